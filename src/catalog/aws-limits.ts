@@ -1,0 +1,40 @@
+/** Limits of AWS's APIs and default quotas, as of 2026. */
+
+export const USER_DATA_BYTES = 16_384;
+export const TYPES_PER_GROUP = 40;
+export const TAGS = { count: 50, keyLength: 127, valueLength: 256 } as const;
+export const VPC_PREFIX = { shortest: 16, longest: 28 } as const;
+export const RESERVED_ADDRESSES_PER_SUBNET = 5;
+/** What a network load balancer wants to find free in each of its subnets. */
+export const LOAD_BALANCER_FREE_ADDRESSES = 8;
+
+export const DEFAULT_QUOTAS = { rulesPerSecurityGroup: 60, elasticIps: 5 } as const;
+
+export const NAME_LENGTH = {
+  loadBalancer: 32,
+  /** The provider appends 26 characters to a prefix, and a role's name has at most 64. */
+  rolePrefix: 38,
+  launchTemplatePrefix: 99,
+} as const;
+
+export type Bounds = readonly [least: number, most: number];
+
+export interface VolumeLimits {
+  readonly gibibytes: Bounds;
+  /** Absent where it cannot be set. `baseline` is absent where it must be. */
+  readonly iops?: { readonly bounds: Bounds; readonly perGibibyte: number; readonly baseline?: number };
+  readonly throughput?: { readonly bounds: Bounds; readonly perIops: number };
+}
+
+export type VolumeType = "gp2" | "gp3" | "io1" | "io2";
+
+export const VOLUMES: Readonly<Record<VolumeType, VolumeLimits>> = {
+  gp2: { gibibytes: [1, 16_384] },
+  gp3: {
+    gibibytes: [1, 65_536],
+    iops: { bounds: [3000, 80_000], perGibibyte: 500, baseline: 3000 },
+    throughput: { bounds: [125, 2000], perIops: 0.25 },
+  },
+  io1: { gibibytes: [4, 16_384], iops: { bounds: [100, 64_000], perGibibyte: 50 } },
+  io2: { gibibytes: [4, 65_536], iops: { bounds: [100, 256_000], perGibibyte: 1000 } },
+};

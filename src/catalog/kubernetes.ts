@@ -1,0 +1,53 @@
+/** Kubernetes releases and rules, as of June 2026. */
+
+export const DEFAULT_MINOR = 34;
+
+/** kubeadm's v1beta4 configuration dates from this minor. */
+export const OLDEST_MINOR = 31;
+
+/** The newest patch of each 1.x minor. */
+export const NEWEST_PATCH: ReadonlyMap<number, number> = new Map([
+  [28, 15],
+  [29, 15],
+  [30, 14],
+  [31, 14],
+  [32, 13],
+  [33, 13],
+  [34, 9],
+  [35, 6],
+  [36, 2],
+]);
+
+/** How many minors a kubelet may lag behind the API server. */
+export const KUBELET_SKEW = 3;
+
+/** What kubeadm's preflight demands of a control-plane machine. */
+export const CONTROL_PLANE_MINIMUM = { cpus: 2, memoryMiB: 1700 } as const;
+
+/** The controller manager gives each node a range of this length out of the pods' range. */
+export const NODE_POD_PREFIX = 24;
+
+/** gVisor's shim works with CRI-O from this minor on. */
+export const CRIO_MINOR_FOR_GVISOR = 37;
+
+export const API_PORT = 6443;
+
+const KUBELET_LABELS = new Set([
+  "kubernetes.io/hostname",
+  "kubernetes.io/os",
+  "kubernetes.io/arch",
+  "topology.kubernetes.io/zone",
+  "topology.kubernetes.io/region",
+  "beta.kubernetes.io/os",
+  "beta.kubernetes.io/arch",
+  "beta.kubernetes.io/instance-type",
+  "failure-domain.beta.kubernetes.io/zone",
+  "failure-domain.beta.kubernetes.io/region",
+]);
+
+/** Whether a kubelet starts with this key in `--node-labels`. */
+export function kubeletMaySet(label: string): boolean {
+  const domain = label.includes("/") ? label.slice(0, label.indexOf("/")) : "";
+  if (!/(^|\.)(kubernetes|k8s)\.io$/.test(domain)) return true;
+  return /(^|\.)(kubelet|node)\.kubernetes\.io$/.test(domain) || KUBELET_LABELS.has(label);
+}

@@ -1,0 +1,96 @@
+import { counted } from "../words.js";
+import type { Rule } from "./rule.js";
+
+export const capacityRules: readonly Rule[] = [
+  {
+    id: "pool/count",
+    severity: "error",
+    explanation: "A group's minimum cannot be above its maximum.",
+    *find({ cluster }) {
+      for (const { path, min, max } of cluster.pools) {
+        if (min > max)
+          yield { path: [...path, "count"], message: `min (${min}) is above max (${max})`, hint: "Swap them." };
+      }
+    },
+  },
+  {
+    id: "pool/spot-fleet",
+    severity: "error",
+    explanation: "A Spot Fleet buys Spot capacity, and the cluster autoscaler can resize only Auto Scaling groups.",
+    *find({ cluster }) {
+      for (const { path, manager, capacity, autoscaled } of cluster.pools) {
+        if (manager !== "spot-fleet") continue;
+        const finding = { path: [...path, "manager"] };
+        if (capacity !== "spot") {
+          const hint = "Add `capacity: spot`, or remove `manager`.";
+          yield {
+            ...finding,
+            message: "A Spot Fleet cannot hold an on-demand pool",
+            hint,
+            reads: [[...path, "capacity"]],
+          };
+        }
+        if (autoscaled) {
+          const hint = "Give the pool a fixed count, or remove `manager`.";
+          yield { ...finding, message: "An autoscaler cannot resize a Spot Fleet", hint };
+        }
+      }
+    },
+  },
+  {
+    id: "pool/spot-diversity",
+    severity: "warning",
+    explanation:
+      "Spot capacity runs out for one type in one zone at a time. A pool with no other choice loses all its nodes at once, and gets none back until that capacity returns.",
+    *find({ cluster }) {
+      for (const { path, capacity, instanceTypes, zones } of cluster.pools) {
+        if (capacity !== "spot" || instanceTypes.length !== 1 || zones.length !== 1) continue;
+        yield {
+          path: [...path, "instanceTypes"],
+          message: `This Spot pool depends on one instance type (${instanceTypes[0]}) in one zone (${zones[0]})`,
+          hint: "Add types of the same size, or more zones.",
+          reads: [
+            [...path, "instanceTypes"],
+            [...path, "zones"],
+            ["aws", "zones"],
+          ],
+        };
+      }
+    },
+  },
+  {
+    id: "control-plane/one-zone-majority",
+    severity: "warning",
+    explanation: "etcd stops when it loses a majority. To survive the loss of a zone, it needs three zones.",
+    *find({ cluster: { controlPlane } }) {
+      const { members, zones } = controlPlane;
+      for (const zone of members.length > 1 ? zones : []) {
+        const count = members.filter((member) => member.zone === zone).length;
+        if (count * 2 < members.length) continue;
+        yield {
+          path: ["controlPlane", "count"],
+          message: `${count} of the ${counted(members.length, "control-plane machine")} are in ${zone}, so losing that zone stops the API`,
+          hint: "List three zones in aws.zones before you create the control plane.",
+          reads: [["aws", "zones"]],
+        };
+      }
+    },
+  },
+  {
+    id: "control-plane/nothing-schedulable",
+    severity: "warning",
+    explanation: "DNS and your own pods need a node without a taint that keeps them off.",
+    *find({ cluster: { controlPlane, pools } }) {
+      const open = pools.some(
+        ({ max, taints }) => max > 0 && taints.every(({ effect }) => effect === "PreferNoSchedule"),
+      );
+      if (controlPlane.schedulable || open) return;
+      yield {
+        path: pools.length > 0 ? ["pools"] : ["controlPlane", "schedulable"],
+        message: "No node takes pods that have no toleration",
+        hint: "Add a pool without taints, or set controlPlane.schedulable to true.",
+        reads: [["pools"], ["controlPlane", "schedulable"]],
+      };
+    },
+  },
+];

@@ -1,0 +1,51 @@
+import { formatPath, type Path } from "../spec/diagnostic.js";
+import type { Spec } from "../spec/schema/cluster.js";
+import { itemsAt, type Rule, writtenPools } from "./rule.js";
+
+/** Lists that need at least one item and each only once, with an example of an item. */
+function sets(spec: Spec): [Path, readonly unknown[] | undefined, string][] {
+  return [
+    [["aws", "zones"], spec.aws.zones, `${spec.aws.region}a`],
+    [["api", "allowCidrs"], spec.api.allowCidrs, "your own address with /32"],
+    ...writtenPools(spec).flatMap(
+      ([path, pool]): ReturnType<typeof sets> => [
+        [[...path, "instanceTypes"], pool.instanceTypes, "m6i.large"],
+        [[...path, "zones"], pool.zones, spec.aws.zones[0] ?? "one of aws.zones"],
+      ],
+    ),
+  ];
+}
+
+export const listRules: readonly Rule[] = [
+  {
+    id: "list/empty",
+    severity: "error",
+    explanation:
+      "Zones, instance types and the API's ranges need at least one item, or nothing could run or be reached.",
+    *find({ spec }) {
+      for (const [path, list, example] of sets(spec)) {
+        if (list?.length !== 0) continue;
+        yield {
+          path,
+          message: `${formatPath(path)} is empty`,
+          hint: `Add an item, such as ${example}.`,
+          reads: [path],
+        };
+      }
+    },
+  },
+  {
+    id: "list/repeated",
+    severity: "error",
+    explanation: "AWS refuses a zone, a range or an instance type that is given twice. Usually another one was meant.",
+    *find({ spec }) {
+      for (const [path, list] of sets(spec)) {
+        const seen = new Set<string>();
+        for (const [at, item] of itemsAt(path, list?.map(String))) {
+          if (seen.has(item)) yield { path: at, message: `${item} is listed twice`, hint: "Remove or correct one." };
+          seen.add(item);
+        }
+      }
+    },
+  },
+];

@@ -1,0 +1,150 @@
+import { LOAD_BALANCER_FREE_ADDRESSES, RESERVED_ADDRESSES_PER_SUBNET, VPC_PREFIX } from "../catalog/aws-limits.js";
+import { NODE_POD_PREFIX } from "../catalog/kubernetes.js";
+import type { Cluster, Tier } from "../cluster/model.js";
+import { RANGES } from "../cluster/network.js";
+import { Cidr } from "../spec/cidr.js";
+import type { Path } from "../spec/diagnostic.js";
+import { counted, listOf } from "../words.js";
+import type { Rule } from "./rule.js";
+
+const RESERVED = [
+  ["0.0.0.0/8", "this network"],
+  ["127.0.0.0/8", "loopback"],
+  ["169.254.0.0/16", "link-local addresses, instance metadata among them"],
+  ["224.0.0.0/3", "multicast and future use"],
+] as const;
+
+const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "198.18.0.0/15"];
+
+export function isPrivate(range: Cidr): boolean {
+  return PRIVATE.some((other) => Cidr.of(other).contains(range));
+}
+
+function reservationOf(range: Cidr): readonly [string, string] | undefined {
+  return RESERVED.find(([reserved]) => Cidr.of(reserved).overlaps(range));
+}
+
+const PREFIXES = {
+  nodes: { ...VPC_PREFIX, who: "A VPC" },
+  pods: { shortest: NODE_POD_PREFIX - 16, longest: NODE_POD_PREFIX, who: "Kubernetes" },
+  services: { shortest: 12, longest: 28, who: "kubeadm" },
+} as const;
+
+const pathOf = (range: string): Path => ["network", range];
+
+/** The addresses that one subnet needs with every pool at its largest, spread evenly over its zones. */
+function demand({ controlPlane, pools, api, network }: Cluster, zone: string, tier: Tier): number {
+  const members = controlPlane.members.filter((member) => member.zone === zone).length;
+  const workers = pools
+    .filter((pool) => pool.tier === tier && pool.zones.includes(zone))
+    .reduce((sum, pool) => sum + pool.max / pool.zones.length, 0);
+  const nat = tier === "public" && network.zones.some(({ natZone }) => natZone === zone);
+  const balancer = members > 0 && (tier === "private" || api.public) ? LOAD_BALANCER_FREE_ADDRESSES : 0;
+  return Math.ceil(workers) + (controlPlane.tier === tier ? members : 0) + Number(nat) + balancer;
+}
+
+export const networkRules: readonly Rule[] = [
+  {
+    id: "network/overlap",
+    severity: "error",
+    explanation:
+      "Nodes, pods and Services share one routing table on each machine. Where their ranges overlap, everything applies cleanly and some traffic goes to the wrong place.",
+    *find({ cluster: { network }, spec }) {
+      // The widest range is blamed, and of equals the one that the user wrote last in the usual order.
+      const written = (range: (typeof RANGES)[number]): number => Number(spec.network?.[range] !== undefined);
+      const order = RANGES.toReversed().sort(
+        (a, b) => written(b) - written(a) || network[a].prefix - network[b].prefix,
+      );
+      for (const [index, range] of order.entries()) {
+        const others = order.slice(index + 1).filter((other) => network[range].overlaps(network[other]));
+        if (others.length === 0) continue;
+        const verb = others.every((other) => network[range].prefix < network[other].prefix) ? "contains" : "overlaps";
+        const named = RANGES.filter((other) => others.includes(other)).map((other) => `${other} (${network[other]})`);
+        yield {
+          path: pathOf(range),
+          message: `The range of ${range} (${network[range]}) ${verb} that of ${listOf(named)}`,
+          hint: `Choose a range apart from the others, or leave \`${range}\` out and Keelson picks a free one.`,
+          reads: others.map(pathOf),
+        };
+      }
+    },
+  },
+  {
+    id: "network/size",
+    severity: "error",
+    explanation:
+      "A VPC is a /16 to a /28. Kubernetes cuts the pods' range into at most 65,536 /24s, one for each node. kubeadm takes a /12 to a /28 for Services.",
+    *find({ cluster: { network } }) {
+      for (const range of RANGES) {
+        const { shortest, longest, who } = PREFIXES[range];
+        const { prefix } = network[range];
+        if (prefix >= shortest && prefix <= longest) continue;
+        const message = `${network[range]} is too ${prefix < shortest ? "large" : "small"} for ${range}`;
+        yield { path: pathOf(range), message, hint: `${who} takes a /${shortest} to a /${longest}.` };
+      }
+    },
+  },
+  {
+    id: "network/reserved",
+    severity: "error",
+    explanation: "Loopback, link-local and multicast addresses cannot be given to machines, pods or Services.",
+    *find({ cluster: { network } }) {
+      for (const range of RANGES) {
+        const reserved = reservationOf(network[range]);
+        if (!reserved) continue;
+        const message = `${network[range]} overlaps ${reserved[0]}, which is reserved for ${reserved[1]}`;
+        yield { path: pathOf(range), message, hint: "Use part of 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16." };
+      }
+    },
+  },
+  {
+    id: "network/public-range",
+    severity: "warning",
+    explanation: "The cluster cannot reach the hosts on the internet that own the addresses it uses inside.",
+    *find({ cluster: { network } }) {
+      for (const range of RANGES) {
+        if (isPrivate(network[range]) || reservationOf(network[range])) continue;
+        const hint = "Unless you own it, use part of 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16.";
+        yield { path: pathOf(range), message: `${network[range]} is not a private range`, hint };
+      }
+    },
+  },
+  {
+    id: "network/subnet-room",
+    severity: "error",
+    explanation:
+      "Each zone needs two subnets of at least a /28. AWS keeps five addresses of each, a load balancer wants eight free, and each machine takes one.",
+    *find({ cluster }) {
+      const { nodes, zones, homelessZones } = cluster.network;
+      if (nodes.prefix > VPC_PREFIX.longest) return;
+      const finding = { path: pathOf("nodes"), hint: "Use a larger range, or fewer zones or machines." };
+      if (homelessZones.length > 0) {
+        yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(homelessZones)}` };
+        return;
+      }
+      for (const zone of zones) {
+        for (const tier of ["private", "public"] as const) {
+          const [needed, usable] = [demand(cluster, zone.name, tier), zone[tier].size - RESERVED_ADDRESSES_PER_SUBNET];
+          if (needed <= usable) continue;
+          const subnet = `The ${tier} subnet of ${zone.name} (${zone[tier]})`;
+          yield { ...finding, message: `${subnet} has ${usable} addresses, and needs ${needed}` };
+        }
+      }
+    },
+  },
+  {
+    id: "network/pod-room",
+    severity: "error",
+    explanation: "Each node takes a /24 of the pods' range. A node that gets none joins, and then runs no pod.",
+    *find({ cluster: { network, controlPlane, pools } }) {
+      const room = 2 ** (NODE_POD_PREFIX - network.pods.prefix);
+      const nodes = pools.reduce((sum, pool) => sum + pool.max, controlPlane.members.length);
+      if (room < 1 || nodes <= room) return;
+      yield {
+        path: pathOf("pods"),
+        message: `The pods' range ${network.pods} has room for ${counted(room, "node")}, and the cluster can have ${nodes}`,
+        hint: `Set network.pods to a /${NODE_POD_PREFIX - Math.ceil(Math.log2(nodes))} or larger.`,
+      };
+    },
+  },
+];

@@ -1,0 +1,52 @@
+import type { Cluster } from "../cluster/model.js";
+import type { Path, Severity } from "../spec/diagnostic.js";
+import type { Spec } from "../spec/schema/cluster.js";
+import type { DiskSpec, PostBootSpec } from "../spec/schema/machine.js";
+import type { PoolSpec } from "../spec/schema/pools.js";
+
+export interface Finding {
+  readonly path: Path;
+  readonly message: string;
+  readonly hint: string;
+  /** Point at the key, not at its value. */
+  readonly atKey?: boolean;
+  /** Other values that it rests on. It is dropped when the loader found one of them wrong. */
+  readonly reads?: readonly Path[];
+}
+
+/** `cluster` says what was decided. `spec` says where it was written, and in which order. */
+export interface Subject {
+  readonly cluster: Cluster;
+  readonly spec: Spec;
+}
+
+export interface Rule<S = Subject> {
+  readonly id: string;
+  readonly severity: Severity;
+  /** It rests on a table that AWS or Kubernetes may have outgrown, so `allow` can turn it into a warning. */
+  readonly dated?: true;
+  readonly explanation: string;
+  find(subject: S): Iterable<Finding>;
+}
+
+export function writtenPools(spec: Spec): [Path, PoolSpec][] {
+  return Object.entries(spec.pools ?? {}).map(([name, pool]) => [["pools", name], pool]);
+}
+
+export function writtenMachines(spec: Spec): [Path, { disk?: DiskSpec; postBoot?: PostBootSpec[] }][] {
+  return [[["controlPlane"], spec.controlPlane ?? {}], ...writtenPools(spec)];
+}
+
+/** Each item of a list, with its path. */
+export function itemsAt<T>(path: Path, list: readonly T[] = []): [Path, T][] {
+  return list.map((item, index) => [[...path, index], item]);
+}
+
+/** Every instance type that the file names. */
+export function writtenTypes(spec: Spec): [Path, string][] {
+  const own = spec.controlPlane?.instanceType;
+  return [
+    ...(own ? [[["controlPlane", "instanceType"], own] satisfies [Path, string]] : []),
+    ...writtenPools(spec).flatMap(([path, pool]) => itemsAt([...path, "instanceTypes"], pool.instanceTypes)),
+  ];
+}

@@ -1,0 +1,66 @@
+import { LOADER_RULES } from "../spec/problems.js";
+import { closest, listOf, quote } from "../words.js";
+import { accessRules } from "./access.js";
+import { bootRules } from "./boot.js";
+import { capacityRules } from "./capacity.js";
+import { diskRules } from "./disks.js";
+import { instanceRules } from "./instances.js";
+import { labelRules } from "./labels.js";
+import { listRules } from "./lists.js";
+import { networkRules } from "./network.js";
+import { onlineRules } from "./online.js";
+import { itemsAt, type Rule } from "./rule.js";
+import { tagRules } from "./tags.js";
+import { versionRules } from "./versions.js";
+import { zoneRules } from "./zones.js";
+
+const allowRule: Rule = {
+  id: "allow/rule",
+  severity: "error",
+  explanation:
+    "`allow` is for rules that rest on a table which may have aged, such as a default quota. Any other error would fail on AWS as well.",
+  *find({ spec }) {
+    const allowable = OFFLINE_RULES.filter((rule) => rule.dated).map((rule) => rule.id);
+    for (const [path, id] of itemsAt(["allow"], spec.allow)) {
+      if (allowable.includes(id)) continue;
+      const known = describeRules().some((rule) => rule.id === id);
+      const guess = closest(id, allowable);
+      const hint = guess ? `Did you mean ${guess}?` : `Remove it. These can be allowed: ${listOf(allowable)}.`;
+      yield { path, message: known ? `The rule ${id} cannot be allowed` : `There is no rule ${quote(id)}`, hint };
+    }
+  },
+};
+
+export const OFFLINE_RULES: readonly Rule[] = [
+  ...listRules,
+  ...zoneRules,
+  ...networkRules,
+  ...accessRules,
+  ...tagRules,
+  ...instanceRules,
+  ...capacityRules,
+  ...diskRules,
+  ...labelRules,
+  ...versionRules,
+  ...bootRules,
+  allowRule,
+];
+
+export interface RuleDescription {
+  readonly id: string;
+  readonly severity: Rule["severity"];
+  /** Whether `allow` can turn it into a warning. */
+  readonly allowable: boolean;
+  readonly explanation: string;
+}
+
+/** Every rule that a diagnostic can name. */
+export function describeRules(): RuleDescription[] {
+  const loader = Object.entries(LOADER_RULES).map(([id, explanation]) => ({ id, explanation }));
+  return [
+    ...loader.map((rule) => ({ ...rule, severity: "error" as const, allowable: false })),
+    ...[...OFFLINE_RULES, ...onlineRules].map(({ id, explanation, severity, dated }) => {
+      return { id, explanation, severity, allowable: dated ?? false };
+    }),
+  ];
+}

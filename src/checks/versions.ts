@@ -1,0 +1,76 @@
+import {
+  CRIO_MINOR_FOR_GVISOR,
+  DEFAULT_MINOR,
+  KUBELET_SKEW,
+  NEWEST_PATCH,
+  OLDEST_MINOR,
+} from "../catalog/kubernetes.js";
+import type { Path } from "../spec/diagnostic.js";
+import type { Version } from "../spec/version.js";
+import type { Rule } from "./rule.js";
+
+const VERSION: Path = ["kubernetes", "version"];
+
+const isSupported = ({ major, minor }: Version): boolean => major === 1 && minor >= OLDEST_MINOR;
+
+export const versionRules: readonly Rule[] = [
+  {
+    id: "kubernetes/unsupported",
+    severity: "error",
+    explanation: "Keelson writes kubeadm's v1beta4 configuration, which dates from Kubernetes 1.31.",
+    *find({ cluster: { version }, spec }) {
+      if (isSupported(version)) return;
+      yield {
+        path: VERSION,
+        message: `Keelson builds Kubernetes 1.${OLDEST_MINOR} and later, not ${spec.kubernetes.version ?? version}`,
+        hint: `Write "1.${DEFAULT_MINOR}", for one. In TypeScript, keep the quotes.`,
+      };
+    },
+  },
+  {
+    id: "kubernetes/unknown-version",
+    severity: "warning",
+    explanation: "The minor is newer than Keelson's catalog. If it is not released, no node can install it.",
+    *find({ cluster: { version } }) {
+      if (!isSupported(version) || NEWEST_PATCH.has(version.minor)) return;
+      const message = `Keelson does not know Kubernetes ${version.series}, and will install ${version}`;
+      yield { path: VERSION, message, hint: "Check that it is released, and write the patch that you want." };
+    },
+  },
+  {
+    id: "kubernetes/skew",
+    severity: "error",
+    explanation: "A kubelet may be up to three minors older than the API server, and never newer.",
+    *find({ cluster: { version, pools } }) {
+      for (const { path, kubeletVersion: kubelet } of pools) {
+        const lag = version.major - kubelet.major || version.minor - kubelet.minor;
+        const newer = lag < 0 || (lag === 0 && (kubelet.patch ?? 0) > (version.patch ?? 0));
+        if (!newer && lag <= KUBELET_SKEW && version.major === kubelet.major) continue;
+        const how = newer ? "newer than" : `more than ${KUBELET_SKEW} minors older than`;
+        yield {
+          path: [...path, "kubeletVersion"],
+          message: `Kubelet ${kubelet} is ${how} the control plane (${version})`,
+          hint: `Write a version from 1.${version.minor - KUBELET_SKEW} to ${version}, or remove the key.`,
+          reads: [VERSION],
+        };
+      }
+    },
+  },
+  {
+    id: "runtime/gvisor-on-cri-o",
+    severity: "error",
+    dated: true,
+    explanation: "gVisor's makers support CRI-O only from 1.37 on, and CRI-O's minor follows the kubelet's.",
+    *find({ cluster }) {
+      for (const { path, runtime, gvisor, kubeletVersion } of cluster.pools) {
+        if (runtime !== "cri-o" || !gvisor || kubeletVersion.minor >= CRIO_MINOR_FOR_GVISOR) continue;
+        yield {
+          path: [...path, "runtimeClasses"],
+          message: `gVisor needs CRI-O 1.${CRIO_MINOR_FOR_GVISOR} or later, and this pool gets ${kubeletVersion.series}`,
+          hint: "Use containerd for this pool.",
+          reads: [VERSION, [...path, "kubeletVersion"]],
+        };
+      }
+    },
+  },
+];

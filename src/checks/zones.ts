@@ -1,0 +1,102 @@
+import { DEFAULT_QUOTAS } from "../catalog/aws-limits.js";
+import { parseZone, REGIONS } from "../catalog/regions.js";
+import type { Path } from "../spec/diagnostic.js";
+import type { Spec } from "../spec/schema/cluster.js";
+import { closest, listOf } from "../words.js";
+import { itemsAt, type Rule, writtenPools } from "./rule.js";
+
+const REGION: Path = ["aws", "region"];
+const ZONES: Path = ["aws", "zones"];
+
+function poolZones(spec: Spec): [Path, string][] {
+  return writtenPools(spec).flatMap(([path, pool]) => itemsAt([...path, "zones"], pool.zones));
+}
+
+function allZones(spec: Spec): [Path, string][] {
+  return [...itemsAt(ZONES, spec.aws.zones), ...poolZones(spec)];
+}
+
+export const zoneRules: readonly Rule[] = [
+  {
+    id: "aws/unknown-region",
+    severity: "warning",
+    explanation: "The region is not in Keelson's catalog. It may be new, so it is used as written.",
+    *find({ spec }) {
+      const { region } = spec.aws;
+      if (REGIONS.includes(region)) return;
+      const guess = closest(region, REGIONS);
+      const hint = `${guess ? `Did you mean ${guess}? ` : ""}\`keelson check --online\` asks AWS.`;
+      yield { path: REGION, message: `Keelson does not know the region ${region}`, hint };
+    },
+  },
+  {
+    id: "aws/zone-region",
+    severity: "error",
+    explanation: "A VPC lies in one region, and a zone's name starts with that of its region.",
+    *find({ spec }) {
+      const { region } = spec.aws;
+      for (const [path, zone] of allZones(spec)) {
+        if (parseZone(zone)?.region === region) continue;
+        const hint = `Write the region and a letter, such as ${region}a. Zone ids, such as use1-az1, are not names.`;
+        yield { path, message: `${zone} is not a zone of the region ${region}`, hint, reads: [REGION] };
+      }
+    },
+  },
+  {
+    id: "aws/zone-kind",
+    severity: "error",
+    explanation:
+      "Wavelength and Local Zones have gateways, disks and instance types of their own, and Keelson builds only in availability zones.",
+    *find({ spec }) {
+      for (const [path, zone] of allZones(spec)) {
+        const parsed = parseZone(zone);
+        if (parsed?.region !== spec.aws.region || parsed.kind === "availability") continue;
+        const message = `${zone} is a ${parsed.kind === "local" ? "Local" : "Wavelength"} Zone`;
+        yield { path, message, hint: `Use an availability zone, such as ${parsed.region}a.` };
+      }
+    },
+  },
+  {
+    id: "pool/zone",
+    severity: "error",
+    explanation: "Only the zones in `aws.zones` get subnets.",
+    *find({ spec }) {
+      const { region, zones } = spec.aws;
+      for (const [path, zone] of poolZones(spec)) {
+        const parsed = parseZone(zone);
+        if (parsed?.region !== region || parsed.kind !== "availability" || zones.includes(zone)) continue;
+        const hint = `Add it to aws.zones${zones.length > 0 ? `, or use ${listOf(zones, "or")}` : ""}.`;
+        yield { path, message: `The cluster has no subnet in ${zone}`, hint, reads: [ZONES] };
+      }
+    },
+  },
+  {
+    id: "aws/no-way-out",
+    severity: "error",
+    explanation:
+      "A node downloads its packages and reads its join token from SSM. In a private subnet without a NAT gateway it can do neither, so the apply succeeds and no node appears.",
+    *find({ spec }) {
+      if (spec.aws.nat !== "none") return;
+      for (const [path, pool] of writtenPools(spec)) {
+        if (pool.publicIp) continue;
+        yield {
+          path: [...path, "publicIp"],
+          message: `With \`nat: none\`, the machines of pool ${path[1]} cannot reach the internet and would never join`,
+          hint: "Give the pool `publicIp: true`, or use `nat: single`.",
+        };
+      }
+    },
+  },
+  {
+    id: "aws/elastic-ip-quota",
+    severity: "error",
+    dated: true,
+    explanation: "Each NAT gateway takes an Elastic IP, and an account starts with a quota of 5 in each region.",
+    *find({ cluster }) {
+      const gateways = cluster.network.zones.filter((zone) => zone.natZone === zone.name).length;
+      if (gateways <= DEFAULT_QUOTAS.elasticIps) return;
+      const message = `${gateways} NAT gateways need more Elastic IPs than the default quota of ${DEFAULT_QUOTAS.elasticIps}`;
+      yield { path: ["aws", "nat"], message, hint: "Use fewer zones or `nat: single`, or have the quota raised." };
+    },
+  },
+];

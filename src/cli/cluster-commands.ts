@@ -1,0 +1,114 @@
+import { compile } from "../operations/compile.js";
+import { doctor } from "../operations/doctor.js";
+import { down } from "../operations/down.js";
+import { kubeconfig } from "../operations/kubeconfig.js";
+import { plan } from "../operations/plan.js";
+import { status } from "../operations/status.js";
+import { unlock } from "../operations/unlock.js";
+import { up } from "../operations/up.js";
+import type { WorldOptions } from "../operations/world.js";
+import { inSandbox, type SandboxUse } from "../sandbox/lasting.js";
+import { rehearse } from "../sandbox/rehearse.js";
+import type { Project } from "../spec/load.js";
+import { attended, confirmation } from "./interaction.js";
+import type { Outcome } from "./output.js";
+import { showDiagnostics } from "./show-diagnostics.js";
+import { showDoctor, showPlan, showRehearsal, showStatus } from "./show-results.js";
+
+export interface Flags {
+  readonly sandbox?: boolean;
+  readonly yes?: boolean;
+  readonly update?: boolean;
+  readonly allowDataLoss?: boolean;
+  readonly timeout?: number;
+  readonly detailedExitcode?: boolean;
+  readonly merge?: boolean;
+  readonly strict?: boolean;
+  readonly install?: boolean;
+}
+
+function operate<T>(
+  project: Project,
+  flags: Flags,
+  use: SandboxUse,
+  work: (options: WorldOptions) => Promise<T>,
+): Promise<T> {
+  return attended(project, (options) =>
+    flags.sandbox ? inSandbox(project, use, options, (world) => work({ ...options, world })) : work(options),
+  );
+}
+
+const nameOf = (project: Project): string => project.content?.spec.name ?? "the cluster";
+const titleOf = (project: Project, { sandbox }: Flags): string =>
+  `${nameOf(project)}${sandbox ? " in the sandbox" : ""}`;
+
+export async function planCommand(project: Project, flags: Flags): Promise<Outcome> {
+  const result = await operate(project, flags, "preview", (options) =>
+    plan(project, { ...options, update: flags.update }),
+  );
+  const exitCode = flags.detailedExitcode && result.changed ? 2 : 0;
+  return { json: { ok: true, ...result }, text: (colors) => showPlan(result, colors), exitCode };
+}
+
+export async function upCommand(project: Project, flags: Flags): Promise<Outcome> {
+  // Mistakes in the file are of more use than a word about --yes.
+  compile(project);
+  const ask = confirmation(flags.yes, "up");
+  const { update, allowDataLoss, timeout: timeoutSeconds } = flags;
+  const confirm = (): Promise<boolean> => ask(`Apply this to ${titleOf(project, flags)}?`);
+  const result = await operate(project, flags, "start", (options) =>
+    up(project, { ...options, update, allowDataLoss, timeoutSeconds, confirm }),
+  );
+  const next = `keelson kubeconfig${flags.sandbox ? " --sandbox" : ""}`;
+  return { json: { ok: true, ...result }, text: () => `${titleOf(project, flags)} is up. \`${next}\` gives access.` };
+}
+
+export async function downCommand(project: Project, flags: Flags): Promise<Outcome> {
+  const ask = confirmation(flags.yes, "down");
+  const confirm = (): Promise<boolean> => ask(`Delete ${titleOf(project, flags)}, with all its data?`);
+  const result = await operate(project, flags, "end", (options) => down(project, { ...options, confirm }));
+  return {
+    json: { ok: true, ...result },
+    text: () => `${titleOf(project, flags)} is ${result.changed ? "down" : "not up"}.`,
+  };
+}
+
+export async function statusCommand(project: Project, flags: Flags): Promise<Outcome> {
+  const result = await operate(project, flags, "use", (options) => status(project, options));
+  return { json: result, text: (colors) => showStatus(result, colors), exitCode: result.ok ? 0 : 1 };
+}
+
+export async function kubeconfigCommand(project: Project, flags: Flags): Promise<Outcome> {
+  const context = flags.sandbox ? `keelson-sandbox.${nameOf(project)}` : undefined;
+  const result = await operate(project, flags, "use", (options) =>
+    kubeconfig(project, { ...options, context, merge: flags.merge }),
+  );
+  const { mergedInto } = result;
+  return {
+    json: { ok: true, ...result, kubeconfig: mergedInto ? undefined : result.kubeconfig },
+    text: () =>
+      mergedInto ? `${result.context} is now the current context of ${mergedInto}` : result.kubeconfig.trimEnd(),
+  };
+}
+
+export async function unlockCommand(project: Project, flags: Flags): Promise<Outcome> {
+  const ask = confirmation(flags.yes, "unlock");
+  const confirm = (holder: string): Promise<boolean> => ask(`The lock is held by ${holder}. Is that run dead?`);
+  const { holder } = await operate(project, flags, "use", (options) => unlock(project, { ...options, confirm }));
+  return { json: { ok: true, holder }, text: () => (holder ? `Removed the lock of ${holder}.` : "There was no lock.") };
+}
+
+export async function rehearseCommand(project: Project, { strict }: Flags): Promise<Outcome> {
+  const result = await attended(project, (options) => rehearse(project, { ...options, strict }));
+  const errors = result.steps[0]?.status === "failed" ? result.diagnostics : [];
+  return {
+    json: result,
+    text: (colors) => `\n${showDiagnostics(errors, project, colors)}${showRehearsal(result, colors)}`,
+    exitCode: result.ok ? 0 : 1,
+  };
+}
+
+export async function doctorCommand({ install }: Flags): Promise<Outcome> {
+  const result = await attended(undefined, (options) => doctor({ ...options, install }));
+  return { json: result, text: () => showDoctor(result), exitCode: result.ok ? 0 : 1 };
+}

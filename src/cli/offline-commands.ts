@@ -1,0 +1,51 @@
+import { describeRules } from "../checks/rules.js";
+import { check } from "../operations/check.js";
+import { compile } from "../operations/compile.js";
+import { explain } from "../operations/explain.js";
+import type { Project } from "../spec/load.js";
+import { counted } from "../words.js";
+import { colorsFor, type Outcome, table } from "./output.js";
+import { showDiagnostics, tally } from "./show-diagnostics.js";
+
+export async function checkCommand(project: Project, flags: { online?: boolean }): Promise<Outcome> {
+  const result = await check(project, { online: flags.online });
+  const { ok, diagnostics } = result;
+  return {
+    json: result,
+    text: (colors) => `${showDiagnostics(diagnostics, project, colors)}${project.file}: ${tally(diagnostics)}`,
+    exitCode: ok ? 0 : 1,
+  };
+}
+
+export async function renderCommand(project: Project, { out }: { out: string }): Promise<Outcome> {
+  const [{ renderCluster }, { writeFiles }] = await Promise.all([
+    import("../render/render.js"),
+    import("../tools/write-files.js"),
+  ]);
+  const { cluster, diagnostics } = compile(project);
+  process.stderr.write(showDiagnostics(diagnostics, project, colorsFor(process.stderr)));
+  const files = renderCluster(cluster);
+  await writeFiles(out, files);
+  return {
+    json: { ok: true, out, files: [...files.keys()], diagnostics },
+    text: () => `Wrote ${counted(files.size, "file")} to ${out}`,
+  };
+}
+
+export function explainCommand(id: string | undefined): Outcome {
+  if (id === undefined) {
+    const rules = describeRules();
+    return { json: { ok: true, rules }, text: () => table(rules.map((rule) => [rule.id, rule.severity])) };
+  }
+  const rule = explain(id);
+  const allowing = rule.allowable ? `\n\n\`allow: [${rule.id}]\` turns it into a warning.` : "";
+  return {
+    json: { ok: true, ...rule },
+    text: (colors) => `${colors.bold(rule.id)} (${rule.severity})\n\n${rule.explanation}${allowing}`,
+  };
+}
+
+export async function schemaCommand(): Promise<Outcome> {
+  const schema = (await import("../spec/json-schema.js")).jsonSchema();
+  return { json: schema, text: () => JSON.stringify(schema, null, 2) };
+}

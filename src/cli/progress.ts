@@ -1,0 +1,68 @@
+import type { Event } from "../operations/events.js";
+import type { Project } from "../spec/load.js";
+import { colorsFor, printable } from "./output.js";
+import { showDiagnostics } from "./show-diagnostics.js";
+import { showPlan, showStep } from "./show-results.js";
+
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+/** In a log, how often a long wait is mentioned again. */
+const QUIET_TIME = 15_000;
+
+/** Shows events on standard error: one live line on a terminal, plain lines elsewhere. */
+export class Progress {
+  readonly #stream = process.stderr;
+  readonly #colors = colorsFor(process.stderr);
+  readonly #live = process.stderr.isTTY === true && process.env.TERM !== "dumb";
+  readonly #project: Project | undefined;
+  #step: { title: string; started: number; activity: string } | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #lastLine = performance.now();
+
+  constructor(project?: Project) {
+    this.#project = project;
+  }
+
+  readonly onEvent = (event: Event): void => {
+    const colors = this.#colors;
+    if (event.type === "step-started") this.#begin(event.title);
+    else if (event.type === "step-ended") {
+      this.stop();
+      this.print(showStep(event.title, event.result, colors));
+    } else if (event.type === "notice") this.print(colors.yellow(printable(event.message)));
+    else if (event.type === "plan") this.print(`\n${showPlan(event.plan, colors)}\n`);
+    else if (event.type === "warnings") this.#stream.write(showDiagnostics(event.diagnostics, this.#project, colors));
+    else {
+      if (this.#step) this.#step.activity = printable(event.message).replaceAll("\n", " ");
+      if (event.type === "progress" && !(this.#live && this.#step)) this.print(`        ${printable(event.message)}`);
+    }
+  };
+
+  print(line: string): void {
+    this.#stream.write(`${this.#live ? "\r\x1b[K" : ""}${line}\n`);
+    this.#lastLine = performance.now();
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    if (this.#live && this.#step) this.#stream.write("\r\x1b[K");
+    this.#step = undefined;
+  }
+
+  #begin(title: string): void {
+    this.stop();
+    this.#step = { title, started: performance.now(), activity: "" };
+    if (!this.#live) this.print(`        ${title}…`);
+    this.#timer = setInterval(() => this.#tick(), this.#live ? 100 : 1000).unref();
+  }
+
+  #tick(): void {
+    if (!this.#step) return;
+    const { title, started, activity } = this.#step;
+    const elapsed = performance.now() - started;
+    const seconds = `${Math.floor(elapsed / 1000)} s`;
+    if (this.#live) {
+      const line = `${FRAMES[Math.floor(elapsed / 100) % FRAMES.length]} ${title} (${seconds})  ${activity}`;
+      this.#stream.write(`\r\x1b[K${line.slice(0, (this.#stream.columns || 80) - 1)}`);
+    } else if (performance.now() - this.#lastLine > QUIET_TIME) this.print(`        ${activity || title} (${seconds})`);
+  }
+}

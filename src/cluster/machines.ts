@@ -1,0 +1,155 @@
+import { architectureOf } from "../catalog/instance-types.js";
+import { NEWEST_PATCH } from "../catalog/kubernetes.js";
+import type { Lock } from "../spec/lock.js";
+import type { Spec } from "../spec/schema/cluster.js";
+import type { DiskSpec, PostBootSpec } from "../spec/schema/machine.js";
+import type { PoolSpec, Taint } from "../spec/schema/pools.js";
+import { Size } from "../spec/size.js";
+import { Version } from "../spec/version.js";
+import { compareText, sortedEntries } from "../words.js";
+import type { BootStep, ControlPlane, Disk, Image, Pool, Tags } from "./model.js";
+import { LABEL, type Names, TAG } from "./names.js";
+
+/** What the rest of the cluster has already decided. */
+export interface Context {
+  readonly spec: Spec;
+  readonly lock: Lock | undefined;
+  readonly attachments: ReadonlyMap<string, Buffer>;
+  readonly names: Names;
+  readonly version: Version;
+  readonly zones: readonly string[];
+}
+
+// These defaults belong to format version 1. Changing one would change clusters whose files did not.
+const DEFAULT_DISK = new Size(30 * 1024);
+const DEFAULT_CONTROL_PLANE_TYPE = "t3.medium";
+
+const AUTOSCALER = "k8s.io/cluster-autoscaler";
+export const AUTOSCALER_LABEL_TAG = `${AUTOSCALER}/node-template/label/`;
+export const AUTOSCALER_TAINT_TAG = `${AUTOSCALER}/node-template/taint/`;
+
+/** A minor takes the pinned patch, or else the newest that the catalog knows. */
+export function withPatch(wanted: Version, pinned: Version | undefined): Version {
+  if (wanted.patch !== undefined) return wanted;
+  if (pinned?.series === wanted.series) return pinned;
+  return new Version(wanted.major, wanted.minor, NEWEST_PATCH.get(wanted.minor) ?? 0);
+}
+
+export function resolveControlPlane(context: Context): ControlPlane {
+  const { spec, names } = context;
+  const written = spec.controlPlane ?? {};
+  const instanceTypes = [written.instanceType ?? DEFAULT_CONTROL_PLANE_TYPE];
+  const zones = placeMembers(written.count ?? 1, context.zones, context.lock?.controlPlaneZones ?? []);
+  const schedulable = written.schedulable ?? Object.keys(spec.pools ?? {}).length === 0;
+  return {
+    role: "control-plane",
+    path: ["controlPlane"],
+    members: zones.map((zone, index) => ({
+      number: index + 1,
+      zone,
+      tags: { Name: names.of(`control-plane.${index + 1}`), [TAG.member]: String(index + 1) },
+    })),
+    schedulable,
+    instanceTypes,
+    zones: [...new Set(zones)].sort(),
+    // Without a NAT gateway, only a public address reaches SSM and the package repositories.
+    tier: spec.aws.nat === "none" ? "public" : "private",
+    image: resolveImage(written.image, instanceTypes, context.lock),
+    disk: resolveDisk(written.disk),
+    keyName: spec.aws.keyName,
+    sshKeys: resolveSshKeys(spec.aws.sshKeys),
+    tags: { [names.kubernetesTag]: "owned" },
+    runtime: "containerd",
+    gvisor: false,
+    kubeletVersion: context.version,
+    labels: {},
+    taints: schedulable ? [] : [{ key: "node-role.kubernetes.io/control-plane", value: "", effect: "NoSchedule" }],
+    postBoot: resolveSteps(written.postBoot, context),
+  };
+}
+
+/** A member stays where the lock says. A new one goes to the zone with the fewest. */
+function placeMembers(count: number, zones: readonly string[], pinned: readonly string[]): string[] {
+  const placed = Array.from({ length: count }, (_, index) => zones.find((zone) => zone === pinned[index]));
+  const load = (zone: string): number => placed.filter((other) => other === zone).length;
+  for (const index of placed.keys()) placed[index] ??= zones.toSorted((a, b) => load(a) - load(b))[0];
+  return placed.map((zone) => zone ?? "");
+}
+
+export function resolvePool(name: string, written: PoolSpec, context: Context): Pool {
+  const { spec, names } = context;
+  const count = written.count ?? 1;
+  const autoscaled = typeof count !== "number";
+  const capacity = written.capacity ?? "on-demand";
+  const gvisor = written.runtimeClasses?.includes("gvisor") ?? false;
+  const labels = Object.fromEntries(
+    sortedEntries({
+      ...written.labels,
+      [LABEL.pool]: name,
+      [LABEL.capacity]: capacity,
+      ...(gvisor && { [LABEL.gvisor]: "true" }),
+    }),
+  );
+  const taints = (written.taints ?? []).toSorted(
+    (a, b) => compareText(a.key, b.key) || compareText(a.effect, b.effect),
+  );
+  return {
+    role: "worker",
+    name,
+    path: ["pools", name],
+    ...(autoscaled ? count : { min: count, max: count }),
+    autoscaled,
+    capacity,
+    manager: written.manager ?? "auto-scaling",
+    autoscalerTags: autoscaled ? autoscalerTags(spec.name, labels, taints) : {},
+    instanceTypes: written.instanceTypes,
+    zones: written.zones ? [...new Set(written.zones)].sort() : context.zones,
+    tier: written.publicIp ? "public" : "private",
+    image: resolveImage(written.image, written.instanceTypes, context.lock),
+    disk: resolveDisk(written.disk),
+    keyName: written.keyName ?? spec.aws.keyName,
+    sshKeys: resolveSshKeys(written.sshKeys ?? spec.aws.sshKeys),
+    tags: { Name: names.of(name), [TAG.pool]: name, [names.kubernetesTag]: "owned" },
+    runtime: written.runtime ?? "containerd",
+    gvisor,
+    kubeletVersion: resolveKubelet(name, written.kubeletVersion, context),
+    labels,
+    taints,
+    postBoot: resolveSteps(written.postBoot, context),
+  };
+}
+
+function resolveKubelet(pool: string, wanted: Version | undefined, { version, lock }: Context): Version {
+  if (!wanted) return version;
+  if (wanted.series === version.series) return withPatch(wanted, version);
+  return withPatch(wanted, lock && Object.hasOwn(lock.kubelets, pool) ? lock.kubelets[pool] : undefined);
+}
+
+function autoscalerTags(cluster: string, labels: Tags, taints: readonly Taint[]): Tags {
+  return Object.fromEntries([
+    [`${AUTOSCALER}/enabled`, "true"],
+    [`${AUTOSCALER}/${cluster}`, "owned"],
+    ...Object.entries(labels).map(([key, value]) => [AUTOSCALER_LABEL_TAG + key, value]),
+    ...taints.map(({ key, value, effect }) => [AUTOSCALER_TAINT_TAG + key, `${value}:${effect}`]),
+  ]);
+}
+
+function resolveImage(given: string | undefined, types: readonly string[], lock: Lock | undefined): Image {
+  const architecture = architectureOf(types[0] ?? "");
+  return { architecture, id: given ?? lock?.images[architecture], given: given !== undefined };
+}
+
+function resolveDisk({ size = DEFAULT_DISK, type = "gp3", iops, throughput }: DiskSpec = {}): Disk {
+  return { size, type, iops, throughput };
+}
+
+function resolveSshKeys(keys: readonly string[] = []): string[] {
+  return [...new Set(keys.map((key) => key.trim()))].sort();
+}
+
+function resolveSteps(steps: readonly PostBootSpec[] | undefined, { attachments }: Context): BootStep[] {
+  return (steps ?? []).map(({ run, file, url, sha256 = "" }) => {
+    if (url !== undefined) return { url, sha256 };
+    return { script: (file === undefined ? undefined : attachments.get(file)) ?? Buffer.from(run ?? "") };
+  });
+}

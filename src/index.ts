@@ -1,0 +1,26 @@
+/** Keelson as a library. `docs/library.md` describes it. */
+export type { RuleDescription } from "./checks/rules.js";
+export { KeelsonError } from "./errors.js";
+export { type CheckOptions, type CheckResult, check } from "./operations/check.js";
+export { InvalidClusterError } from "./operations/compile.js";
+export { type DoctorResult, doctor, type ToolStatus } from "./operations/doctor.js";
+export { type DownOptions, type DownResult, down } from "./operations/down.js";
+export type { Change, Event, Plan, RunOptions, StepResult } from "./operations/events.js";
+export { explain } from "./operations/explain.js";
+export { init, type Starter } from "./operations/init.js";
+export { type KubeconfigOptions, type KubeconfigResult, kubeconfig } from "./operations/kubeconfig.js";
+export { type PlanOptions, plan } from "./operations/plan.js";
+export { render } from "./operations/render.js";
+export { type CertificateStatus, type LayerStatus, type Status, status } from "./operations/status.js";
+export type { GroupStatus, MachineStatus } from "./operations/steps/roll-call.js";
+export { type UnlockOptions, unlock } from "./operations/unlock.js";
+export { type UpOptions, type UpResult, up } from "./operations/up.js";
+export type { World } from "./operations/world.js";
+export type { Files } from "./render/files.js";
+export { inSandbox, type SandboxUse } from "./sandbox/lasting.js";
+export { type Rehearsal, type RehearseOptions, rehearse } from "./sandbox/rehearse.js";
+export type { Diagnostic, Severity } from "./spec/diagnostic.js";
+export { jsonSchema } from "./spec/json-schema.js";
+export { type LoadOptions, load, type Project } from "./spec/load.js";
+export { type ClusterFile, defineCluster } from "./spec/schema/cluster.js";
+export { writeFiles } from "./tools/write-files.js";

@@ -1,0 +1,49 @@
+import { diagnose } from "../checks/diagnose.js";
+import type { Cluster } from "../cluster/model.js";
+import { resolve } from "../cluster/resolve.js";
+import { KeelsonError } from "../errors.js";
+import type { Diagnostic } from "../spec/diagnostic.js";
+import type { Project } from "../spec/load.js";
+import type { Spec } from "../spec/schema/cluster.js";
+import { counted } from "../words.js";
+
+/** An operation was given a file with errors. */
+export class InvalidClusterError extends KeelsonError {
+  override readonly name = "InvalidClusterError";
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(file: string, diagnostics: readonly Diagnostic[]) {
+    super(`${file} has ${counted(diagnostics.filter(isError).length, "error")}`);
+    this.diagnostics = diagnostics;
+  }
+}
+
+export const isError = ({ severity }: Diagnostic): boolean => severity === "error";
+
+export interface Compiled {
+  readonly spec: Spec;
+  readonly cluster: Cluster;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** The cluster of a file that passes `check`. */
+export function compile(project: Project): Compiled {
+  return compileUnless(project, isError);
+}
+
+/** For looking at a cluster or removing it, which a mistake in a pool must not prevent: it need only be identified. */
+export function compileLeniently(project: Project): Compiled {
+  const identifies = /^(|version|name|aws|aws\.region|state(\..*)?)$/;
+  return compileUnless(project, (diagnostic) => {
+    // A misspelt key at the top could be `state`.
+    const atTop = diagnostic.rule === "schema/unknown-key" && !diagnostic.path.includes(".");
+    return isError(diagnostic) && !diagnostic.rule.startsWith("lock/") && (atTop || identifies.test(diagnostic.path));
+  });
+}
+
+function compileUnless(project: Project, isFatal: (diagnostic: Diagnostic) => boolean): Compiled {
+  const diagnostics = diagnose(project);
+  if (!project.content || diagnostics.some(isFatal)) throw new InvalidClusterError(project.file, diagnostics);
+  const { spec } = project.content;
+  return { spec, cluster: resolve(spec, project.attachments, project.lock), diagnostics };
+}

@@ -1,0 +1,54 @@
+import { cacheFolder } from "../tools/folders.js";
+import { PROGRAMS, PROVIDER_PACKAGE, type Program, type ProgramName } from "../tools/programs.js";
+import type { RunOptions } from "./events.js";
+import { toolchainFor } from "./world.js";
+
+export interface ToolStatus {
+  readonly name: string;
+  readonly purpose: string;
+  /** The versions that will do. */
+  readonly wanted: string;
+  /** `installable` is installed when it is first needed. */
+  readonly status: "found" | "installable" | "missing";
+  readonly version?: string;
+  readonly path?: string;
+}
+
+export interface DoctorResult {
+  /** Every program is there, or can be installed. */
+  readonly ok: boolean;
+  readonly installer?: string;
+  readonly cacheFolder: string;
+  readonly tools: readonly ToolStatus[];
+}
+
+/** The state of the toolchain. With `install`, it first installs what is missing. */
+export async function doctor(options: RunOptions & { readonly install?: boolean } = {}): Promise<DoctorResult> {
+  const toolchain = toolchainFor(options);
+  if (options.install) {
+    for (const name of Object.keys(PROGRAMS)) await toolchain.find(name as ProgramName);
+    await toolchain.providerMirror();
+  }
+  const { installer } = toolchain;
+  const absent = installer ? "installable" : "missing";
+  const programs = Object.entries<Program>(PROGRAMS).map(async ([name, program]): Promise<ToolStatus> => {
+    const { path, version } = (await toolchain.locate(program)) ?? {};
+    return { name, purpose: program.purpose, wanted: program.accepts, status: path ? "found" : absent, version, path };
+  });
+  const provider = toolchain.installed(PROVIDER_PACKAGE);
+  const tools: ToolStatus[] = [
+    ...(await Promise.all(programs)),
+    {
+      name: PROVIDER_PACKAGE.name,
+      purpose: "the sandbox; for AWS, OpenTofu can download it",
+      wanted: PROVIDER_PACKAGE.version,
+      ...(provider ? { status: "found", version: PROVIDER_PACKAGE.version, path: provider } : { status: absent }),
+    },
+  ];
+  return {
+    ok: tools.every(({ status }) => status !== "missing"),
+    installer,
+    cacheFolder: cacheFolder(process.env),
+    tools,
+  };
+}

@@ -1,0 +1,99 @@
+import { rm } from "node:fs/promises";
+import type { Cluster } from "../cluster/model.js";
+import { resolve } from "../cluster/resolve.js";
+import { KeelsonError } from "../errors.js";
+import { renderEmptyModule, renderModule } from "../render/render.js";
+import type { Project } from "../spec/load.js";
+import { STATE_FILE } from "../state/store.js";
+import { takeInventory } from "../tools/aws/inventory.js";
+import { Parameters } from "../tools/aws/parameters.js";
+import { poll } from "../tools/poll.js";
+import { counted } from "../words.js";
+import { compileLeniently, isError } from "./compile.js";
+import { askFirst, type ConfirmOptions } from "./confirm.js";
+import type { Plan, StepResult } from "./events.js";
+import { Session } from "./session.js";
+import { applyPlan } from "./steps/apply.js";
+import { Removal } from "./steps/removal.js";
+import { listFound } from "./steps/survey.js";
+import { Workspace } from "./workspace.js";
+import type { WorldOptions } from "./world.js";
+
+export interface DownOptions extends WorldOptions, ConfirmOptions {}
+
+export interface DownResult extends Plan {
+  readonly steps: readonly StepResult[];
+}
+
+/** AWS's listings lag a little behind a deletion. */
+const SETTLING_TIME = 30_000;
+
+/** Removes everything that `up` made, and nothing else. The lock file stays. */
+export async function down(project: Project, options: DownOptions = {}): Promise<DownResult> {
+  const { spec, cluster: written, diagnostics } = compileLeniently(project);
+  return Session.with(project, written, options, async (session) => {
+    const { run } = session;
+    await run.step("state", "Open the state", async () => {
+      await session.lock("down");
+      await session.open();
+    });
+    if (!session.record) {
+      await run.step("leftovers", "Look for leftovers", () => refuseOrphans(session, written));
+      return { changed: false, changes: [], notes: [`${written.name} is not up.`], steps: run.steps };
+    }
+
+    const there = { ...spec, aws: { ...spec.aws, region: session.aws.region } };
+    const cluster = { ...resolve(there, project.attachments, session.pins), state: written.state };
+    const modules = {
+      empty: renderEmptyModule(cluster),
+      full: diagnostics.some(isError) || written.aws.region !== cluster.aws.region ? undefined : renderModule(cluster),
+    };
+    const workspace = await run.step("prepare", "Prepare OpenTofu", () =>
+      Workspace.prepare(session, cluster, modules.empty),
+    );
+    const removal = await run.step("plan", "Plan", () => Removal.plan(session, cluster, workspace, modules));
+    const { plan } = removal;
+
+    run.emit({ type: "plan", plan });
+    await askFirst(run, plan, options);
+
+    if (removal.lost.length > 0) await run.step("adopt", "Take back what the state lost", () => removal.adopt());
+    await run.step("apply", "Delete", () => applyPlan(run, workspace.tofu, removal.deletions));
+    // Only now is no control plane left that could write them again.
+    if (!removal.hasNamesake) await run.step("secrets", "Delete the keys", () => deleteParameters(session, cluster));
+    await run.step("leftovers", "Look for leftovers", () => refuseLeftovers(session, cluster));
+    await forget(session);
+    return { ...plan, steps: run.steps };
+  });
+}
+
+async function deleteParameters(session: Session, { names }: Cluster): Promise<void> {
+  const parameters = new Parameters(session.aws);
+  const present = await parameters.list(names.parameters);
+  await parameters.remove(present.filter((name) => names.machineParameters.includes(name)));
+}
+
+async function refuseLeftovers(session: Session, { name }: Cluster): Promise<void> {
+  const { aws, owner, run } = session;
+  const find = async () => (await takeInventory(aws, name, owner)).filter((found) => found.owner === owner);
+  const options = { milliseconds: SETTLING_TIME, interval: 3000, signal: run.signal };
+  if (await poll(async () => (await find()).length === 0 || undefined, options)) return;
+  const left = await find();
+  const hint = "Delete them by hand, and run `keelson down` again. The state is kept until then.";
+  throw new KeelsonError(`${counted(left.length, "resource")} of ${name} remain:\n${listFound(left)}`, hint);
+}
+
+async function refuseOrphans({ aws, store }: Session, { name }: Cluster): Promise<void> {
+  const found = await takeInventory(aws, name);
+  if (found.length === 0) return;
+  throw new KeelsonError(
+    `There is no state in ${store.location}, but these carry the tag of ${name}:\n${listFound(found)}`,
+    "Keelson deletes only what its state proves to be its own. Restore the state, or delete them by hand.",
+  );
+}
+
+/** The record goes last: OpenTofu's state without it would be an error. */
+async function forget({ store, workFolder }: Session): Promise<void> {
+  await rm(workFolder, { recursive: true, force: true });
+  for (const name of [STATE_FILE.tofuBackup, STATE_FILE.tofu, STATE_FILE.record]) await store.remove(name);
+}

@@ -1,0 +1,49 @@
+import type { Diagnostic } from "../spec/diagnostic.js";
+
+export interface StepResult {
+  readonly id: string;
+  readonly status: "passed" | "failed" | "skipped";
+  readonly seconds: number;
+  /** What came of it, why it failed, or why it was skipped. */
+  readonly detail: string;
+  readonly figures: Readonly<Record<string, number>>;
+}
+
+/** What `up` or `down` will do to one resource. */
+export interface Change {
+  readonly address: string;
+  /** `adopt` takes a resource that the state had lost back into it. */
+  readonly action: "create" | "update" | "replace" | "delete" | "adopt";
+  /** For an update, the attributes that change. For a replacement, those that force it. */
+  readonly attributes?: readonly string[];
+  /** It undoes something that was done outside Keelson. */
+  readonly drift?: true;
+  /** What the cluster loses by it. */
+  readonly loses?: string;
+}
+
+export interface Plan {
+  readonly changed: boolean;
+  readonly changes: readonly Change[];
+  /** Consequences that the list of changes does not show. */
+  readonly notes: readonly string[];
+}
+
+/** What an operation reports as it goes. Later releases may add types. */
+export type Event =
+  | { readonly type: "step-started"; readonly id: string; readonly title: string }
+  | { readonly type: "step-ended"; readonly title: string; readonly result: StepResult }
+  /** Something got done. */
+  | { readonly type: "progress"; readonly message: string }
+  /** What is being waited for. Each replaces the one before. */
+  | { readonly type: "waiting"; readonly message: string }
+  /** Something that the user should read. */
+  | { readonly type: "notice"; readonly message: string }
+  | { readonly type: "warnings"; readonly diagnostics: readonly Diagnostic[] }
+  | { readonly type: "plan"; readonly plan: Plan };
+
+export interface RunOptions {
+  readonly onEvent?: (event: Event) => void;
+  /** Stops the operation as soon as that is safe: OpenTofu saves its state first. */
+  readonly signal?: AbortSignal;
+}

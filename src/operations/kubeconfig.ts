@@ -1,0 +1,45 @@
+import { delimiter, join } from "node:path";
+import { stringify } from "yaml";
+import { KeelsonError } from "../errors.js";
+import type { Project } from "../spec/load.js";
+import { homeFolder } from "../tools/folders.js";
+import { kubeconfigFor, mergeKubeconfig } from "../tools/kubeconfig.js";
+import { compileLeniently } from "./compile.js";
+import { Session } from "./session.js";
+import { connect, notUp } from "./steps/connect.js";
+import type { WorldOptions } from "./world.js";
+
+export interface KubeconfigOptions extends WorldOptions {
+  /** Adds it to the user's own kubeconfig, and makes its context current. */
+  readonly merge?: boolean;
+  /** The name of its cluster, user and context. Default: `keelson.<name>`. */
+  readonly context?: string;
+}
+
+export interface KubeconfigResult {
+  readonly context: string;
+  /** YAML, with an administrator's credentials. */
+  readonly kubeconfig: string;
+  readonly mergedInto?: string;
+}
+
+export async function kubeconfig(project: Project, options: KubeconfigOptions = {}): Promise<KubeconfigResult> {
+  const { cluster } = compileLeniently(project);
+  return Session.with(project, cluster, options, async (session) => {
+    await session.open();
+    if (!session.record) throw notUp(session, cluster);
+    const api = await connect(session, cluster);
+    if (!api)
+      throw new KeelsonError("The control plane has published no credentials yet", "`keelson up` waits for it.");
+
+    const { context = `keelson.${cluster.name}` } = options;
+    const config = kubeconfigFor(context, api.access);
+    const mergedInto = options.merge ? usersKubeconfig() : undefined;
+    if (mergedInto) await mergeKubeconfig(mergedInto, config);
+    return { context, kubeconfig: stringify(config, { lineWidth: 0 }), mergedInto };
+  });
+}
+
+function usersKubeconfig(): string {
+  return process.env.KUBECONFIG?.split(delimiter).find(Boolean) ?? join(homeFolder(process.env), ".kube", "config");
+}

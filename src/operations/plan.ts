@@ -1,0 +1,20 @@
+import type { Project } from "../spec/load.js";
+import { compile } from "./compile.js";
+import type { Plan } from "./events.js";
+import { Session } from "./session.js";
+import { prepare } from "./steps/prepare.js";
+import type { WorldOptions } from "./world.js";
+
+export interface PlanOptions extends WorldOptions {
+  /** Moves the pins: the newest image and boot scripts, for machines made from now on. */
+  readonly update?: boolean;
+}
+
+/** What `up` would change, drift included. */
+export async function plan(project: Project, options: PlanOptions = {}): Promise<Plan> {
+  const { cluster, diagnostics } = compile(project);
+  options.onEvent?.({ type: "warnings", diagnostics });
+  return Session.with(project, cluster, options, async (session) => {
+    return (await prepare(session, "plan", options.update ?? false)).plan;
+  });
+}

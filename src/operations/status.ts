@@ -1,0 +1,136 @@
+import { messageOf } from "../errors.js";
+import type { Project } from "../spec/load.js";
+import { describeHolder, readHolder } from "../state/run-lock.js";
+import { Instances } from "../tools/aws/instances.js";
+import { expiryOf, type KubernetesApi, type Node } from "../tools/kubernetes.js";
+import { counted } from "../words.js";
+import { compileLeniently } from "./compile.js";
+import { Session } from "./session.js";
+import { connect, notUp } from "./steps/connect.js";
+import { describeMachine, type GroupStatus, rollCall } from "./steps/roll-call.js";
+import type { WorldOptions } from "./world.js";
+
+export interface LayerStatus {
+  readonly id: "machines" | "api" | "nodes" | "certificates";
+  /** `skipped` could not be judged, and says why. */
+  readonly status: "healthy" | "unhealthy" | "skipped";
+  readonly detail: string;
+}
+
+export interface CertificateStatus {
+  readonly name: string;
+  readonly notAfter: string;
+  readonly daysLeft: number;
+}
+
+export interface Status {
+  /** No layer is unhealthy. */
+  readonly ok: boolean;
+  readonly name: string;
+  readonly layers: readonly LayerStatus[];
+  readonly controlPlane: GroupStatus;
+  readonly pools: readonly GroupStatus[];
+  readonly certificates: readonly CertificateStatus[];
+  /** Who is working on the cluster, if anyone. */
+  readonly lockedBy?: string;
+}
+
+const DAY = 86_400_000;
+const FEWEST_DAYS = 14;
+
+/** The health of every layer. It takes no lock and changes nothing. */
+export async function status(project: Project, options: WorldOptions = {}): Promise<Status> {
+  const { cluster } = compileLeniently(project);
+  return Session.with(project, cluster, options, async (session) => {
+    await session.open();
+    if (!session.record) throw notUp(session, cluster);
+    const [machines, seen, holder] = await Promise.all([
+      new Instances(session.aws).of(cluster.name, session.owner),
+      connect(session, cluster).then(observe),
+      readHolder(session.store),
+    ]);
+    const { controlPlane, pools } = rollCall(cluster, machines, seen.nodes);
+    const groups = [controlPlane, ...pools];
+    const certificates = Object.entries(seen.expiries).map(([name, end]) => {
+      return { name, notAfter: end.toISOString(), daysLeft: Math.floor((end.getTime() - Date.now()) / DAY) };
+    });
+    const { lacking } = session.world.machines;
+    const unseen = lacking.nodes ?? (seen.fault && "The API does not answer");
+    const layers: LayerStatus[] = [
+      judge("machines", machineFaults(groups), `${machines.length} running`),
+      lacking.api ? skip("api", lacking.api) : judge("api", seen.fault ? [seen.fault] : [], `ready at ${seen.url}`),
+      unseen ? skip("nodes", unseen) : judge("nodes", nodeFaults(groups), "all Ready"),
+      judgeCertificates(certificates),
+    ];
+    const ok = layers.every((layer) => layer.status !== "unhealthy");
+    return {
+      ok,
+      name: cluster.name,
+      layers,
+      controlPlane,
+      pools,
+      certificates,
+      lockedBy: holder && describeHolder(holder),
+    };
+  });
+}
+
+interface Observation {
+  url?: string;
+  fault?: string;
+  nodes: Node[];
+  expiries: Record<string, Date>;
+}
+
+async function observe(api: KubernetesApi | undefined): Promise<Observation> {
+  if (!api) return { fault: "The control plane has published no credentials", nodes: [], expiries: {} };
+  const { credentials, address } = api.access;
+  const expiries = { "Kubernetes CA": expiryOf(credentials.ca), "admin client": expiryOf(credentials.cert) };
+  try {
+    const [server, nodes] = await Promise.all([api.probe(), api.nodes()]);
+    return { url: `https://${address.host}:${address.port}`, nodes, expiries: { ...expiries, "API server": server } };
+  } catch (error) {
+    return { fault: messageOf(error), nodes: [], expiries };
+  }
+}
+
+function judge(id: LayerStatus["id"], faults: readonly string[], otherwise: string): LayerStatus {
+  return { id, status: faults.length > 0 ? "unhealthy" : "healthy", detail: faults.join("\n") || otherwise };
+}
+
+function skip(id: LayerStatus["id"], detail: string): LayerStatus {
+  return { id, status: "skipped", detail };
+}
+
+function machineFaults(groups: readonly GroupStatus[]): string[] {
+  return groups.flatMap(({ name, min, instances }) => {
+    const running = instances.filter(({ state }) => state === "running").length;
+    return running < min ? [`${name} has ${running} of ${counted(min, "machine")} running`] : [];
+  });
+}
+
+function nodeFaults(groups: readonly GroupStatus[]): string[] {
+  const words = {
+    absent: "has not joined",
+    booting: "is still booting",
+    failed: "failed to boot",
+    joined: "is not Ready",
+  };
+  return groups
+    .flatMap(({ instances }) => instances)
+    .filter(({ node, ready }) => node !== "joined" || !ready)
+    .map(
+      (machine) => `${describeMachine(machine)} ${words[machine.node]}${machine.reason ? `: ${machine.reason}` : ""}`,
+    );
+}
+
+function judgeCertificates(certificates: readonly CertificateStatus[]): LayerStatus {
+  if (certificates.length === 0) return skip("certificates", "None is published");
+  const faults = certificates.flatMap(({ name, daysLeft }) =>
+    daysLeft < FEWEST_DAYS
+      ? [`${name} ${daysLeft < 0 ? "has expired" : `expires in ${counted(daysLeft, "day")}`}`]
+      : [],
+  );
+  const soonest = Math.min(...certificates.map(({ daysLeft }) => daysLeft));
+  return judge("certificates", faults, `the first expires in ${counted(soonest, "day")}`);
+}

@@ -1,0 +1,35 @@
+import type { Tofu } from "../../tools/tofu.js";
+import { counted, listOf } from "../../words.js";
+import type { Change } from "../events.js";
+import type { Run } from "../run.js";
+
+const DONE: Readonly<Record<string, string | undefined>> = { create: "Created", update: "Updated", delete: "Deleted" };
+const NAMED_AT_ONCE = 3;
+
+/** Applies the saved plan, and reports OpenTofu's progress. */
+export async function applyPlan(run: Run, tofu: Tofu, changes: readonly Change[]): Promise<void> {
+  const total = changes.reduce((sum, { action }) => sum + (action === "replace" ? 2 : Number(action !== "adopt")), 0);
+  const underWay = new Set<string>();
+  let done = 0;
+  await tofu.apply(({ type, hook }) => {
+    const verb = DONE[hook?.action ?? ""];
+    if (!hook || !verb) return;
+    const address = hook.resource.addr;
+    if (type === "apply_start") underWay.add(address);
+    if (type === "apply_complete" || type === "apply_errored") underWay.delete(address);
+    if (type === "apply_complete")
+      run.emit({ type: "progress", message: `${verb} ${address} (${++done} of ${total})` });
+    const names = [...underWay].slice(0, NAMED_AT_ONCE);
+    if (underWay.size > NAMED_AT_ONCE) names.push(counted(underWay.size - NAMED_AT_ONCE, "other"));
+    if (underWay.size > 0) run.emit({ type: "waiting", message: `Waiting for ${listOf(names)}` });
+  });
+}
+
+/** `3 to create, 1 to update` */
+export function summarise(changes: readonly Change[]): string {
+  const counts = (["adopt", "create", "update", "replace", "delete"] as const).flatMap((action) => {
+    const count = changes.filter((change) => change.action === action).length;
+    return count > 0 ? [`${count} to ${action}`] : [];
+  });
+  return counts.join(", ") || "no changes";
+}

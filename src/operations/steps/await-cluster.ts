@@ -1,0 +1,154 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Cluster } from "../../cluster/model.js";
+import { BOOT_ANNOTATION, BOOT_FAILED } from "../../cluster/names.js";
+import { KeelsonError, messageOf } from "../../errors.js";
+import { Instances, type Machine } from "../../tools/aws/instances.js";
+import type { KubernetesApi } from "../../tools/kubernetes.js";
+import { poll } from "../../tools/poll.js";
+import { counted, listOf } from "../../words.js";
+import type { Session } from "../session.js";
+import { connect } from "./connect.js";
+import { describeMachine, type GroupStatus, type MachineStatus, rollCall } from "./roll-call.js";
+
+const POLL_INTERVAL = 2000;
+/** Console output is slow to change and its API is rate-limited. */
+const LOG_INTERVAL = 20_000;
+const LOGS_AT_ONCE = 5;
+const LOG_LINES = 25;
+
+const hasJoined = ({ node, state }: MachineStatus): boolean => node === "joined" && state === "running";
+
+/** Waits for a cluster to form, and ends the wait early when a machine says that it gave up. */
+export class Watch {
+  readonly #session: Session;
+  readonly #cluster: Cluster;
+  readonly #seconds: number;
+  readonly #instances: Instances;
+  readonly #logReadAt = new Map<string, number>();
+
+  constructor(session: Session, cluster: Cluster, timeoutSeconds: number) {
+    this.#session = session;
+    this.#cluster = cluster;
+    this.#seconds = timeoutSeconds;
+    this.#instances = new Instances(session.aws);
+  }
+
+  async api(): Promise<KubernetesApi> {
+    let unreachable: string | undefined;
+    const ready = await this.#poll(async () => {
+      const api = await connect(this.#session, this.#cluster);
+      unreachable = await api?.probe().then(() => undefined, messageOf);
+      if (api && !unreachable) return api;
+      if (!api) await this.#failIfOneGaveUp(await this.#members());
+      this.#waiting(unreachable ?? "The control plane is booting");
+      return undefined;
+    });
+    if (ready) return ready;
+    if (unreachable) {
+      const route = this.#cluster.api.public ? "" : ", and that it has a route into the VPC";
+      const hint = `Check that this machine's address is in api.allowCidrs${route}. \`keelson status\` shows the machines.`;
+      throw new KeelsonError(`The API did not answer within ${this.#seconds} s. ${unreachable}`, hint);
+    }
+    throw await this.#timedOut("The control plane did not come up", await this.#members());
+  }
+
+  /** Gives the number of nodes. They have joined and run their `postBoot` steps, and need not be Ready. */
+  async nodes(): Promise<number> {
+    const api = await this.api();
+    let short: GroupStatus[] = [];
+    let unreachable = "";
+    const joined = await this.#poll(async () => {
+      // The API can drop out for a moment as etcd gains a member.
+      const nodes = await api.nodes().catch((error: unknown) => {
+        unreachable = messageOf(error);
+      });
+      if (!nodes) return undefined;
+      const { controlPlane, pools } = rollCall(this.#cluster, await this.#machines(), nodes);
+      const groups = [controlPlane, ...pools];
+      const all = groups.flatMap(({ instances }) => instances);
+      const failed = all.find(({ node }) => node === "failed");
+      if (failed) throw await this.#bootFailed(failed, failed.reason ?? "", true);
+      short = groups.filter(({ instances, min }) => instances.filter(hasJoined).length < min);
+      if (short.length === 0) return all.filter(hasJoined).length;
+      await this.#failIfOneGaveUp(short.flatMap(({ instances }) => instances).filter(({ node }) => node === "absent"));
+      this.#waiting(`Waiting for ${tally(short)}`);
+      return undefined;
+    });
+    if (joined !== undefined) return joined;
+    const late = short.flatMap(({ instances }) => instances).filter((machine) => !hasJoined(machine));
+    throw await this.#timedOut(`Not all nodes joined (${tally(short) || unreachable})`, late);
+  }
+
+  #poll<T>(ask: () => Promise<T | undefined>): Promise<T | undefined> {
+    return poll(ask, { milliseconds: this.#seconds * 1000, interval: POLL_INTERVAL, signal: this.#session.run.signal });
+  }
+
+  #waiting(message: string): void {
+    this.#session.run.emit({ type: "waiting", message });
+  }
+
+  #machines(): Promise<Machine[]> {
+    return this.#instances.of(this.#cluster.name, this.#session.owner);
+  }
+
+  async #members(): Promise<Machine[]> {
+    return (await this.#machines()).filter(({ member }) => member);
+  }
+
+  async #log({ id }: Machine): Promise<string[]> {
+    this.#logReadAt.set(id, performance.now());
+    const read = this.#session.world.machines.bootLog(this.#cluster, id);
+    const log = await read.catch((error: unknown) => `(It could not be read: ${messageOf(error)})`);
+    return stripVTControlCharacters(log)
+      .split(/[\r\n]+/)
+      .filter((line) => line.trim() !== "");
+  }
+
+  async #failIfOneGaveUp(machines: readonly Machine[]): Promise<void> {
+    const due = machines.filter(({ id }) => performance.now() - (this.#logReadAt.get(id) ?? -Infinity) > LOG_INTERVAL);
+    for (const machine of due.slice(0, LOGS_AT_ONCE)) {
+      const verdict = (await this.#log(machine)).find((line) => line.includes(BOOT_FAILED));
+      if (verdict) throw await this.#bootFailed(machine, verdict.split(`${BOOT_FAILED}: `).at(-1) ?? "", false);
+    }
+  }
+
+  /** The lines that lead up to the script's last word, without the noise that cloud-init adds after it. */
+  async #excerpt(machine: Machine): Promise<string> {
+    const lines = await this.#log(machine);
+    const end = lines.findIndex((line) => line.includes(BOOT_FAILED)) + 1 || lines.length;
+    const shown = lines.slice(Math.max(0, end - LOG_LINES), end).map((line) => `  | ${line}`);
+    return `The boot log of ${describeMachine(machine)}${shown.length > 0 ? `:\n${shown.join("\n")}` : " is empty."}`;
+  }
+
+  async #bootFailed(machine: Machine, reason: string, joined: boolean): Promise<KeelsonError> {
+    const replace = `end the machine with \`aws ec2 terminate-instances --instance-ids ${machine.id}\` and run \`keelson up\` again`;
+    const accept = `finish the step in \`aws ssm start-session --target ${machine.id}\`, then run \`kubectl annotate --overwrite node ${machine.id} ${BOOT_ANNOTATION}=done\``;
+    let hint = `Remove the cause and run \`keelson up\`. Then ${replace}.`;
+    if (joined) hint = machine.member ? `This machine holds etcd, so keep it: ${accept}.` : `${hint} Or ${accept}.`;
+    return new KeelsonError(
+      `${describeMachine(machine)} failed to boot: ${reason}\n${await this.#excerpt(machine)}`,
+      hint,
+    );
+  }
+
+  async #timedOut(what: string, late: readonly Machine[]): Promise<KeelsonError> {
+    const head = `${what} within ${this.#seconds} s.`;
+    if (late.length === 0) {
+      const hint =
+        "EC2 started too few machines. Look at the group's activity: Spot capacity, quotas and the disk key are the usual causes.";
+      return new KeelsonError(head, hint);
+    }
+    const names = listOf(late.map((machine) => `${describeMachine(machine)}, ${machine.state}`));
+    const logs = await Promise.all(late.slice(0, 3).map((machine) => this.#excerpt(machine)));
+    const hint = `Run \`keelson up\` to wait longer. \`aws ssm start-session --target ${late[0]?.id}\` gives a shell; the log is /var/log/keelson-boot.log.`;
+    return new KeelsonError([`${head} Missing: ${names}.`, ...logs].join("\n"), hint);
+  }
+}
+
+function tally(groups: readonly GroupStatus[]): string {
+  return listOf(
+    groups.map(
+      ({ name, min, instances }) => `${name}: ${instances.filter(hasJoined).length} of ${counted(min, "node")}`,
+    ),
+  );
+}

@@ -1,0 +1,33 @@
+import { KeelsonError } from "../../errors.js";
+import { type ClusterRecord, RECORD_FORMAT } from "../../state/record.js";
+import { readIfPresent, writeAtomically } from "../../tools/files.js";
+import type { Plan } from "../events.js";
+import type { Session } from "../session.js";
+import type { Prepared } from "./prepare.js";
+import { bootDigests, isMadeAnew } from "./weigh-plan.js";
+
+/** `--yes` agrees to a plan unread, so it is not enough for these. */
+export function refuseLosses({ changes }: Plan): void {
+  const losses = changes.flatMap(({ address, action, loses }) =>
+    loses ? [`  ${action} ${address}: loses ${loses}`] : [],
+  );
+  if (losses.length === 0) return;
+  throw new KeelsonError(
+    `The running cluster would not survive this plan whole, so nothing was changed:\n${losses.join("\n")}`,
+    "Undo the edit that causes it. If you mean it, add --allow-data-loss.",
+  );
+}
+
+/** Writes the lock file and the record before anything is applied, so that no resource exists without them. */
+export async function commit(session: Session, { cluster, lock, plan }: Prepared): Promise<ClusterRecord> {
+  const { lockFile } = session.world;
+  if ((await readIfPresent(lockFile))?.toString() !== lock) await writeAtomically(lockFile, lock, 0o644);
+  const digests = Object.entries(bootDigests(cluster)).map(([address, digest]) => [
+    address,
+    isMadeAnew(address, plan.changes) ? digest : (session.record?.bootDigests[address] ?? digest),
+  ]);
+  const base = session.record ?? { format: RECORD_FORMAT, owner: session.owner, founded: false };
+  const record: ClusterRecord = { ...base, lock, bootDigests: Object.fromEntries(digests) };
+  await session.save(record);
+  return record;
+}

@@ -1,0 +1,98 @@
+import { basename } from "node:path";
+import { ubuntuParameter } from "../../catalog/images.js";
+import { type Cluster, machinesOf } from "../../cluster/model.js";
+import { RANGES } from "../../cluster/network.js";
+import { BOOT_REVISION, pinsOf, resolve } from "../../cluster/resolve.js";
+import { KeelsonError } from "../../errors.js";
+import { readLock } from "../../spec/load.js";
+import { formatLock, type Lock } from "../../spec/lock.js";
+import { Invalid } from "../../spec/problems.js";
+import { STATE_FILE } from "../../state/store.js";
+import { Parameters } from "../../tools/aws/parameters.js";
+import { compile } from "../compile.js";
+import { type Session, storeOf } from "../session.js";
+
+export interface Pinned {
+  readonly cluster: Cluster;
+  /** The lock file that `up` would write. */
+  readonly lock: string;
+  readonly notes: readonly string[];
+}
+
+/** Settles which pins hold, and looks up the images that have none yet. `update` looks all of them up again. */
+export async function pin(session: Session, update: boolean): Promise<Pinned> {
+  const { project } = session;
+  const held = await chooseLock(session);
+  const { spec, cluster: unpinned } = compile({ ...project, lock: held });
+  if (session.pins) refuseImpossibleChanges(unpinned, session.pins);
+
+  const notes: string[] = [];
+  const before = pinsOf(unpinned, held?.serial ?? 0);
+  const images = { ...before.images };
+  const parameters = new Parameters(session.aws);
+  const defaults = machinesOf(unpinned).flatMap(({ image }) => (image.given ? [] : [image.architecture]));
+  for (const architecture of new Set(defaults)) {
+    const pinned = images[architecture];
+    if (pinned && !update) continue;
+    const current = await parameters.get(ubuntuParameter(architecture));
+    if (!current) {
+      const message = `Canonical publishes no Ubuntu 24.04 for ${architecture} in ${spec.aws.region}`;
+      throw new KeelsonError(message, "Name an `image` for the control plane and each pool.");
+    }
+    images[architecture] = current;
+    if (current !== pinned) notes.push(`Ubuntu for ${architecture} is pinned to ${current}.`);
+  }
+
+  const bootRevision = update ? BOOT_REVISION : before.bootRevision;
+  const cluster = resolve(spec, project.attachments, { ...before, images, bootRevision });
+  const same = formatLock(pinsOf(cluster, before.serial));
+  const lock = held && same === formatLock(held) ? same : formatLock(pinsOf(cluster, before.serial + 1));
+  return { cluster, lock, notes };
+}
+
+/** The lock file, unless the state has a newer one. A missing file is made again from the state's copy. */
+async function chooseLock(session: Session): Promise<Lock | undefined> {
+  const { world, project, pins } = session;
+  const filed = readLock(world.lockFile);
+  const name = basename(world.lockFile);
+  if (filed instanceof Invalid) throw new KeelsonError(`${name} cannot be used. ${filed.message}`, filed.hint);
+  if (!filed) return pins ?? project.lock;
+  await refuseRenaming(session, filed);
+  if (!pins || filed.name !== pins.name) return pins ?? filed;
+  // `up` writes the file before the state, so a kill in between leaves the file ahead.
+  if (filed.serial > pins.serial || formatLock(filed) === formatLock(pins)) return filed;
+  throw new KeelsonError(
+    filed.serial < pins.serial
+      ? `${name} is stale: it has serial ${filed.serial}, and the last \`up\` used ${pins.serial}`
+      : `${name} differs from the one that the last \`up\` used`,
+    `Pull the latest cluster file and lock file. Or delete ${name}, and \`keelson up\` writes it again from the state.`,
+  );
+}
+
+async function refuseRenaming({ project, world }: Session, filed: Lock): Promise<void> {
+  const spec = project.content?.spec;
+  if (!spec || filed.name === spec.name) return;
+  const { state } = resolve({ ...spec, name: filed.name }, project.attachments);
+  if (!(await (await storeOf(world, filed.name, state)).read(STATE_FILE.record))) return;
+  throw new KeelsonError(
+    `The cluster ${filed.name} is up, and a cluster cannot be renamed`,
+    `Write \`name: ${filed.name}\` again. For a second cluster, copy the file without its lock file.`,
+  );
+}
+
+function refuseImpossibleChanges(cluster: Cluster, pins: Lock): void {
+  const fixed: [string, unknown, unknown][] = [
+    ["aws.region", pins.region, cluster.aws.region],
+    ...RANGES.map((range): [string, unknown, unknown] => [
+      `network.${range}`,
+      pins.network[range],
+      cluster.network[range],
+    ]),
+    // The kubeadm that joins must be the one that made the cluster.
+    ["kubernetes.version", pins.kubernetes, cluster.version],
+  ];
+  const [key, was, now] = fixed.find(([, was, now]) => String(was) !== String(now)) ?? [];
+  if (!key) return;
+  const hint = `Write ${was} again, or run \`keelson down\` first to start over.`;
+  throw new KeelsonError(`${key} cannot change from ${was} to ${now} while the cluster is up`, hint);
+}

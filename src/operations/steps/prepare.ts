@@ -1,0 +1,64 @@
+import type { Cluster } from "../../cluster/model.js";
+import { KeelsonError } from "../../errors.js";
+import { renderModule } from "../../render/render.js";
+import { Parameters } from "../../tools/aws/parameters.js";
+import type { Tofu } from "../../tools/tofu.js";
+import { counted } from "../../words.js";
+import type { Plan } from "../events.js";
+import type { Session } from "../session.js";
+import { Workspace } from "../workspace.js";
+import { summarise } from "./apply.js";
+import { type Pinned, pin } from "./pin.js";
+import { makePlan } from "./read-plan.js";
+import { listFound, refuseNamesake, survey } from "./survey.js";
+import { isFounded, markLosses, notesOn } from "./weigh-plan.js";
+
+export interface Prepared extends Pinned {
+  readonly tofu: Tofu;
+  /** Saved, ready for `apply`. */
+  readonly plan: Plan;
+}
+
+/** The steps that `plan` and `up` share. They change nothing in the account. */
+export async function prepare(session: Session, command: "plan" | "up", update: boolean): Promise<Prepared> {
+  const { run } = session;
+  const pinned = await run.step("state", "Open the state", async () => {
+    await session.lock(command);
+    await session.open(command === "up" ? "create" : "trial");
+    return pin(session, update);
+  });
+  const { cluster } = pinned;
+  const module = renderModule(cluster);
+  const workspace = await run.step("prepare", "Prepare OpenTofu", () => Workspace.prepare(session, cluster, module));
+
+  const plan = await run.step("plan", "Plan", async (remarks): Promise<Plan> => {
+    const found = await survey(session, cluster, workspace, module);
+    refuseNamesake(session, cluster, found);
+    const founded = await isFounded(session, cluster);
+    if (founded) await refuseLostKeys(session, cluster);
+    if (found.lost.length > 0) await workspace.write(module, found.lost);
+
+    const { changed, changes } = await makePlan(workspace.tofu);
+    remarks.detail = summarise(changes);
+    const notes = [...pinned.notes, ...notesOn(session, cluster, changes)];
+    if (found.strays.length > 0) {
+      const count = counted(found.strays.length, "resource");
+      notes.push(
+        `The state has lost ${count} that the file has no place for. Delete by hand:\n${listFound(found.strays)}`,
+      );
+    }
+    return { changed, changes: founded ? markLosses(changes) : changes, notes };
+  });
+  return { ...pinned, tofu: workspace.tofu, plan };
+}
+
+/** Without them no control plane can join, and they must never be made again. */
+async function refuseLostKeys(session: Session, { names }: Cluster): Promise<void> {
+  const present = await new Parameters(session.aws).list(names.controlPlaneParameters);
+  const missing = names.keyParameters.filter((name) => !present.includes(name));
+  if (missing.length === 0) return;
+  throw new KeelsonError(
+    `The cluster's keys are missing from SSM:\n${missing.map((name) => `  ${name}`).join("\n")}`,
+    "Store each again as a SecureString, from the file of that name in /etc/kubernetes/pki on a control plane. Keelson never makes them a second time.",
+  );
+}

@@ -1,0 +1,65 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ResourceChange, Tofu, TofuMessage } from "../../tools/tofu.js";
+import { compareText } from "../../words.js";
+import type { Change } from "../events.js";
+
+const ACTIONS: Readonly<Record<string, Change["action"] | undefined>> = {
+  create: "create",
+  update: "update",
+  replace: "replace",
+  delete: "delete",
+  import: "adopt",
+};
+
+/** Makes a plan, saves it for `apply`, and says what is in it. */
+export async function makePlan(
+  tofu: Tofu,
+  flags?: readonly string[],
+): Promise<{ changed: boolean; changes: Change[] }> {
+  const { changed, messages } = await tofu.plan(flags);
+  const vanished = new Set(
+    ofType(messages, "resource_drift").flatMap(({ action, resource }) => (action === "delete" ? [resource.addr] : [])),
+  );
+  const changes = ofType(messages, "planned_change").flatMap(({ action, resource: { addr: address }, importing }) => {
+    const known = ACTIONS[action];
+    if (address.startsWith("data.") || (!known && !importing)) return [];
+    const adoption: Change[] = importing ? [{ address, action: "adopt" }] : [];
+    if (!known || known === "adopt") return adoption;
+    return [...adoption, { address, action: known, ...(vanished.has(address) && { drift: true as const }) }];
+  });
+  changes.sort((a, b) => compareText(a.address, b.address));
+  // Reading the saved plan takes as long as making it, so that is done only when it has more to tell.
+  const alters = ({ action }: Change): boolean => action === "update" || action === "replace";
+  if (!changes.some(alters)) return { changed, changes };
+
+  const { resource_changes = [], resource_drift = [] } = await tofu.showPlan();
+  const detail = (change: Change): Change => {
+    const [planned, drifted] = [resource_changes, resource_drift].map((list) =>
+      list.find(({ address }) => address === change.address),
+    );
+    const differing = differences(planned);
+    const forcing = planned?.change.replace_paths?.map(([attribute]) => String(attribute)) ?? [];
+    // A refresh finds much that nobody manages, such as an autoscaled size. Only what this change undoes is drift.
+    const drift = differences(drifted).some((attribute) => differing.includes(attribute));
+    const attributes = change.action === "replace" ? [...new Set(forcing)] : differing;
+    return { ...change, attributes, ...(drift && { drift }) };
+  };
+  return { changed, changes: changes.map((change) => (alters(change) ? detail(change) : change)) };
+}
+
+function ofType(messages: readonly TofuMessage[], type: string): NonNullable<TofuMessage["change"]>[] {
+  return messages.flatMap((message) => (message.type === type && message.change ? [message.change] : []));
+}
+
+function differences(resource: ResourceChange | undefined): string[] {
+  const { before, after, after_unknown } = resource?.change ?? {};
+  if (!before || !after) return [];
+  // The provider reads an absent collection back as an empty one.
+  const filled = (value: unknown): unknown =>
+    isDeepStrictEqual(value, []) || isDeepStrictEqual(value, {}) ? null : value;
+  const changed = Object.keys({ ...before, ...after }).filter(
+    (name) => after_unknown?.[name] !== true && !isDeepStrictEqual(filled(before[name]), filled(after[name])),
+  );
+  const names = changed.length > 0 ? changed : Object.keys(before).filter((name) => after_unknown?.[name] === true);
+  return [...new Set(names.map((name) => (name === "tags_all" ? "tags" : name)))].sort();
+}

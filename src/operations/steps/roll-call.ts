@@ -1,0 +1,53 @@
+import type { Cluster } from "../../cluster/model.js";
+import { BOOT_ANNOTATION } from "../../cluster/names.js";
+import type { Machine } from "../../tools/aws/instances.js";
+import type { Node } from "../../tools/kubernetes.js";
+
+/** An instance, with what Kubernetes knows of it. */
+export interface MachineStatus extends Machine {
+  /** `booting` has joined, and is running its `postBoot` steps. */
+  readonly node: "absent" | "booting" | "failed" | "joined";
+  readonly ready: boolean;
+  /** Why its boot failed, or else why it is not ready. */
+  readonly reason?: string;
+}
+
+export interface GroupStatus {
+  readonly name: string;
+  readonly min: number;
+  readonly max: number;
+  readonly instances: readonly MachineStatus[];
+}
+
+/** Matches instances with nodes, which are named after them. */
+export function rollCall(
+  cluster: Cluster,
+  machines: readonly Machine[],
+  nodes: readonly Node[],
+): { controlPlane: GroupStatus; pools: GroupStatus[] } {
+  const byName = new Map(nodes.map((node) => [node.metadata.name, node]));
+  const statuses = machines.map((machine) => statusOf(machine, byName.get(machine.id)));
+  const size = cluster.controlPlane.members.length;
+  // A pool that was taken out of the file still has machines until the next `up`.
+  const names = new Set([...cluster.pools.map(({ name }) => name), ...machines.flatMap(({ pool }) => pool ?? [])]);
+  return {
+    controlPlane: { name: "control plane", min: size, max: size, instances: statuses.filter(({ member }) => member) },
+    pools: [...names].map((name) => {
+      const { min = 0, max = 0 } = cluster.pools.find((pool) => pool.name === name) ?? {};
+      return { name, min, max, instances: statuses.filter(({ pool }) => pool === name) };
+    }),
+  };
+}
+
+function statusOf(machine: Machine, node: Node | undefined): MachineStatus {
+  if (!node) return { ...machine, node: "absent", ready: false };
+  const boot = node.metadata.annotations?.[BOOT_ANNOTATION];
+  const condition = node.status?.conditions?.find(({ type }) => type === "Ready");
+  const ready = condition?.status === "True";
+  if (boot?.startsWith("failed")) return { ...machine, node: "failed", ready, reason: boot.replace(/^failed:? */, "") };
+  return { ...machine, node: boot ? "joined" : "booting", ready, reason: ready ? undefined : condition?.message };
+}
+
+export function describeMachine({ id, pool, member }: Machine): string {
+  return `${id} (${pool === undefined ? `control plane ${member}` : `pool ${pool}`})`;
+}

@@ -1,0 +1,89 @@
+import { createHash } from "node:crypto";
+import type { Cluster } from "../../cluster/model.js";
+import { NOT_FOUNDED } from "../../cluster/names.js";
+import { balancerAddress } from "../../render/aws/api.js";
+import { memberAddress } from "../../render/aws/control-plane.js";
+import { userData } from "../../render/boot/user-data.js";
+import { Parameters } from "../../tools/aws/parameters.js";
+import { listOf } from "../../words.js";
+import type { Change } from "../events.js";
+import type { Session } from "../session.js";
+
+export const isMember = (address: string): boolean => address.startsWith("aws_instance.control_plane_");
+const ends = ({ action }: Change): boolean => action === "replace" || action === "delete";
+
+/** Whether there is a Kubernetes cluster, and so something to lose. A killed `up` may not have recorded that. */
+export async function isFounded(session: Session, { names }: Cluster): Promise<boolean> {
+  if (!session.record || session.record.founded) return session.record !== undefined;
+  return ((await new Parameters(session.aws).get(names.founderParameter)) ?? NOT_FOUNDED) !== NOT_FOUNDED;
+}
+
+/** Marks the changes that a running cluster would not survive whole. */
+export function markLosses(changes: readonly Change[]): Change[] {
+  const lossOf = (change: Change): string | undefined => {
+    const { address, action } = change;
+    if (isMember(address) && ends(change)) return "an etcd member, with its copy of the cluster's data";
+    if (address === balancerAddress("internal").source && (ends(change) || action === "create")) {
+      return "the API's internal name, which every node and certificate holds";
+    }
+    if (address === balancerAddress("public").source && (action === "replace" || action === "create")) {
+      return "verified access from outside: the API's certificate does not hold the new public name";
+    }
+    return undefined;
+  };
+  return changes.map((change) => {
+    const loses = lossOf(change);
+    return loses ? { ...change, loses } : change;
+  });
+}
+
+/** For each member, a digest of what OpenTofu is told to ignore. */
+export function bootDigests(cluster: Cluster): Record<string, string> {
+  const { controlPlane } = cluster;
+  return Object.fromEntries(
+    controlPlane.members.map(({ number }) => {
+      const settings = [controlPlane.image.id, controlPlane.keyName, userData(cluster, controlPlane, number)];
+      return [memberAddress(number).source, createHash("sha256").update(JSON.stringify(settings)).digest("hex")];
+    }),
+  );
+}
+
+export function isMadeAnew(address: string, changes: readonly Change[]): boolean {
+  return changes.some((change) => change.address === address && ["create", "replace"].includes(change.action));
+}
+
+/** What the list of changes does not say. */
+export function notesOn({ record }: Session, cluster: Cluster, changes: readonly Change[]): string[] {
+  const pools = (type: string, matches: (change: Change) => boolean): string[] =>
+    changes
+      .filter((change) => change.address.startsWith(`${type}.pool_`) && matches(change))
+      .map(({ address }) => address.slice(`${type}.pool_`.length).replaceAll("_", "-"));
+  const retemplated = pools("aws_launch_template", ({ action }) => action === "update");
+  const ended = [...pools("aws_autoscaling_group", ends), ...pools("aws_spot_fleet_request", ends)];
+  const resized = ["aws_autoscaling_group", "aws_spot_fleet_request"].flatMap((type) =>
+    pools(type, ({ attributes }) => attributes?.some((name) => /^(max_size|target_capacity)$/.test(name)) ?? false),
+  );
+  const outdated = Object.entries(bootDigests(cluster)).some(
+    ([address, digest]) => (record?.bootDigests[address] ?? digest) !== digest && !isMadeAnew(address, changes),
+  );
+  const restarted = changes.some(
+    ({ address, action, attributes }) =>
+      isMember(address) && action === "update" && attributes?.includes("instance_type"),
+  );
+  const vanished = changes.some(({ address, action, drift }) => isMember(address) && action === "create" && drift);
+  const notes: [boolean, string][] = [
+    [retemplated.length > 0, `In ${listOf(retemplated)}, only new machines get the changed template.`],
+    [ended.length > 0, `All machines of ${listOf(ended)} end, without being drained.`],
+    [resized.length > 0, `If ${listOf(resized, "or")} shrinks, its machines end without being drained.`],
+    [restarted, "The control plane restarts to change its type. The API is down meanwhile."],
+    [
+      vanished,
+      "A control-plane machine is gone. Its successor can only join: it needs a majority of the others alive.",
+    ],
+    [
+      outdated,
+      "The control plane's image, keys or boot settings differ from those it was made with. Its machines keep theirs, because they hold etcd.",
+    ],
+  ];
+  return notes.flatMap(([applies, note]) => (applies ? [note] : []));
+}

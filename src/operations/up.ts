@@ -1,0 +1,52 @@
+import type { Project } from "../spec/load.js";
+import { counted } from "../words.js";
+import { compile } from "./compile.js";
+import { askFirst, type ConfirmOptions } from "./confirm.js";
+import type { Plan, StepResult } from "./events.js";
+import type { PlanOptions } from "./plan.js";
+import { Session } from "./session.js";
+import { applyPlan } from "./steps/apply.js";
+import { Watch } from "./steps/await-cluster.js";
+import { commit, refuseLosses } from "./steps/commit.js";
+import { prepare } from "./steps/prepare.js";
+
+export interface UpOptions extends PlanOptions, ConfirmOptions {
+  /** Goes on even when the plan ends an etcd member or changes the API's name. */
+  readonly allowDataLoss?: boolean;
+  /** How long to wait for the API, and then for the nodes. Default: 1200. */
+  readonly timeoutSeconds?: number;
+}
+
+export interface UpResult extends Plan {
+  readonly steps: readonly StepResult[];
+}
+
+/** Makes the world match the file. It can always be run again: after an edit, a failure or a kill. */
+export async function up(project: Project, options: UpOptions = {}): Promise<UpResult> {
+  const compiled = compile(project);
+  options.onEvent?.({ type: "warnings", diagnostics: compiled.diagnostics });
+  return Session.with(project, compiled.cluster, options, async (session) => {
+    const { run, world } = session;
+    const prepared = await prepare(session, "up", options.update ?? false);
+    const { cluster, plan, tofu } = prepared;
+
+    run.emit({ type: "plan", plan });
+    if (!options.allowDataLoss) refuseLosses(plan);
+    await askFirst(run, plan, options);
+
+    const record = await commit(session, prepared);
+    if (plan.changed) await run.step("apply", "Apply", () => applyPlan(run, tofu, plan.changes));
+
+    const { lacking } = world.machines;
+    const watch = new Watch(session, cluster, options.timeoutSeconds ?? 1200);
+    await run.stepUnless(lacking.api, "api", "Wait for the API", async () => {
+      await world.machines.start(cluster);
+      await watch.api();
+      await session.save({ ...record, founded: true });
+    });
+    await run.stepUnless(lacking.nodes, "nodes", "Wait for the nodes", async (remarks) => {
+      remarks.detail = `${counted(await watch.nodes(), "node")} joined`;
+    });
+    return { ...plan, steps: run.steps };
+  });
+}

@@ -1,0 +1,101 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Cluster } from "../cluster/model.js";
+import { KeelsonError } from "../errors.js";
+import { OWNER_VARIABLE } from "../render/aws/main.js";
+import { type Files, HEADER } from "../render/files.js";
+import { printHcl } from "../render/hcl/print.js";
+import { Blocks, type Declaration, ref } from "../render/hcl/syntax.js";
+import { STATE_FILE } from "../state/store.js";
+import type { Found } from "../tools/aws/inventory.js";
+import { readIfPresent } from "../tools/files.js";
+import { Tofu } from "../tools/tofu.js";
+import { writeFiles } from "../tools/write-files.js";
+import type { Session } from "./session.js";
+
+/** Settings meant for the user's own modules, which would make OpenTofu do other than what was shown. */
+const FOREIGN_VARIABLES = /^(TF_CLI_ARGS.*|TF_VAR_.*|TF_WORKSPACE|TF_DATA_DIR|KEELSON_PASSPHRASE)$/;
+
+/** The folder in which OpenTofu runs for one cluster. */
+export class Workspace {
+  readonly tofu: Tofu;
+  readonly #session: Session;
+  readonly #cluster: Cluster;
+
+  private constructor(session: Session, cluster: Cluster, program: string) {
+    this.#session = session;
+    this.#cluster = cluster;
+    const inherited = Object.entries(session.world.tofu.env).filter(([name]) => !FOREIGN_VARIABLES.test(name));
+    const env = {
+      ...Object.fromEntries(inherited),
+      TF_IN_AUTOMATION: "1",
+      TF_ENCRYPTION: encryption(session.passphrase),
+      [`TF_VAR_${OWNER_VARIABLE}`]: session.owner,
+    };
+    this.tofu = new Tofu({ program, folder: session.workFolder, env, signal: session.run.signal });
+  }
+
+  static async prepare(session: Session, cluster: Cluster, module: Files): Promise<Workspace> {
+    const { world } = session;
+    const workspace = new Workspace(session, cluster, await world.toolchain.find("tofu"));
+    await rescueState(session);
+    await workspace.write(module);
+    await workspace.tofu.init(await world.tofu.mirror());
+    return workspace;
+  }
+
+  /** Makes the folder hold this module. `lost` resources are imported by its next plan. */
+  async write(module: Files, lost: readonly Found[] = []): Promise<void> {
+    const imports = lost.map(({ address = "", id }) => ({
+      type: "import",
+      labels: [],
+      body: { to: ref(address), id },
+    }));
+    const own = `${HEADER}\n\n${printHcl([backend(this.#cluster), ...imports])}`;
+    const { workFolder, world } = this.#session;
+    await writeFiles(workFolder, new Map([...module, ["state.tf", own], ...world.tofu.overrides]));
+  }
+}
+
+function backend({ state }: Cluster): Declaration {
+  const settings = state
+    ? { bucket: state.bucket, key: `${state.folder}/${STATE_FILE.tofu}`, region: state.region, use_lockfile: true }
+    : { path: `../${STATE_FILE.tofu}` };
+  return { type: "terraform", labels: [], body: { backend: new Blocks([settings], [state ? "s3" : "local"]) } };
+}
+
+/** The names are part of the stored format: OpenTofu finds a state's key by them. */
+function encryption(passphrase: string): string {
+  const enforced = { method: ref("method.aes_gcm.keelson"), enforced: true };
+  return printHcl([
+    { type: "key_provider", labels: ["pbkdf2", "keelson"], body: { passphrase } },
+    { type: "method", labels: ["aes_gcm", "keelson"], body: { keys: ref("key_provider.pbkdf2.keelson") } },
+    { type: "state", labels: [], body: enforced },
+    { type: "plan", labels: [], body: enforced },
+  ]);
+}
+
+/** When OpenTofu cannot store its state, it leaves it in the working folder, encrypted like the stored one. */
+async function rescueState({ workFolder, store, run }: Session): Promise<void> {
+  const path = join(workFolder, "errored.tfstate");
+  const unsaved = await readIfPresent(path);
+  if (!unsaved) return;
+  const [rescued, stored] = [envelopeOf(unsaved), envelopeOf(await store.read(STATE_FILE.tofu))];
+  if (!rescued || (stored && (stored.lineage !== rescued.lineage || stored.serial > rescued.serial))) {
+    throw new KeelsonError(
+      `${path} holds state that OpenTofu could not save, and the stored state has moved on since`,
+      "Move that file away and run this again: Keelson finds what the state lacks by its tags.",
+    );
+  }
+  await store.write(STATE_FILE.tofu, unsaved);
+  await rm(path);
+  run.notify("Stored the state that OpenTofu could not save last time.");
+}
+
+function envelopeOf(state: Buffer | undefined): { serial: number; lineage: string } | undefined {
+  try {
+    return JSON.parse(state?.toString() ?? "") as { serial: number; lineage: string };
+  } catch {
+    return undefined;
+  }
+}

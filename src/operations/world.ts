@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import type { Cluster } from "../cluster/model.js";
+import type { Files } from "../render/files.js";
+import type { Project } from "../spec/load.js";
+import { type PassphraseNeed, userPassphrase } from "../state/passphrase.js";
+import type { AwsSettings } from "../tools/aws/client.js";
+import { Instances } from "../tools/aws/instances.js";
+import { createExclusively } from "../tools/files.js";
+import type { Environment } from "../tools/folders.js";
+import type { Address } from "../tools/kubernetes.js";
+import { PROVIDER_PACKAGE } from "../tools/programs.js";
+import { Toolchain } from "../tools/toolchain.js";
+import type { RunOptions } from "./events.js";
+
+/** Everything outside that an operation touches. */
+export interface World {
+  /** Holds a folder for each cluster: its state, unless that is in S3, and OpenTofu's working files. */
+  readonly folder: string;
+  readonly lockFile: string;
+  readonly toolchain: Toolchain;
+  readonly aws: AwsSettings;
+  readonly tofu: {
+    /** The whole environment that OpenTofu starts from. */
+    readonly env: Environment;
+    /** Override files to put beside the rendered ones. */
+    readonly overrides: Files;
+    /** Where the provider comes from; nothing for OpenTofu's registry. */
+    mirror(): Promise<string | undefined>;
+  };
+  readonly machines: {
+    /** What will never appear in this world, with the reason. Waiting for it is then a skipped step. */
+    readonly lacking: { readonly api?: string; readonly nodes?: string };
+    /** Called once the instances exist. */
+    start(cluster: Cluster): Promise<void>;
+    bootLog(cluster: Cluster, id: string): Promise<string>;
+  };
+  passphrase(need: PassphraseNeed): Promise<string>;
+  /** Where to connect to reach an endpoint. */
+  reach(endpoint: Address): Address;
+}
+
+export interface WorldOptions extends RunOptions {
+  /** Default: the real one, as the environment describes it. */
+  readonly world?: World;
+}
+
+export function toolchainFor({ onEvent, signal }: RunOptions): Toolchain {
+  return new Toolchain({ signal, onProgress: (message) => onEvent?.({ type: "progress", message }) });
+}
+
+export function stateFolder(project: Project): string {
+  return join(project.folder, ".keelson");
+}
+
+/** Makes the folder, and keeps it out of version control. */
+export async function prepareStateFolder(folder: string): Promise<void> {
+  await createExclusively(join(folder, ".gitignore"), "*\n");
+}
+
+/** The user's own AWS account, folders and network. */
+export function realWorld(project: Project, options: RunOptions = {}): World {
+  const toolchain = toolchainFor(options);
+  return {
+    folder: stateFolder(project),
+    lockFile: project.lockFile,
+    toolchain,
+    aws: {},
+    tofu: {
+      env: process.env,
+      overrides: new Map(),
+      mirror: async () =>
+        toolchain.installed(PROVIDER_PACKAGE) || toolchain.installer ? toolchain.providerMirror() : undefined,
+    },
+    machines: {
+      lacking: {},
+      // EC2 starts them.
+      start: () => Promise.resolve(),
+      bootLog: ({ aws }, id) => new Instances({ region: aws.region }).consoleOutput(id),
+    },
+    passphrase: (need) => userPassphrase(process.env, need),
+    reach: (endpoint) => endpoint,
+  };
+}

@@ -1,0 +1,79 @@
+import { API_PORT } from "../../catalog/kubernetes.js";
+import type { Cluster } from "../../cluster/model.js";
+import { block, call, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
+import { memberAddress } from "./control-plane.js";
+import { address, resource, tagged } from "./declare.js";
+import { subnetId, VPC } from "./network.js";
+import { securityGroupId } from "./security.js";
+
+type Scheme = "internal" | "public";
+
+export function balancerAddress(scheme: Scheme): Expression {
+  return address("aws_lb", identifier("api", scheme));
+}
+
+export function apiHosts({ api }: Cluster): { internal: Expression; public: Expression | undefined } {
+  const host = (scheme: Scheme): Expression => balancerAddress(scheme).get("dns_name");
+  return { internal: host("internal"), public: api.public ? host("public") : undefined };
+}
+
+export function api(cluster: Cluster): Declaration[] {
+  return [
+    ...balancer(cluster, "internal"),
+    ...(cluster.api.public ? balancer(cluster, "public") : []),
+    tagged(
+      "aws_ssm_parameter",
+      "endpoint",
+      { name: cluster.names.endpointParameter, type: "String", value: call("jsonencode", apiHosts(cluster)) },
+      "Nodes read the API's names from here at boot.",
+    ),
+  ];
+}
+
+function balancer({ names, controlPlane }: Cluster, scheme: Scheme): Declaration[] {
+  const name = identifier("api", scheme);
+  const internal = scheme === "internal";
+  const targets = tagged("aws_lb_target_group", name, {
+    name: names.loadBalancer(scheme),
+    vpc_id: VPC.get("id"),
+    protocol: "TCP",
+    port: API_PORT,
+    deregistration_delay: "30",
+    preserve_client_ip: noted("With this on, a control plane could not reach itself through the balancer.", "false"),
+    health_check: block({
+      protocol: "HTTPS",
+      path: "/readyz",
+      interval: 10,
+      healthy_threshold: 2,
+      unhealthy_threshold: 2,
+    }),
+  });
+  return [
+    tagged("aws_lb", name, {
+      name: names.loadBalancer(scheme),
+      load_balancer_type: "network",
+      internal,
+      enable_cross_zone_load_balancing: true,
+      security_groups: [securityGroupId(`api-${scheme}`)],
+      subnets: noted(
+        "Only the control plane's zones: losing a subnet replaces the balancer, whose name is in every certificate.",
+        controlPlane.zones.map((zone) => subnetId(internal ? "private" : "public", zone)),
+      ),
+      depends_on: internal ? undefined : [address("aws_internet_gateway", "main")],
+    }),
+    targets,
+    tagged("aws_lb_listener", name, {
+      load_balancer_arn: balancerAddress(scheme).get("arn"),
+      protocol: "TCP",
+      port: API_PORT,
+      default_action: block({ type: "forward", target_group_arn: targets.get("arn") }),
+    }),
+    ...controlPlane.members.map(({ number }) =>
+      resource("aws_lb_target_group_attachment", identifier(name, number), {
+        target_group_arn: targets.get("arn"),
+        target_id: memberAddress(number).get("id"),
+        port: API_PORT,
+      }),
+    ),
+  ];
+}

@@ -1,0 +1,67 @@
+import type { Cluster, Member } from "../../cluster/model.js";
+import { NOT_FOUNDED } from "../../cluster/names.js";
+import { userDataPath } from "../boot/user-data.js";
+import { block, call, type Declaration, type Expression, identifier, noted, ref } from "../hcl/syntax.js";
+import { address, tagged } from "./declare.js";
+import { instanceProfile, rolePolicy } from "./iam.js";
+import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
+import { CLUSTER_TAGS } from "./main.js";
+import { subnetId, wayOut } from "./network.js";
+import { securityGroupId } from "./security.js";
+
+export const FOUNDER = address("aws_ssm_parameter", "founder");
+
+export function memberAddress(member: number): Expression {
+  return address("aws_instance", identifier("control_plane", member));
+}
+
+export function controlPlane(cluster: Cluster): Declaration[] {
+  return [
+    tagged(
+      "aws_ssm_parameter",
+      "founder",
+      {
+        name: cluster.names.founderParameter,
+        type: "String",
+        value: NOT_FOUNDED,
+        lifecycle: block({ ignore_changes: [ref("value")] }),
+      },
+      "The machine that founds the cluster writes its id here, so that no later one founds another.",
+    ),
+    ...cluster.controlPlane.members.map((member) => instance(cluster, member)),
+  ];
+}
+
+function instance(cluster: Cluster, member: Member): Declaration {
+  const machines = cluster.controlPlane;
+  const tags = { ...member.tags, ...machines.tags };
+  return tagged("aws_instance", identifier("control_plane", member.number), {
+    ami: imageAttribute(machines.image, "id"),
+    instance_type: machines.instanceTypes[0],
+    subnet_id: subnetId(machines.tier, member.zone),
+    associate_public_ip_address: machines.tier === "public" ? true : undefined,
+    vpc_security_group_ids: [securityGroupId("control-plane")],
+    iam_instance_profile: instanceProfile("control-plane").get("name"),
+    key_name: machines.keyName,
+    user_data_base64: compressedUserData(userDataPath(machines, member.number)),
+    metadata_options: block(METADATA_OPTIONS),
+    root_block_device: block({
+      ...volume(cluster, machines.disk),
+      encrypted: true,
+      delete_on_termination: true,
+      tags: call("merge", CLUSTER_TAGS, tags),
+    }),
+    tags,
+    depends_on: [rolePolicy("control-plane"), ...wayOut({ tier: machines.tier, zones: [member.zone] })],
+    lifecycle: noted(
+      "This machine is an etcd member. A change to these must not replace or restart it; they apply to its successor.",
+      block({
+        ignore_changes: [
+          ...["ami", "key_name", "user_data", "user_data_base64"].map(ref),
+          // EC2 reports a stopped machine as having no public address, and the provider would replace it for that.
+          ref("associate_public_ip_address"),
+        ],
+      }),
+    ),
+  });
+}

@@ -1,0 +1,44 @@
+import { AWS_PROVIDER, OPENTOFU } from "../../catalog/opentofu.js";
+import { REGIONS } from "../../catalog/regions.js";
+import type { Cluster } from "../../cluster/model.js";
+import { TAG } from "../../cluster/names.js";
+import { block, type Declaration, noted, ref } from "../hcl/syntax.js";
+
+export const CLUSTER_TAGS = ref("local.tags");
+export const OWNER_VARIABLE = "owner";
+
+/** The provider and what all resources share. By itself it is a module that describes nothing. */
+export function main({ aws }: Cluster): Declaration[] {
+  const { source, version } = AWS_PROVIDER;
+  return [
+    {
+      type: "terraform",
+      labels: [],
+      body: {
+        required_version: `>= ${OPENTOFU.oldest}, < ${OPENTOFU.below}`,
+        required_providers: block({ aws: { source, version } }),
+      },
+    },
+    {
+      type: "variable",
+      labels: [OWNER_VARIABLE],
+      body: {
+        description: "Tells these resources from those of a cluster of the same name that another state manages.",
+        type: ref("string"),
+        default: "opentofu",
+      },
+    },
+    { type: "locals", labels: [], body: { tags: { ...aws.tags, [TAG.owner]: ref(`var.${OWNER_VARIABLE}`) } } },
+    {
+      type: "provider",
+      labels: ["aws"],
+      body: {
+        region: aws.region,
+        skip_region_validation: REGIONS.includes(aws.region)
+          ? undefined
+          : noted("This region may be newer than the provider.", true),
+        default_tags: block({ tags: CLUSTER_TAGS }),
+      },
+    },
+  ];
+}

@@ -1,0 +1,103 @@
+import type { Cluster, Machines, Tier, Zone } from "../../cluster/model.js";
+import { type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
+import { address, resource, tagged } from "./declare.js";
+
+export const VPC = address("aws_vpc", "main");
+const GATEWAY = address("aws_internet_gateway", "main");
+const ANYWHERE = "0.0.0.0/0";
+
+export function subnetId(tier: Tier, zone: string): Expression {
+  return address("aws_subnet", identifier(tier, zone)).get("id");
+}
+
+/** What machines need in place before they can reach package repositories and SSM. */
+export function wayOut({ tier, zones }: Pick<Machines, "tier" | "zones">): Expression[] {
+  const routes = tier === "public" ? ["public"] : zones.map((zone) => identifier(tier, zone));
+  return [
+    ...routes.map((name) => address("aws_route", name)),
+    ...zones.map((zone) => address("aws_route_table_association", identifier(tier, zone))),
+  ];
+}
+
+/**
+ * A route has the name of its table, and an association that of its subnet. Neither takes tags, so
+ * `tools/aws/inventory.ts` finds them by those names.
+ */
+export function network(cluster: Cluster): Declaration[] {
+  const { names, network } = cluster;
+  const publicTable = tagged("aws_route_table", "public", {
+    vpc_id: VPC.get("id"),
+    tags: { Name: names.of("public") },
+  });
+  return [
+    tagged("aws_vpc", "main", {
+      cidr_block: String(network.nodes),
+      enable_dns_hostnames: true,
+      enable_dns_support: true,
+      tags: { Name: cluster.name },
+    }),
+    tagged("aws_internet_gateway", "main", { vpc_id: VPC.get("id"), tags: { Name: cluster.name } }),
+    publicTable,
+    resource("aws_route", "public", {
+      route_table_id: publicTable.get("id"),
+      destination_cidr_block: ANYWHERE,
+      gateway_id: GATEWAY.get("id"),
+    }),
+    ...network.zones.flatMap((zone) => [
+      ...subnet(cluster, zone, "public", publicTable),
+      ...(zone.natZone === zone.name ? natGateway(cluster, zone) : []),
+      ...privateSide(cluster, zone),
+    ]),
+  ];
+}
+
+function subnet({ names }: Cluster, zone: Zone, tier: Tier, table: Expression): Declaration[] {
+  const name = identifier(tier, zone.name);
+  return [
+    tagged("aws_subnet", name, {
+      vpc_id: VPC.get("id"),
+      availability_zone: zone.name,
+      cidr_block: String(zone[tier]),
+      tags: {
+        Name: names.of(`${tier}.${zone.name}`),
+        [`kubernetes.io/role/${tier === "public" ? "elb" : "internal-elb"}`]: "1",
+      },
+    }),
+    resource("aws_route_table_association", name, {
+      subnet_id: subnetId(tier, zone.name),
+      route_table_id: table.get("id"),
+    }),
+  ];
+}
+
+function natGateway({ names }: Cluster, zone: Zone): Declaration[] {
+  const tags = { Name: names.of(`nat.${zone.name}`) };
+  const ip = tagged("aws_eip", identifier("nat", zone.name), { domain: "vpc", tags });
+  return [
+    ip,
+    tagged("aws_nat_gateway", identifier(zone.name), {
+      allocation_id: ip.get("allocation_id"),
+      subnet_id: subnetId("public", zone.name),
+      tags,
+      depends_on: noted(
+        "It is of no use before its own subnet has a way out.",
+        wayOut({ tier: "public", zones: [zone.name] }),
+      ),
+    }),
+  ];
+}
+
+/** Each zone has a table of its own, so that changing `aws.nat` changes only routes. */
+function privateSide(cluster: Cluster, zone: Zone): Declaration[] {
+  const name = identifier("private", zone.name);
+  const tags = { Name: cluster.names.of(`private.${zone.name}`) };
+  const table = tagged("aws_route_table", name, { vpc_id: VPC.get("id"), tags });
+  const routes = (zone.natZone ? [zone.natZone] : []).map((natZone) =>
+    resource("aws_route", name, {
+      route_table_id: table.get("id"),
+      destination_cidr_block: ANYWHERE,
+      nat_gateway_id: address("aws_nat_gateway", identifier(natZone)).get("id"),
+    }),
+  );
+  return [table, ...routes, ...subnet(cluster, zone, "private", table)];
+}

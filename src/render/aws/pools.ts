@@ -1,0 +1,128 @@
+import type { Cluster, Pool } from "../../cluster/model.js";
+import { TAG } from "../../cluster/names.js";
+import { userDataPath } from "../boot/user-data.js";
+import {
+  Blocks,
+  block,
+  blocks,
+  call,
+  type Declaration,
+  type Expression,
+  identifier,
+  noted,
+  ref,
+} from "../hcl/syntax.js";
+import { address, Declared, resource, tagged } from "./declare.js";
+import { instanceProfile, roleArn, rolePolicy } from "./iam.js";
+import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
+import { CLUSTER_TAGS } from "./main.js";
+import { subnetId, wayOut } from "./network.js";
+import { securityGroupId } from "./security.js";
+
+const nameOf = (pool: Pool): string => identifier("pool", pool.name);
+
+export function pools(cluster: Cluster): Declaration[] {
+  return cluster.pools.flatMap((pool) => {
+    const template = launchTemplate(cluster, pool);
+    return [template, pool.manager === "spot-fleet" ? spotFleet(pool, template) : group(cluster, pool, template)];
+  });
+}
+
+function launchTemplate(cluster: Cluster, pool: Pool): Declared {
+  const tags = call("merge", CLUSTER_TAGS, pool.tags);
+  return tagged("aws_launch_template", nameOf(pool), {
+    name_prefix: cluster.names.launchTemplatePrefix(pool.name),
+    image_id: imageAttribute(pool.image, "id"),
+    key_name: pool.keyName,
+    user_data: compressedUserData(userDataPath(pool)),
+    update_default_version: true,
+    iam_instance_profile: block({ arn: instanceProfile("worker").get("arn") }),
+    metadata_options: block(METADATA_OPTIONS),
+    block_device_mappings: block({
+      device_name: imageAttribute(pool.image, "root_device_name"),
+      ebs: block({ ...volume(cluster, pool.disk), encrypted: "true", delete_on_termination: "true" }),
+    }),
+    network_interfaces: block({
+      device_index: 0,
+      security_groups: [securityGroupId("workers")],
+      associate_public_ip_address: String(pool.tier === "public"),
+      delete_on_termination: "true",
+    }),
+    tag_specifications: blocks(
+      ["instance", "volume", "network-interface"].map((resource_type) => ({ resource_type, tags })),
+    ),
+    tags: pool.tags,
+    lifecycle: block({ create_before_destroy: true }),
+  });
+}
+
+function group(cluster: Cluster, pool: Pool, template: Expression): Declaration {
+  const spot = pool.capacity === "spot";
+  const name = nameOf(pool);
+  const tags = { ...pool.tags, ...pool.autoscalerTags, [TAG.address]: address("aws_autoscaling_group", name).source };
+  const { body } = resource("aws_autoscaling_group", name, {
+    name: cluster.names.of(pool.name),
+    min_size: pool.min,
+    max_size: pool.max,
+    // Left out, the size starts at the minimum and is the autoscaler's from then on, within new bounds too.
+    desired_capacity: pool.autoscaled ? undefined : pool.min,
+    capacity_rebalance: spot ? true : undefined,
+    vpc_zone_identifier: pool.zones.map((zone) => subnetId(pool.tier, zone)),
+    mixed_instances_policy: block({
+      instances_distribution: block({
+        on_demand_base_capacity: 0,
+        on_demand_percentage_above_base_capacity: spot ? 0 : 100,
+        spot_allocation_strategy: spot ? "price-capacity-optimized" : undefined,
+      }),
+      launch_template: block({
+        launch_template_specification: block({
+          launch_template_id: template.get("id"),
+          version: template.get("latest_version"),
+        }),
+        override: blocks(pool.instanceTypes.map((instance_type) => ({ instance_type }))),
+      }),
+    }),
+  });
+  const tag = { key: ref("tag.key"), value: ref("tag.value"), propagate_at_launch: false };
+  return new Declared(
+    "resource",
+    ["aws_autoscaling_group", name],
+    {
+      ...body,
+      dynamic: noted(
+        "A group takes no default tags. Its machines get theirs from the template.",
+        new Blocks([{ for_each: call("merge", CLUSTER_TAGS, tags), content: block(tag) }], ["tag"]),
+      ),
+      depends_on: [rolePolicy("worker"), ...wayOut(pool)],
+      lifecycle: pool.autoscaled
+        ? noted("The autoscaler decides the size.", block({ ignore_changes: [ref("desired_capacity")] }))
+        : undefined,
+    },
+    "A changed template applies to new machines only. A refresh would end nodes without draining them.",
+  );
+}
+
+function spotFleet(pool: Pool, template: Expression): Declaration {
+  const overrides = pool.zones.flatMap((zone) =>
+    pool.instanceTypes.toSorted().map((instance_type) => ({ instance_type, subnet_id: subnetId(pool.tier, zone) })),
+  );
+  return tagged("aws_spot_fleet_request", nameOf(pool), {
+    iam_fleet_role: roleArn("spot-fleet"),
+    target_capacity: pool.min,
+    fleet_type: "maintain",
+    allocation_strategy: "priceCapacityOptimized",
+    replace_unhealthy_instances: true,
+    // A fleet of none is never reported as fulfilled.
+    wait_for_fulfillment: pool.min > 0,
+    terminate_instances_on_delete: "true",
+    launch_template_config: block({
+      launch_template_specification: block({
+        id: template.get("id"),
+        version: noted("With a number here, each change to the template would replace the whole fleet.", "$Latest"),
+      }),
+      overrides: blocks(overrides),
+    }),
+    tags: pool.tags,
+    depends_on: [rolePolicy("spot-fleet"), rolePolicy("worker"), ...wayOut(pool)],
+  });
+}

@@ -1,0 +1,45 @@
+import { type FirewallRule, firewallOf, type Group, groupsOf } from "../../cluster/firewall.js";
+import type { Cluster } from "../../cluster/model.js";
+import { type Declaration, type Expression, identifier } from "../hcl/syntax.js";
+import { address, tagged } from "./declare.js";
+import { VPC } from "./network.js";
+
+/** Changing a description replaces its group. */
+const DESCRIPTIONS: Readonly<Record<Group, string>> = {
+  "control-plane": "Kubernetes control plane",
+  workers: "Kubernetes workers",
+  "api-internal": "Internal load balancer of the Kubernetes API",
+  "api-public": "Public load balancer of the Kubernetes API",
+};
+
+export function securityGroupId(group: Group): Expression {
+  return address("aws_security_group", identifier(group)).get("id");
+}
+
+export function security(cluster: Cluster): Declaration[] {
+  const rules = firewallOf(cluster);
+  return groupsOf(cluster).flatMap((group) => [
+    tagged("aws_security_group", identifier(group), {
+      name_prefix: cluster.names.securityGroupPrefix(group),
+      description: DESCRIPTIONS[group],
+      vpc_id: VPC.get("id"),
+      tags: { Name: cluster.names.of(group) },
+    }),
+    ...rules.filter((rule) => rule.group === group).map(declareRule),
+  ]);
+}
+
+function declareRule({ group, direction, peer, traffic }: FirewallRule): Declaration {
+  const name = identifier(group, traffic.name, direction === "ingress" ? "from" : "to", String(peer));
+  const port = traffic.protocol === "icmp" ? -1 : traffic.port;
+  const range = peer === "anywhere" ? "0.0.0.0/0" : typeof peer === "string" ? undefined : String(peer);
+  return tagged(`aws_vpc_security_group_${direction}_rule`, name, {
+    security_group_id: securityGroupId(group),
+    description: traffic.description,
+    ip_protocol: traffic.protocol === "all" ? "-1" : traffic.protocol,
+    from_port: port,
+    to_port: port,
+    cidr_ipv4: range,
+    referenced_security_group_id: range ? undefined : securityGroupId(peer as Group),
+  });
+}

@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+
+PKI=/etc/kubernetes/pki
+
+# Only the first machine ever founds, and only once: its replacement must join, or fail.
+choose_way_in() {
+  local founder host way=join_as_control_plane
+  founder=$(get_parameter "$FOUNDER_PARAMETER")
+  host=$(get_parameter "$ENDPOINT_PARAMETER" | jq -er .internal)
+  # The API is asked too, in case the parameter was deleted and made again. Nothing is sent or trusted.
+  if [[ $MEMBER == 1 && $founder == "$NOT_FOUNDED" ]] &&
+    ! curl --silent --insecure --max-time 3 --output /dev/null "https://$host:$API_PORT/livez"; then way=found; fi
+  [[ $founder == "$NOT_FOUNDED" ]] || log "$founder founded this cluster; joining it needs a live control plane"
+  echo "$way"
+}
+
+found() {
+  undo_last_attempt
+  local ENCRYPTION_KEY
+  # shellcheck disable=SC2034 # fill reads it by name
+  ENCRYPTION_KEY=$(openssl rand -base64 32)
+  fill /etc/keelson/encryption.yaml "$PKI/encryption.yaml" ENCRYPTION_KEY
+  configure_kubeadm init
+  run_kubeadm init --skip-token-print
+}
+
+share_keys() {
+  local file
+  kubectl --kubeconfig /etc/kubernetes/admin.conf apply --filename /etc/keelson/runtime-classes.yaml
+  for file in $SHARED_KEYS; do put_parameter "$KEY_FOLDER/$file" <"$PKI/$file"; done
+  printf %s "$INSTANCE_ID" | put_parameter "$FOUNDER_PARAMETER" String
+}
+
+fetch_secret() {
+  (umask 077 && mkdir -p "${2%/*}" && get_parameter "$1" >"$2")
+}
+
+join_as_control_plane() {
+  undo_last_attempt
+  local file members
+  # A kubeconfig that works also proves that the keys beside it are those of the running cluster.
+  fetch_secret "$ADMIN_PARAMETER" /run/keelson/admin.conf
+  members=$(kubectl --kubeconfig /run/keelson/admin.conf --request-timeout 10s \
+    get nodes --selector node-role.kubernetes.io/control-plane --output name | wc -l)
+  rm /run/keelson/admin.conf
+  if ((members < MEMBER - 1)); then
+    log "etcd takes one new member at a time, and $members of the $((MEMBER - 1)) before this one have joined"
+    return 1
+  fi
+  for file in $SHARED_KEYS; do fetch_secret "$KEY_FOLDER/$file" "$PKI/$file"; done
+  join
+}
+
+enter_cluster() {
+  mkdir -p /run/keelson
+  retry 1200 "read the cluster's parameters" choose_way_in >/run/keelson/way
+  if [[ $(tail -n 1 /run/keelson/way) == found ]]; then
+    retry 1200 "found the cluster" found
+    retry 600 "store the cluster's keys" share_keys
+  else
+    retry 1800 "join the control plane" join_as_control_plane
+  fi
+  retry 600 "publish a join token" /opt/keelson/publish.sh
+  systemctl daemon-reload
+  systemctl enable --now keelson-publish.timer
+}

@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+
+join_as_worker() {
+  undo_last_attempt
+  join
+}
+
+enter_cluster() {
+  retry 1800 "join the cluster" join_as_worker
+}

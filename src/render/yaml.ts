@@ -1,0 +1,27 @@
+import { Document, Scalar, visit } from "yaml";
+
+/** Printable ASCII that holds no space at the end of a line, and does not start with one. */
+const BLOCK_SAFE = /^(?![ \n])(?!.* (\n|$))(?!.*\n\n$)[ -~\n]*\n[ -~\n]*$/s;
+/** Words, paths and versions, which no reader takes for anything but text unless the 1.1 schema does. */
+const PLAIN_SAFE = /^[A-Za-z/][\w/.,=+-]*(:[\w/.,=+-]+)*$/;
+
+/**
+ * Prints documents that YAML 1.1 readers (cloud-init, kubeadm) and 1.2 readers agree on. The result is ASCII, which
+ * matters because OpenTofu normalises the Unicode in every file that it reads.
+ */
+export function printYaml(...values: unknown[]): string {
+  const documents = values.map((value) => {
+    const document = new Document(value, { schema: "yaml-1.1", aliasDuplicateObjects: false });
+    visit(document, {
+      Scalar(place, node) {
+        if (typeof node.value !== "string" || PLAIN_SAFE.test(node.value)) return;
+        node.type = place !== "key" && BLOCK_SAFE.test(node.value) ? Scalar.BLOCK_LITERAL : Scalar.QUOTE_DOUBLE;
+      },
+    });
+    return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+  });
+  // Whatever is not ASCII stands between double quotes by now.
+  return documents.join("---\n").replace(/[^ -~\n]/gu, (character) => {
+    return `\\U${(character.codePointAt(0) ?? 0).toString(16).padStart(8, "0")}`;
+  });
+}

@@ -1,0 +1,118 @@
+"""What an account holds before Keelson comes, and a count of what it holds afterwards."""
+
+from typing import Optional, TypedDict
+
+from moto.autoscaling.models import autoscaling_backends
+from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
+from moto.ec2.models import ec2_backends
+from moto.ec2.models.amis import Ami
+from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend, Zone
+from moto.elbv2.models import elbv2_backends
+from moto.iam.models import iam_backends
+from moto.kms.models import kms_backends
+from moto.s3.models import s3_backends
+from moto.ssm.models import Parameter, SimpleSystemManagerBackend, ssm_backends
+from moto.utilities.utils import get_partition
+
+from .patching import replace
+
+UBUNTU = "/aws/service/canonical/ubuntu/server/24.04/stable/current/{}/hvm/ebs-gp3/ami-id"
+UBUNTU_IMAGES = {"x86_64": "ami-00000000000a3d640", "arm64": "ami-00000000000a23640"}
+PUBLIC_PARAMETERS = {UBUNTU.format("amd64"): UBUNTU_IMAGES["x86_64"], UBUNTU.format("arm64"): UBUNTU_IMAGES["arm64"]}
+
+
+class Bucket(TypedDict):
+    """Where a team keeps its state."""
+
+    name: str
+    region: str
+
+
+class Seed(TypedDict):
+    """What a cluster file takes for granted. `images` gives each id's architecture."""
+
+    region: str
+    zones: list[str]
+    images: dict[str, str]
+    keyPairs: list[str]
+    diskKey: str | None
+    bucket: Bucket | None
+
+
+def install() -> None:
+    """AWS serves Canonical's public parameters in every region. Any other path is still not found."""
+    original = SimpleSystemManagerBackend.get_parameter
+
+    def get_parameter(self: SimpleSystemManagerBackend, name: str) -> Optional[Parameter]:
+        if name not in PUBLIC_PARAMETERS:
+            return original(self, name)
+        return Parameter(ACCOUNT, name, PUBLIC_PARAMETERS[name], "String", None, None, None, 1.0, 1, "text")
+
+    replace(SimpleSystemManagerBackend, get_parameter)
+
+
+def seed(wanted: Seed) -> None:
+    """Makes whichever of these things is missing."""
+    region = wanted["region"]
+    zones = RegionsAndZonesBackend.zones.setdefault(region, [])
+    for name in sorted(set(wanted["zones"]) - {zone.name for zone in zones}):
+        zones.append(Zone(name=name, region_name=region, zone_id=f"{region}-az{len(zones) + 1}"))
+
+    ec2 = ec2_backends[ACCOUNT][region]
+    for image, architecture in ({image: name for name, image in UBUNTU_IMAGES.items()} | wanted["images"]).items():
+        if image not in ec2.amis:
+            ec2.amis[image] = Ami(
+                ec2, image, name=image, architecture=architecture, root_device_type="ebs", region_name=zones[0].name
+            )
+    for name in set(wanted["keyPairs"]) - set(ec2.key_pairs):
+        ec2.create_key_pair(name, "ed25519", {})
+    if wanted["diskKey"]:
+        seed_key(region, wanted["diskKey"].split(":")[-1])
+    if bucket := wanted["bucket"]:
+        s3 = s3_backends[ACCOUNT][get_partition(region)]
+        if bucket["name"] not in s3.buckets:
+            s3.create_bucket(bucket["name"], bucket["region"])
+
+
+def seed_key(region: str, name: str) -> None:
+    """`name` is `alias/<name>`, `key/<id>` or an id."""
+    kms = kms_backends[ACCOUNT][region]
+    key_id = name.removeprefix("key/")
+    if key_id in kms.keys or kms.alias_exists(name):
+        return
+    key = kms.create_key(None, "ENCRYPT_DECRYPT", "SYMMETRIC_DEFAULT", "Disks", None)
+    if name.startswith("alias/"):
+        kms.create_alias(key.id, name)
+        return
+    kms.keys[key_id] = kms.keys.pop(key.id)
+    key.arn, key.id = key.arn.replace(key.id, key_id), key_id
+
+
+def census(region: str) -> dict[str, list[str]]:
+    """The id of everything that exists, by kind, read from moto's own tables and whatever its tags."""
+    ec2 = ec2_backends[ACCOUNT][region]
+    elb = elbv2_backends[ACCOUNT][region]
+    iam = iam_backends[ACCOUNT][get_partition(region)]
+    buckets = s3_backends[ACCOUNT][get_partition(region)].buckets.values()
+    return {
+        "vpc": list(ec2.vpcs),
+        "subnet": [subnet for zone in ec2.subnets.values() for subnet in zone],
+        "internet gateway": list(ec2.internet_gateways),
+        "NAT gateway": [nat.id for nat in ec2.nat_gateways.values() if nat.state != "deleted"],
+        "address": [address.allocation_id for address in ec2.addresses if address.allocation_id],
+        # A VPC brings one of each of these two along.
+        "route table": [table.id for table in ec2.route_tables.values() if not table.main_association_id],
+        "security group": [g.id for vpc in ec2.groups.values() for g in vpc.values() if g.name != "default"],
+        "launch template": list(ec2.launch_templates),
+        "instance": [instance.id for instance in ec2.all_instances() if instance.state != "terminated"],
+        "volume": list(ec2.volumes),
+        "network interface": list(ec2.enis),
+        "Spot Fleet": [fleet.id for fleet in ec2.spot_fleet_requests.values() if fleet.state == "active"],
+        "Auto Scaling group": list(autoscaling_backends[ACCOUNT][region].autoscaling_groups),
+        "load balancer": list(elb.load_balancers),
+        "target group": list(elb.target_groups),
+        "role": [role.name for role in iam.roles.values()],
+        "instance profile": [profile.name for profile in iam.instance_profiles.values()],
+        "parameter": [name for name, versions in dict.items(ssm_backends[ACCOUNT][region]._parameters) if versions],
+        "object": [f"{bucket.name}/{key}" for bucket in buckets for key in bucket.keys],
+    }

@@ -1,0 +1,60 @@
+"""Spot Fleets."""
+
+from moto.core.responses import ActionResult
+from moto.ec2.models.spot_requests import SpotFleetRequest, SpotRequestBackend
+from moto.ec2.responses.spot_fleets import SpotFleets
+
+from .patching import replace
+
+REQUESTS: dict[str, dict[str, object]] = {}
+
+
+def install() -> None:
+    """Applies this module's patches."""
+    describe_as_requested()
+    keep_cancelled_fleets()
+
+
+def describe_as_requested() -> None:
+    """AWS describes a fleet as it was requested, and reports when it is fulfilled."""
+    original = SpotFleets.request_spot_fleet
+
+    def request_spot_fleet(self: SpotFleets) -> str:
+        answer = original(self)
+        newest = next(reversed(self.ec2_backend.spot_fleet_requests))
+        REQUESTS[newest] = self._get_param("SpotFleetRequestConfig")
+        return answer
+
+    def describe_spot_fleet_requests(self: SpotFleets) -> ActionResult:
+        fleets = self.ec2_backend.describe_spot_fleet_requests(self._get_param("SpotFleetRequestIds", []))
+        return ActionResult({"SpotFleetRequestConfigs": [describe(fleet) for fleet in fleets]})
+
+    replace(SpotFleets, request_spot_fleet)
+    replace(SpotFleets, describe_spot_fleet_requests)
+
+
+def describe(fleet: SpotFleetRequest) -> dict[str, object]:
+    """One item of DescribeSpotFleetRequests. Tags given at creation can be changed or removed by CreateTags later."""
+    fleet.add_tags(fleet.tags.pop("spot-fleet-request", {}))
+    sizes = {"TargetCapacity": fleet.target_capacity, "FulfilledCapacity": fleet.fulfilled_capacity}
+    return {
+        "SpotFleetRequestId": fleet.id,
+        "SpotFleetRequestState": fleet.state,
+        "ActivityStatus": "fulfilled",
+        "Tags": [{"Key": tag["key"], "Value": tag["value"]} for tag in fleet.get_tags()],
+        "SpotFleetRequestConfig": {"InstancePoolsToUseCount": 1} | REQUESTS[fleet.id] | sizes,
+    }
+
+
+def keep_cancelled_fleets() -> None:
+    """AWS goes on listing a fleet for a while after it is cancelled."""
+    original = SpotRequestBackend.cancel_spot_fleet_requests
+
+    def cancel_spot_fleet_requests(self: SpotRequestBackend, ids: list[str], terminate: bool) -> list[SpotFleetRequest]:
+        fleets = original(self, ids, terminate)
+        for fleet in fleets if terminate else []:
+            fleet.state = "cancelled_terminating"
+            self.spot_fleet_requests[fleet.id] = fleet
+        return fleets
+
+    replace(SpotRequestBackend, cancel_spot_fleet_requests)

@@ -1,0 +1,4 @@
+"""Instances and launch templates."""
+
+def install() -> None:
+    """Applies this module's patches."""

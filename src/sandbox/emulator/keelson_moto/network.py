@@ -1,0 +1,4 @@
+"""Networks and load balancers."""
+
+def install() -> None:
+    """Applies this module's patches."""

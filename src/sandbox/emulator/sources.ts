@@ -1,0 +1,13 @@
+import init from "./keelson_moto/__init__.py?raw";
+import main from "./keelson_moto/__main__.py?raw";
+import account from "./keelson_moto/account.py?raw";
+import egress from "./keelson_moto/egress.py?raw";
+import fleets from "./keelson_moto/fleets.py?raw";
+import machines from "./keelson_moto/machines.py?raw";
+import network from "./keelson_moto/network.py?raw";
+import patching from "./keelson_moto/patching.py?raw";
+
+export const PACKAGE_NAME = "keelson_moto";
+
+/** The Python package's modules. They travel inside the bundle, and each sandbox writes them out. */
+export const MODULES = { __init__: init, __main__: main, account, egress, fleets, machines, network, patching };

@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { KeelsonError } from "../errors.js";
+import { compile, compileLeniently } from "../operations/compile.js";
+import type { RunOptions } from "../operations/events.js";
+import { prepareStateFolder, stateFolder, type World } from "../operations/world.js";
+import type { Project } from "../spec/load.js";
+import { Sandbox } from "./sandbox.js";
+
+/** What a command does to the sandbox that lasts from `up` to `down`. */
+export type SandboxUse =
+  /** Starts it if need be, and leaves it running. */
+  | "start"
+  /** Uses it, or else a temporary one. */
+  | "preview"
+  /** Needs it. */
+  | "use"
+  /** Removes it afterwards. */
+  | "end";
+
+/** Runs `work` in a project's lasting sandbox. */
+export async function inSandbox<T>(
+  project: Project,
+  use: SandboxUse,
+  options: RunOptions,
+  work: (world: World) => Promise<T>,
+): Promise<T> {
+  const builds = use === "start" || use === "preview";
+  const { cluster } = builds ? compile(project) : compileLeniently(project);
+  const folder = join(stateFolder(project), `${cluster.name}.sandbox`);
+  const notify = (message: string): void => options.onEvent?.({ type: "notice", message });
+  const running = await Sandbox.resume(folder, options);
+  if (!running && use === "use")
+    throw new KeelsonError(`No sandbox of ${cluster.name} is running`, "Run `keelson up --sandbox`.");
+  if (!running && use !== "preview" && existsSync(folder)) {
+    notify("The last sandbox's emulator has ended, and what it held went with it.");
+    await Sandbox.remove(folder);
+  }
+  if (use === "start") await prepareStateFolder(stateFolder(project));
+
+  const sandbox = running ?? (await (use === "start" ? Sandbox.lasting(folder, options) : Sandbox.temporary(options)));
+  let keep = running !== undefined;
+  try {
+    await sandbox.cloud.seed(cluster);
+    const result = await work(sandbox.world);
+    keep &&= use !== "end";
+    if (use === "start")
+      notify(["The sandbox runs until `keelson down --sandbox`. Stood in for:", ...sandbox.standIns()].join("\n  "));
+    return result;
+  } finally {
+    // Once `up` has written its lock it may have made something, and it can be run again.
+    if (!keep && !(use === "start" && existsSync(sandbox.world.lockFile))) await sandbox.close();
+  }
+}

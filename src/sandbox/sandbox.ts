@@ -1,0 +1,161 @@
+import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Cluster } from "../cluster/model.js";
+import { KeelsonError } from "../errors.js";
+import type { RunOptions } from "../operations/events.js";
+import { toolchainFor, type World } from "../operations/world.js";
+import { randomPassphrase } from "../state/passphrase.js";
+import { Instances } from "../tools/aws/instances.js";
+import { Parameters } from "../tools/aws/parameters.js";
+import { readIfPresent, writeAtomically } from "../tools/files.js";
+import { cacheFolder } from "../tools/folders.js";
+import { awaitEnd, identify, isRunning, kill, type ProcessId } from "../tools/process-id.js";
+import { lastProcessIn } from "../tools/tofu.js";
+import type { Toolchain } from "../tools/toolchain.js";
+import { Cloud } from "./cloud.js";
+import { type ApiPrograms, StandInControlPlane } from "./control-plane.js";
+import { Services } from "./services.js";
+
+const MANIFEST = "sandbox.json";
+const NO_MACHINES = "The sandbox boots no machines, so no node joins";
+
+interface Manifest {
+  readonly format: 1;
+  readonly passphrase: string;
+  /** The process that it ends with. Absent when it lasts from `up` to `down`. */
+  readonly holder?: ProcessId;
+  /** The programs of the API layer, or why they cannot be had. */
+  readonly api: ApiPrograms | string;
+}
+
+/** Local stand-ins for the world, in one folder. */
+export class Sandbox {
+  readonly cloud: Cloud;
+  readonly world: World;
+  readonly #folder: string;
+  readonly #controlPlane: StandInControlPlane;
+
+  private constructor(
+    folder: string,
+    manifest: Manifest,
+    services: Services,
+    cloud: Cloud,
+    toolchain: Toolchain,
+    signal?: AbortSignal,
+  ) {
+    const { api } = manifest;
+    const access = ({ aws }: Cluster) => ({ ...cloud.sdkSettings, region: aws.region });
+    const controlPlane = new StandInControlPlane(services, join(folder, "control-plane"));
+    this.#folder = folder;
+    this.#controlPlane = controlPlane;
+    this.cloud = cloud;
+    this.world = {
+      folder: join(folder, "state"),
+      lockFile: join(folder, "sandbox.lock"),
+      toolchain,
+      aws: cloud.sdkSettings,
+      tofu: { env: cloud.tofuEnvironment, overrides: cloud.tofuOverrides, mirror: () => toolchain.providerMirror() },
+      machines: {
+        lacking: { nodes: NO_MACHINES, api: typeof api === "string" ? api : undefined },
+        start: async (cluster) => {
+          if (typeof api !== "string") await controlPlane.start(cluster, new Parameters(access(cluster)), api, signal);
+        },
+        bootLog: (cluster, id) => new Instances(access(cluster)).consoleOutput(id),
+      },
+      passphrase: () => Promise.resolve(manifest.passphrase),
+      // Never the name that the emulator made up.
+      reach: () => controlPlane.address,
+    };
+  }
+
+  /** One that ends with this process, whatever ends that. */
+  static async temporary(options: RunOptions): Promise<Sandbox> {
+    const parent = join(cacheFolder(process.env), "rehearsals");
+    await mkdir(parent, { recursive: true });
+    for (const name of await readdir(parent)) {
+      const holder = (await readManifest(join(parent, name)))?.holder;
+      if (holder && !isRunning(holder)) await Sandbox.remove(join(parent, name));
+    }
+    return Sandbox.#create(await mkdtemp(join(parent, "sandbox-")), identify(process.pid), options);
+  }
+
+  /** One that lasts until it is closed. */
+  static async lasting(folder: string, options: RunOptions): Promise<Sandbox> {
+    await Sandbox.remove(folder);
+    return Sandbox.#create(folder, undefined, options);
+  }
+
+  /** The lasting sandbox in a folder. Nothing when there is none, or when its emulator has ended and lost everything. */
+  static async resume(folder: string, options: RunOptions): Promise<Sandbox | undefined> {
+    const manifest = await readManifest(folder);
+    const services = new Services(folder, true);
+    const cloud = manifest?.format === 1 ? await Cloud.find(services) : undefined;
+    if (!manifest || !cloud) return undefined;
+    const sandbox = new Sandbox(folder, manifest, services, cloud, toolchainFor(options), options.signal);
+    await sandbox.#controlPlane.resume();
+    return sandbox;
+  }
+
+  static async #create(folder: string, holder: ProcessId | undefined, options: RunOptions): Promise<Sandbox> {
+    const toolchain = toolchainFor(options);
+    const services = new Services(folder, holder === undefined);
+    try {
+      await toolchain.find("tofu");
+      await toolchain.providerMirror();
+      const python = await toolchain.find("moto");
+      const manifest: Manifest = { format: 1, passphrase: randomPassphrase(), holder, api: await findApi(toolchain) };
+      await writeAtomically(join(folder, MANIFEST), JSON.stringify(manifest));
+      const cloud = await Cloud.start(services, join(folder, "emulator"), python, options.signal);
+      return new Sandbox(folder, manifest, services, cloud, toolchain, options.signal);
+    } catch (error) {
+      await Sandbox.remove(folder);
+      throw error;
+    }
+  }
+
+  /** Ends a sandbox's processes and deletes its folder. */
+  static async remove(folder: string): Promise<void> {
+    await new Services(folder, true).stopAll();
+    for (const name of await readdir(join(folder, "state")).catch(() => [])) {
+      const tofu = await lastProcessIn(join(folder, "state", name, "work")).catch(() => undefined);
+      if (tofu && !(await awaitEnd(tofu, 10_000))) await kill(tofu);
+    }
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  close(): Promise<void> {
+    return Sandbox.remove(this.#folder);
+  }
+
+  /** What a rehearsal of this cluster did not try for real. */
+  standIns(): string[] {
+    return [
+      "AWS is moto, an emulator. It judges neither IAM policies, quotas nor capacity, and it is given the zones, images, key pairs, disk key and bucket that the file names.",
+      "No machine boots, so no user data runs and no node joins.",
+      ...(this.world.machines.lacking.api
+        ? []
+        : [
+            "The control plane is a real etcd and kube-apiserver 1.34 on loopback, with certificates that kubeadm made from the cluster's configuration.",
+          ]),
+    ];
+  }
+}
+
+async function readManifest(folder: string): Promise<Manifest | undefined> {
+  const saved = await readIfPresent(join(folder, MANIFEST));
+  return saved && (JSON.parse(saved.toString()) as Manifest);
+}
+
+/** conda-forge does not have these for every platform. The cloud layer is of use without them. */
+async function findApi(toolchain: Toolchain): Promise<ApiPrograms | string> {
+  try {
+    return {
+      etcd: await toolchain.find("etcd"),
+      "kube-apiserver": await toolchain.find("kube-apiserver"),
+      kubeadm: await toolchain.find("kubeadm"),
+    };
+  } catch (error) {
+    if (error instanceof KeelsonError) return error.message;
+    throw error;
+  }
+}

@@ -1,0 +1,90 @@
+import { mkdir, readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { hasCode, KeelsonError } from "../errors.js";
+import { readIfPresent, writeAtomically } from "../tools/files.js";
+import type { Environment } from "../tools/folders.js";
+import { launch } from "../tools/launch.js";
+import { poll } from "../tools/poll.js";
+import { isRunning, kill, type ProcessId } from "../tools/process-id.js";
+
+const START_TIMEOUT = 120_000;
+
+export interface Service<T> {
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  readonly env?: Environment;
+  /** Gives something once the service is ready. */
+  ready(log: string): Promise<T | undefined> | T | undefined;
+}
+
+/** A sandbox's background processes. Their ids are kept on disk, so that a later command can end them. */
+export class Services {
+  readonly #folder: string;
+  readonly #lasting: boolean;
+  /** All that a program of the sandbox inherits: none of the user's credentials, proxies or settings. */
+  readonly env: Environment;
+
+  constructor(sandboxFolder: string, lasting: boolean) {
+    this.#folder = join(sandboxFolder, "services");
+    this.#lasting = lasting;
+    this.env = { PATH: "/usr/bin:/bin", HOME: sandboxFolder, AWS_EC2_METADATA_DISABLED: "true" };
+  }
+
+  async start<T>(name: string, service: Service<T>, signal: AbortSignal | undefined): Promise<T> {
+    await mkdir(this.#folder, { recursive: true });
+    const log = this.#logOf(name);
+    const { id } = launch(service.program, service.args, {
+      cwd: service.cwd,
+      env: { ...this.env, ...service.env },
+      log,
+      orphanSignal: this.#lasting ? undefined : "KILL",
+    });
+    await writeAtomically(join(this.#folder, `${name}.json`), JSON.stringify(id));
+    const outcome = await poll(async () => (isRunning(id) ? service.ready(await this.log(name)) : null), {
+      milliseconds: START_TIMEOUT,
+      interval: 100,
+      signal,
+    });
+    if (outcome !== undefined && outcome !== null) return outcome;
+    await kill(id);
+    const lines = (await this.log(name)).trim().split("\n").slice(-15).join("\n");
+    throw new KeelsonError(
+      `The sandbox's ${name} did not start:\n${lines}`,
+      "`keelson doctor` shows which program ran.",
+    );
+  }
+
+  log(name: string): Promise<string> {
+    return readFile(this.#logOf(name), "utf8");
+  }
+
+  async isRunning(name: string): Promise<boolean> {
+    const id = await this.#idOf(name);
+    return id !== undefined && isRunning(id);
+  }
+
+  async stop(name: string): Promise<void> {
+    const id = await this.#idOf(name);
+    if (id) await kill(id);
+  }
+
+  async stopAll(): Promise<void> {
+    const files = await readdir(this.#folder).catch((error: unknown) => {
+      if (hasCode(error, "ENOENT")) return [];
+      throw error;
+    });
+    await Promise.all(
+      files.filter((file) => file.endsWith(".json")).map((file) => this.stop(file.slice(0, -".json".length))),
+    );
+  }
+
+  #logOf(name: string): string {
+    return join(this.#folder, `${name}.log`);
+  }
+
+  async #idOf(name: string): Promise<ProcessId | undefined> {
+    const saved = await readIfPresent(join(this.#folder, `${name}.json`));
+    return saved && (JSON.parse(saved.toString()) as ProcessId);
+  }
+}

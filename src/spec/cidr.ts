@@ -1,0 +1,64 @@
+import ipaddr from "ipaddr.js";
+import { quote } from "../words.js";
+import { Invalid } from "./problems.js";
+
+/** An IPv4 range whose host bits are zero. */
+export class Cidr {
+  /** The first address, as an unsigned integer. */
+  readonly first: number;
+  readonly prefix: number;
+
+  constructor(first: number, prefix: number) {
+    this.first = first;
+    this.prefix = prefix;
+  }
+
+  static parse(text: string): Cidr | Invalid {
+    const [address = "", prefix, ...rest] = text.split("/");
+    if (ipaddr.IPv6.isValid(address)) {
+      return new Invalid(`${quote(text)} is an IPv6 range`, "Write an IPv4 range, such as 10.0.0.0/16.");
+    }
+    const wellFormed = ipaddr.IPv4.isValidFourPartDecimal(address) && rest.length === 0;
+    if (wellFormed && prefix === undefined) {
+      return new Invalid(`${address} has no prefix length`, `For that one address, write ${address}/32.`);
+    }
+    if (!wellFormed || !/^([12]?\d|3[0-2])$/.test(prefix ?? "")) {
+      return new Invalid(`${quote(text)} is not an IPv4 range`, "Write an address and a prefix, such as 10.0.0.0/16.");
+    }
+    const value = ipaddr.IPv4.parse(address).octets.reduce((sum, octet) => sum * 256 + octet, 0);
+    const range = new Cidr(value - (value % 2 ** (32 - Number(prefix))), Number(prefix));
+    return range.first === value ? range : new Invalid(`${text} has host bits set`, `Did you mean ${range}?`);
+  }
+
+  /** For ranges written in the source code. */
+  static of(text: string): Cidr {
+    const range = Cidr.parse(text);
+    if (range instanceof Invalid) throw new RangeError(range.message);
+    return range;
+  }
+
+  get size(): number {
+    return 2 ** (32 - this.prefix);
+  }
+
+  contains(other: Cidr): boolean {
+    return this.first <= other.first && other.first + other.size <= this.first + this.size;
+  }
+
+  overlaps(other: Cidr): boolean {
+    return this.contains(other) || other.contains(this);
+  }
+
+  /** The block of length `prefix` at `index`. It lies outside this range when the index is too large. */
+  block(prefix: number, index: number): Cidr {
+    return new Cidr(this.first + index * 2 ** (32 - prefix), prefix);
+  }
+
+  toString(): string {
+    return `${[24, 16, 8, 0].map((shift) => (this.first >>> shift) & 255).join(".")}/${this.prefix}`;
+  }
+
+  toJSON(): string {
+    return this.toString();
+  }
+}

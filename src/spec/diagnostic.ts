@@ -1,0 +1,39 @@
+export type Severity = "error" | "warning";
+
+/** A place in the cluster file, as keys and list indexes. */
+export type Path = readonly (string | number)[];
+
+/** Both count from 1. */
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+}
+
+export interface Diagnostic {
+  readonly severity: Severity;
+  /** The id that `keelson explain` takes. */
+  readonly rule: string;
+  readonly message: string;
+  /** The fix. */
+  readonly hint: string;
+  /** Such as `pools.batch.zones[0]`; empty for the file as a whole. */
+  readonly path: string;
+  readonly file: string;
+  /** Absent only for TypeScript files and objects, which have no positions. */
+  readonly line?: number;
+  readonly column?: number;
+}
+
+export function formatPath(path: Path): string {
+  return path
+    .map((part, index) => {
+      if (typeof part === "number") return `[${part}]`;
+      if (!/^[\w$-]+$/.test(part)) return `[${JSON.stringify(part)}]`;
+      return index === 0 ? part : `.${part}`;
+    })
+    .join("");
+}
+
+export function startsWith(path: Path, prefix: Path): boolean {
+  return prefix.length <= path.length && prefix.every((part, index) => path[index] === part);
+}

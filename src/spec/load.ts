@@ -1,0 +1,192 @@
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { basename, dirname, extname, join, resolve } from "node:path";
+import { hasCode, KeelsonError, messageOf } from "../errors.js";
+import { listOf, quote } from "../words.js";
+import { decode } from "./decode.js";
+import { type Diagnostic, formatPath, type Path, type Position } from "./diagnostic.js";
+import { importModule } from "./import-module.js";
+import { type Lock, parseLock } from "./lock.js";
+import { parseYaml } from "./parse-yaml.js";
+import { Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
+import type { ClusterFile, Spec } from "./schema/cluster.js";
+import { locate, type Tree, toValue } from "./tree.js";
+import { type Validated, validate } from "./validate.js";
+
+/** A cluster file with everything that it refers to. Nothing after the loader reads the user's files. */
+export interface Project {
+  /** The file as the user named it. */
+  readonly file: string;
+  /** What its paths are relative to. */
+  readonly folder: string;
+  readonly lockFile: string;
+  /** The text of a YAML or JSON file. */
+  readonly text?: string;
+  readonly tree?: Tree;
+  /** Absent when the file could not be parsed. */
+  readonly content?: Validated;
+  /** The files that it names, by their path as written. */
+  readonly attachments: ReadonlyMap<string, Buffer>;
+  readonly lock?: Lock;
+  /** The mistakes found so far. `check` adds the rest. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface LoadOptions {
+  /** Where relative paths start. Default: the current folder. */
+  readonly cwd?: string;
+}
+
+const DEFAULT_FILES = ["cluster.yaml", "cluster.yml", "cluster.json", "cluster.ts"];
+const START: Position = { line: 1, column: 1 };
+
+/**
+ * Reads a cluster file (`-` is standard input), or takes its content as an object. Mistakes in it become
+ * diagnostics; only a file that cannot be opened throws.
+ */
+export async function load(source?: string | ClusterFile, options: LoadOptions = {}): Promise<Project> {
+  const cwd = resolve(options.cwd ?? ".");
+  const file = typeof source === "object" ? "<object>" : source === "-" ? "<stdin>" : (source ?? findDefault(cwd));
+  const onDisk = typeof source !== "object" && source !== "-";
+  const path = onDisk ? resolve(cwd, file) : join(cwd, "cluster");
+  const folder = dirname(path);
+  const lockFile = join(folder, `${basename(path, extname(path))}.lock`);
+  const isCode = typeof source === "object" || /\.[cm]?ts$/i.test(path);
+
+  const problems: Problem[] = [];
+  const attachments = new Map<string, Buffer>();
+  let text: string | undefined;
+  let tree: Tree | undefined;
+  let content: Validated | undefined;
+  try {
+    let value: unknown = source;
+    if (typeof source !== "object") {
+      const decoded = decode(source === "-" ? await readStandardInput() : readClusterFile(path, file));
+      if (isCode) value = await importModule(path);
+      else {
+        text = decoded;
+        const parsed = parseYaml(text);
+        tree = parsed.tree;
+        problems.push(...parsed.problems);
+        value = toValue(tree);
+      }
+    }
+    content = validate(value);
+    problems.push(...content.problems, ...readAttachments(content, folder, attachments));
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    problems.push({ ...error.problem, position: error.problem.position ?? (isCode ? undefined : START) });
+  }
+
+  const diagnostics = problems.map(
+    ({ rule, message, hint, path, atKey, position }): Diagnostic => ({
+      severity: "error",
+      rule,
+      message,
+      hint,
+      path: formatPath(path),
+      file,
+      ...(position ?? (tree && locate(tree, path, atKey))),
+    }),
+  );
+  const lock = readLock(lockFile);
+  if (lock instanceof Invalid) {
+    diagnostics.push({
+      severity: "error",
+      rule: "lock/unreadable",
+      message: `The lock file cannot be used. ${lock.message}`,
+      hint: lock.hint,
+      path: "",
+      file: join(dirname(file), basename(lockFile)),
+      ...START,
+    });
+  }
+  const pins = lock instanceof Invalid ? undefined : lock;
+  return { file, folder, lockFile, text, tree, content, attachments, lock: pins, diagnostics };
+}
+
+/** The lock in a file, or nothing when there is no such file. */
+export function readLock(path: string): Lock | Invalid | undefined {
+  try {
+    return parseLock(decode(readBounded(path)));
+  } catch (error) {
+    return hasCode(error, "ENOENT") ? undefined : new Invalid(describeFailure(error), "Check the file.");
+  }
+}
+
+function findDefault(cwd: string): string {
+  const found = DEFAULT_FILES.filter((name) => existsSync(join(cwd, name)));
+  if (found.length > 1) throw new KeelsonError(`This folder has ${listOf(found)}`, "Name the one that you mean.");
+  if (found[0]) return found[0];
+  const hint = "Name a file, or write one with `keelson init`.";
+  throw new KeelsonError(`There is no ${listOf(DEFAULT_FILES, "or")} in this folder`, hint);
+}
+
+function readClusterFile(path: string, file: string): Buffer {
+  try {
+    return readBounded(path);
+  } catch (error) {
+    const hint = "Name a cluster file, or write one with `keelson init`.";
+    throw new KeelsonError(`Cannot read ${file}: ${describeFailure(error)}`, hint);
+  }
+}
+
+/** Reads at most one byte over the limit, so that a huge file or a device costs nothing. */
+function readBounded(path: string): Buffer {
+  const descriptor = openSync(path, "r");
+  try {
+    const buffer = Buffer.allocUnsafe(LIMITS.bytes + 1);
+    let length = 0;
+    for (let read = 1; read > 0 && length < buffer.length; length += read) {
+      read = readSync(descriptor, buffer, length, buffer.length - length, null);
+    }
+    return Buffer.from(buffer.subarray(0, length));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+async function readStandardInput(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    length += chunk.length;
+    if (length > LIMITS.bytes) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+function describeFailure(error: unknown): string {
+  if (hasCode(error, "ENOENT", "ENOTDIR")) return "there is no such file";
+  if (hasCode(error, "EISDIR")) return "it is a folder";
+  return hasCode(error, "EACCES") ? "permission is denied" : messageOf(error);
+}
+
+function* readAttachments(content: Validated, folder: string, into: Map<string, Buffer>): Generator<Problem> {
+  for (const [path, name] of references(content.spec)) {
+    try {
+      const bytes = into.get(name) ?? readBounded(resolve(folder, name));
+      if (bytes.length > LIMITS.bytes) throw new Error("it is larger than 1 MiB");
+      into.set(name, bytes);
+    } catch (error) {
+      yield {
+        rule: "file/reference",
+        message: `Cannot read ${quote(name)}: ${describeFailure(error)}`,
+        hint: "Write the path of a script, relative to the cluster file, with forward slashes.",
+        path: content.asWritten(path),
+      };
+    }
+  }
+}
+
+function* references(spec: Spec): Generator<[Path, string]> {
+  const machines = [
+    { path: ["controlPlane"], steps: spec.controlPlane?.postBoot },
+    ...Object.entries(spec.pools ?? {}).map(([name, pool]) => ({ path: ["pools", name], steps: pool.postBoot })),
+  ];
+  for (const { path, steps = [] } of machines) {
+    for (const [index, { file }] of steps.entries()) {
+      if (file !== undefined) yield [[...path, "postBoot", index, "file"], file];
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import * as z from "zod/mini";
+import { formatPath, type Path } from "./diagnostic.js";
+import { Invalid } from "./problems.js";
+import { imageId } from "./schema/aws.js";
+import { cidr, version } from "./schema/values.js";
+
+export const LOCK_FORMAT = 1;
+
+const lockSchema = z.strictObject({
+  format: z.literal(LOCK_FORMAT),
+  /** Grows with every change, so that a stale copy can be told from a newer one. */
+  serial: z.int(),
+  name: z.string(),
+  region: z.string(),
+  bootRevision: z.int(),
+  kubernetes: version,
+  network: z.strictObject({ nodes: cidr, pods: cidr, services: cidr }),
+  subnets: z.record(z.string(), z.strictObject({ private: cidr, public: cidr })),
+  natZone: z.optional(z.string()),
+  /** The zone of each control-plane machine, in order. */
+  controlPlaneZones: z.array(z.string()),
+  /** By pool, where `kubeletVersion` is given. */
+  kubelets: z.record(z.string(), version),
+  /** The default image, by architecture. */
+  images: z.record(z.string(), imageId),
+});
+
+/** Every allocation, look-up and resolved default that must not move when the file or Keelson changes. */
+export type Lock = z.output<typeof lockSchema>;
+
+const RESTORE = "Restore it from version control, or delete it: `keelson up` writes it again from the state.";
+
+export function parseLock(text: string): Lock | Invalid {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return new Invalid(/^<{7}/m.test(text) ? "It has merge conflict markers" : "It is not valid JSON", RESTORE);
+  }
+  const { format } = Object(value) as { format?: unknown };
+  if (typeof format === "number" && format > LOCK_FORMAT) {
+    return new Invalid(`It has format ${format}, and this Keelson reads format ${LOCK_FORMAT}`, "Use a newer Keelson.");
+  }
+  const result = lockSchema.safeParse(value, { jitless: true });
+  if (result.success) return result.data;
+  return new Invalid(`It is damaged at ${formatPath(result.error.issues[0]?.path as Path) || "its top"}`, RESTORE);
+}
+
+export function formatLock(lock: Lock): string {
+  // Parsing puts the keys in the schema's order.
+  return `${JSON.stringify(lockSchema.parse(JSON.parse(JSON.stringify(lock))), null, 2)}\n`;
+}

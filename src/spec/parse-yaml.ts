@@ -1,0 +1,162 @@
+import {
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type ParsedNode,
+  Parser,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
+import { quote } from "../words.js";
+import type { Path, Position } from "./diagnostic.js";
+import { LIMITS, type Problem, Unreadable } from "./problems.js";
+import { type Entry, Literal, type Tree } from "./tree.js";
+
+export interface Parsed {
+  readonly tree: Tree;
+  readonly problems: readonly Problem[];
+}
+
+const SYNTAX_HINTS: Partial<Record<YAMLError["code"], string>> = {
+  TAB_AS_INDENT: "Indent with spaces.",
+  BAD_INDENT: "Line it up with the entries beside it, and close every bracket above it.",
+  BLOCK_AS_IMPLICIT_KEY: "Check the indentation, and put quotes around a value that contains a colon and a space.",
+  BAD_DQ_ESCAPE: "Use single quotes around text with backslashes.",
+  TAG_RESOLVE_FAILED: "Tags mean nothing here. Put quotes around a value that starts with `!`.",
+};
+
+/** Parses YAML, and so JSON too. */
+export function parseYaml(text: string): Parsed {
+  const lines = new LineCounter();
+  const at = (offset: number): Position => {
+    const { line, col } = lines.linePos(offset);
+    return { line, column: col };
+  };
+  const composer = new Composer({ schema: "core", uniqueKeys: false, merge: false, resolveKnownTags: false });
+  const documents = [...composer.compose(tokens(text, lines, at), true, text.length)];
+
+  const errors = documents.flatMap((document) => [...document.errors, ...document.warnings]);
+  // One slip makes the parser stumble over what follows, so only the first is worth reading.
+  const first = errors.sort((a, b) => a.pos[0] - b.pos[0])[0];
+  if (first) {
+    const hint = SYNTAX_HINTS[first.code] ?? "Check the quotes, brackets and indentation here and just above.";
+    throw new Unreadable("file/syntax", first.message.replace(/: "[\s\S]*/, ""), hint, at(first.pos[0]));
+  }
+
+  const [content, extra] = documents.flatMap(({ contents }) =>
+    contents && !(isScalar(contents) && contents.value === null) ? [contents] : [],
+  );
+  if (!content) throw new Unreadable("file/syntax", "The file is empty", "`keelson init` writes a starter file.");
+  if (extra) {
+    const hint = "Keep one cluster in a file: remove the `---` above this line, or move what follows it.";
+    throw new Unreadable("file/syntax", "The file holds more than one document", hint, at(extra.range[0]));
+  }
+  const builder = new TreeBuilder(at);
+  return { tree: builder.build(content, [], content.range[0]), problems: builder.problems };
+}
+
+/** Feeds the parser by hand, to refuse deep nesting before anything recurses over it. */
+function* tokens(text: string, lines: LineCounter, at: (offset: number) => Position): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > LIMITS.depth + 2) throw tooDeep(at(parser.offset));
+  }
+  yield* parser.end();
+}
+
+export function tooDeep(position?: Position): Unreadable {
+  return new Unreadable("file/limit", `The file nests deeper than ${LIMITS.depth} levels`, "Flatten it.", position);
+}
+
+class TreeBuilder {
+  readonly problems: Problem[] = [];
+  readonly #anchors = new Map<string, Tree>();
+  readonly #at: (offset: number) => Position;
+
+  constructor(at: (offset: number) => Position) {
+    this.#at = at;
+  }
+
+  build(node: ParsedNode | null, path: Path, fallbackOffset: number): Tree {
+    const position = this.#at(node?.range[0] ?? fallbackOffset);
+    if (isAlias(node)) {
+      const target = this.#anchors.get(node.source);
+      if (target) return target;
+      const hint = "Define the anchor above its first use. Put quotes around a value that starts with `*`.";
+      throw new Unreadable("file/syntax", `No finished anchor is named ${quote(node.source)}`, hint, position);
+    }
+    const tree = this.#buildValue(node, path, position);
+    if (tree.depth > LIMITS.depth) throw tooDeep(position);
+    if (tree.weight > LIMITS.values) {
+      const message = `This expands to more than ${LIMITS.values} values`;
+      throw new Unreadable("file/limit", message, "Use fewer aliases inside anchors.", position);
+    }
+    if (node?.anchor) this.#anchors.set(node.anchor, tree);
+    return tree;
+  }
+
+  #buildValue(node: ParsedNode | null, path: Path, position: Position): Tree {
+    if (isSeq<ParsedNode>(node)) {
+      const items = node.items.map((item, index) => this.build(item, [...path, index], 0));
+      return { kind: "list", items, position, ...measure(items) };
+    }
+    if (isMap(node)) {
+      const entries = this.#buildEntries(node, path);
+      return { kind: "map", entries, position, ...measure([...entries.values()].map((entry) => entry.value)) };
+    }
+    const { value, source } = isScalar(node) ? node : { value: null, source: "" };
+    const typed = typeof value === "number" || typeof value === "boolean";
+    const scalar = typed ? new Literal(value, source) : value === null ? null : String(value);
+    return { kind: "scalar", value: scalar, position, weight: 1, depth: 0 };
+  }
+
+  #buildEntries(node: YAMLMap.Parsed, path: Path): Map<string, Entry> {
+    const entries = new Map<string, Entry>();
+    const merged: Tree[] = [];
+    for (const pair of node.items) {
+      const key = this.build(pair.key, path, node.range[0]);
+      if (key.kind !== "scalar") {
+        throw new Unreadable("file/syntax", "A key must be plain text", "Put quotes around it.", key.position);
+      }
+      const name = isScalar(pair.key)
+        ? pair.key.source
+        : key.value instanceof Literal
+          ? key.value.text
+          : `${key.value}`;
+      const value = this.build(pair.value, [...path, name], pair.key.range[0]);
+      const earlier = entries.get(name);
+      if (name === "<<") merged.push(...(value.kind === "list" ? value.items : [value]));
+      else if (!earlier) entries.set(name, { key: key.position, value });
+      else {
+        this.problems.push({
+          rule: "file/duplicate-key",
+          message: `${quote(name)} is defined twice, on line ${earlier.key.line} and on line ${key.position.line}`,
+          hint: "Rename one, or merge the two.",
+          path: [...path, name],
+          position: key.position,
+        });
+      }
+    }
+    for (const source of merged) {
+      if (source.kind !== "map") {
+        throw new Unreadable("file/syntax", "`<<` merges only mappings", "Write `<<: *anchor`.", source.position);
+      }
+      for (const [name, entry] of source.entries) if (!entries.has(name)) entries.set(name, entry);
+    }
+    return entries;
+  }
+}
+
+function measure(children: readonly Tree[]): { weight: number; depth: number } {
+  return {
+    weight: children.reduce((sum, child) => sum + child.weight, 1),
+    depth: children.reduce((deepest, child) => Math.max(deepest, child.depth), 0) + 1,
+  };
+}

@@ -1,0 +1,50 @@
+import * as z from "zod/mini";
+import { quote } from "../../words.js";
+import { Invalid } from "../problems.js";
+import { aws } from "./aws.js";
+import { controlPlane } from "./control-plane.js";
+import { api, network } from "./network.js";
+import { pools } from "./pools.js";
+import { state } from "./state.js";
+import { dnsLabel, key, option, scalar, text, version, word } from "./values.js";
+
+const formatVersion = scalar<1, 1>("1", { type: "integer", enum: [1] }, (spelling) =>
+  Number(spelling) === 1
+    ? 1
+    : new Invalid(
+        `This Keelson reads format version 1, not ${quote(spelling)}`,
+        "Write `version: 1`, or use a newer Keelson. The Kubernetes version goes in kubernetes.version.",
+      ),
+);
+
+export const DISTRIBUTIONS = ["kubeadm"] as const;
+
+const kubernetes = z.strictObject({
+  distribution: key(word(...DISTRIBUTIONS), "What forms the cluster."),
+  version: option(version, "A minor or a patch. A minor means the newest patch that Keelson knows. Default: `1.34`."),
+});
+
+export const clusterSchema = z.strictObject({
+  $schema: option(text, "For editors: where the output of `keelson schema` is saved."),
+  version: key(formatVersion, "The file's format version."),
+  name: key(dnsLabel(40), "A DNS label of up to 40 characters. Every other name derives from it."),
+  kubernetes: key(kubernetes, "Which Kubernetes."),
+  aws: key(aws, "Where it runs."),
+  api: key(api, "The Kubernetes API's endpoint."),
+  network: option(network, "Address ranges. They may not overlap."),
+  controlPlane: option(controlPlane, "The machines that run the API and etcd."),
+  pools: option(pools, "Groups of worker nodes, by name."),
+  state: option(state, "Where the state is kept. Default: `.keelson/` beside the file."),
+  allow: option(z.array(text), "Ids of rules to turn into warnings. Only rules that rest on a dated table allow it."),
+});
+
+/** A cluster file as it is written in TypeScript. */
+export type ClusterFile = z.input<typeof clusterSchema>;
+
+/** A cluster file once it is parsed. It has no defaults filled in. */
+export type Spec = z.output<typeof clusterSchema>;
+
+/** Gives a TypeScript cluster file its types. */
+export function defineCluster(cluster: ClusterFile): ClusterFile {
+  return cluster;
+}

@@ -1,0 +1,73 @@
+import * as z from "zod/mini";
+import { closest, quote } from "../../words.js";
+import { Invalid } from "../problems.js";
+import { imageId, instanceType, keyName, zone } from "./aws.js";
+import { disk, POST_BOOT, postBoot } from "./machine.js";
+import {
+  dnsLabel,
+  filledList,
+  flag,
+  key,
+  option,
+  scalar,
+  scalarOrMapping,
+  text,
+  version,
+  wholeNumber,
+  word,
+} from "./values.js";
+
+const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
+
+export interface Taint {
+  readonly key: string;
+  readonly value: string;
+  readonly effect: (typeof EFFECTS)[number];
+}
+
+const taint = scalar<Taint>("a taint, written key=value:Effect", { type: "string" }, (spelling) => {
+  const [, name, value = "", written = ""] = /^([^=:]+)(?:=([^:]*))?:([^:]*)$/.exec(spelling.trim()) ?? [];
+  if (name === undefined) {
+    return new Invalid(`${quote(spelling)} is not a taint`, "Write key=value:Effect, such as batch=true:NoSchedule.");
+  }
+  const effect = EFFECTS.find((candidate) => candidate.toLowerCase() === written.toLowerCase());
+  if (effect) return { key: name, value, effect };
+  const guess = closest(written, EFFECTS);
+  const hint = guess ? `Did you mean ${guess}?` : "Write NoSchedule, PreferNoSchedule or NoExecute.";
+  return new Invalid(`${quote(written)} is not a taint effect`, hint);
+});
+
+/** Kubernetes supports 5000 nodes in a cluster. */
+const nodes = wholeNumber(0, 5000);
+
+const range = z.strictObject({
+  min: key(nodes, "The least, and the size at creation."),
+  max: key(nodes, "The most."),
+});
+
+const pool = z.strictObject({
+  count: option(
+    scalarOrMapping(nodes, range),
+    "How many nodes. `{min, max}` leaves the live size to an autoscaler that you install. Default: 1.",
+  ),
+  capacity: option(word("on-demand", "spot"), "How the machines are bought. Default: `on-demand`."),
+  instanceTypes: key(filledList(instanceType), "Types of one architecture. On-demand pools try them in this order."),
+  zones: option(filledList(zone), "Some of `aws.zones`. Default: all of them."),
+  manager: option(word("auto-scaling", "spot-fleet"), "What keeps the pool at its size. Default: `auto-scaling`."),
+  image: option(imageId, "An AMI based on Ubuntu or Debian. Default: Ubuntu 24.04 for the types' architecture."),
+  disk: option(disk, "The root disk."),
+  labels: option(z.record(z.string(), text), "Node labels. Nodes also get `keelson/pool` and `keelson/capacity`."),
+  taints: option(z.array(taint), "Node taints, each `key=value:Effect` or `key:Effect`."),
+  publicIp: option(flag, "Puts the machines in the public subnets, with public addresses. Default: false."),
+  keyName: option(keyName, "An EC2 key pair, in place of `aws.keyName`."),
+  sshKeys: option(z.array(text), "Public SSH keys, in place of `aws.sshKeys`."),
+  postBoot: option(postBoot, POST_BOOT),
+  runtime: option(word("containerd", "cri-o"), "The container runtime. Default: `containerd`."),
+  runtimeClasses: option(z.array(word("gvisor")), "More runtimes that pods can ask for by `runtimeClassName`."),
+  kubeletVersion: option(version, "Up to three minors behind the control plane. Default: `kubernetes.version`."),
+});
+
+/** A pool's name is also the value of a label. */
+export const pools = z.record(dnsLabel(63) as z.ZodMiniType<string, string> & z.core.$ZodRecordKey, pool);
+
+export type PoolSpec = z.output<typeof pool>;

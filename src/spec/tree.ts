@@ -1,0 +1,56 @@
+import type { Path, Position } from "./diagnostic.js";
+
+/** A number or a boolean together with its spelling, so that `1.30` and `007` can stay what was typed. */
+export class Literal {
+  readonly value: number | boolean;
+  readonly text: string;
+
+  constructor(value: number | boolean, text: string) {
+    this.value = value;
+    this.text = text;
+  }
+}
+
+export interface Entry {
+  readonly key: Position;
+  readonly value: Tree;
+}
+
+/** A parsed document with its positions. Aliases share their anchor's node. */
+export type Tree = {
+  readonly position: Position;
+  /** How many values and levels it has once aliases are expanded. */
+  readonly weight: number;
+  readonly depth: number;
+} & (
+  | { readonly kind: "scalar"; readonly value: string | Literal | null }
+  | { readonly kind: "list"; readonly items: readonly Tree[] }
+  | { readonly kind: "map"; readonly entries: ReadonlyMap<string, Entry> }
+);
+
+export function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
+export function toValue(tree: Tree): unknown {
+  if (tree.kind === "scalar") return tree.value;
+  if (tree.kind === "list") return tree.items.map(toValue);
+  return Object.fromEntries([...tree.entries].map(([key, entry]) => [key, toValue(entry.value)]));
+}
+
+/**
+ * Where `path` is written, or else its nearest ancestor. A mapping, a list and an empty value are found at their key,
+ * which is the line that a reader looks for.
+ */
+export function locate(root: Tree, path: Path, atKey = false): Position {
+  let node = root;
+  let key = root.position;
+  for (const part of path) {
+    const entry = node.kind === "map" ? node.entries.get(String(part)) : undefined;
+    const next = node.kind === "list" ? node.items[Number(part)] : entry?.value;
+    if (!next) return key;
+    key = entry?.key ?? next.position;
+    node = next;
+  }
+  return !atKey && node.kind === "scalar" && node.value !== null ? node.position : key;
+}

@@ -1,0 +1,171 @@
+import type * as z from "zod/mini";
+import { closest, listOf, quote } from "../words.js";
+import { formatPath, type Path } from "./diagnostic.js";
+import { Draft } from "./draft.js";
+import { type Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
+import { clusterSchema, type Spec } from "./schema/cluster.js";
+import { describeValue } from "./schema/values.js";
+import { isMapping } from "./tree.js";
+
+export interface Validated {
+  /** With problems, this is what remains of the file once they are cut out. */
+  readonly spec: Spec;
+  readonly problems: readonly Problem[];
+  /** Written paths whose values were cut out or made up. A finding that rests on one of them means nothing. */
+  readonly gaps: readonly Path[];
+  /** The path in the file of a path in `spec`. */
+  asWritten(path: Path): Path;
+}
+
+/** What takes the place of a required value that is missing or wrong, so that everything else can be checked. */
+const FILLERS: readonly (readonly [RegExp, () => unknown])[] = [
+  [/^version$/, () => 1],
+  [/^name$/, () => "unnamed"],
+  [/^kubernetes$/, () => ({ distribution: "kubeadm" })],
+  [/^kubernetes\.distribution$/, () => "kubeadm"],
+  [/^aws$/, () => ({ region: "us-east-1", zones: [] })],
+  [/^aws\.region$/, () => "us-east-1"],
+  [/^api$/, () => ({ allowCidrs: [] })],
+  [/^(aws\.zones|api\.allowCidrs|pools\.[^.]+\.instanceTypes)$/, () => []],
+];
+
+const MISSING_HINTS: Readonly<Record<string, string>> = {
+  version: "Add `version: 1`.",
+  name: "Add `name: my-cluster`.",
+  kubernetes: "Add `kubernetes: { distribution: kubeadm }`.",
+  distribution: "Add `distribution: kubeadm`.",
+  aws: "Add `aws: { region: eu-north-1, zones: [eu-north-1a, eu-north-1b] }`, with your own region.",
+  api: "Add `api: { allowCidrs: [<your address>/32] }`.",
+  allowCidrs: "List who may reach the API, such as `allowCidrs: [<your address>/32]`.",
+  instanceTypes: "Add a list such as `instanceTypes: [m6i.large, m5.large]`.",
+};
+
+type Issue = z.core.$ZodRawIssue;
+
+/** Parses the file's values. It cuts out whatever is wrong and tries again, until what remains is a `Spec`. */
+export function validate(value: unknown): Validated {
+  const validation = new Validation(value);
+  for (;;) {
+    const issues: Issue[] = [];
+    const collect = (issue: Issue): string => {
+      issues.push(issue);
+      return "";
+    };
+    const result = clusterSchema.safeParse(validation.draft.root, { error: collect, jitless: true });
+    if (result.success) {
+      const { problems, gaps, draft } = validation;
+      return { spec: result.data, problems, gaps, asWritten: (path) => draft.asWritten(path) };
+    }
+    if (result.error.issues.length > 0) validation.mend(issues);
+  }
+}
+
+class Validation {
+  readonly draft: Draft;
+  readonly problems: Problem[] = [];
+  readonly gaps: Path[] = [];
+
+  constructor(value: unknown) {
+    if (!isMapping(value)) {
+      const message = `The file holds ${describeValue(value)}, not a mapping`;
+      throw new Unreadable("file/syntax", message, "`keelson init` writes a starter file.");
+    }
+    this.draft = new Draft(Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith("x-"))));
+    const pools = isMapping(value.pools) ? Object.keys(value.pools).length : 0;
+    if (pools > LIMITS.pools) {
+      throw new Unreadable("file/limit", `The file has ${pools} pools`, `Use at most ${LIMITS.pools}.`);
+    }
+    this.#refuseProtoKeys(this.draft.root, []);
+  }
+
+  mend(issues: readonly Issue[]): void {
+    // A misspelt key also shows as a missing one, so names are corrected first and values judged in the next round.
+    const names = issues.filter(({ code }) => code === "unrecognized_keys" || code === "invalid_key");
+    if (names.length > 0) {
+      const deepestFirst = names.toSorted((a, b) => pathOf(b).length - pathOf(a).length);
+      for (const issue of deepestFirst) this.#mendName(issue);
+      return;
+    }
+    // One mistake can raise several issues. Last first, so that cutting a list's item moves none that is still to come.
+    const distinct = new Map(issues.map((issue) => [formatPath(pathOf(issue)), issue] as const).reverse());
+    const values = [...distinct.values()].map((issue) => ({ issue, written: this.draft.asWritten(pathOf(issue)) }));
+    for (const { issue, written } of values) this.#reportValue(issue, written);
+    for (const { issue } of values) this.#cut(pathOf(issue));
+  }
+
+  #mendName(issue: Issue): void {
+    const path = pathOf(issue);
+    if (issue.code === "invalid_key") {
+      const invalid = (issue.issues[0] as { params?: { invalid?: Invalid } } | undefined)?.params?.invalid;
+      this.#report({ rule: "schema/value", message: "", hint: "", ...invalid, path, atKey: true });
+      this.draft.rename(path, `misnamed-${this.problems.length}`);
+    } else if (issue.code === "unrecognized_keys") {
+      const known = Object.keys((issue.inst as z.ZodMiniObject).shape).filter((name) => name !== "$schema");
+      for (const name of issue.keys) this.#mendUnknownKey([...path, name], name, known);
+    }
+  }
+
+  #mendUnknownKey(path: Path, name: string, known: readonly string[]): void {
+    const guess = closest(name, known);
+    const parent = path.slice(0, -1);
+    this.#report({
+      rule: "schema/unknown-key",
+      message: `${quote(name)} is not a key of ${formatPath(this.draft.asWritten(parent)) || "a cluster file"}`,
+      hint: guess ? `Did you mean ${guess}?` : `Remove it, or check its indentation. Keys here: ${listOf(known)}.`,
+      path,
+      atKey: true,
+    });
+    if (guess && this.draft.get([...parent, guess]) === undefined) this.draft.rename(path, guess);
+    else {
+      this.gaps.push(this.draft.asWritten(path));
+      this.draft.remove(path);
+    }
+  }
+
+  #reportValue(issue: Issue, path: Path): void {
+    const value = this.draft.get(pathOf(issue));
+    const name = formatPath(path);
+    if (value === undefined) {
+      const hint = MISSING_HINTS[String(path.at(-1))] ?? `Add ${path.at(-1)}.`;
+      this.problems.push({ rule: "schema/missing-key", message: `${name} is missing`, hint, path });
+      return;
+    }
+    const params = (issue.code === "custom" ? issue.params : {}) as { expected?: string; invalid?: Invalid };
+    const isList = issue.code === "invalid_type" && issue.expected === "array";
+    const expected = params.expected ?? (isList ? "a list" : "a mapping");
+    let hint = isList ? "Write [a, b], or each item on its own line after a hyphen." : `Write ${expected}.`;
+    if (value === null) hint = `Write ${expected}${expected === "text" ? ' ("" for none)' : ""}, or remove the line.`;
+    const message = `${name} takes ${expected}, but has ${describeValue(value)}`;
+    this.problems.push({ rule: "schema/value", message, hint, ...params.invalid, path });
+  }
+
+  #cut(path: Path): void {
+    const parent = path.slice(0, -1);
+    if (this.draft.get(parent) === undefined) return;
+    const filler = FILLERS.find(([pattern]) => pattern.test(formatPath(path)))?.[1];
+    // A mapping that loses a required key goes with it.
+    const required =
+      this.draft.get(path) === undefined || /^pools\..*\.(min|max)$|^state\.s3\.bucket$/.test(formatPath(path));
+    const target = !filler && required ? parent : path;
+    this.gaps.push(this.draft.asWritten(target));
+    if (filler) this.draft.set(path, filler());
+    else this.draft.remove(target);
+  }
+
+  /** zod would drop such a key without a word. */
+  #refuseProtoKeys(value: unknown, path: Path): void {
+    if (!isMapping(value)) return;
+    for (const [name, item] of Object.entries(value)) {
+      if (name === "__proto__") this.#mendUnknownKey([...path, name], name, ["any other name"]);
+      else this.#refuseProtoKeys(item, [...path, name]);
+    }
+  }
+
+  #report(problem: Problem): void {
+    this.problems.push({ ...problem, path: this.draft.asWritten(problem.path) });
+  }
+}
+
+function pathOf(issue: Issue): Path {
+  return (issue.path ?? []) as Path;
+}

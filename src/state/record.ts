@@ -1,0 +1,46 @@
+import { Decrypter, Encrypter } from "age-encryption";
+import * as z from "zod/mini";
+import { KeelsonError } from "../errors.js";
+import { STATE_FILE, type Store } from "./store.js";
+
+export const RECORD_FORMAT = 1;
+
+/** Costs a guesser about as much as the PBKDF2 with which OpenTofu guards the same passphrase. */
+const SCRYPT_WORK_FACTOR = 16;
+
+/** Loose, so that fields which a newer Keelson added survive a run of this one. */
+const recordSchema = z.looseObject({
+  format: z.literal(RECORD_FORMAT),
+  /** Made once, and put on every resource as a tag. */
+  owner: z.string(),
+  /** The text of the lock file at the last `up`. */
+  lock: z.string(),
+  /** Whether the API has ever answered. From then on the cluster holds data. */
+  founded: z.boolean(),
+  /** For each control-plane machine's address, a digest of the boot settings that it was made with. */
+  bootDigests: z.record(z.string(), z.string()),
+});
+
+/** What Keelson remembers of a cluster, besides OpenTofu's state. */
+export type ClusterRecord = z.output<typeof recordSchema>;
+
+export async function decryptRecord(encrypted: Buffer, passphrase: string, location: string): Promise<ClusterRecord> {
+  const decrypter = new Decrypter();
+  decrypter.addPassphrase(passphrase);
+  const text = await decrypter.decrypt(encrypted, "text").catch(() => {
+    throw new KeelsonError(
+      `The state in ${location} cannot be decrypted`,
+      `Use the KEELSON_PASSPHRASE or the key file that it was made with. If that is right, ${STATE_FILE.record} is damaged: restore it from a backup.`,
+    );
+  });
+  const result = recordSchema.safeParse(JSON.parse(text));
+  if (result.success) return result.data;
+  throw new KeelsonError(`The state in ${location} is not of format ${RECORD_FORMAT}`, "Use a newer Keelson.");
+}
+
+export async function writeRecord(store: Store, record: ClusterRecord, passphrase: string): Promise<void> {
+  const encrypter = new Encrypter();
+  encrypter.setScryptWorkFactor(SCRYPT_WORK_FACTOR);
+  encrypter.setPassphrase(passphrase);
+  await store.write(STATE_FILE.record, await encrypter.encrypt(JSON.stringify(record)));
+}

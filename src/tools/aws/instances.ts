@@ -1,0 +1,66 @@
+import { EC2Client, GetConsoleOutputCommand, type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
+import { TAG } from "../../cluster/names.js";
+import { compareText } from "../../words.js";
+import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
+
+/** An instance of a cluster. */
+export interface Machine {
+  readonly id: string;
+  /** Absent on the control plane. */
+  readonly pool?: string;
+  /** The number of a control-plane machine. */
+  readonly member?: number;
+  readonly state: string;
+  readonly type: string;
+  readonly zone: string;
+  readonly privateIp?: string;
+  readonly publicIp?: string;
+  readonly spot: boolean;
+}
+
+/** The instances with the cluster's tag that have not ended and are not ending. */
+export async function describeInstances(client: EC2Client, cluster: string): Promise<Instance[]> {
+  const Filters = [
+    { Name: `tag:${TAG.cluster}`, Values: [cluster] },
+    { Name: "instance-state-name", Values: ["pending", "running", "stopping", "stopped"] },
+  ];
+  const reservations = await collect(paginateDescribeInstances({ client }, { Filters }), (page) => page.Reservations);
+  return reservations.flatMap(({ Instances = [] }) => Instances);
+}
+
+export class Instances {
+  readonly #client: EC2Client;
+
+  constructor(access: AwsAccess) {
+    this.#client = new EC2Client(access);
+  }
+
+  async of(cluster: string, owner: string): Promise<Machine[]> {
+    const machines = (await describeInstances(this.#client, cluster)).flatMap((instance): Machine[] => {
+      const tags = tagsOf(instance.Tags);
+      if (tags[TAG.owner] !== owner) return [];
+      return [
+        {
+          id: instance.InstanceId ?? "",
+          pool: tags[TAG.pool],
+          member: tags[TAG.member] ? Number(tags[TAG.member]) : undefined,
+          state: instance.State?.Name ?? "",
+          type: instance.InstanceType ?? "",
+          zone: instance.Placement?.AvailabilityZone ?? "",
+          privateIp: instance.PrivateIpAddress,
+          publicIp: instance.PublicIpAddress,
+          spot: instance.InstanceLifecycle === "spot",
+        },
+      ];
+    });
+    return machines.sort((a, b) => (a.member ?? 0) - (b.member ?? 0) || compareText(a.id, b.id));
+  }
+
+  /** What cloud-init printed. It needs nothing of the machine but that it started. */
+  async consoleOutput(id: string): Promise<string> {
+    const read = (Latest: boolean) => this.#client.send(new GetConsoleOutputCommand({ InstanceId: id, Latest }));
+    // Only Nitro machines give their latest output.
+    const { Output = "" } = (await unless(read(true), "UnsupportedOperation")) ?? (await read(false));
+    return Buffer.from(Output, "base64").toString();
+  }
+}

@@ -1,0 +1,108 @@
+import * as ec2 from "@aws-sdk/client-ec2";
+import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants } from "@aws-sdk/client-kms";
+import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
+import { ubuntuParameter } from "../../catalog/images.js";
+import { type AccountFacts, type ImageFacts, Unanswered, type ZoneFacts } from "../../checks/account-facts.js";
+import { type Cluster, machinesOf } from "../../cluster/model.js";
+import { messageOf } from "../../errors.js";
+import { type AwsAccess, collect, unless } from "./client.js";
+import { Parameters } from "./parameters.js";
+
+/** Reads what only the account knows. One look-up that is refused does not stop the others. */
+export async function lookUpAccount(access: AwsAccess, cluster: Cluster): Promise<AccountFacts> {
+  const { Account = "" } = await new STSClient(access).send(new GetCallerIdentityCommand({}));
+  const client = new ec2.EC2Client(access);
+  const [zones, offerings, images, keyPairs, diskKey] = await Promise.all([
+    answer(lookUpZones(client)),
+    answer(lookUpOfferings(client, cluster)),
+    answer(lookUpImages(client, new Parameters(access), cluster)),
+    answer(lookUpKeyPairs(client, cluster)),
+    answer(lookUpDiskKey(client, new KMSClient(access), cluster)),
+  ]);
+  return { account: Account, zones, offerings, images, keyPairs, diskKey };
+}
+
+function answer<T>(lookup: Promise<T>): Promise<T | Unanswered> {
+  return lookup.catch((error: unknown) => new Unanswered(messageOf(error)));
+}
+
+async function lookUpZones(client: ec2.EC2Client): Promise<Map<string, ZoneFacts>> {
+  const command = new ec2.DescribeAvailabilityZonesCommand({ AllAvailabilityZones: true });
+  const { AvailabilityZones = [] } = await client.send(command);
+  return new Map(
+    AvailabilityZones.map(({ ZoneName = "", State, OptInStatus, GroupName = "" }) => [
+      ZoneName,
+      {
+        usable: State === "available" || State === "information",
+        optedIn: OptInStatus !== "not-opted-in",
+        group: GroupName,
+      },
+    ]),
+  );
+}
+
+async function lookUpOfferings(client: ec2.EC2Client, cluster: Cluster): Promise<Map<string, Set<string>>> {
+  const types = [...new Set(machinesOf(cluster).flatMap(({ instanceTypes }) => instanceTypes))];
+  const offerings = new Map(types.map((type) => [type, new Set<string>()]));
+  // A request takes at most 200 filter values.
+  while (types.length > 0) {
+    const Filters = [{ Name: "instance-type", Values: types.splice(0, 200) }];
+    const pages = ec2.paginateDescribeInstanceTypeOfferings({ client }, { LocationType: "availability-zone", Filters });
+    for (const { InstanceType = "", Location = "" } of await collect(pages, (page) => page.InstanceTypeOfferings)) {
+      offerings.get(InstanceType)?.add(Location);
+    }
+  }
+  return offerings;
+}
+
+async function lookUpImages(
+  client: ec2.EC2Client,
+  parameters: Parameters,
+  cluster: Cluster,
+): Promise<Map<string, ImageFacts>> {
+  const wanted = new Map(machinesOf(cluster).map(({ image }) => [image.id ?? image.architecture, image]));
+  const images = new Map<string, ImageFacts>();
+  for (const [key, image] of wanted) {
+    const id = image.id ?? (await parameters.get(ubuntuParameter(image.architecture)));
+    if (!id) continue;
+    const query = { Filters: [{ Name: "image-id", Values: [id] }], IncludeDeprecated: true };
+    const [found] = (await client.send(new ec2.DescribeImagesCommand(query))).Images ?? [];
+    if (!found) continue;
+    const root = found.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === found.RootDeviceName);
+    const { State: state = "", Architecture: architecture = "" } = found;
+    images.set(key, { id, state, architecture, rootGibibytes: root?.Ebs?.VolumeSize });
+  }
+  return images;
+}
+
+async function lookUpKeyPairs(client: ec2.EC2Client, cluster: Cluster): Promise<Set<string>> {
+  if (machinesOf(cluster).every(({ keyName }) => keyName === undefined)) return new Set();
+  const { KeyPairs = [] } = await client.send(new ec2.DescribeKeyPairsCommand({}));
+  return new Set(KeyPairs.flatMap(({ KeyName }) => KeyName ?? []));
+}
+
+async function lookUpDiskKey(
+  client: ec2.EC2Client,
+  kms: KMSClient,
+  { aws }: Cluster,
+): Promise<AccountFacts["diskKey"]> {
+  const name = aws.diskKmsKey ?? (await client.send(new ec2.GetEbsDefaultKmsKeyIdCommand({}))).KmsKeyId;
+  if (!name || name.endsWith("alias/aws/ebs")) return "aws-default";
+  const key = (await unless(kms.send(new DescribeKeyCommand({ KeyId: name })), "NotFoundException"))?.KeyMetadata;
+  if (!key) return "missing";
+  const { Arn: KeyId = "", KeyState: state = "" } = key;
+  const readAccess = async () => {
+    const { Policy: policy = "{}" } = await kms.send(new GetKeyPolicyCommand({ KeyId, PolicyName: "default" }));
+    const grants = await collect(paginateListGrants({ client: kms }, { KeyId }), (page) => page.Grants);
+    return {
+      policy,
+      grants: grants.map(({ GranteePrincipal = "", Operations = [] }) => ({
+        grantee: GranteePrincipal,
+        operations: Operations,
+      })),
+    };
+  };
+  const awsManaged = key.KeyManager === "AWS";
+  const access = awsManaged ? { policy: "{}", grants: [] } : await answer(readAccess());
+  return { arn: KeyId, state, symmetric: key.KeySpec === "SYMMETRIC_DEFAULT", awsManaged, access };
+}

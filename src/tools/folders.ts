@@ -1,0 +1,17 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Where tools and running rehearsals are kept. */
+export function cacheFolder(env: Environment): string {
+  return resolve(env.KEELSON_CACHE_DIR || join(env.XDG_CACHE_HOME || join(homeFolder(env), ".cache"), "keelson"));
+}
+
+export function configFolder(env: Environment): string {
+  return resolve(env.XDG_CONFIG_HOME || join(homeFolder(env), ".config"), "keelson");
+}
+
+export function homeFolder(env: Environment): string {
+  return env.HOME || homedir();
+}

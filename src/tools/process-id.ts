@@ -1,0 +1,50 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { hasCode } from "../errors.js";
+import { poll } from "./poll.js";
+
+/** A process, told from any later one that gets the same number. */
+export interface ProcessId {
+  readonly pid: number;
+  readonly started: string;
+}
+
+export function identify(pid: number): ProcessId {
+  return { pid, started: startOf(pid) ?? "" };
+}
+
+export function isRunning({ pid, started }: ProcessId): boolean {
+  return startOf(pid) === started;
+}
+
+/** Whether it ended in time. */
+export async function awaitEnd(id: ProcessId, milliseconds: number, signal?: AbortSignal): Promise<boolean> {
+  return (await poll(() => !isRunning(id) || undefined, { milliseconds, interval: 20, signal })) ?? false;
+}
+
+/** Ends a process that has nothing to save. */
+export async function kill(id: ProcessId): Promise<void> {
+  try {
+    if (isRunning(id)) process.kill(id.pid, "SIGKILL");
+  } catch (error) {
+    if (!hasCode(error, "ESRCH")) throw error;
+  }
+  await awaitEnd(id, 10_000);
+}
+
+/** Nothing for a process that is gone or a zombie. */
+function startOf(pid: number): string | undefined {
+  try {
+    if (process.platform !== "linux") {
+      const env = { ...process.env, LC_ALL: "C", TZ: "UTC" };
+      const line = execFileSync("ps", ["-o", "state=,lstart=", "-p", String(pid)], { encoding: "utf8", env }).trim();
+      return line.startsWith("Z") ? undefined : line.replace(/^\S+\s+/, "");
+    }
+    // The program's name comes before the fields, in brackets, and may hold anything.
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return fields[0] === "Z" ? undefined : fields[19];
+  } catch {
+    return undefined;
+  }
+}

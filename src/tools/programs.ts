@@ -1,0 +1,67 @@
+import { AWS_PROVIDER, OPENTOFU } from "../catalog/opentofu.js";
+
+/** A package of conda-forge. */
+export interface Package {
+  readonly name: string;
+  readonly version: string;
+  /** Packages that go in beside it, as `name=version`. */
+  readonly companions?: readonly string[];
+}
+
+export interface Program {
+  readonly package: Package;
+  /** What it is needed for. */
+  readonly purpose: string;
+  /** The executable's name. */
+  readonly command: string;
+  /** Arguments that make it print its version. */
+  readonly versionArguments: readonly string[];
+  /** The semver range in which a copy on `PATH` will do. */
+  readonly accepts: string;
+}
+
+const KUBERNETES_SERVER: Package = { name: "kubernetes-server", version: "1.34.3" };
+
+/** Every outside program, with the version that Keelson is tested with. */
+export const PROGRAMS = {
+  tofu: {
+    package: { name: "opentofu", version: OPENTOFU.version },
+    purpose: "plan, up and down",
+    command: "tofu",
+    versionArguments: ["version"],
+    accepts: `>=${OPENTOFU.oldest} <${OPENTOFU.below}`,
+  },
+  moto: {
+    package: { name: "moto", version: "5.1.22" },
+    purpose: "the sandbox's AWS",
+    command: "python3",
+    versionArguments: ["-I", "-c", "import flask, flask_cors, moto; print(moto.__version__)"],
+    // The sandbox's patches reach into moto's internals.
+    accepts: "5.1.22",
+  },
+  etcd: {
+    package: { name: "etcd", version: "3.4.16" },
+    purpose: "the sandbox's Kubernetes API",
+    command: "etcd",
+    versionArguments: ["--version"],
+    accepts: "^3.4.16",
+  },
+  "kube-apiserver": {
+    package: KUBERNETES_SERVER,
+    purpose: "the sandbox's Kubernetes API",
+    command: "kube-apiserver",
+    versionArguments: ["--version"],
+    accepts: "~1.34.0",
+  },
+  kubeadm: {
+    package: KUBERNETES_SERVER,
+    purpose: "the sandbox's certificates",
+    command: "kubeadm",
+    versionArguments: ["version", "--output=short"],
+    accepts: "~1.34.0",
+  },
+} as const satisfies Record<string, Program>;
+
+export type ProgramName = keyof typeof PROGRAMS;
+
+export const PROVIDER_PACKAGE: Package = { name: "terraform-provider-aws", version: AWS_PROVIDER.version };

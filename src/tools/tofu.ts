@@ -1,0 +1,194 @@
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
+import { KeelsonError } from "../errors.js";
+import { readIfPresent, writeAtomically } from "./files.js";
+import type { Environment } from "./folders.js";
+import { launch } from "./launch.js";
+import type { ProcessId } from "./process-id.js";
+
+/** The parts of OpenTofu's machine-readable UI that Keelson reads. Other types and fields may come. */
+export interface TofuMessage {
+  readonly type: string;
+  readonly ui?: string;
+  readonly change?: {
+    readonly resource: { readonly addr: string };
+    readonly action: string;
+    readonly reason?: string;
+    readonly importing?: { readonly id: string };
+  };
+  readonly hook?: { readonly resource: { readonly addr: string }; readonly action?: string; elapsed_seconds?: number };
+  readonly diagnostic?: { severity: string; summary: string; detail: string; address?: string };
+}
+
+/** A change as `tofu show -json` gives it. */
+export interface ResourceChange {
+  readonly address: string;
+  readonly change: {
+    readonly before: Record<string, unknown> | null;
+    readonly after: Record<string, unknown> | null;
+    readonly after_unknown?: Record<string, unknown>;
+    readonly replace_paths?: readonly (readonly (string | number)[])[];
+  };
+}
+
+export interface ShownPlan {
+  readonly resource_changes?: readonly ResourceChange[];
+  readonly resource_drift?: readonly ResourceChange[];
+}
+
+export interface TofuOptions {
+  readonly program: string;
+  readonly folder: string;
+  readonly env: Environment;
+  readonly signal?: AbortSignal;
+}
+
+const PLAN_FILE = "keelson.tfplan";
+const PROCESS_FILE = "tofu.process.json";
+
+/** The OpenTofu that last ran in a folder. It may outlive a Keelson that was killed, to save its state. */
+export async function lastProcessIn(folder: string): Promise<ProcessId | undefined> {
+  const saved = await readIfPresent(join(folder, PROCESS_FILE));
+  return saved && (JSON.parse(saved.toString()) as ProcessId);
+}
+
+/** Drives OpenTofu in one folder. */
+export class Tofu {
+  readonly #options: TofuOptions;
+
+  constructor(options: TofuOptions) {
+    this.#options = options;
+  }
+
+  /** Without a mirror, OpenTofu takes the provider from its registry. */
+  async init(mirror: string | undefined): Promise<void> {
+    await this.#stream(["init", "-reconfigure", "-upgrade", ...(mirror ? [`-plugin-dir=${mirror}`] : [])]);
+  }
+
+  /** Saves a plan for `apply`. `changed` is also true when only outputs differ. */
+  async plan(flags: readonly string[] = []): Promise<{ changed: boolean; messages: TofuMessage[] }> {
+    const messages: TofuMessage[] = [];
+    const args = ["plan", "-detailed-exitcode", "-parallelism=30", `-out=${PLAN_FILE}`, ...flags];
+    const code = await this.#stream(args, (message) => messages.push(message), [0, 2]);
+    return { changed: code === 2, messages };
+  }
+
+  /** Applies the saved plan, and so nothing else. */
+  async apply(onMessage: (message: TofuMessage) => void): Promise<void> {
+    await this.#stream(["apply", "-parallelism=30", PLAN_FILE], onMessage);
+  }
+
+  async showPlan(): Promise<ShownPlan> {
+    return JSON.parse(await this.#capture(["show", "-json", PLAN_FILE])) as ShownPlan;
+  }
+
+  /** The ids of the managed resources in the state, by address. */
+  async managed(): Promise<Map<string, string[]>> {
+    type Entry = { mode: string; type: string; name: string; instances: { attributes: { id: string } }[] };
+    const { resources = [] } = JSON.parse((await this.#capture(["state", "pull"])) || "{}") as { resources?: Entry[] };
+    const held = resources.filter(({ mode, instances }) => mode === "managed" && instances.length > 0);
+    return new Map(
+      held.map((entry) => [`${entry.type}.${entry.name}`, entry.instances.map((one) => one.attributes.id)]),
+    );
+  }
+
+  /** For commands that change nothing and whose output, being decrypted state, must not touch the disk. */
+  async #capture(args: readonly string[]): Promise<string> {
+    const { program, folder, env, signal } = this.#options;
+    const options = { cwd: folder, env, extendEnv: false, reject: false, cancelSignal: signal, maxBuffer: 2 ** 30 };
+    const { failed, stdout, stderr } = await execa(program, args, { ...options, stdin: "ignore" });
+    signal?.throwIfAborted();
+    if (failed) throw new KeelsonError(`tofu ${args[0]} failed:\n${stderr.trim()}`);
+    return stdout;
+  }
+
+  async #stream(
+    [command = "", ...flags]: readonly string[],
+    onMessage?: (message: TofuMessage) => void,
+    successes: readonly number[] = [0],
+  ): Promise<number> {
+    const { program, folder, env, signal } = this.#options;
+    signal?.throwIfAborted();
+    const log = join(folder, `${command}.log`);
+    const child = launch(program, [command, "-json", "-input=false", ...flags], {
+      cwd: folder,
+      env,
+      log,
+      orphanSignal: "TERM",
+    });
+    // One signal makes OpenTofu stop and save its state. A second would make it give that up.
+    const interrupt = (): void => child.send("SIGINT");
+    signal?.addEventListener("abort", interrupt, { once: true });
+
+    const errors: string[] = [];
+    const otherLines: string[] = [];
+    try {
+      await writeAtomically(join(folder, PROCESS_FILE), JSON.stringify(child.id));
+      for await (const line of follow(log, child.exited)) {
+        const message = parseMessage(line);
+        if (!message) otherLines.push(line);
+        else if (message.diagnostic?.severity === "error") errors.push(describeError(message.diagnostic));
+        else onMessage?.(message);
+      }
+    } catch (error) {
+      if (!signal?.aborted) interrupt();
+      throw error;
+    } finally {
+      await child.exited;
+      signal?.removeEventListener("abort", interrupt);
+    }
+
+    const code = await child.exited;
+    if (code !== null && successes.includes(code)) return code;
+    signal?.throwIfAborted();
+    const reason = errors.join("\n") || otherLines.slice(-20).join("\n") || "It was killed.";
+    const hint = `Remove the cause and run the command again; it carries on from here. The whole log is in ${log}.`;
+    throw new KeelsonError(`tofu ${command} failed:\n${reason}`, hint);
+  }
+}
+
+function parseMessage(line: string): TofuMessage | undefined {
+  let message: TofuMessage;
+  try {
+    message = Object(JSON.parse(line)) as TofuMessage;
+  } catch {
+    return undefined;
+  }
+  if (message.type === "version" && message.ui?.split(".")[0] !== "1") {
+    throw new KeelsonError(`This OpenTofu speaks version ${message.ui} of its JSON output`, "Use a newer Keelson.");
+  }
+  return message;
+}
+
+function describeError({ address, summary, detail }: NonNullable<TofuMessage["diagnostic"]>): string {
+  return [address, summary, detail].filter(Boolean).join(": ");
+}
+
+/** The lines of a file that a program is writing, until it ends. */
+async function* follow(path: string, exited: Promise<unknown>): AsyncGenerator<string> {
+  let ended = false;
+  void exited.then(() => {
+    ended = true;
+  });
+  const file = await open(path);
+  const decoder = new StringDecoder();
+  const buffer = Buffer.alloc(1 << 16);
+  let partial = "";
+  try {
+    for (;;) {
+      const last = ended;
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, null);
+      const lines = (partial + decoder.write(buffer.subarray(0, bytesRead))).split("\n");
+      partial = lines.pop() ?? "";
+      yield* lines.filter(Boolean);
+      if (bytesRead === 0 && last) break;
+      if (bytesRead === 0) await sleep(50);
+    }
+    if (partial) yield partial;
+  } finally {
+    await file.close();
+  }
+}

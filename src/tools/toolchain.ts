@@ -1,0 +1,183 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { mkdir, readdir, rm, symlink, writeFile } from "node:fs/promises";
+import { delimiter, isAbsolute, join } from "node:path";
+import { execa } from "execa";
+import semver from "semver";
+import { AWS_PROVIDER } from "../catalog/opentofu.js";
+import { hasCode, KeelsonError } from "../errors.js";
+import { createExclusively, readIfPresent } from "./files.js";
+import { cacheFolder, type Environment } from "./folders.js";
+import { poll } from "./poll.js";
+import { identify, isRunning, type ProcessId } from "./process-id.js";
+import { type Package, PROGRAMS, PROVIDER_PACKAGE, type Program, type ProgramName } from "./programs.js";
+
+export interface ToolchainOptions {
+  readonly env?: Environment;
+  readonly signal?: AbortSignal;
+  /** Told of each installation as it starts, every few seconds while it runs, and as it ends. */
+  readonly onProgress?: (message: string) => void;
+}
+
+export interface Located {
+  readonly path: string;
+  readonly version: string;
+  readonly source: "PATH" | "cache";
+}
+
+const INSTALLERS = ["micromamba", "mamba", "conda"];
+const INSTALL_TIMEOUT = 30 * 60_000;
+/** Conda environments cannot be moved into place, so this file marks one that is whole. */
+const COMPLETE = ".keelson-complete";
+
+/** Finds outside programs, and installs those that are missing from conda-forge into the user's cache. */
+export class Toolchain {
+  readonly #options: ToolchainOptions;
+  readonly #env: Environment;
+  readonly #folder: string;
+  readonly #found = new Map<Program, Promise<string>>();
+
+  constructor(options: ToolchainOptions = {}) {
+    this.#options = options;
+    this.#env = options.env ?? process.env;
+    this.#folder = join(cacheFolder(this.#env), "tools");
+  }
+
+  /** The path of a program. It is installed first if need be. */
+  find(wanted: ProgramName | Program): Promise<string> {
+    const program: Program = typeof wanted === "string" ? PROGRAMS[wanted] : wanted;
+    const found =
+      this.#found.get(program) ??
+      this.locate(program).then(
+        async (located) => located?.path ?? join(await this.#install(program.package), "bin", program.command),
+      );
+    this.#found.set(program, found);
+    return found;
+  }
+
+  /** Where a program is now. Installs nothing. */
+  async locate(program: Program): Promise<Located | undefined> {
+    const onPath = this.#onPath(program.command);
+    if (onPath) {
+      const env = { PATH: this.#env.PATH, HOME: this.#env.HOME, CHECKPOINT_DISABLE: "1" };
+      const options = { env, extendEnv: false, reject: false, timeout: 30_000 };
+      const { stdout, failed } = await execa(onPath, program.versionArguments, options);
+      const version = failed ? undefined : semver.coerce(stdout)?.version;
+      if (version && semver.satisfies(version, program.accepts)) return { path: onPath, version, source: "PATH" };
+    }
+    const prefix = this.installed(program.package);
+    if (!prefix) return undefined;
+    return { path: join(prefix, "bin", program.command), version: program.package.version, source: "cache" };
+  }
+
+  /** The folder of a package that is in the cache. */
+  installed(wanted: Package): string | undefined {
+    const prefix = this.#prefixOf(wanted);
+    return existsSync(join(prefix, COMPLETE)) ? prefix : undefined;
+  }
+
+  get installer(): string | undefined {
+    return INSTALLERS.map((name) => this.#onPath(name)).find(Boolean);
+  }
+
+  /** A folder from which `tofu init -plugin-dir` takes the AWS provider. It is installed first if need be. */
+  async providerMirror(): Promise<string> {
+    const prefix = await this.#install(PROVIDER_PACKAGE);
+    const provider = join(AWS_PROVIDER.source, AWS_PROVIDER.version);
+    const packaged = join(prefix, "plugins", "registry.terraform.io", provider);
+    // conda-forge files it under Terraform's registry, and OpenTofu follows a link only at the last level.
+    const mirror = join(prefix, "mirror");
+    const mirrored = join(mirror, "registry.opentofu.org", provider);
+    await mkdir(mirrored, { recursive: true });
+    for (const platform of await readdir(packaged)) {
+      await symlink(join(packaged, platform), join(mirrored, platform)).catch((error: unknown) => {
+        if (!hasCode(error, "EEXIST")) throw error;
+      });
+    }
+    return mirror;
+  }
+
+  #prefixOf({ name, version }: Package): string {
+    return join(this.#folder, `${name}-${version}`);
+  }
+
+  #onPath(command: string): string | undefined {
+    const folders = (this.#env.PATH ?? "").split(delimiter).filter(isAbsolute);
+    return folders.map((folder) => join(folder, command)).find(isExecutable);
+  }
+
+  async #install(wanted: Package): Promise<string> {
+    const prefix = this.#prefixOf(wanted);
+    if (this.installed(wanted)) return prefix;
+    const { installer } = this;
+    if (!installer) {
+      throw new KeelsonError(
+        `Keelson needs ${wanted.name} ${wanted.version}, and has neither that nor a way to install it`,
+        `Put micromamba (https://mamba.readthedocs.io), mamba or conda on PATH and run this again: Keelson then installs ${wanted.name}=${wanted.version} from conda-forge into ${this.#folder}. \`keelson doctor\` lists the programs that you can put on PATH yourself.`,
+      );
+    }
+    const release = await this.#takeTurn();
+    try {
+      if (!this.installed(wanted)) await this.#create(installer, prefix, wanted);
+    } finally {
+      await release();
+    }
+    return prefix;
+  }
+
+  /** One installation at a time, across processes: they share conda's package cache. */
+  async #takeTurn(): Promise<() => Promise<void>> {
+    const lock = join(this.#folder, "installing.json");
+    const tryLock = async (): Promise<true | undefined> => {
+      if (await createExclusively(lock, JSON.stringify(identify(process.pid)))) return true;
+      const holder = await readIfPresent(lock);
+      if (holder && !isRunning(JSON.parse(holder.toString()) as ProcessId)) await rm(lock, { force: true });
+      return undefined;
+    };
+    if (!(await poll(tryLock, { milliseconds: INSTALL_TIMEOUT, interval: 200, signal: this.#options.signal }))) {
+      throw new KeelsonError("Another Keelson is still installing tools", `If none is running, delete ${lock}.`);
+    }
+    return () => rm(lock, { force: true });
+  }
+
+  async #create(installer: string, prefix: string, wanted: Package): Promise<void> {
+    const { signal, onProgress } = this.#options;
+    const title = `${wanted.name} ${wanted.version}`;
+    const started = performance.now();
+    const elapsed = (): string => `${Math.round((performance.now() - started) / 1000)} s`;
+    onProgress?.(`Installing ${title} from conda-forge, once`);
+    const ticker = setInterval(() => onProgress?.(`Still installing ${title} (${elapsed()})`), 10_000);
+    await rm(prefix, { recursive: true, force: true });
+    const specs = [`${wanted.name}=${wanted.version}`, ...(wanted.companions ?? [])];
+    const result = await execa(
+      installer,
+      ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", ...specs],
+      {
+        env: { MAMBA_ROOT_PREFIX: join(this.#folder, "conda"), ...this.#env },
+        extendEnv: false,
+        reject: false,
+        all: true,
+        stdin: "ignore",
+        cancelSignal: signal,
+        timeout: INSTALL_TIMEOUT,
+      },
+    );
+    clearInterval(ticker);
+    signal?.throwIfAborted();
+    if (result.failed) {
+      const output = result.all?.trim().split("\n").slice(-12).join("\n");
+      const hint = "Check that conda-forge is reachable and has that package for this platform, then run this again.";
+      throw new KeelsonError(`Installing ${title} failed:\n${output || result.shortMessage}`, hint);
+    }
+    await writeFile(join(prefix, COMPLETE), "");
+    onProgress?.(`Installed ${title} (${elapsed()})`);
+  }
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,46 @@
+import { distance } from "fastest-levenshtein";
+
+const PRIVATE_KEY = /PRIVATE KEY(?: BLOCK)?-{4}|PRIVATE KEY -{4}|PuTTY-User-Key-File|AGE-SECRET-KEY-1/;
+const LONGEST_QUOTE = 60;
+
+export function holdsPrivateKey(text: string): boolean {
+  return PRIVATE_KEY.test(text);
+}
+
+/** A user's value as a message shows it: on one line, short, and never a private key. */
+export function quote(text: string): string {
+  if (holdsPrivateKey(text)) return "(a private key)";
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+}
+
+/** `a, b and c` */
+export function listOf(items: readonly (string | number)[], conjunction = "and"): string {
+  return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}`;
+}
+
+/** `1 node`, `2 nodes` */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
+
+/** The candidate that `word` is most likely a misspelling of. */
+export function closest(word: string, candidates: Iterable<string>): string | undefined {
+  const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");
+  const wanted = plain(word);
+  let best: string | undefined;
+  let bestDistance = wanted.length <= 3 ? 2 : 3;
+  for (const candidate of candidates) {
+    const edits = distance(wanted, plain(candidate));
+    if (edits < bestDistance) [best, bestDistance] = [candidate, edits];
+  }
+  return best;
+}
+
+/** Orders by code unit, so that the result does not depend on the locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+export function sortedEntries<T>(record: Readonly<Record<string, T>> | undefined): [string, T][] {
+  return Object.entries(record ?? {}).sort(([a], [b]) => compareText(a, b));
+}
