@@ -1,11 +1,12 @@
 /** Bundles the CLI and the library into `dist/`. */
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
-import { type BuildOptions, build } from "esbuild";
+import { createHash } from "node:crypto";
+import { readFileSync, rmSync } from "node:fs";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
 /** What `check` needs is bundled, to spare it Node's module resolution. The rest is loaded on demand. */
-const BUNDLED = ["commander", "fastest-levenshtein", "ipaddr.js", "picocolors", "yaml", "zod"];
+const BUNDLED = ["commander", "fastest-levenshtein", "ipaddr.js", "yaml", "zod"];
 
 const common: BuildOptions = {
   bundle: true,
@@ -15,20 +16,51 @@ const common: BuildOptions = {
   logLevel: "warning",
 };
 
+const cli: BuildOptions = {
+  ...common,
+  entryPoints: ["src/cli/main.ts"],
+  format: "cjs",
+  external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
+};
+
+/** Leaves out all that an offline `check` never loads. */
+const checkOnly: Plugin = {
+  name: "check-only",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ kind, path }) =>
+      kind === "dynamic-import" ? { path, external: true } : undefined,
+    );
+    // Commander loads child_process, and with it all of Node's networking, for a kind of subcommand that Keelson lacks.
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path }) => ({ path, namespace: "unused" }));
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({ ...common, entryPoints: ["src/index.ts"], outfile: "dist/index.js", format: "esm", packages: "external" }),
+  build({ ...cli, outfile: "dist/cli.cjs" }),
+  // On Node 20, V8's code cache takes only a script with no `import()`.
   build({
-    ...common,
-    entryPoints: ["src/cli/main.ts"],
-    outfile: "dist/keelson.cjs",
-    // Node starts a CommonJS file faster than a module.
-    format: "cjs",
-    external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
-    banner: { js: "#!/usr/bin/env node" },
-    minifySyntax: true,
-    minifyWhitespace: true,
+    ...cli,
+    outfile: "dist/check.cjs",
+    plugins: [checkOnly],
+    supported: { "dynamic-import": false },
+    minify: true,
     lineLimit: 200,
   }),
 ]);
+await build({
+  ...common,
+  entryPoints: ["src/cli/launcher.ts"],
+  outfile: "dist/keelson.cjs",
+  format: "cjs",
+  external: ["./cli.cjs"],
+  banner: { js: "#!/usr/bin/env node" },
+  define: {
+    CHECK_DIGEST: JSON.stringify(
+      createHash("sha256").update(readFileSync("dist/check.cjs")).digest("hex").slice(0, 16),
+    ),
+  },
+});
 execFileSync("tsc", ["--project", "tsconfig.build.json"], { stdio: "inherit" });

@@ -7,9 +7,19 @@ export function holdsPrivateKey(text: string): boolean {
   return PRIVATE_KEY.test(text);
 }
 
-/** A user's value as a message shows it: on one line, short, and never a private key. */
+/** A private key, a line from the inside of one, or a URL with a password. */
+export function mayBeSecret(text: string): boolean {
+  const isBase64 = (run: string): boolean => /[a-z]/.test(run) && /[A-Z]/.test(run) && /\d/.test(run);
+  return (
+    holdsPrivateKey(text) ||
+    /:\/\/[^/\s:]*:[^/\s@]*@/.test(text) ||
+    (text.match(/[A-Za-z\d+/]{40,}/g) ?? []).some(isBase64)
+  );
+}
+
+/** A user's value as a message shows it: on one line, short, and never a secret. */
 export function quote(text: string): string {
-  if (holdsPrivateKey(text)) return "(a private key)";
+  if (mayBeSecret(text)) return holdsPrivateKey(text) ? "(a private key)" : "(text that may be a secret)";
   return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
 }
 

@@ -1,21 +1,24 @@
 import { CommanderError } from "commander";
-import { hasCode, KeelsonError, messageOf } from "../errors.js";
+import { KeelsonError, messageOf } from "../errors.js";
 import { InvalidClusterError } from "../operations/compile.js";
 import { load, type Project } from "../spec/load.js";
-import { colorsFor, type Outcome, printable } from "./output.js";
+import { colorsFor, type Outcome, printable, STDERR, STDOUT, write } from "./output.js";
 import { program } from "./program.js";
 import { showDiagnostics } from "./show-diagnostics.js";
+
+// The SDK's versions are pinned to ones that support this Node, so its warning about later ones is of no use here.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
 const json = process.argv.includes("--json");
 let project: Project | undefined;
 
 function printJson(document: object): void {
-  process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
+  write(STDOUT, `${JSON.stringify(document, null, 2)}\n`);
 }
 
 function finish({ json: document, text, exitCode = 0 }: Outcome): void {
   if (json) printJson(document);
-  else process.stdout.write(`${text(colorsFor(process.stdout))}\n`);
+  else write(STDOUT, `${text(colorsFor(STDOUT))}\n`);
   process.exitCode = exitCode;
 }
 
@@ -29,20 +32,13 @@ function fail(error: unknown): void {
   // Commander has said it already.
   if (error instanceof CommanderError) return;
 
-  const colors = colorsFor(process.stderr);
+  const colors = colorsFor(STDERR);
   // A failed system call, such as on a full disk, is the user's to mend. Anything else is a fault in Keelson.
   const expected = error instanceof KeelsonError || (error instanceof Error && "syscall" in error);
   const detail = expected || !(error instanceof Error) ? message : `This is a bug in Keelson. ${error.stack}`;
-  process.stderr.write(showDiagnostics(diagnostics ?? [], project, colors));
-  process.stderr.write(`${colors.bold(colors.red("error"))}: ${printable(detail)}\n`);
-  if (hint) process.stderr.write(`  ${colors.cyan("fix:")} ${hint}\n`);
-}
-
-// A reader that has gone, such as `head` or a closed terminal, must not end a run before its state is saved.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    if (!hasCode(error, "EPIPE", "EIO")) throw error;
-  });
+  write(STDERR, showDiagnostics(diagnostics ?? [], project, colors));
+  write(STDERR, `${colors.bold(colors.red("error"))}: ${printable(detail)}\n`);
+  if (hint) write(STDERR, `  ${colors.cyan("fix:")} ${hint}\n`);
 }
 
 const loadAndRemember = async (file: string | undefined): Promise<Project> => {

@@ -4,7 +4,7 @@ import { compile } from "../operations/compile.js";
 import { explain } from "../operations/explain.js";
 import type { Project } from "../spec/load.js";
 import { counted } from "../words.js";
-import { colorsFor, type Outcome, table } from "./output.js";
+import { colorsFor, type Outcome, STDERR, table, write } from "./output.js";
 import { showDiagnostics, tally } from "./show-diagnostics.js";
 
 export async function checkCommand(project: Project, flags: { online?: boolean }): Promise<Outcome> {
@@ -23,7 +23,7 @@ export async function renderCommand(project: Project, { out }: { out: string }):
     import("../tools/write-files.js"),
   ]);
   const { cluster, diagnostics } = compile(project);
-  process.stderr.write(showDiagnostics(diagnostics, project, colorsFor(process.stderr)));
+  write(STDERR, showDiagnostics(diagnostics, project, colorsFor(STDERR)));
   const files = renderCluster(cluster);
   await writeFiles(out, files);
   return {

@@ -1,11 +1,41 @@
-import picocolors from "picocolors";
+import { fstatSync, writeSync } from "node:fs";
+import { styleText } from "node:util";
+import { hasCode } from "../errors.js";
 
-export type Colors = ReturnType<typeof picocolors.createColors>;
+const STYLES = ["bold", "dim", "red", "green", "yellow", "cyan"] as const;
 
-export function colorsFor(stream: NodeJS.WriteStream): Colors {
+export type Colors = Readonly<Record<(typeof STYLES)[number], (text: string) => string>>;
+
+export const STDOUT = 1;
+export const STDERR = 2;
+
+/** Spares a run that has no terminal the cost of loading Node's streams and sockets. */
+export function isTerminal(descriptor: number): boolean {
+  return fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(descriptor);
+}
+
+export function write(descriptor: number, text: string): void {
+  for (let bytes = Buffer.from(text); bytes.length > 0; ) {
+    try {
+      bytes = bytes.subarray(writeSync(descriptor, bytes));
+    } catch (error) {
+      // A reader that has gone, such as `head` or a closed terminal, must not end a run before its state is saved.
+      if (hasCode(error, "EPIPE", "EIO")) return;
+      if (!hasCode(error, "EAGAIN")) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
+}
+
+export function colorsFor(descriptor: number): Colors {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const forced = FORCE_COLOR !== undefined && FORCE_COLOR !== "0";
-  return picocolors.createColors(!NO_COLOR && (forced || (stream.isTTY === true && TERM !== "dumb")));
+  const on = !NO_COLOR && (forced || (isTerminal(descriptor) && TERM !== "dumb"));
+  const painters = STYLES.map((style) => [
+    style,
+    (text: string) => (on ? styleText(style, text, { validateStream: false }) : text),
+  ]);
+  return Object.fromEntries(painters) as Colors;
 }
 
 export interface Outcome {

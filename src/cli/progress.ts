@@ -1,6 +1,6 @@
 import type { Event } from "../operations/events.js";
 import type { Project } from "../spec/load.js";
-import { colorsFor, printable } from "./output.js";
+import { colorsFor, isTerminal, printable, STDERR, write } from "./output.js";
 import { showDiagnostics } from "./show-diagnostics.js";
 import { showPlan, showStep } from "./show-results.js";
 
@@ -10,9 +10,8 @@ const QUIET_TIME = 15_000;
 
 /** Shows events on standard error: one live line on a terminal, plain lines elsewhere. */
 export class Progress {
-  readonly #stream = process.stderr;
-  readonly #colors = colorsFor(process.stderr);
-  readonly #live = process.stderr.isTTY === true && process.env.TERM !== "dumb";
+  readonly #colors = colorsFor(STDERR);
+  readonly #live = isTerminal(STDERR) && process.env.TERM !== "dumb";
   readonly #project: Project | undefined;
   #step: { title: string; started: number; activity: string } | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -30,7 +29,7 @@ export class Progress {
       this.print(showStep(event.title, event.result, colors));
     } else if (event.type === "notice") this.print(colors.yellow(printable(event.message)));
     else if (event.type === "plan") this.print(`\n${showPlan(event.plan, colors)}\n`);
-    else if (event.type === "warnings") this.#stream.write(showDiagnostics(event.diagnostics, this.#project, colors));
+    else if (event.type === "warnings") write(STDERR, showDiagnostics(event.diagnostics, this.#project, colors));
     else {
       if (this.#step) this.#step.activity = printable(event.message).replaceAll("\n", " ");
       if (event.type === "progress" && !(this.#live && this.#step)) this.print(`        ${printable(event.message)}`);
@@ -38,13 +37,13 @@ export class Progress {
   };
 
   print(line: string): void {
-    this.#stream.write(`${this.#live ? "\r\x1b[K" : ""}${line}\n`);
+    write(STDERR, `${this.#live ? "\r\x1b[K" : ""}${line}\n`);
     this.#lastLine = performance.now();
   }
 
   stop(): void {
     clearInterval(this.#timer);
-    if (this.#live && this.#step) this.#stream.write("\r\x1b[K");
+    if (this.#live && this.#step) write(STDERR, "\r\x1b[K");
     this.#step = undefined;
   }
 
@@ -62,7 +61,7 @@ export class Progress {
     const seconds = `${Math.floor(elapsed / 1000)} s`;
     if (this.#live) {
       const line = `${FRAMES[Math.floor(elapsed / 100) % FRAMES.length]} ${title} (${seconds})  ${activity}`;
-      this.#stream.write(`\r\x1b[K${line.slice(0, (this.#stream.columns || 80) - 1)}`);
+      write(STDERR, `\r\x1b[K${line.slice(0, (process.stderr.columns || 80) - 1)}`);
     } else if (performance.now() - this.#lastLine > QUIET_TIME) this.print(`        ${activity || title} (${seconds})`);
   }
 }

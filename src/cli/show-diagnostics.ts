@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../spec/diagnostic.js";
 import type { Project } from "../spec/load.js";
-import { counted, holdsPrivateKey } from "../words.js";
+import { counted, holdsPrivateKey, mayBeSecret } from "../words.js";
 import { type Colors, printable } from "./output.js";
 
 const WIDEST_EXCERPT = 100;
@@ -9,9 +9,8 @@ const WIDEST_EXCERPT = 100;
 function showableLines(text: string): (string | undefined)[] {
   let inKey = false;
   return text.split("\n").map((line) => {
-    const marker = holdsPrivateKey(line);
-    const hidden = inKey || marker || /:\/\/[^/\s]*:[^/\s]*@/.test(line);
-    if (marker) inKey = !/END .*PRIVATE KEY/.test(line);
+    const hidden = inKey || mayBeSecret(line);
+    if (holdsPrivateKey(line)) inKey = !/END .*PRIVATE KEY/.test(line);
     return hidden ? undefined : line;
   });
 }
@@ -41,8 +40,7 @@ export function showDiagnostics(
   colors: Colors,
 ): string {
   const lines = diagnostics.length > 0 ? showableLines(project?.text ?? "") : [];
-  // Whatever is wrong with an SSH key, it may be the private one in a form that nothing here recognises.
-  for (const { rule, line = 0 } of diagnostics) if (rule === "ssh/key") lines[line - 1] = undefined;
+
   const shown = diagnostics.map(({ severity, rule, message, hint, path, file, line, column = 1 }) => {
     const paint = severity === "error" ? colors.red : colors.yellow;
     const source = line !== undefined && file === project?.file ? lines[line - 1] : undefined;

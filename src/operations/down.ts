@@ -13,7 +13,7 @@ import { compileLeniently, isError } from "./compile.js";
 import { askFirst, type ConfirmOptions } from "./confirm.js";
 import type { Plan, StepResult } from "./events.js";
 import { Session } from "./session.js";
-import { applyPlan } from "./steps/apply.js";
+import { applyPlan, summarise } from "./steps/apply.js";
 import { Removal } from "./steps/removal.js";
 import { listFound } from "./steps/survey.js";
 import { Workspace } from "./workspace.js";
@@ -51,7 +51,11 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     const workspace = await run.step("prepare", "Prepare OpenTofu", () =>
       Workspace.prepare(session, cluster, modules.empty),
     );
-    const removal = await run.step("plan", "Plan", () => Removal.plan(session, cluster, workspace, modules));
+    const removal = await run.step("plan", "Plan", async (remarks) => {
+      const planned = await Removal.plan(session, cluster, workspace, modules);
+      remarks.detail = summarise(planned.plan.changes);
+      return planned;
+    });
     const { plan } = removal;
 
     run.emit({ type: "plan", plan });

@@ -11,7 +11,7 @@ const PLAIN_SAFE = /^[A-Za-z/][\w/.,=+-]*(:[\w/.,=+-]+)*$/;
  */
 export function printYaml(...values: unknown[]): string {
   const documents = values.map((value) => {
-    const document = new Document(value, { schema: "yaml-1.1", aliasDuplicateObjects: false });
+    const document = new Document(value, { compat: "yaml-1.1", aliasDuplicateObjects: false });
     visit(document, {
       Scalar(place, node) {
         if (typeof node.value !== "string" || PLAIN_SAFE.test(node.value)) return;

@@ -1,3 +1,5 @@
+import { mayBeSecret } from "../words.js";
+
 export type Severity = "error" | "warning";
 
 /** A place in the cluster file, as keys and list indexes. */
@@ -28,6 +30,7 @@ export function formatPath(path: Path): string {
   return path
     .map((part, index) => {
       if (typeof part === "number") return `[${part}]`;
+      if (mayBeSecret(part)) return "[…]";
       if (!/^[\w$-]+$/.test(part)) return `[${JSON.stringify(part)}]`;
       return index === 0 ? part : `.${part}`;
     })

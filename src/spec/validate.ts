@@ -87,7 +87,7 @@ class Validation {
       return;
     }
     // One mistake can raise several issues. Last first, so that cutting a list's item moves none that is still to come.
-    const distinct = new Map(issues.map((issue) => [formatPath(pathOf(issue)), issue] as const).reverse());
+    const distinct = new Map(issues.map((issue) => [JSON.stringify(pathOf(issue)), issue] as const).reverse());
     const values = [...distinct.values()].map((issue) => ({ issue, written: this.draft.asWritten(pathOf(issue)) }));
     for (const { issue, written } of values) this.#reportValue(issue, written);
     for (const { issue } of values) this.#cut(pathOf(issue));

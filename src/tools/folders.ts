@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -13,5 +12,5 @@ export function configFolder(env: Environment): string {
 }
 
 export function homeFolder(env: Environment): string {
-  return env.HOME || homedir();
+  return env.HOME || process.getBuiltinModule("node:os").homedir();
 }

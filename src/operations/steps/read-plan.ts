@@ -51,15 +51,30 @@ function ofType(messages: readonly TofuMessage[], type: string): NonNullable<Tof
   return messages.flatMap((message) => (message.type === type && message.change ? [message.change] : []));
 }
 
+/** The attributes that differ, leaving aside what is merely not known until the apply unless nothing else does. */
 function differences(resource: ResourceChange | undefined): string[] {
-  const { before, after, after_unknown } = resource?.change ?? {};
+  const { before, after, after_unknown: unknown = {} } = resource?.change ?? {};
   if (!before || !after) return [];
-  // The provider reads an absent collection back as an empty one.
-  const filled = (value: unknown): unknown =>
-    isDeepStrictEqual(value, []) || isDeepStrictEqual(value, {}) ? null : value;
-  const changed = Object.keys({ ...before, ...after }).filter(
-    (name) => after_unknown?.[name] !== true && !isDeepStrictEqual(filled(before[name]), filled(after[name])),
-  );
-  const names = changed.length > 0 ? changed : Object.keys(before).filter((name) => after_unknown?.[name] === true);
+  const [was, will] = [before, after].map((side) => Object(substance(side, unknown)) as Record<string, unknown>);
+  const changed = Object.keys({ ...was, ...will }).filter((name) => !isDeepStrictEqual(was?.[name], will?.[name]));
+  const names = changed.length > 0 ? changed : Object.keys(before).filter((name) => holdsUnknown(unknown[name]));
   return [...new Set(names.map((name) => (name === "tags_all" ? "tags" : name)))].sort();
+}
+
+function holdsUnknown(mask: unknown): boolean {
+  return mask === true || (typeof mask === "object" && Object.values(mask ?? {}).some(holdsUnknown));
+}
+
+/**
+ * A value without what the provider spells in several ways: null, "" and empty collections, and the part of
+ * `tags_all` that it calls `tags`, which moves whenever the default tags change.
+ */
+function substance(value: unknown, unknown: unknown): unknown {
+  if (unknown === true || value === null || value === "") return undefined;
+  if (typeof value !== "object") return value;
+  const entries = Object.entries(value)
+    .filter(([name]) => !(name === "tags" && "tags_all" in value))
+    .map(([name, item]) => [name, substance(item, (Object(unknown) as Record<string, unknown>)[name])])
+    .filter(([, item]) => item !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

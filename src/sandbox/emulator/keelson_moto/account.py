@@ -1,12 +1,15 @@
 """What an account holds before Keelson comes, and a count of what it holds afterwards."""
 
-from typing import Optional, TypedDict
+from datetime import UTC, datetime
+from typing import TypedDict
 
 from moto.autoscaling.models import autoscaling_backends
-from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
+from moto.core.models import DEFAULT_ACCOUNT_ID as ACCOUNT
+from moto.core.responses import ActionResult
 from moto.ec2.models import ec2_backends
 from moto.ec2.models.amis import Ami
 from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend, Zone
+from moto.ec2.responses import EC2Response
 from moto.elbv2.models import elbv2_backends
 from moto.iam.models import iam_backends
 from moto.kms.models import kms_backends
@@ -40,13 +43,36 @@ class Seed(TypedDict):
 
 
 def install() -> None:
+    """Applies this module's patches."""
+    serve_public_parameters()
+    keep_a_default_disk_key()
+
+
+def keep_a_default_disk_key() -> None:
+    """An account has a default EBS key in each region, which is AWS's own until it is changed."""
+    keys: dict[str, str] = {}
+
+    def get_ebs_default_kms_key_id(self: EC2Response) -> ActionResult:
+        return ActionResult({"KmsKeyId": keys.get(self.region, "alias/aws/ebs")})
+
+    def modify_ebs_default_kms_key_id(self: EC2Response) -> ActionResult:
+        keys[self.region] = self._get_param("KmsKeyId")
+        return get_ebs_default_kms_key_id(self)
+
+    for method in (get_ebs_default_kms_key_id, modify_ebs_default_kms_key_id):
+        setattr(EC2Response, method.__name__, method)
+
+
+def serve_public_parameters() -> None:
     """AWS serves Canonical's public parameters in every region. Any other path is still not found."""
     original = SimpleSystemManagerBackend.get_parameter
 
-    def get_parameter(self: SimpleSystemManagerBackend, name: str) -> Optional[Parameter]:
+    def get_parameter(self: SimpleSystemManagerBackend, name: str) -> Parameter | None:
         if name not in PUBLIC_PARAMETERS:
             return original(self, name)
-        return Parameter(ACCOUNT, name, PUBLIC_PARAMETERS[name], "String", None, None, None, 1.0, 1, "text")
+        return Parameter(
+            ACCOUNT, name, PUBLIC_PARAMETERS[name], "String", None, None, None, datetime.now(UTC), 1, "text"
+        )
 
     replace(SimpleSystemManagerBackend, get_parameter)
 

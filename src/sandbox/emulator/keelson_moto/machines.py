@@ -1,4 +1,159 @@
-"""Instances and launch templates."""
+"""Instances, launch templates and Auto Scaling groups."""
+
+from copy import deepcopy
+
+from moto.autoscaling.models import FakeAutoScalingGroup
+from moto.autoscaling.responses import AutoScalingResponse
+from moto.core.responses import ActionResult
+from moto.ec2.models.instances import Instance, InstanceState
+from moto.ec2.responses.instances import InstanceResponse
+from moto.ec2.responses.launch_templates import LaunchTemplates
+from moto.ec2.utils import parse_user_data
+
+from .patching import replace
+
 
 def install() -> None:
     """Applies this module's patches."""
+    keep_template_tags_apart()
+    describe_templates_as_they_are()
+    keep_later_user_data()
+    launch_as_the_policy_says()
+    update_only_what_is_given()
+    keep_one_root_disk()
+    keep_disk_speeds()
+    delete_interfaces_with_instances()
+
+
+def keep_template_tags_apart() -> None:
+    """On AWS, a template's own tags are not among those that it gives to what it launches."""
+    original = LaunchTemplates.create_launch_template
+
+    def create_launch_template(self: LaunchTemplates) -> ActionResult:
+        answer = original(self)
+        data = self.ec2_backend.get_launch_template_by_name(self._get_param("LaunchTemplateName")).latest_version().data
+        specifications = data.get("TagSpecifications", [])
+        data["TagSpecifications"] = [one for one in specifications if one["ResourceType"] != "launch-template"]
+        return answer
+
+    replace(LaunchTemplates, create_launch_template)
+
+
+def describe_templates_as_they_are() -> None:
+    """AWS lists every template, not the first 15, each with the tags that it has now."""
+    original = LaunchTemplates.describe_launch_templates
+
+    def describe_launch_templates(self: LaunchTemplates) -> ActionResult:
+        for template in self.ec2_backend.launch_templates.values():
+            template.tags = template.get_tags()
+        self.params["MaxResults"] = len(self.ec2_backend.launch_templates) + 1
+        return original(self)
+
+    replace(LaunchTemplates, describe_launch_templates)
+
+
+def keep_later_user_data() -> None:
+    """On AWS, every version of a template holds its user data the same way, not only the first."""
+    original = LaunchTemplates.create_launch_template_version
+
+    def create_launch_template_version(self: LaunchTemplates) -> ActionResult:
+        data = self._get_param("LaunchTemplateData", {})
+        data["UserData"] = parse_user_data(data.get("UserData"))
+        return original(self)
+
+    replace(LaunchTemplates, create_launch_template_version)
+
+
+def launch_as_the_policy_says() -> None:
+    """AWS spreads a group over its subnets, takes a type from its overrides, and buys Spot when told to."""
+    original = FakeAutoScalingGroup.replace_autoscaling_group_instances
+
+    def replace_autoscaling_group_instances(self: FakeAutoScalingGroup, count: int, tags: dict[str, str]) -> None:
+        policy = self.mixed_instances_policy
+        subnets = self.vpc_zone_identifier
+        if not policy or not subnets:
+            original(self, count, tags)
+            return
+        for _ in range(count):
+            used = [state.instance.subnet_id for state in self.instance_states]
+            self.vpc_zone_identifier = min(subnets.split(","), key=used.count)
+            try:
+                original(self, 1, tags)
+            finally:
+                self.vpc_zone_identifier = subnets
+            instance = self.instance_states[-1].instance
+            instance.instance_type = policy["LaunchTemplate"]["Overrides"][0]["InstanceType"]
+            if int(policy["InstancesDistribution"].get("OnDemandPercentageAboveBaseCapacity", 100)) == 0:
+                instance.lifecycle = "spot"
+
+    replace(FakeAutoScalingGroup, replace_autoscaling_group_instances)
+
+
+def update_only_what_is_given() -> None:
+    """UpdateAutoScalingGroup keeps a policy that the request leaves out, and can change capacity rebalancing."""
+    original = AutoScalingResponse.update_auto_scaling_group
+
+    def update_auto_scaling_group(self: AutoScalingResponse) -> ActionResult:
+        group = self.autoscaling_backend.autoscaling_groups.get(self._get_param("AutoScalingGroupName"))
+        if group and group.mixed_instances_policy:
+            policy = deepcopy(group.mixed_instances_policy)
+            # A request names a template by its id or by its name, and the stored policy has both.
+            del policy["LaunchTemplate"]["LaunchTemplateSpecification"]["LaunchTemplateName"]
+            self.params.setdefault("MixedInstancesPolicy", policy)
+            group.capacity_rebalance = self._get_bool_param("CapacityRebalance", group.capacity_rebalance)
+        return original(self)
+
+    replace(AutoScalingResponse, update_auto_scaling_group)
+
+
+def keep_one_root_disk() -> None:
+    """On AWS, a template's mapping for the root device takes the place of the image's. It adds no second disk."""
+    original = Instance.add_block_device
+
+    def add_block_device(
+        self: Instance,
+        size: int,
+        device_path: str,
+        snapshot_id: str | None,
+        encrypted: bool,
+        delete_on_termination: bool,
+        kms_key_id: str | None,
+        volume_type: str | None,
+    ) -> None:
+        if present := self.block_device_mapping.get(device_path):
+            self.ec2_backend.detach_volume(present.volume_id, self.id, device_path)
+            self.ec2_backend.delete_volume(present.volume_id)
+        # moto passes no IOPS on, and would then refuse io1 and io2 for having none.
+        original(self, size, device_path, snapshot_id, encrypted, delete_on_termination, kms_key_id, "gp3")
+        self.ec2_backend.get_volume(self.block_device_mapping[device_path].volume_id).volume_type = volume_type or "gp2"
+
+    replace(Instance, add_block_device)
+
+
+def keep_disk_speeds() -> None:
+    """RunInstances gives each disk the IOPS and the throughput that were asked for."""
+    original = InstanceResponse.run_instances
+
+    def run_instances(self: InstanceResponse) -> ActionResult:
+        answer = original(self)
+        for instance in next(reversed(self.ec2_backend.reservations.values())).instances:
+            for mapping in self._get_param("BlockDeviceMappings", []):
+                volume = self.ec2_backend.get_volume(instance.block_device_mapping[mapping["DeviceName"]].volume_id)
+                volume.iops = mapping["Ebs"].get("Iops", volume.iops)
+                volume.throughput = mapping["Ebs"].get("Throughput", volume.throughput)
+        return answer
+
+    replace(InstanceResponse, run_instances)
+
+
+def delete_interfaces_with_instances() -> None:
+    """On AWS, the interface that a launch makes is deleted with its instance."""
+    original = Instance.terminate
+
+    def terminate(self: Instance) -> InstanceState:
+        state = original(self)
+        for interface in self.nics.values():
+            self.ec2_backend.enis.pop(interface.id, None)
+        return state
+
+    replace(Instance, terminate)

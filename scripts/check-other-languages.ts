@@ -1,0 +1,27 @@
+/** Lints, formats or type-checks the Python and the shell scripts: `lint`, `format` or `types`. */
+import { execa } from "execa";
+import { Toolchain } from "../src/tools/toolchain.js";
+import { DEVELOPMENT_PROGRAMS } from "./development-programs.js";
+
+const PYTHON = "src/sandbox/emulator";
+const toolchain = new Toolchain({ onProgress: console.error });
+
+async function run(program: keyof typeof DEVELOPMENT_PROGRAMS, ...args: string[]): Promise<void> {
+  const { failed } = await execa(await toolchain.find(DEVELOPMENT_PROGRAMS[program]), args, {
+    stdio: "inherit",
+    reject: false,
+  });
+  if (failed) process.exitCode = 1;
+}
+
+const task = process.argv[2];
+if (task === "lint") {
+  const { stdout } = await execa("git", ["ls-files", "--cached", "--others", "--exclude-standard", "*.sh", ".ci/run"]);
+  await run("shellcheck", "--external-sources", "--source-path=SCRIPTDIR", ...stdout.split("\n"));
+  await run("ruff", "check", PYTHON);
+  await run("ruff", "format", "--check", PYTHON);
+} else if (task === "format") {
+  await run("ruff", "check", "--fix", PYTHON);
+  await run("ruff", "format", PYTHON);
+} else if (task === "types") await run("mypy", "--config-file", `${PYTHON}/pyproject.toml`, PYTHON);
+else throw new Error("Name a task: lint, format or types.");

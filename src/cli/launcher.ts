@@ -1,0 +1,38 @@
+/**
+ * Starts the CLI. An offline `check` gets a smaller bundle of the same program and V8's code cache, because compiling
+ * would otherwise take longer than checking. The build makes this file CommonJS, which Node starts faster.
+ */
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
+import { cacheFolder } from "../tools/folders.js";
+
+declare const CHECK_DIGEST: string;
+
+/** The cache only saves time, so no fault of it is worth a word. */
+function quietly<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+function runCheck(): void {
+  const filename = join(__dirname, "check.cjs");
+  const cache = (): string =>
+    join(cacheFolder(process.env), "code", `${CHECK_DIGEST}-${process.version}-${process.arch}`);
+  const cachedData = quietly(() => readFileSync(cache()));
+  const script = new Script(`(function (require) {${readFileSync(filename, "utf8")}\n})`, { filename, cachedData });
+  // Made at the end, it holds the functions that ran.
+  const save = (): void => {
+    mkdirSync(dirname(cache()), { recursive: true });
+    writeFileSync(`${cache()}.${process.pid}`, script.createCachedData());
+    renameSync(`${cache()}.${process.pid}`, cache());
+  };
+  if (script.cachedDataRejected !== false) process.once("exit", () => quietly(save));
+  (script.runInThisContext() as (load: NodeJS.Require) => void)(require);
+}
+
+if (process.argv[2] === "check" && !process.argv.includes("--online")) runCheck();
+else require("./cli.cjs");

@@ -1,0 +1,198 @@
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { generatedDocs } from "../scripts/reference-docs.js";
+import { describeRules } from "../src/checks/rules.js";
+import { jsonSchema } from "../src/index.js";
+import { cacheFolder } from "../src/tools/folders.js";
+import { poll } from "../src/tools/poll.js";
+import { Toolchain } from "../src/tools/toolchain.js";
+import { keelson, keelsonJson } from "./support/programs.js";
+import { EVERYTHING, EXAMPLE, edited, folderWith, ROOT, replaced } from "./support/project.js";
+import { processesIn, untilItSays } from "./support/sandbox.js";
+
+const BROKEN = replaced("nodes: 10.10.0.0/16", "nodes: 10.10.0.5/16");
+
+test("`check` shows the line, points at the word, and gives the fix", async () => {
+  const { stdout, exitCode } = await keelson(["check"], {
+    cwd: folderWith({ "cluster.yaml": BROKEN }),
+    env: { NO_COLOR: "1", FORCE_COLOR: "1" },
+  });
+  expect(exitCode).toBe(1);
+  expect(stdout).toBe(`error[schema/value]: 10.10.0.5/16 has host bits set
+  at cluster.yaml:19:10 (network.nodes)
+  19 |   nodes: 10.10.0.5/16
+     |          ^^^^^^^^^^^^
+  fix: Did you mean 10.10.0.0/16?
+
+cluster.yaml: 1 error`);
+});
+
+test("`check --json -` reads standard input, and a warning alone succeeds", async () => {
+  const { stdout, exitCode } = await keelson(["check", "-", "--json"], {
+    cwd: folderWith(),
+    input: replaced("203.0.113.0/24", "0.0.0.0/0"),
+  });
+  const [message, hint] = [expect.any(String), expect.any(String)];
+  expect([exitCode, JSON.parse(stdout)]).toEqual([
+    0,
+    {
+      ok: true,
+      diagnostics: [
+        {
+          severity: "warning",
+          rule: "api/open",
+          message,
+          hint,
+          path: "api.allowCidrs[0]",
+          file: "<stdin>",
+          line: 16,
+          column: 16,
+        },
+      ],
+    },
+  ]);
+});
+
+test("a damaged or unwritable code cache changes nothing", async () => {
+  const cwd = folderWith({ "cluster.yaml": EXAMPLE });
+  await keelson(["check"], { cwd, env: { KEELSON_CACHE_DIR: join(cwd, "cache") } });
+  const [name] = readdirSync(join(cwd, "cache/code"));
+  for (const KEELSON_CACHE_DIR of [folderWith({ [`code/${name}`]: "rubbish" }), "/dev/null/cache"]) {
+    expect(await keelson(["check"], { cwd, env: { KEELSON_CACHE_DIR } })).toMatchObject({ exitCode: 0, stderr: "" });
+  }
+});
+
+describe("`init`", () => {
+  test.for(["cluster.yaml", "cluster.json", "cluster.ts"])(
+    "writes a %s that passes `check`, and never overwrites",
+    async (name) => {
+      const cwd = folderWith();
+      await keelson(["init", name, "--distribution", "kubeadm", "--region", "us-east-2"], { cwd });
+      expect(await keelsonJson(["check"], { cwd })).toMatchObject({ ok: true, diagnostics: [] });
+      expect((await keelsonJson(["init", name, "--distribution", "kubeadm"], { cwd })).error.message).toContain(
+        "exists",
+      );
+      expect(readFileSync(join(cwd, name), "utf8")).toContain("us-east-2a");
+    },
+  );
+});
+
+test.for([
+  [["check", "absent.yaml"], /no such file/],
+  [["check", "."], /is a folder/],
+  [["chekc"], /unknown command/],
+  [["render"], /--out/],
+  [["render", "broken.yaml", "--out", "out"], /1 error/],
+  [["render", "--out", "cluster.yaml"], /ENOTDIR/],
+  [["up"], /no terminal/],
+  [["down"], /no terminal/],
+  [["up", "--yes", "--timeout", "soon"], /90s/],
+  [["status"], /is not up/],
+  [["kubeconfig", "--sandbox"], /No sandbox/],
+  [["explain", "network/overlaps"], /no rule/],
+  [["init", "new.yaml"], /no terminal/],
+  [["init", "new.yaml", "--distribution", "k3s"], /1 error/],
+])("%j fails with one JSON document, no stack trace, and no file written", async ([args, message]) => {
+  const cwd = folderWith({ "cluster.yaml": EXAMPLE, "broken.yaml": BROKEN });
+  const result = await keelsonJson(args, { cwd });
+  expect(result).toMatchObject({ ok: false, exitCode: 1, error: { message: expect.stringMatching(message) } });
+  expect(result.stderr).not.toMatch(/^ {4}at /m);
+  expect(readdirSync(cwd).sort()).toEqual(["broken.yaml", "cluster.yaml"]);
+});
+
+test("`explain` knows every rule", async () => {
+  expect((await keelsonJson(["explain"])).rules).toEqual(describeRules());
+  expect((await keelson(["explain", "aws/rule-quota"])).stdout).toMatch(/quota of 60[\s\S]*allow: \[aws\/rule-quota\]/);
+});
+
+test("`schema` is a JSON Schema that takes valid files and refuses others", async () => {
+  const validate = new Ajv2020({ allowUnionTypes: true, validateFormats: false }).compile(
+    JSON.parse((await keelson(["schema"])).stdout),
+  );
+  const valid = (text) => validate(parse(text));
+  expect([EXAMPLE, EVERYTHING, `x-a: 1\n${EXAMPLE}`].map(valid)).toEqual([true, true, true]);
+  const wrong = [
+    { "pools.batch.instancetypes": [] },
+    { "pools.batch.capacity": "cheap" },
+    { name: undefined },
+    { "pools.batch.count": { min: 1 } },
+  ];
+  expect(wrong.map((changes) => valid(edited(changes)))).toEqual([false, false, false, false]);
+});
+
+test("the reference docs are those that the schema and the rules give", () => {
+  for (const [path, text] of generatedDocs(jsonSchema(), describeRules())) {
+    expect(readFileSync(join(ROOT, path), "utf8"), "run `npm run docs`").toBe(text);
+  }
+});
+
+describe("the toolchain", () => {
+  const withPrograms = (programs) => {
+    const PATH = folderWith(
+      Object.fromEntries(Object.entries(programs).map(([name, script]) => [name, `#!/bin/sh\n${script}\n`])),
+    );
+    for (const name of Object.keys(programs)) chmodSync(join(PATH, name), 0o755);
+    return { PATH, KEELSON_CACHE_DIR: folderWith() };
+  };
+
+  test("takes a program on PATH whose version fits", async () => {
+    const env = withPrograms({ tofu: "echo OpenTofu v1.12.6" });
+    expect(await new Toolchain({ env }).find("tofu")).toBe(join(env.PATH, "tofu"));
+  });
+
+  test("with a wrong version and no installer, says what to install", async () => {
+    const env = withPrograms({ tofu: "echo OpenTofu v1.9.1" });
+    await expect(new Toolchain({ env }).find("tofu")).rejects.toMatchObject({
+      hint: expect.stringMatching(/micromamba.*opentofu=1\.11\.5/),
+    });
+    const report = await keelsonJson(["doctor"], { env, extendEnv: false });
+    expect([report.exitCode, report.tools[0]]).toMatchObject([1, { name: "tofu", status: "missing" }]);
+  });
+
+  test("shows why an installation failed, and does not take its remains for a program", async () => {
+    const toolchain = () => new Toolchain({ env });
+    const env = withPrograms({ conda: '/bin/mkdir -p "$5/bin"; echo "no route to $8" >&2; exit 1' });
+    for (const _ of [1, 2]) await expect(toolchain().find("etcd")).rejects.toThrow("no route to conda-forge");
+  });
+
+  test("`doctor` finds what the tests installed", async () => {
+    expect((await keelsonJson(["doctor"])).tools.filter(({ status }) => status !== "found")).toEqual([]);
+  });
+});
+
+describe("a rehearsal", () => {
+  const sandboxOf = (child) => {
+    const parent = join(cacheFolder(process.env), "rehearsals");
+    const manifests = readdirSync(parent).map((name) => join(parent, name, "sandbox.json"));
+    return join(
+      manifests.find((file) => existsSync(file) && JSON.parse(readFileSync(file, "utf8")).holder.pid === child.pid),
+      "..",
+    );
+  };
+
+  test("of a file with errors fails at `check`, and shows no other step as passed", async () => {
+    const { exitCode, steps, diagnostics } = await keelsonJson(["rehearse"], {
+      cwd: folderWith({ "cluster.yaml": BROKEN }),
+    });
+    expect([exitCode, diagnostics.length, steps[0].status]).toEqual([1, 1, "failed"]);
+    expect(new Set(steps.slice(1).map(({ status }) => status))).toEqual(new Set(["skipped"]));
+  });
+
+  test.for(["SIGINT", "SIGKILL"])("leaves no process and no folder after %s", async (signal) => {
+    const cwd = folderWith({ "cluster.yaml": EXAMPLE });
+    const child = keelson(["rehearse"], { cwd });
+    await untilItSays(child, /Created aws_vpc/);
+    const folder = sandboxOf(child);
+    expect(processesIn(folder).length).toBeGreaterThan(2);
+    child.kill(signal);
+    expect((await child).failed).toBe(true);
+    await poll(() => processesIn(folder).length === 0 || undefined, { milliseconds: 120_000, interval: 200 });
+    expect(processesIn(folder)).toEqual([]);
+    // A killed one cannot delete its folder. The next sandbox does.
+    if (signal === "SIGKILL") await keelson(["down", "--sandbox", "--yes"], { cwd });
+    expect(existsSync(folder)).toBe(false);
+  });
+});

@@ -1,0 +1,29 @@
+#!/bin/bash
+# Stands in for the programs that would change the machine, under whichever name it is called. It records each call.
+name=${0##*/}
+echo "$name $*" >>"$RECORD/calls"
+installed() { [[ -e $RECORD/installed ]]; }
+case "$name $*" in
+"apt-get "*" install "*kubeadm=*) touch "$RECORD/installed" ;;
+"apt-get "*" install runsc") for program in runsc containerd-shim-runsc-v1; do ln -s "$0" "${0%/*}/$program"; done ;;
+"kubeadm version"*) installed && echo v1.34.3 ;;
+"kubelet --version") installed && echo "Kubernetes v1.34.3" ;;
+"kubeadm config images"*) echo registry.k8s.io/pause:3.10.1 ;;
+"kubeadm token create"*) echo abcdef.0123456789abcdef ;;
+"kubeadm init"* | "kubeadm join"*)
+  config=${*: -1}
+  "$REAL_KUBEADM" config validate --config "$config" || exit
+  cp "$config" "$RECORD/kubeadm.yaml"
+  if [[ $1 == init ]]; then
+    "$REAL_KUBEADM" init phase certs all --config "$config" || exit
+    "$REAL_KUBEADM" init phase kubeconfig admin --config "$config" || exit
+  fi
+  mkdir -p /etc/kubernetes
+  touch /etc/kubernetes/kubelet.conf /etc/kubernetes/admin.conf
+  ;;
+"kubectl "*" get nodes "*) echo node/i-first ;;
+"curl "*https://*/livez) exit 7 ;;
+"curl "*https://*) mkdir -p /etc/apt/keyrings ;;
+"curl "*) exec /usr/bin/curl "$@" ;;
+"jq "*) exec /usr/bin/jq "$@" ;;
+esac

@@ -1,0 +1,54 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { afterAll } from "vitest";
+import { parseDocument } from "yaml";
+import { check } from "../../src/operations/check.js";
+import { load } from "../../src/spec/load.js";
+
+export const ROOT = join(import.meta.dirname, "..", "..");
+export const EXAMPLE = readFileSync(join(ROOT, "examples/spot-kubeadm.yaml"), "utf8");
+export const EVERYTHING = readFileSync(join(ROOT, "test/fixtures/everything.yaml"), "utf8");
+export const PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g ops";
+
+const scratch = mkdtempSync(join(tmpdir(), "keelson-test-"));
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+/** A new folder with these files in it. */
+export function folderWith(files = {}) {
+  const folder = mkdtempSync(join(scratch, "t-"));
+  for (const [name, content] of files instanceof Map ? files : Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+  return folder;
+}
+
+/** A cluster file with values set by dotted path. `undefined` removes one. */
+export function edited(changes, text = EXAMPLE) {
+  const document = parseDocument(text);
+  for (const [path, value] of Object.entries(changes)) {
+    if (value === undefined) document.deleteIn(path.split("."));
+    else document.setIn(path.split("."), document.createNode(value));
+  }
+  return document.toString({ lineWidth: 0 });
+}
+
+/** The example with one piece of its text replaced. */
+export function replaced(from, to, text = EXAMPLE) {
+  if (!text.includes(from)) throw new Error(`The file has no ${from}`);
+  return text.replace(from, () => to);
+}
+
+export function projectOf(text, files = {}, name = "cluster.yaml") {
+  return load(name, { cwd: folderWith({ [name]: text, ...files }) });
+}
+
+export async function diagnosticsOf(...args) {
+  return (await check(await projectOf(...args))).diagnostics;
+}
+
+/** The line on which some text first stands. */
+export function lineOf(text, needle) {
+  return text.slice(0, text.indexOf(needle)).split("\n").length;
+}

@@ -1,0 +1,37 @@
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { afterAll } from "vitest";
+import { Sandbox } from "../../src/sandbox/sandbox.js";
+
+const open = [];
+afterAll(() => Promise.all(open.map((sandbox) => sandbox.close())));
+
+/** A sandbox that lasts as long as the test file. */
+export async function sandboxForFile() {
+  const sandbox = await Sandbox.temporary({});
+  open.push(sandbox);
+  return sandbox;
+}
+
+/** The processes whose working folder is within this one. */
+export function processesIn(folder) {
+  return readdirSync("/proc").flatMap((pid) => {
+    try {
+      if (!readlinkSync(`/proc/${pid}/cwd`).startsWith(folder)) return [];
+      return [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ") }];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** Resolves once a running CLI has written a line that matches. */
+export function untilItSays(child, pattern) {
+  return new Promise((resolve, reject) => {
+    let said = "";
+    child.stderr.on("data", (chunk) => {
+      said += chunk;
+      if (pattern.test(said)) resolve(said);
+    });
+    child.on("exit", () => reject(new Error(`It ended without saying ${pattern}:\n${said}`)));
+  });
+}

@@ -1,0 +1,105 @@
+import { EC2 } from "@aws-sdk/client-ec2";
+import { beforeAll, expect, test } from "vitest";
+import { compile } from "../src/operations/compile.js";
+import { Run } from "../src/operations/run.js";
+import { Watch } from "../src/operations/steps/await-cluster.js";
+import { Parameters } from "../src/tools/aws/parameters.js";
+import { edited, projectOf } from "./support/project.js";
+import { sandboxForFile } from "./support/sandbox.js";
+
+// The wait for a cluster, against the emulator and a real API server. The test plays the machines' part.
+const logs = new Map();
+let sandbox;
+let cluster;
+let access;
+let member;
+
+const watch = (seconds = 0, world = {}) => {
+  const machines = { bootLog: async (_, id) => logs.get(id) ?? "" };
+  return new Watch(
+    { aws: access, owner: "me", run: new Run({}), world: { ...sandbox.world, machines, ...world } },
+    cluster,
+    seconds,
+  );
+};
+
+async function launch(tags) {
+  const Tags = Object.entries({ "keelson/cluster": "spot-lab", "keelson/owner": "me", ...tags }).map(
+    ([Key, Value]) => ({ Key, Value }),
+  );
+  const request = {
+    ImageId: "ami-00000000000a3d640",
+    MinCount: 1,
+    MaxCount: 1,
+    TagSpecifications: [{ ResourceType: "instance", Tags }],
+  };
+  return (await new EC2(access).runInstances(request)).Instances[0].InstanceId;
+}
+
+async function join(name, boot) {
+  await (await watch().api()).create("/api/v1/nodes", { metadata: { name, annotations: { "keelson/boot": boot } } });
+}
+
+const terminate = (id) => new EC2(access).terminateInstances({ InstanceIds: [id] });
+
+beforeAll(async () => {
+  ({ cluster } = compile(await projectOf(edited({ "pools.batch": undefined, "pools.general.count": 1 }))));
+  sandbox = await sandboxForFile();
+  access = { ...sandbox.cloud.sdkSettings, region: cluster.aws.region };
+  await sandbox.cloud.seed(cluster);
+  await new Parameters(access).put(
+    cluster.names.endpointParameter,
+    '{"internal":"int.invalid","public":"api.invalid"}',
+    "String",
+  );
+  member = await launch({ "keelson/member": "1" });
+});
+
+test("a control plane that does not come up is named, with its boot log", async () => {
+  logs.set(member, "\x1b[32mpulling images\x1b[0m\r\n");
+  await expect(watch().api()).rejects.toThrow(
+    new RegExp(`Missing: ${member} \\(control plane 1\\)[^]*\\| pulling images$`),
+  );
+});
+
+test("one that gave up ends the wait at once", async () => {
+  logs.set(member, "E: no such package\nkeelson: FAILED: could not install Kubernetes\ncloud-init noise\n");
+  await expect(watch(3600).api()).rejects.toThrow(
+    /failed to boot: could not install Kubernetes\n.*\n.*no such package\n.*FAILED.*$/,
+  );
+  logs.clear();
+});
+
+test("an API that cannot be reached points to allowCidrs", async () => {
+  await sandbox.world.machines.start(cluster);
+  const closed = { reach: () => ({ host: "127.0.0.1", port: Number(new URL(sandbox.cloud.url).port) }) };
+  await expect(watch(0, closed).api()).rejects.toMatchObject({ hint: expect.stringContaining("api.allowCidrs") });
+});
+
+test("a pool without machines points to capacity, and another state's machine does not count", async () => {
+  await join(member, "done");
+  await join(await launch({ "keelson/pool": "general", "keelson/owner": "another" }), "done");
+  await expect(watch().nodes()).rejects.toMatchObject({
+    message: expect.stringContaining("general: 0 of 1"),
+    hint: expect.stringContaining("Spot capacity"),
+  });
+});
+
+test("a worker that is still in its steps has not joined, and is named", async () => {
+  const id = await launch({ "keelson/pool": "general" });
+  logs.set(id, "keelson: running postBoot step 1");
+  await join(id, undefined);
+  await expect(watch().nodes()).rejects.toThrow(new RegExp(`${id} \\(pool general\\)[^]*running postBoot step 1`));
+  await terminate(id);
+});
+
+test("a failed step fails the wait, until that machine is gone", async () => {
+  const id = await launch({ "keelson/pool": "general" });
+  await join(id, "failed: postBoot step 2 ended with status 3");
+  await expect(watch(3600).nodes()).rejects.toThrow(`${id} (pool general) failed to boot: postBoot step 2`);
+  await terminate(id);
+
+  const waiting = watch(120).nodes();
+  await join(await launch({ "keelson/pool": "general" }), "done");
+  expect(await waiting).toBe(2);
+});

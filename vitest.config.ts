@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/install-programs.ts",
+    // The long tests spend most of their time in the provider's fixed waits, so more of them than cores can overlap.
+    maxWorkers: 4,
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+    env: { AWS_EC2_METADATA_DISABLED: "true", AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+  },
+});
