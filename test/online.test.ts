@@ -60,6 +60,7 @@ test("a disk key must admit each service that the pools use, by its policy or a 
   const lacking = async () => (await online(changes)).map(({ message }) => /AWSServiceRoleFor(\w+)/.exec(message)?.[1]);
   expect(await lacking()).toEqual(["EC2SpotFleet", "AutoScaling"]);
   await kms.putKeyPolicy({
+    PolicyName: "default",
     KeyId,
     Policy: JSON.stringify({
       Statement: [{ Effect: "Allow", Principal: { AWS: SCALING }, Action: "kms:*", Resource: "*" }],

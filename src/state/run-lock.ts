@@ -58,7 +58,7 @@ export function isAlive(holder: Holder): boolean | undefined {
 export async function breakLock(store: Store, holder: Holder): Promise<boolean> {
   // Two runs can find the same dead lock. The slower must not then remove the faster one's new lock.
   const claim = `${STATE_FILE.runLock}.${holder.id}.breaking`;
-  if (!(await store.create(claim, ""))) return false;
+  if (!(await store.create(claim, holder.id))) return false;
   try {
     if ((await readHolder(store))?.id === holder.id) await removeLocks(store);
     return true;

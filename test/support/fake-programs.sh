@@ -19,7 +19,7 @@ case "$name $*" in
     "$REAL_KUBEADM" init phase kubeconfig admin --config "$config" || exit
   fi
   mkdir -p /etc/kubernetes
-  touch /etc/kubernetes/kubelet.conf /etc/kubernetes/admin.conf
+  for file in kubelet.conf admin.conf; do [[ -e /etc/kubernetes/$file ]] || echo "kind: Config" >"/etc/kubernetes/$file"; done
   ;;
 "kubectl "*" get nodes "*) echo node/i-first ;;
 "curl "*https://*/livez) exit 7 ;;

@@ -77,7 +77,9 @@ export class Removal {
       tofu,
       this.#lostAddresses.map((address) => `-target=${address}`),
     );
-    const beyond = changes.filter(({ address, action }) => !shown.has(address) || action === "create");
+    const beyond = changes.filter(
+      ({ address, action }) => !shown.has(address) || !["adopt", "update"].includes(action),
+    );
     if (beyond.length > 0) {
       throw new KeelsonError(
         `To take back what it lost, the state would first need ${beyond.map(({ address }) => address).join(", ")}`,

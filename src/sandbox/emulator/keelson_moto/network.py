@@ -2,6 +2,7 @@
 
 from moto.ec2.models.nat_gateways import NatGateway, NatGatewayBackend
 from moto.ec2.models.security_groups import SecurityGroupRule
+from moto.ec2.responses.nat_gateways import NatGateways
 
 from .patching import replace
 
@@ -9,6 +10,7 @@ from .patching import replace
 def install() -> None:
     """Applies this module's patches."""
     describe_rules_between_groups()
+    describe_gateways_as_zonal()
     delete_interfaces_with_gateways()
 
 
@@ -21,12 +23,25 @@ def describe_rules_between_groups() -> None:
     setattr(SecurityGroupRule, description.__name__, property(description))
 
 
+def describe_gateways_as_zonal() -> None:
+    """AWS says that a NAT gateway is zonal. Without that, the provider reads neither its subnet nor its address."""
+    original = NatGateways.describe_nat_gateways
+
+    def describe_nat_gateways(self: NatGateways) -> str:
+        return original(self).replace("<natGatewayId>", "<availabilityMode>zonal</availabilityMode><natGatewayId>")
+
+    replace(NatGateways, describe_nat_gateways)
+
+
 def delete_interfaces_with_gateways() -> None:
-    """On AWS, a NAT gateway's interface goes when the gateway does."""
+    """On AWS, a NAT gateway's interface goes when the gateway does, which frees its Elastic IP."""
     original = NatGatewayBackend.delete_nat_gateway
 
     def delete_nat_gateway(self: NatGatewayBackend, nat_gateway_id: str) -> NatGateway:
         gateway = original(self, nat_gateway_id)
+        for address in gateway.ec2_backend.addresses:
+            if address.eni is gateway._eni:
+                gateway.ec2_backend.disassociate_address(association_id=address.association_id)
         gateway.ec2_backend.enis.pop(gateway._eni.id, None)
         return gateway
 

@@ -150,9 +150,9 @@ write_files:
 
       # ssm ACTION <REQUEST.  Ubuntu has no AWS CLI, and curl can sign.
       ssm() {
-        local role signing answer url=${AWS_ENDPOINT_URL_SSM:-${AWS_ENDPOINT_URL:-$SSM_URL}}
-        role=$(metadata iam/security-credentials/)
-        signing=$(metadata "iam/security-credentials/$role" |
+        local profile signing answer url=${AWS_ENDPOINT_URL_SSM:-${AWS_ENDPOINT_URL:-$SSM_URL}}
+        profile=$(metadata iam/security-credentials/)
+        signing=$(metadata "iam/security-credentials/$profile" |
           jq -r '"user = \"\(.AccessKeyId):\(.SecretAccessKey)\"", "header = \"X-Amz-Security-Token: \(.Token)\""')
         if ! answer=$(curl --fail-with-body --silent --show-error --max-time 30 --config <(echo "$signing") \
           --aws-sigv4 "aws:amz:$REGION:ssm" --header "X-Amz-Target: AmazonSSM.$1" \
