@@ -70,6 +70,7 @@ export class Cloud {
       useFipsEndpoint: false,
       useDualstackEndpoint: false,
       authSchemePreference: [] as string[],
+      disableClockSkewCorrection: true,
       useArnRegion: false,
       disableS3ExpressSessionAuth: true,
       sigv4aSigningRegionSet: ["*"] as string[],
