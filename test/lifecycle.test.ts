@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EC2 } from "@aws-sdk/client-ec2";
+import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
+import { STS } from "@aws-sdk/client-sts";
 import { afterAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { Names } from "../src/cluster/names.js";
-import { load, plan, up } from "../src/index.js";
+import { down, load, plan, up } from "../src/index.js";
 import { Sandbox } from "../src/sandbox/sandbox.js";
 import { Parameters } from "../src/tools/aws/parameters.js";
 import { keelson, keelsonJson, run } from "./support/programs.js";
@@ -146,14 +148,50 @@ test("`plan` tells drift from edits, and `up` mends both and replaces nothing", 
   writeFileSync(lockFile, fresh);
 });
 
+test("pools leave a removed zone before its subnet is deleted", async () => {
+  write({ "aws.tags": { team: "other" } });
+  const { ok, stderr } = await inSandbox("up", "--yes");
+  expect(ok).toBe(true);
+  expect(stderr).toMatch(/Updated aws_autoscaling_group\.pool_general[\s\S]*Deleted aws_subnet\.private_eu_north_1c/);
+});
+
+test("a plan that loses the API's name needs its flag", async () => {
+  const { world } = await sandbox();
+  const balancers = new ElasticLoadBalancingV2(await access());
+  const [{ LoadBalancerArn }] = (await balancers.describeLoadBalancers({ Names: ["api-spot-lab"] })).LoadBalancers;
+  await balancers.deleteLoadBalancer({ LoadBalancerArn });
+  const project = await load("cluster.yaml", { cwd });
+  await expect(up(project, { world })).rejects.toThrow(/create aws_lb\.api_public: loses verified access/);
+  await expect(up(project, { world, allowDataLoss: true, confirm: () => false })).rejects.toThrow("Cancelled");
+});
+
+test("`down` with another account's credentials is refused, and keeps the state", async () => {
+  const { world } = await sandbox();
+  const { Credentials } = await new STS(await access()).assumeRole({
+    RoleArn: "arn:aws:iam::999999999999:role/other",
+    RoleSessionName: "other",
+  });
+  const credentials = {
+    accessKeyId: Credentials.AccessKeyId,
+    secretAccessKey: Credentials.SecretAccessKey,
+    sessionToken: Credentials.SessionToken,
+  };
+  const elsewhere = { ...world, aws: { ...world.aws, credentials } };
+  await expect(down(await load("cluster.yaml", { cwd }), { world: elsewhere })).rejects.toThrow(
+    /account 123456789012.*999999999999/,
+  );
+  expect(existsSync(stateFile("record.age"))).toBe(true);
+});
+
 test.for([
   [{ "network.pods": "10.200.0.0/16" }, /network\.pods cannot change/],
   [{ "kubernetes.version": "1.35" }, /kubernetes\.version cannot change/],
-  [{ "aws.diskKmsKey": "alias/other" }, /replace aws_instance\.control_plane_1: loses an etcd member/],
+  [{ "aws.diskKmsKey": "alias/other" }, /etcd would be without 1 of its 1 member/],
+  [{ "aws.region": "eu-west-1", "aws.zones": ["eu-west-1a"], "pools.batch.zones": undefined }, /is up in eu-north-1/],
 ])("what the cluster would not survive is refused, even with --yes (%#)", async ([changes, message]) => {
   const before = [await census(), readFileSync(lockFile)];
   write(changes);
-  expect((await inSandbox("up", "--yes")).error.message).toMatch(message);
+  expect((await inSandbox("up", "--yes", "--allow-data-loss")).error.message).toMatch(message);
   expect([await census(), readFileSync(lockFile)]).toEqual(before);
 });
 
@@ -161,9 +199,9 @@ test("a refused plan applies nothing; a rename, a namesake and lost secrets are 
   const { world } = await sandbox();
   const project = (changes = {}) => load(parse(edited(changes, FILE)), { cwd });
   const before = await census();
-  await expect(up(await project({ pools: undefined }), { world, confirm: () => false })).rejects.toThrow(
-    "Nothing was changed",
-  );
+  await expect(
+    up(await project({ pools: undefined }), { world, allowDataLoss: true, confirm: () => false }),
+  ).rejects.toThrow("Nothing was changed");
   expect(await census()).toEqual(before);
 
   await expect(plan(await project({ name: "renamed" }), { world })).rejects.toThrow("cannot be renamed");

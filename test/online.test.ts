@@ -1,4 +1,5 @@
 import { EC2 } from "@aws-sdk/client-ec2";
+import { IAM } from "@aws-sdk/client-iam";
 import { KMS } from "@aws-sdk/client-kms";
 import { beforeAll, expect, test } from "vitest";
 import { Unanswered } from "../src/checks/account-facts.js";
@@ -53,6 +54,17 @@ test.for([
   expect(await online(changes)).toMatchObject([{ rule, path, severity: "error", line: expect.any(Number) }]);
 });
 
+test("a fleet needs its service-linked roles", async () => {
+  const fleet = { "pools.batch.manager": "spot-fleet" };
+  expect(await online(fleet)).toMatchObject(
+    Array(2).fill({ rule: "online/service-role", path: "pools.batch.manager" }),
+  );
+  for (const RoleName of ["AWSServiceRoleForEC2Spot", "AWSServiceRoleForEC2SpotFleet"]) {
+    await new IAM(access).createRole({ RoleName, AssumeRolePolicyDocument: "{}" });
+  }
+  expect(await online(fleet)).toEqual([]);
+});
+
 test("a disk key must admit each service that the pools use, by its policy or a grant", async () => {
   const kms = new KMS(access);
   const { Arn: KeyId } = (await kms.createKey({})).KeyMetadata;
@@ -69,7 +81,7 @@ test("a disk key must admit each service that the pools use, by its policy or a 
   expect(await lacking()).toEqual(["EC2SpotFleet"]);
   await kms.createGrant({ KeyId, GranteePrincipal: roleOf("spotfleet", "EC2SpotFleet"), Operations: ALL });
   expect(await lacking()).toEqual([]);
-  await kms.disableKey({ KeyId });
+  await kms.disableKey({ KeyId: KeyId.split("/")[1] });
   expect(await online(changes)).toMatchObject([{ message: "The disk key is Disabled" }]);
 });
 

@@ -168,6 +168,7 @@ const BROKEN = [
   ["taints/invalid", { "pools.batch.taints": ["a=1:NoSchedule", "a=2:NoSchedule"] }],
   ["kubernetes/unsupported", { "kubernetes.version": "1.30" }],
   ["kubernetes/unknown-version", { "kubernetes.version": "1.60" }],
+  ["kubernetes/unknown-version", { "pools.batch.kubeletVersion": "1.33.99" }],
   ["kubernetes/skew", { "pools.batch.kubeletVersion": "1.30" }],
   ["kubernetes/skew", { "pools.batch.kubeletVersion": "1.34.4" }],
   ["runtime/gvisor-on-cri-o", { "pools.batch.runtime": "cri-o", "pools.batch.runtimeClasses": ["gvisor"] }],

@@ -62,7 +62,15 @@ describe.for([
 
   test("the record is encrypted, and opens only with its passphrase", async () => {
     const store = newStore();
-    const record = { format: 1, owner: "the-owner", lock: "{}", founded: true, bootDigests: {}, fromANewerKeelson: 1 };
+    const record = {
+      format: 1,
+      owner: "the-owner",
+      account: "1",
+      lock: "{}",
+      founded: true,
+      bootDigests: {},
+      fromANewerKeelson: 1,
+    };
     await writeRecord(store, record, PASSPHRASE);
     const stored = await store.read(STATE_FILE.record);
     expect(stored.toString("latin1")).not.toContain("the-owner");

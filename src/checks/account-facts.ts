@@ -44,6 +44,8 @@ export interface AccountFacts {
   /** By id, and the default ones by architecture too. One that does not exist is absent. */
   readonly images: ReadonlyMap<string, ImageFacts> | Unanswered;
   readonly keyPairs: ReadonlySet<string> | Unanswered;
+  /** The services whose linked role a Spot Fleet needs, and that have none yet. */
+  readonly missingServiceRoles: readonly string[] | Unanswered;
   /** `aws.diskKmsKey`, or else the account's default. */
   readonly diskKey: KeyFacts | "missing" | "aws-default" | Unanswered;
 }

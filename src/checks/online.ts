@@ -147,6 +147,24 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     },
   },
   {
+    id: "online/service-role",
+    severity: "warning",
+    explanation:
+      "A Spot Fleet works through two service-linked roles, which a new account lacks. They belong to the whole account, so Keelson does not make them.",
+    *find({ cluster, facts: { missingServiceRoles: missing } }) {
+      const fleet = cluster.pools.find(({ manager }) => manager === "spot-fleet");
+      if (!fleet || missing instanceof Unanswered) return;
+      for (const service of missing) {
+        const hint = `Run \`aws iam create-service-linked-role --aws-service-name ${service}\`.`;
+        yield {
+          path: [...fleet.path, "manager"],
+          message: `The account has no service-linked role for ${service}`,
+          hint,
+        };
+      }
+    },
+  },
+  {
     id: "online/unanswered",
     severity: "warning",
     explanation: "A look-up was refused or failed, so the rules that rest on it did not run.",
@@ -156,6 +174,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         ["zones", ["aws", "zones"], facts.zones],
         ["instance types", ["aws", "region"], facts.offerings],
         ["images", ["aws", "region"], facts.images],
+        ["service-linked roles", ["pools"], facts.missingServiceRoles],
         ["key pairs", ["aws", "keyName"], facts.keyPairs],
         ["the disk key", DISK_KEY, typeof diskKey === "object" && "access" in diskKey ? diskKey.access : diskKey],
       ];

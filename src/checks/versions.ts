@@ -30,11 +30,19 @@ export const versionRules: readonly Rule[] = [
   {
     id: "kubernetes/unknown-version",
     severity: "warning",
-    explanation: "The minor is newer than Keelson's catalog. If it is not released, no node can install it.",
-    *find({ cluster: { version } }) {
-      if (!isSupported(version) || NEWEST_PATCH.has(version.minor)) return;
-      const message = `Keelson does not know Kubernetes ${version.series}, and will install ${version}`;
-      yield { path: VERSION, message, hint: "Check that it is released, and write the patch that you want." };
+    explanation: "The version is newer than Keelson's catalog. If it is not released, no node can install it.",
+    *find({ cluster: { version, pools } }) {
+      const older = pools.filter(
+        ({ kubeletVersion }) => kubeletVersion.minor < version.minor && NEWEST_PATCH.has(kubeletVersion.minor),
+      );
+      const versions = older.map(({ path, kubeletVersion }): [Path, Version] => [
+        [...path, "kubeletVersion"],
+        kubeletVersion,
+      ]);
+      for (const [path, one] of isSupported(version) ? [[VERSION, version] as const, ...versions] : []) {
+        if ((one.patch ?? 0) <= (NEWEST_PATCH.get(one.minor) ?? -1)) continue;
+        yield { path, message: `Keelson does not know Kubernetes ${one}`, hint: "Check that this patch is released." };
+      }
     },
   },
   {

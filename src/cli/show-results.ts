@@ -6,7 +6,7 @@ import type { Rehearsal } from "../sandbox/rehearse.js";
 import { counted } from "../words.js";
 import { type Colors, indent, printable, table } from "./output.js";
 
-export function showPlan({ changed, changes, notes }: Plan, colors: Colors): string {
+export function showPlan({ where, changed, changes, notes }: Plan, colors: Colors): string {
   const paints = {
     create: colors.green,
     adopt: colors.cyan,
@@ -14,15 +14,16 @@ export function showPlan({ changed, changes, notes }: Plan, colors: Colors): str
     replace: colors.red,
     delete: colors.red,
   };
-  const line = ({ action, address, attributes = [], drift, loses }: Change): string =>
+  const line = ({ action, address, attributes = [], drift, unfinished, loses }: Change): string =>
     [
       `  ${paints[action](action.padEnd(7))} ${address}`,
       attributes.length > 0 ? colors.dim(` (${attributes.join(", ")})`) : "",
+      unfinished ? colors.dim(" its creation was cut short") : "",
       drift ? colors.yellow(" changed outside Keelson") : "",
       loses ? colors.bold(colors.red(`\n          loses ${loses}`)) : "",
     ].join("");
   const summary =
-    changes.length > 0 ? `Plan: ${summarise(changes)}.` : changed ? "Only outputs change." : "No changes.";
+    changes.length > 0 ? `Plan for ${where}: ${summarise(changes)}.` : changed ? "Only outputs change." : "No changes.";
   return [...changes.map(line), colors.bold(summary), ...notes.map((note) => `Note: ${note}`)].join("\n");
 }
 

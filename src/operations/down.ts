@@ -37,16 +37,16 @@ export async function down(project: Project, options: DownOptions = {}): Promise
       await session.lock("down");
       await session.open();
     });
-    if (!session.record) {
+    const { record, where } = session;
+    if (!record) {
       await run.step("leftovers", "Look for leftovers", () => refuseOrphans(session, written));
-      return { changed: false, changes: [], notes: [`${written.name} is not up.`], steps: run.steps };
+      return { where, changed: false, changes: [], notes: [`${written.name} is not up.`], steps: run.steps };
     }
 
-    const there = { ...spec, aws: { ...spec.aws, region: session.aws.region } };
-    const cluster = { ...resolve(there, project.attachments, session.pins), state: written.state };
+    const cluster = resolve(spec, project.attachments, session.pins);
     const modules = {
       empty: renderEmptyModule(cluster),
-      full: diagnostics.some(isError) || written.aws.region !== cluster.aws.region ? undefined : renderModule(cluster),
+      full: diagnostics.some(isError) ? undefined : renderModule(cluster),
     };
     const workspace = await run.step("prepare", "Prepare OpenTofu", () =>
       Workspace.prepare(session, cluster, modules.empty),
@@ -56,11 +56,12 @@ export async function down(project: Project, options: DownOptions = {}): Promise
       remarks.detail = summarise(planned.plan.changes);
       return planned;
     });
-    const { plan } = removal;
+    const plan = { ...removal.plan, where };
 
     run.emit({ type: "plan", plan });
     await askFirst(run, plan, options);
 
+    await session.save({ ...record, removing: true });
     if (removal.lost.length > 0) await run.step("adopt", "Take back what the state lost", () => removal.adopt());
     await run.step("apply", "Delete", () => applyPlan(run, workspace.tofu, removal.deletions));
     // Only now is no control plane left that could write them again.

@@ -18,11 +18,15 @@ export interface Change {
   readonly attributes?: readonly string[];
   /** It undoes something that was done outside Keelson. */
   readonly drift?: true;
+  /** It is replaced because its creation was cut short. */
+  readonly unfinished?: true;
   /** What the cluster loses by it. */
   readonly loses?: string;
 }
 
 export interface Plan {
+  /** The account and the region. */
+  readonly where: string;
   readonly changed: boolean;
   readonly changes: readonly Change[];
   /** Consequences that the list of changes does not show. */

@@ -11,6 +11,7 @@ import { describeHolder, lockRun } from "../state/run-lock.js";
 import { diskStore, STATE_FILE, type Store } from "../state/store.js";
 import { type AwsAccess, explainAwsError } from "../tools/aws/client.js";
 
+import { accountOf } from "../tools/aws/identity.js";
 import { awaitEnd, isRunning } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
 import { Run } from "./run.js";
@@ -34,6 +35,8 @@ export class Session {
   /** Absent until the first `up` applies something. */
   record: ClusterRecord | undefined;
   passphrase = "";
+  /** That of the credentials. */
+  account = "";
   readonly #newOwner = randomUUID();
   readonly #written: Cluster;
   #release: (() => Promise<void>) | undefined;
@@ -77,9 +80,11 @@ export class Session {
     return lock;
   }
 
-  /** In the region where the cluster is, whatever the file says now. */
+  get where(): string {
+    return [this.account && `account ${this.account}`, this.aws.region].filter(Boolean).join(", ");
+  }
   get aws(): AwsAccess {
-    return { ...this.world.aws, region: this.pins?.region ?? this.#written.aws.region };
+    return { ...this.world.aws, region: this.#written.aws.region };
   }
 
   async lock(command: string): Promise<void> {
@@ -111,6 +116,22 @@ export class Session {
     const shared = this.#written.state !== undefined;
     this.passphrase = await world.passphrase({ shared, purpose, notify: (message) => run.notify(message) });
     this.record = encrypted && (await decryptRecord(encrypted, this.passphrase, store.location));
+    this.account = await accountOf(this.aws);
+    this.#refuseOtherPlace();
+  }
+
+  /** Elsewhere the cluster would seem to be gone, and `down` would discard its state, or hit a namesake. */
+  #refuseOtherPlace(): void {
+    const { name, aws } = this.#written;
+    if (this.record && this.record.account !== this.account) {
+      const message = `${name} is in the account ${this.record.account}, and these credentials are for ${this.account}`;
+      throw new KeelsonError(message, "Choose that account's credentials, with AWS_PROFILE for one.");
+    }
+    const region = this.pins?.region ?? aws.region;
+    if (region !== aws.region) {
+      const hint = `Write ${region} again. A second cluster needs another name, or another folder.`;
+      throw new KeelsonError(`${name} is up in ${region}, and the file says ${aws.region}`, hint);
+    }
   }
 
   async save(record: ClusterRecord): Promise<void> {

@@ -7,7 +7,7 @@ import type { PlanOptions } from "./plan.js";
 import { Session } from "./session.js";
 import { applyPlan } from "./steps/apply.js";
 import { Watch } from "./steps/await-cluster.js";
-import { commit, refuseLosses } from "./steps/commit.js";
+import { commit, refuseLosses, refuseQuorumLoss } from "./steps/commit.js";
 import { prepare } from "./steps/prepare.js";
 
 export interface UpOptions extends PlanOptions, ConfirmOptions {
@@ -31,6 +31,7 @@ export async function up(project: Project, options: UpOptions = {}): Promise<UpR
     const { cluster, plan, tofu } = prepared;
 
     run.emit({ type: "plan", plan });
+    refuseQuorumLoss(session, plan);
     if (!options.allowDataLoss) refuseLosses(plan);
     await askFirst(run, plan, options);
 

@@ -13,6 +13,10 @@ const recordSchema = z.looseObject({
   format: z.literal(RECORD_FORMAT),
   /** Made once, and put on every resource as a tag. */
   owner: z.string(),
+  /** The AWS account. In any other, all of the cluster would seem to be gone. */
+  account: z.string(),
+  /** A `down` has begun, so only `down` can go on. */
+  removing: z.optional(z.boolean()),
   /** The text of the lock file at the last `up`. */
   lock: z.string(),
   /** Whether the API has ever answered. From then on the cluster holds data. */

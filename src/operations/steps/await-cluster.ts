@@ -39,7 +39,7 @@ export class Watch {
       const api = await connect(this.#session, this.#cluster);
       unreachable = await api?.probe().then(() => undefined, messageOf);
       if (api && !unreachable) return api;
-      if (!api) await this.#failIfOneGaveUp(await this.#members());
+      await this.#failIfOneGaveUp(await this.#members());
       this.#waiting(unreachable ?? "The control plane is booting");
       return undefined;
     });

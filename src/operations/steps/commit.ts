@@ -1,10 +1,22 @@
 import { KeelsonError } from "../../errors.js";
 import { type ClusterRecord, RECORD_FORMAT } from "../../state/record.js";
 import { readIfPresent, writeAtomically } from "../../tools/files.js";
+import { counted } from "../../words.js";
 import type { Plan } from "../events.js";
 import type { Session } from "../session.js";
 import type { Prepared } from "./prepare.js";
-import { bootDigests, isMadeAnew } from "./weigh-plan.js";
+import { bootDigests, isMadeAnew, isMember } from "./weigh-plan.js";
+
+/** With no majority left, no successor could join and none may found, so no flag allows this. */
+export function refuseQuorumLoss({ record }: Session, { changes }: Plan): void {
+  const members = Object.keys(record?.bootDigests ?? {}).length;
+  const lost = changes.filter(({ address, loses, unfinished }) => isMember(address) && loses && !unfinished);
+  if (lost.length === 0 || lost.length * 2 < members) return;
+  throw new KeelsonError(
+    `etcd would be without ${lost.length} of its ${counted(members, "member")}, and the cluster would not survive that. Nothing was changed.`,
+    "If an edit causes it, undo the edit. To start over with an empty cluster, run `keelson down` and then `keelson up`.",
+  );
+}
 
 /** `--yes` agrees to a plan unread, so it is not enough for these. */
 export function refuseLosses({ changes }: Plan): void {
@@ -26,7 +38,12 @@ export async function commit(session: Session, { cluster, lock, plan }: Prepared
     address,
     isMadeAnew(address, plan.changes) ? digest : (session.record?.bootDigests[address] ?? digest),
   ]);
-  const base = session.record ?? { format: RECORD_FORMAT, owner: session.owner, founded: false };
+  const base = session.record ?? {
+    format: RECORD_FORMAT,
+    owner: session.owner,
+    account: session.account,
+    founded: false,
+  };
   const record: ClusterRecord = { ...base, lock, bootDigests: Object.fromEntries(digests) };
   await session.save(record);
   return record;

@@ -11,6 +11,7 @@ import { STATE_FILE } from "../../state/store.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import { compile } from "../compile.js";
 import { type Session, storeOf } from "../session.js";
+import { isFounded } from "./weigh-plan.js";
 
 export interface Pinned {
   readonly cluster: Cluster;
@@ -24,7 +25,7 @@ export async function pin(session: Session, update: boolean): Promise<Pinned> {
   const { project } = session;
   const held = await chooseLock(session);
   const { spec, cluster: unpinned } = compile({ ...project, lock: held });
-  if (session.pins) refuseImpossibleChanges(unpinned, session.pins);
+  if (session.pins) refuseImpossibleChanges(unpinned, session.pins, await isFounded(session, unpinned));
 
   const notes: string[] = [];
   const before = pinsOf(unpinned, held?.serial ?? 0);
@@ -80,16 +81,15 @@ async function refuseRenaming({ project, world }: Session, filed: Lock): Promise
   );
 }
 
-function refuseImpossibleChanges(cluster: Cluster, pins: Lock): void {
+function refuseImpossibleChanges(cluster: Cluster, pins: Lock, founded: boolean): void {
   const fixed: [string, unknown, unknown][] = [
-    ["aws.region", pins.region, cluster.aws.region],
     ...RANGES.map((range): [string, unknown, unknown] => [
       `network.${range}`,
       pins.network[range],
       cluster.network[range],
     ]),
     // The kubeadm that joins must be the one that made the cluster.
-    ["kubernetes.version", pins.kubernetes, cluster.version],
+    ["kubernetes.version", founded ? pins.kubernetes : cluster.version, cluster.version],
   ];
   const [key, was, now] = fixed.find(([, was, now]) => String(was) !== String(now)) ?? [];
   if (!key) return;

@@ -25,6 +25,8 @@ export async function prepare(session: Session, command: "plan" | "up", update: 
   const pinned = await run.step("state", "Open the state", async () => {
     await session.lock(command);
     await session.open(command === "up" ? "create" : "trial");
+    if (session.record?.removing)
+      throw new KeelsonError("The cluster is half removed", "Run `keelson down` to finish that.");
     return pin(session, update);
   });
   const { cluster } = pinned;
@@ -47,7 +49,7 @@ export async function prepare(session: Session, command: "plan" | "up", update: 
         `The state has lost ${count} that the file has no place for. Delete by hand:\n${listFound(found.strays)}`,
       );
     }
-    return { changed, changes: founded ? markLosses(changes) : changes, notes };
+    return { where: session.where, changed, changes: founded ? markLosses(changes) : changes, notes };
   });
   return { ...pinned, tofu: workspace.tofu, plan };
 }

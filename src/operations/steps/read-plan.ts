@@ -20,13 +20,23 @@ export async function makePlan(
   const vanished = new Set(
     ofType(messages, "resource_drift").flatMap(({ action, resource }) => (action === "delete" ? [resource.addr] : [])),
   );
-  const changes = ofType(messages, "planned_change").flatMap(({ action, resource: { addr: address }, importing }) => {
-    const known = ACTIONS[action];
-    if (address.startsWith("data.") || (!known && !importing)) return [];
-    const adoption: Change[] = importing ? [{ address, action: "adopt" }] : [];
-    if (!known || known === "adopt") return adoption;
-    return [...adoption, { address, action: known, ...(vanished.has(address) && { drift: true as const }) }];
-  });
+  const changes = ofType(messages, "planned_change").flatMap(
+    ({ action, resource: { addr: address }, importing, reason }) => {
+      const known = ACTIONS[action];
+      if (address.startsWith("data.") || (!known && !importing)) return [];
+      const adoption: Change[] = importing ? [{ address, action: "adopt" }] : [];
+      if (!known || known === "adopt") return adoption;
+      return [
+        ...adoption,
+        {
+          address,
+          action: known,
+          ...(vanished.has(address) && { drift: true as const }),
+          ...(reason === "tainted" && { unfinished: true as const }),
+        },
+      ];
+    },
+  );
   changes.sort((a, b) => compareText(a.address, b.address));
   // Reading the saved plan takes as long as making it, so that is done only when it has more to tell.
   const alters = ({ action }: Change): boolean => action === "update" || action === "replace";

@@ -52,7 +52,7 @@ export class Removal {
     return this.#survey.foreign.length > 0;
   }
 
-  get plan(): Plan {
+  get plan(): Omit<Plan, "where"> {
     const addresses = new Set([...this.deletions.map(({ address }) => address), ...this.#lostAddresses]);
     const changes = [...addresses].sort().map((address): Change => {
       return { address, action: "delete", ...(isMember(address) && { loses: "etcd, with all of the cluster's data" }) };

@@ -22,7 +22,9 @@ export async function isFounded(session: Session, { names }: Cluster): Promise<b
 export function markLosses(changes: readonly Change[]): Change[] {
   const lossOf = (change: Change): string | undefined => {
     const { address, action } = change;
-    if (isMember(address) && ends(change)) return "an etcd member, with its copy of the cluster's data";
+    if (isMember(address) && (ends(change) || (action === "create" && change.drift))) {
+      return "an etcd member. Take it out with `etcdctl member remove`, or no other can join";
+    }
     if (address === balancerAddress("internal").source && (ends(change) || action === "create")) {
       return "the API's internal name, which every node and certificate holds";
     }
@@ -70,16 +72,13 @@ export function notesOn({ record }: Session, cluster: Cluster, changes: readonly
     ({ address, action, attributes }) =>
       isMember(address) && action === "update" && attributes?.includes("instance_type"),
   );
-  const vanished = changes.some(({ address, action, drift }) => isMember(address) && action === "create" && drift);
+  const zoneGoes = changes.some(({ address, action }) => address.startsWith("aws_subnet.") && action === "delete");
   const notes: [boolean, string][] = [
     [retemplated.length > 0, `In ${listOf(retemplated)}, only new machines get the changed template.`],
     [ended.length > 0, `All machines of ${listOf(ended)} end, without being drained.`],
     [resized.length > 0, `If ${listOf(resized, "or")} shrinks, its machines end without being drained.`],
     [restarted, "The control plane restarts to change its type. The API is down meanwhile."],
-    [
-      vanished,
-      "A control-plane machine is gone. Its successor can only join: it needs a majority of the others alive.",
-    ],
+    [zoneGoes, "The machines in a zone that is removed end without being drained."],
     [
       outdated,
       "The control plane's image, keys or boot settings differ from those it was made with. Its machines keep theirs, because they hold etcd.",

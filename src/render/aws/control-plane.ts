@@ -9,7 +9,7 @@ import { CLUSTER_TAGS } from "./main.js";
 import { subnetId, wayOut } from "./network.js";
 import { securityGroupId } from "./security.js";
 
-export const FOUNDER = address("aws_ssm_parameter", "founder");
+const FOUNDER = address("aws_ssm_parameter", "founder");
 
 export function memberAddress(member: number): Expression {
   return address("aws_instance", identifier("control_plane", member));
@@ -52,7 +52,7 @@ function instance(cluster: Cluster, member: Member): Declaration {
       tags: call("merge", CLUSTER_TAGS, tags),
     }),
     tags,
-    depends_on: [rolePolicy("control-plane"), ...wayOut({ tier: machines.tier, zones: [member.zone] })],
+    depends_on: [FOUNDER, rolePolicy("control-plane"), ...wayOut({ tier: machines.tier, zones: [member.zone] })],
     lifecycle: noted(
       "This machine is an etcd member. A change to these must not replace or restart it; they apply to its successor.",
       block({

@@ -1,5 +1,5 @@
 import type { Cluster, Machines, Tier, Zone } from "../../cluster/model.js";
-import { type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
+import { block, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
 import { address, resource, tagged } from "./declare.js";
 
 export const VPC = address("aws_vpc", "main");
@@ -62,6 +62,10 @@ function subnet({ names }: Cluster, zone: Zone, tier: Tier, table: Expression): 
         Name: names.of(`${tier}.${zone.name}`),
         [`kubernetes.io/role/${tier === "public" ? "elb" : "internal-elb"}`]: "1",
       },
+      lifecycle: noted(
+        "When a zone is removed, this has its pools leave the subnet before the subnet is deleted.",
+        block({ create_before_destroy: true }),
+      ),
     }),
     resource("aws_route_table_association", name, {
       subnet_id: subnetId(tier, zone.name),

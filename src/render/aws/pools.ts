@@ -68,6 +68,10 @@ function group(cluster: Cluster, pool: Pool, template: Expression): Declaration 
     desired_capacity: pool.autoscaled ? undefined : pool.min,
     capacity_rebalance: spot ? true : undefined,
     vpc_zone_identifier: pool.zones.map((zone) => subnetId(pool.tier, zone)),
+    wait_for_capacity_timeout: noted(
+      "A launch that fails is routine, and AWS tries again. Waiting for it here would taint the group and so replace it.",
+      "0",
+    ),
     mixed_instances_policy: block({
       instances_distribution: block({
         on_demand_base_capacity: 0,

@@ -1,25 +1,43 @@
 import * as ec2 from "@aws-sdk/client-ec2";
+import { GetRoleCommand, IAMClient } from "@aws-sdk/client-iam";
 import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants } from "@aws-sdk/client-kms";
-import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { ubuntuParameter } from "../../catalog/images.js";
 import { type AccountFacts, type ImageFacts, Unanswered, type ZoneFacts } from "../../checks/account-facts.js";
 import { type Cluster, machinesOf } from "../../cluster/model.js";
 import { messageOf } from "../../errors.js";
 import { type AwsAccess, collect, unless } from "./client.js";
+import { accountOf } from "./identity.js";
 import { Parameters } from "./parameters.js";
 
 /** Reads what only the account knows. One look-up that is refused does not stop the others. */
 export async function lookUpAccount(access: AwsAccess, cluster: Cluster): Promise<AccountFacts> {
-  const { Account = "" } = await new STSClient(access).send(new GetCallerIdentityCommand({}));
+  const account = await accountOf(access);
   const client = new ec2.EC2Client(access);
-  const [zones, offerings, images, keyPairs, diskKey] = await Promise.all([
+  const [zones, offerings, images, keyPairs, diskKey, missingServiceRoles] = await Promise.all([
     answer(lookUpZones(client)),
     answer(lookUpOfferings(client, cluster)),
     answer(lookUpImages(client, new Parameters(access), cluster)),
     answer(lookUpKeyPairs(client, cluster)),
     answer(lookUpDiskKey(client, new KMSClient(access), cluster)),
+    answer(lookUpServiceRoles(new IAMClient(access), cluster)),
   ]);
-  return { account: Account, zones, offerings, images, keyPairs, diskKey };
+  return { account, zones, offerings, images, keyPairs, diskKey, missingServiceRoles };
+}
+
+/** The console makes these at a first fleet. Through the API they must exist. */
+const FLEET_ROLES = {
+  AWSServiceRoleForEC2Spot: "spot.amazonaws.com",
+  AWSServiceRoleForEC2SpotFleet: "spotfleet.amazonaws.com",
+};
+
+async function lookUpServiceRoles(client: IAMClient, { pools }: Cluster): Promise<string[]> {
+  const missing: string[] = [];
+  for (const [RoleName, service] of pools.some(({ manager }) => manager === "spot-fleet")
+    ? Object.entries(FLEET_ROLES)
+    : []) {
+    if (!(await unless(client.send(new GetRoleCommand({ RoleName })), "NoSuchEntityException"))) missing.push(service);
+  }
+  return missing;
 }
 
 function answer<T>(lookup: Promise<T>): Promise<T | Unanswered> {

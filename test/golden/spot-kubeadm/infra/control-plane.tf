@@ -50,6 +50,7 @@ resource "aws_instance" "control_plane_1" {
   }
 
   depends_on = [
+    aws_ssm_parameter.founder,
     aws_iam_role_policy.control_plane,
     aws_route.private_eu_north_1a,
     aws_route_table_association.private_eu_north_1a,

@@ -45,6 +45,11 @@ resource "aws_subnet" "public_eu_north_1a" {
     "kubernetes.io/role/elb" = "1"
     "keelson/address"        = "aws_subnet.public_eu_north_1a"
   }
+
+  # When a zone is removed, this has its pools leave the subnet before the subnet is deleted.
+  lifecycle {
+    create_before_destroy = true
+  }
 }
 
 resource "aws_route_table_association" "public_eu_north_1a" {
@@ -99,6 +104,11 @@ resource "aws_subnet" "private_eu_north_1a" {
     "kubernetes.io/role/internal-elb" = "1"
     "keelson/address"                 = "aws_subnet.private_eu_north_1a"
   }
+
+  # When a zone is removed, this has its pools leave the subnet before the subnet is deleted.
+  lifecycle {
+    create_before_destroy = true
+  }
 }
 
 resource "aws_route_table_association" "private_eu_north_1a" {
@@ -115,6 +125,11 @@ resource "aws_subnet" "public_eu_north_1b" {
     Name                     = "spot-lab.public.eu-north-1b"
     "kubernetes.io/role/elb" = "1"
     "keelson/address"        = "aws_subnet.public_eu_north_1b"
+  }
+
+  # When a zone is removed, this has its pools leave the subnet before the subnet is deleted.
+  lifecycle {
+    create_before_destroy = true
   }
 }
 
@@ -147,6 +162,11 @@ resource "aws_subnet" "private_eu_north_1b" {
     Name                              = "spot-lab.private.eu-north-1b"
     "kubernetes.io/role/internal-elb" = "1"
     "keelson/address"                 = "aws_subnet.private_eu_north_1b"
+  }
+
+  # When a zone is removed, this has its pools leave the subnet before the subnet is deleted.
+  lifecycle {
+    create_before_destroy = true
   }
 }
 

@@ -85,6 +85,9 @@ resource "aws_autoscaling_group" "pool_batch" {
   capacity_rebalance  = true
   vpc_zone_identifier = [aws_subnet.private_eu_north_1b.id]
 
+  # A launch that fails is routine, and AWS tries again. Waiting for it here would taint the group and so replace it.
+  wait_for_capacity_timeout = "0"
+
   mixed_instances_policy {
     instances_distribution {
       on_demand_base_capacity                  = 0
@@ -215,6 +218,9 @@ resource "aws_autoscaling_group" "pool_general" {
   desired_capacity    = 2
   capacity_rebalance  = true
   vpc_zone_identifier = [aws_subnet.private_eu_north_1a.id, aws_subnet.private_eu_north_1b.id]
+
+  # A launch that fails is routine, and AWS tries again. Waiting for it here would taint the group and so replace it.
+  wait_for_capacity_timeout = "0"
 
   mixed_instances_policy {
     instances_distribution {
