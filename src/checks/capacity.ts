@@ -81,9 +81,7 @@ export const capacityRules: readonly Rule[] = [
     severity: "warning",
     explanation: "DNS and your own pods need a node without a taint that keeps them off.",
     *find({ cluster: { controlPlane, pools } }) {
-      const open = pools.some(
-        ({ max, taints }) => max > 0 && taints.every(({ effect }) => effect === "PreferNoSchedule"),
-      );
+      const open = pools.some(({ max, takesAnyPod }) => max > 0 && takesAnyPod);
       if (controlPlane.schedulable || open) return;
       yield {
         path: pools.length > 0 ? ["pools"] : ["controlPlane", "schedulable"],

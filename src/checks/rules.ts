@@ -1,14 +1,17 @@
 import { LOADER_RULES } from "../spec/problems.js";
 import { closest, listOf, quote } from "../words.js";
 import { accessRules } from "./access.js";
+import { addonRules } from "./addons.js";
 import { bootRules } from "./boot.js";
 import { capacityRules } from "./capacity.js";
+import { chartKeyRules } from "./chart-keys.js";
 import { diskRules } from "./disks.js";
 import { instanceRules } from "./instances.js";
 import { labelRules } from "./labels.js";
 import { listRules } from "./lists.js";
 import { networkRules } from "./network.js";
 import { onlineRules } from "./online.js";
+import { overrideRules } from "./overrides.js";
 import { itemsAt, type Rule } from "./rule.js";
 import { tagRules } from "./tags.js";
 import { versionRules } from "./versions.js";
@@ -43,6 +46,9 @@ export const OFFLINE_RULES: readonly Rule[] = [
   ...labelRules,
   ...versionRules,
   ...bootRules,
+  ...addonRules,
+  ...overrideRules,
+  ...chartKeyRules,
   allowRule,
 ];
 

@@ -98,6 +98,7 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
     name,
     path: ["pools", name],
     ...(autoscaled ? count : { min: count, max: count }),
+    takesAnyPod: taints.every(({ effect }) => effect === "PreferNoSchedule"),
     autoscaled,
     capacity,
     manager: written.manager ?? "auto-scaling",

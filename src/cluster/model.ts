@@ -6,6 +6,7 @@ import type { Path } from "../spec/diagnostic.js";
 import type { Taint } from "../spec/schema/pools.js";
 import type { Size } from "../spec/size.js";
 import type { Version } from "../spec/version.js";
+import type { Release } from "./addons/release.js";
 import type { Names } from "./names.js";
 
 export type Tags = Readonly<Record<string, string>>;
@@ -22,6 +23,8 @@ export interface Cluster {
   readonly api: Api;
   readonly controlPlane: ControlPlane;
   readonly pools: readonly Pool[];
+  /** In the order of installation. */
+  readonly releases: readonly Release[];
   readonly state: S3State | undefined;
 }
 
@@ -116,6 +119,8 @@ export interface Pool extends Machines {
   readonly name: string;
   readonly min: number;
   readonly max: number;
+  /** No taint keeps a pod off its nodes. */
+  readonly takesAnyPod: boolean;
   /** Whether the live size belongs to an autoscaler. */
   readonly autoscaled: boolean;
   readonly capacity: "on-demand" | "spot";

@@ -11,8 +11,16 @@ export const TAG = {
   member: "keelson/member",
 } as const;
 
-/** Keelson's own node labels. */
-export const LABEL = { pool: "keelson/pool", capacity: "keelson/capacity", gvisor: "keelson/gvisor" } as const;
+/** Keelson's own labels in Kubernetes. */
+export const LABEL = {
+  pool: "keelson/pool",
+  capacity: "keelson/capacity",
+  gvisor: "keelson/gvisor",
+  /** On the namespaces and the Helm releases that Keelson keeps. */
+  managed: "keelson/managed",
+  /** On a Helm release: the start of its chart's digest. */
+  chart: "keelson/chart",
+} as const;
 
 /** The annotation in which a node says how its boot ended: `done`, or `failed: <reason>`. */
 export const BOOT_ANNOTATION = "keelson/boot";

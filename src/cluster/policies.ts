@@ -34,10 +34,18 @@ export function workerPolicy<Resource>({ names }: Cluster, arns: Arns<Resource>)
   return [SESSION_MANAGER, { Sid: "Join", Action: ["ssm:GetParameter"], Resource: readable }];
 }
 
+/** All that the cloud controller's two node controllers call. EC2 cannot limit these to any resource. */
+const CLOUD_CONTROLLER: Statement<"*"> = {
+  Sid: "CloudController",
+  Action: ["ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTopology", "ec2:DescribeInstances"],
+  Resource: ["*"],
+};
+
 export function controlPlanePolicy<Resource>(cluster: Cluster, arns: Arns<Resource>): Policy<Resource> {
   const own = arns.parameter(`${cluster.names.controlPlaneParameters}/*`);
   return [
     ...workerPolicy(cluster, arns),
+    CLOUD_CONTROLLER,
     { Sid: "ShareKeys", Action: ["ssm:GetParameter", "ssm:PutParameter"], Resource: [own] },
     { Sid: "RenewJoinToken", Action: ["ssm:PutParameter"], Resource: [arns.parameter(cluster.names.joinParameter)] },
   ];

@@ -4,6 +4,9 @@ import { LOCK_FORMAT, type Lock } from "../spec/lock.js";
 import type { Spec } from "../spec/schema/cluster.js";
 import { Version } from "../spec/version.js";
 import { sortedEntries } from "../words.js";
+import { chartPins } from "./addons/pins.js";
+import { RELEASE, valueAt } from "./addons/release.js";
+import { resolveReleases } from "./addons/releases.js";
 import { type Context, resolveControlPlane, resolvePool, withPatch } from "./machines.js";
 import { type Cluster, machinesOf, type S3State } from "./model.js";
 import { Names, TAG } from "./names.js";
@@ -14,19 +17,25 @@ export const BOOT_REVISION = 1;
 
 /**
  * Decides everything that the file leaves open: what the file says wins, then the lock, then the default. It accepts
- * any `Spec`, also one that `checks/` will refuse.
+ * any `Spec`, also one that `checks/` will refuse. With `refresh`, add-ons take the catalog's newest patches.
  */
-export function resolve(spec: Spec, attachments: ReadonlyMap<string, Buffer>, pins?: Lock): Cluster {
+export function resolve(spec: Spec, attachments: ReadonlyMap<string, Buffer>, pins?: Lock, refresh = false): Cluster {
   const { name, aws, api } = spec;
   const lock = pins?.name === name && pins.region === aws.region ? pins : undefined;
   const names = new Names(name);
   const wanted = spec.kubernetes.version ?? lock?.kubernetes ?? new Version(1, DEFAULT_MINOR);
   const version = withPatch(wanted, lock?.kubernetes);
   const context: Context = { spec, lock, attachments, names, version, zones: [...new Set(aws.zones)].sort() };
+  const layers = {
+    version,
+    network: resolveNetwork(spec, lock),
+    controlPlane: resolveControlPlane(context),
+    pools: sortedEntries(spec.pools).map(([pool, written]) => resolvePool(pool, written, context)),
+  };
   return {
     name,
     names,
-    version,
+    ...layers,
     bootRevision: lock?.bootRevision ?? BOOT_REVISION,
     aws: {
       region: aws.region,
@@ -35,14 +44,12 @@ export function resolve(spec: Spec, attachments: ReadonlyMap<string, Buffer>, pi
       sshCidrs: distinctRanges(aws.sshCidrs),
       diskKmsKey: aws.diskKmsKey,
     },
-    network: resolveNetwork(spec, lock),
     api: {
       public: api.public ?? true,
       allowCidrs: distinctRanges(api.allowCidrs),
       names: [...new Set(api.names)].sort(),
     },
-    controlPlane: resolveControlPlane(context),
-    pools: sortedEntries(spec.pools).map(([pool, written]) => resolvePool(pool, written, context)),
+    releases: resolveReleases({ ...layers, spec, lock, refresh }),
     state: resolveState(spec),
   };
 }
@@ -59,6 +66,7 @@ export function pinsOf(cluster: Cluster, serial: number): Lock {
   const images = machinesOf(cluster).flatMap(({ image }) =>
     image.given || !image.id ? [] : [[image.architecture, image.id] as const],
   );
+  const controller = cluster.releases.find(({ name }) => name === RELEASE.cloudController);
   const olderPools = cluster.pools.filter((pool) => pool.kubeletVersion.series !== cluster.version.series);
   return {
     format: LOCK_FORMAT,
@@ -73,5 +81,7 @@ export function pinsOf(cluster: Cluster, serial: number): Lock {
     controlPlaneZones: cluster.controlPlane.members.map((member) => member.zone),
     kubelets: Object.fromEntries(olderPools.map((pool) => [pool.name, pool.kubeletVersion])),
     images: Object.fromEntries(sortedEntries(Object.fromEntries(images))),
+    charts: chartPins(cluster.releases),
+    cloudController: controller && String(valueAt(controller.values, ["image", "tag"])),
   };
 }

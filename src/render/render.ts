@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/model.js";
+import { renderAddons } from "./addons.js";
 import { api } from "./aws/api.js";
 import { controlPlane } from "./aws/control-plane.js";
 import { iam } from "./aws/iam.js";
@@ -29,7 +30,8 @@ const CONCERNS: Concerns = {
 
 /** Everything that `keelson render` writes. */
 export function renderCluster(cluster: Cluster): Files {
-  return new Map([...renderModule(cluster)].map(([path, content]) => [`infra/${path}`, content]));
+  const infra = [...renderModule(cluster)].map(([path, content]) => [`infra/${path}`, content] as const);
+  return new Map([...infra, ...renderAddons(cluster.releases)]);
 }
 
 /** The OpenTofu root module. */

@@ -3,11 +3,12 @@ import { basename, dirname, extname, join, resolve } from "node:path";
 import { hasCode, KeelsonError, messageOf } from "../errors.js";
 import { listOf, quote } from "../words.js";
 import { decode } from "./decode.js";
-import { type Diagnostic, formatPath, type Path, type Position } from "./diagnostic.js";
+import { type Diagnostic, formatPath, type Path, type Position, startsWith } from "./diagnostic.js";
 import { importModule } from "./import-module.js";
 import { type Lock, parseLock } from "./lock.js";
 import { parseYaml } from "./parse-yaml.js";
 import { Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
+import { isPath } from "./schema/charts.js";
 import type { ClusterFile, Spec } from "./schema/cluster.js";
 import { locate, type Tree, toValue } from "./tree.js";
 import { type Validated, validate } from "./validate.js";
@@ -71,7 +72,11 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
       }
     }
     content = validate(value);
-    problems.push(...content.problems, ...readAttachments(content, folder, attachments));
+    problems.push(
+      ...content.problems,
+      ...readAttachments(content, folder, attachments),
+      ...findCharts(content, folder),
+    );
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     problems.push({ ...error.problem, position: error.problem.position ?? (isCode ? undefined : START) });
@@ -176,6 +181,21 @@ function* readAttachments(content: Validated, folder: string, into: Map<string, 
         path: content.asWritten(path),
       };
     }
+  }
+}
+
+/** Helm reads a chart on disk. The loader only sees that it is there. */
+function* findCharts({ spec, gaps, asWritten }: Validated, folder: string): Generator<Problem> {
+  for (const [name, written] of Object.entries(spec.charts ?? {})) {
+    if (!isPath(written) || gaps.some((gap) => startsWith(gap, asWritten(["charts", name, "repository"])))) continue;
+    const path = resolve(folder, written.chart);
+    if (existsSync(path.endsWith(".tgz") ? path : join(path, "Chart.yaml"))) continue;
+    yield {
+      rule: "file/reference",
+      message: `There is no chart at ${quote(written.chart)}`,
+      hint: "Write the path of a .tgz or of a folder with a Chart.yaml. For a chart from a repository, add `repository`.",
+      path: asWritten(["charts", name, "chart"]),
+    };
   }
 }
 

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { formatPath, type Path } from "./diagnostic.js";
 import { Invalid } from "./problems.js";
 import { imageId } from "./schema/aws.js";
+import { sha256 } from "./schema/machine.js";
 import { cidr, version } from "./schema/values.js";
 
 export const LOCK_FORMAT = 1;
@@ -23,6 +24,12 @@ const lockSchema = z.strictObject({
   kubelets: z.record(z.string(), version),
   /** The default image, by architecture. */
   images: z.record(z.string(), imageId),
+  /** By release. A chart that has only ever come as a folder has no digest. */
+  charts: z.optional(
+    z.record(z.string(), z.strictObject({ chart: z.string(), version: z.string(), digest: z.optional(sha256) })),
+  ),
+  /** The tag of the cloud controller's image. */
+  cloudController: z.optional(z.string()),
 });
 
 /** Every allocation, look-up and resolved default that must not move when the file or Keelson changes. */

@@ -111,7 +111,9 @@ class TreeBuilder {
       const entries = this.#buildEntries(node, path);
       return { kind: "map", entries, position, ...measure([...entries.values()].map((entry) => entry.value)) };
     }
-    const { value, source } = isScalar(node) ? node : { value: null, source: "" };
+    const { value: read, source, type } = isScalar(node) ? node : { value: null, source: "", type: undefined };
+    // Helm reads YAML 1.1, where these are booleans. Everything but a chart's values goes by the spelling.
+    const value = type === "PLAIN" && /^(yes|no|on|off)$/i.test(source) ? /^(yes|on)$/i.test(source) : read;
     const typed = typeof value === "number" || typeof value === "boolean";
     const scalar = typed ? new Literal(value, source) : value === null ? null : String(value);
     return { kind: "scalar", value: scalar, position, weight: 1, depth: 0 };

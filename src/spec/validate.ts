@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import { closest, listOf, quote } from "../words.js";
-import { formatPath, type Path } from "./diagnostic.js";
+import { formatPath, type Path, startsWith } from "./diagnostic.js";
 import { Draft } from "./draft.js";
 import { type Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
 import { clusterSchema, type Spec } from "./schema/cluster.js";
@@ -38,6 +38,12 @@ const MISSING_HINTS: Readonly<Record<string, string>> = {
   api: "Add `api: { allowCidrs: [<your address>/32] }`.",
   allowCidrs: "List who may reach the API, such as `allowCidrs: [<your address>/32]`.",
   instanceTypes: "Add a list such as `instanceTypes: [m6i.large, m5.large]`.",
+};
+
+/** Keys that people bring from other kinds of cluster. */
+const OUT_OF_PLACE: Readonly<Record<string, string | undefined>> = {
+  "cilium.addressPools": "A VPC carries no L2 announcements. Remove it, and put a load balancer at the cluster's edge.",
+  "cilium.install": "On AWS, Helm always installs Cilium. Remove it.",
 };
 
 type Issue = z.core.$ZodRawIssue;
@@ -107,11 +113,13 @@ class Validation {
 
   #mendUnknownKey(path: Path, name: string, known: readonly string[]): void {
     const guess = closest(name, known);
+    const advice =
+      OUT_OF_PLACE[`${path[0]}.${name}`] ?? `Remove it, or check its indentation. Keys here: ${listOf(known)}.`;
     const parent = path.slice(0, -1);
     this.#report({
       rule: "schema/unknown-key",
       message: `${quote(name)} is not a key of ${formatPath(this.draft.asWritten(parent)) || "a cluster file"}`,
-      hint: guess ? `Did you mean ${guess}?` : `Remove it, or check its indentation. Keys here: ${listOf(known)}.`,
+      hint: guess ? `Did you mean ${guess}?` : advice,
       path,
       atKey: true,
     });
@@ -126,6 +134,8 @@ class Validation {
     const value = this.draft.get(pathOf(issue));
     const name = formatPath(path);
     if (value === undefined) {
+      // It was there, and has been reported and cut out.
+      if (this.gaps.some((gap) => gap.length === path.length && startsWith(path, gap))) return;
       const hint = MISSING_HINTS[String(path.at(-1))] ?? `Add ${path.at(-1)}.`;
       this.problems.push({ rule: "schema/missing-key", message: `${name} is missing`, hint, path });
       return;
@@ -144,9 +154,7 @@ class Validation {
     if (this.draft.get(parent) === undefined) return;
     const filler = FILLERS.find(([pattern]) => pattern.test(formatPath(path)))?.[1];
     // A mapping that loses a required key goes with it.
-    const required =
-      this.draft.get(path) === undefined || /^pools\..*\.(min|max)$|^state\.s3\.bucket$/.test(formatPath(path));
-    const target = !filler && required ? parent : path;
+    const target = !filler && this.draft.get(path) === undefined ? parent : path;
     this.gaps.push(this.draft.asWritten(target));
     if (filler) this.draft.set(path, filler());
     else this.draft.remove(target);

@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { KeelsonError } from "../errors.js";
 import { type Files, HEADER } from "../render/files.js";
@@ -18,13 +18,22 @@ export async function writeFiles(folder: string, files: Files): Promise<void> {
       throw new KeelsonError(`${path} exists, and Keelson did not write it`, "Move it away, or use another folder.");
     }
   }
-  for (const subfolder of new Set([...wanted.keys()].map(dirname))) {
-    await mkdir(subfolder, { recursive: true });
-    for (const entry of await readdir(subfolder, { withFileTypes: true })) {
-      const path = join(subfolder, entry.name);
-      const stale = entry.isFile() && /\.(tf|yaml)$/.test(path) && !wanted.has(path);
-      if (stale && isOurs(await readFile(path))) await rm(path);
-    }
+  for (const [path, content] of wanted) {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, content);
   }
-  for (const [path, content] of wanted) await writeFile(path, content);
+  const tops = [...files.keys()].map((path) => (path.includes("/") ? path.slice(0, path.indexOf("/")) : ""));
+  for (const top of new Set(tops)) await removeStale(join(folder, top), wanted);
+}
+
+/** Also removes a folder that this leaves empty. */
+async function removeStale(folder: string, wanted: Files): Promise<void> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  for (const entry of entries) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory() && !entry.name.startsWith(".")) await removeStale(path, wanted);
+    const stale = entry.isFile() && /\.(tf|yaml)$/.test(path) && !wanted.has(path);
+    if (stale && isOurs(await readFile(path))) await rm(path);
+  }
+  if (entries.length > 0 && (await readdir(folder)).length === 0) await rmdir(folder);
 }

@@ -119,6 +119,10 @@ function spotFleet(pool: Pool, template: Expression): Declaration {
     // A fleet of none is never reported as fulfilled.
     wait_for_fulfillment: pool.min > 0,
     terminate_instances_on_delete: "true",
+    spot_maintenance_strategies: noted(
+      "The termination handler drains a node that is at risk, so its replacement must start then.",
+      block({ capacity_rebalance: block({ replacement_strategy: "launch" }) }),
+    ),
     launch_template_config: block({
       launch_template_specification: block({
         id: template.get("id"),

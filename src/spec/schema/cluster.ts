@@ -2,7 +2,10 @@ import * as z from "zod/mini";
 import { quote } from "../../words.js";
 import { Invalid } from "../problems.js";
 import { aws } from "./aws.js";
+import { charts } from "./charts.js";
+import { cilium } from "./cilium.js";
 import { controlPlane } from "./control-plane.js";
+import { linkerd } from "./linkerd.js";
 import { api, network } from "./network.js";
 import { pools } from "./pools.js";
 import { state } from "./state.js";
@@ -34,6 +37,9 @@ export const clusterSchema = z.strictObject({
   network: option(network, "Address ranges. They may not overlap."),
   controlPlane: option(controlPlane, "The machines that run the API and etcd."),
   pools: option(pools, "Groups of worker nodes, by name."),
+  cilium: option(cilium, "The pod network. It is always installed."),
+  linkerd: option(linkerd, "The service mesh. Settings turn it on. Default: false."),
+  charts: option(charts, "Your own Helm releases, by name."),
   state: option(state, "Where the state is kept. Default: `.keelson/` beside the file."),
   allow: option(z.array(text), "Ids of rules to turn into warnings. Only rules that rest on a dated table allow it."),
 });

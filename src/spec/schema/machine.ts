@@ -9,13 +9,13 @@ export const disk = z.strictObject({
   throughput: option(wholeNumber(1, 100_000), "MiB/s, for gp3. Default: 125."),
 });
 
-const url = scalar("a URL", { type: "string", format: "uri" }, (spelling) =>
+export const url = scalar("a URL", { type: "string", format: "uri" }, (spelling) =>
   /^https?:\/\/[!-~]+$/.test(spelling.trim()) && URL.canParse(spelling)
     ? spelling.trim()
     : new Invalid("This is not an http or https URL", "Write the whole URL, with spaces and accents percent-encoded."),
 );
 
-const sha256 = lowerCase(/^[0-9a-f]{64}$/, "a SHA-256 checksum", "Write the 64 digits that `sha256sum` prints.");
+export const sha256 = lowerCase(/^[0-9a-f]{64}$/, "a SHA-256 checksum", "Write the 64 digits that `sha256sum` prints.");
 
 /** `checks/boot.ts` demands exactly one of its three forms. */
 const step = z.strictObject({

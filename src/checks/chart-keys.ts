@@ -1,0 +1,57 @@
+import { CHART_KEYS } from "../catalog/chart-keys.generated.js";
+import { CILIUM, LINKERD, lineOf, type Product } from "../catalog/charts.js";
+import { linkerdSettings } from "../cluster/addons/linkerd.js";
+import { RELEASE } from "../cluster/addons/release.js";
+import type { Path } from "../spec/diagnostic.js";
+import { isMapping } from "../spec/tree.js";
+import { closest, quote } from "../words.js";
+import type { Finding, Rule } from "./rule.js";
+
+/** For each key: a bit for each of the product's lines that reads it, and the keys below it unless any will do. */
+export type KeyTree = Readonly<Record<string, number | readonly [lines: number, below: KeyTree]>>;
+
+function* ignoredKeys(values: unknown, tree: KeyTree, bit: number, path: Path, chart: string): Generator<Finding> {
+  if (!isMapping(values)) return;
+  const known = new Map(
+    Object.entries(tree).filter(([, entry]) => (typeof entry === "number" ? entry : entry[0]) & bit),
+  );
+  for (const [key, value] of Object.entries(values)) {
+    const entry = known.get(key);
+    if (typeof entry === "object") yield* ignoredKeys(value, entry[1], bit, [...path, key], chart);
+    if (entry !== undefined) continue;
+    const guess = closest(key, known.keys());
+    const otherwise = Object.hasOwn(tree, key)
+      ? "Another version of the chart has it."
+      : "Check its place and spelling.";
+    yield {
+      path: [...path, key],
+      atKey: true,
+      message: `The chart of ${chart} would ignore ${quote(key)}`,
+      hint: guess ? `Did you mean ${guess}?` : otherwise,
+    };
+  }
+}
+
+export const chartKeyRules: readonly Rule[] = [
+  {
+    id: "values/unknown-key",
+    severity: "warning",
+    explanation:
+      "Helm and the charts' schemas accept any misspelling, and the setting then does nothing. Keelson knows the keys that Cilium's and Linkerd's templates read.",
+    *find({ cluster, spec }) {
+      const cases: [string, Product, unknown][] = [
+        [RELEASE.cilium, CILIUM, spec.cilium?.values],
+        [RELEASE.linkerd, LINKERD, linkerdSettings(spec)?.values],
+      ];
+      for (const [name, product, values] of cases) {
+        const release = cluster.releases.find((candidate) => candidate.name === name);
+        if (!values || release?.chart.kind !== "remote") continue;
+        const line = lineOf(product, release.chart.version);
+        // For a version that Keelson does not know, a key of any known one will do.
+        const bit = line ? 1 << [...product.lines.keys()].indexOf(line) : -1;
+        const tree = JSON.parse(CHART_KEYS[name] ?? "{}") as KeyTree;
+        yield* ignoredKeys(values, tree, bit, [...release.path, "values"], [product.title, line].join(" ").trim());
+      }
+    },
+  },
+];

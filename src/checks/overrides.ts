@@ -1,0 +1,125 @@
+import { VPC_MTU } from "../catalog/charts.js";
+import { API_PORT } from "../catalog/kubernetes.js";
+import { operatorNodes } from "../cluster/addons/cilium.js";
+import { linkerdSettings } from "../cluster/addons/linkerd.js";
+import { API_HOST, RELEASE, valueAt } from "../cluster/addons/release.js";
+import { Cidr } from "../spec/cidr.js";
+import type { Json } from "../spec/schema/chart-values.js";
+import type { Finding, Rule, Subject } from "./rule.js";
+
+/** A value that another layer relies on: its path, what it may be once the user's values are merged in, and why. */
+type Constraint = readonly [path: string, holds: (value: Json | undefined) => boolean, otherwise: string];
+
+const is =
+  (...allowed: (string | number | boolean | undefined)[]) =>
+  (value: Json | undefined): boolean =>
+    allowed.map(String).includes(String(value ?? undefined));
+const isOff = is(false, undefined);
+const isUnset = (value: Json | undefined): boolean => value === undefined;
+
+function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
+  const withLinkerd: Constraint[] = [
+    [
+      "socketLB.hostNamespaceOnly",
+      is(true),
+      "Cilium would pick a pod for each Service first, and bypass Linkerd's balancing",
+    ],
+    [
+      "gatewayAPI.enabled",
+      isOff,
+      "Cilium's gateway needs newer Gateway API CRDs than Linkerd works with; use cilium.ingress",
+    ],
+  ];
+  return [
+    ["kubeProxyReplacement", is(true), "the cluster has no kube-proxy, so no Service would work"],
+    ["k8sServiceHost", is(API_HOST), "Cilium must reach the API by its internal name"],
+    ["k8sServicePort", is(API_PORT), `the API listens on ${API_PORT}`],
+    ["ipam.mode", is("kubernetes"), "pods would get addresses from outside network.pods"],
+    ["ipv4.enabled", is(true, undefined), "the cluster's ranges are IPv4"],
+    ["eni.enabled", isOff, "the nodes have no right to manage network interfaces"],
+    ["routingMode", is("tunnel"), "the VPC has no routes to pods"],
+    ["tunnelProtocol", is("vxlan"), "the control plane's security group admits only VXLAN"],
+    ["tunnelPort", is(8472, 0, undefined), "the control plane's security group admits the overlay only on 8472"],
+    ["MTU", (value) => Number(value ?? 0) <= VPC_MTU, `the VPC drops packets over ${VPC_MTU} bytes`],
+    ["l2announcements.enabled", isOff, "a VPC carries no L2 announcements"],
+    [
+      "operator.replicas",
+      (value) => Number(value ?? 2) <= operatorNodes(cluster),
+      "there are too few nodes to give each replica its own",
+    ],
+    [
+      "hubble.tls.auto.method",
+      is("cronJob", "certmanager"),
+      "only cronJob and certmanager renew Hubble's certificates",
+    ],
+    ...(spec.linkerd ? withLinkerd : []),
+  ];
+}
+
+function linkerdConstraints({ cluster: { network }, spec }: Subject): Constraint[] {
+  const covers = (value: Json | undefined): boolean => {
+    const ranges = String(value)
+      .split(",")
+      .map((text) => Cidr.parse(text.trim()));
+    return [network.pods, network.services].every((own) =>
+      ranges.some((range) => range instanceof Cidr && range.contains(own)),
+    );
+  };
+  const made = "Keelson makes and renews Linkerd's certificates";
+  const webhooks = ["proxyInjector", "profileValidator", "policyValidator"].flatMap((webhook) =>
+    ["crtPEM", "keyPEM", "caBundle", "injectCaFrom", "injectCaFromSecret"].map((key) => `${webhook}.${key}`),
+  );
+  const external = [
+    "identity.externalCA",
+    "proxyInjector.externalSecret",
+    "profileValidator.externalSecret",
+    "policyValidator.externalSecret",
+  ];
+  const heartbeat = linkerdSettings(spec)?.heartbeat?.enabled ?? false;
+  return [
+    ["clusterNetworks", covers, `Linkerd would not discover pods (${network.pods}) and Services (${network.services})`],
+    ["clusterDomain", is("cluster.local", undefined), "the cluster's domain is cluster.local"],
+    ["identityTrustDomain", is("cluster.local", "", undefined), "the issuer is made for cluster.local"],
+    ["cniEnabled", isOff, "Linkerd's CNI plugin is not installed, so no meshed pod would start"],
+    ["installGatewayAPI", isOff, "the Gateway API CRDs can have only one owner, which is the release gateway-api"],
+    ["disableHeartBeat", is(!heartbeat), "linkerd.heartbeat.enabled decides that"],
+    ["identity.issuer.scheme", is("linkerd.io/tls", undefined), made],
+    ...["identityTrustAnchorsPEM", "identity.issuer.tls", ...webhooks].map((path): Constraint => [path, isUnset, made]),
+    ...external.map((path): Constraint => [path, isOff, made]),
+  ];
+}
+
+function* broken(
+  { cluster }: Subject,
+  name: string,
+  written: Json | undefined,
+  constraints: readonly Constraint[],
+): Generator<Finding> {
+  const release = cluster.releases.find((candidate) => candidate.name === name);
+  for (const [dotted, holds, otherwise] of constraints) {
+    const path = dotted.split(".");
+    if (!release || holds(valueAt(release.values, path))) continue;
+    // A null or a scalar further up removes the value too.
+    const overridden = path.filter((_, index) => valueAt(written, path.slice(0, index + 1)) !== undefined);
+    yield {
+      path: [...release.path, "values", ...overridden],
+      message: `${dotted} cannot be overridden like this: ${otherwise}`,
+      hint: "Remove it. Keelson sets what the other layers need.",
+      reads: [["network"], ["linkerd", "heartbeat"]],
+    };
+  }
+}
+
+export const overrideRules: readonly Rule[] = [
+  {
+    id: "values/breaks-layer",
+    severity: "error",
+    explanation:
+      "Some of Cilium's and Linkerd's values must agree with the network, the security groups, kubeadm or each other. Helm would install any value, and the fault would show only in traffic.",
+    *find(subject) {
+      const [cilium, linkerd] = [subject.spec.cilium?.values, linkerdSettings(subject.spec)?.values];
+      if (cilium) yield* broken(subject, RELEASE.cilium, cilium, ciliumConstraints(subject));
+      if (linkerd) yield* broken(subject, RELEASE.linkerd, linkerd, linkerdConstraints(subject));
+    },
+  },
+];

@@ -1,0 +1,68 @@
+import { CILIUM, VPC_MTU } from "../../catalog/charts.js";
+import { API_PORT } from "../../catalog/kubernetes.js";
+import type { AddonContext } from "./context.js";
+import { pinnedVersion, remoteChart } from "./pins.js";
+import { API_HOST, mergeValues, RELEASE, type Release } from "./release.js";
+
+function chartVersion({ spec, lock, refresh }: AddonContext): string {
+  const wanted = spec.cilium?.version;
+  if (wanted?.patch !== undefined) return String(wanted);
+  const pinned = pinnedVersion(lock, RELEASE.cilium);
+  const line = wanted?.series ?? pinned?.replace(/\.\d+$/, "") ?? CILIUM.defaultLine;
+  const kept = pinned?.startsWith(`${line}.`) ? pinned : undefined;
+  const newest = CILIUM.lines.get(line)?.chart;
+  const patch = (version = ""): number => Number(version.split(".")[2] ?? -1);
+  return (refresh && patch(newest) > patch(kept) ? newest : (kept ?? newest)) ?? `${line}.0`;
+}
+
+/** How many nodes the operator can always run on. It tolerates the control plane's taint, and no pool's. */
+export function operatorNodes({ controlPlane, pools }: Pick<AddonContext, "controlPlane" | "pools">): number {
+  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod ? pool.min : 0), controlPlane.members.length);
+}
+
+export function cilium(context: AddonContext): Release {
+  const { spec, lock } = context;
+  const { ingress = false, hubble = {}, values } = spec.cilium ?? {};
+  const {
+    default: isDefault = false,
+    mode = "dedicated",
+    enforceHttps = true,
+  } = typeof ingress === "object" ? ingress : {};
+  const own = {
+    kubeProxyReplacement: true,
+    // With no kube-proxy, the API's Service address works only once Cilium runs.
+    k8sServiceHost: API_HOST,
+    k8sServicePort: API_PORT,
+    // Nodes get their ranges from `network.pods`. Cilium's own pool would be 10.0.0.0/8, whatever the VPC uses.
+    ipam: { mode: "kubernetes" },
+    routingMode: "tunnel",
+    tunnelProtocol: "vxlan",
+    MTU: VPC_MTU,
+    // Otherwise Cilium picks a pod for each Service address before Linkerd's proxy can.
+    socketLB: spec.linkerd ? { hostNamespaceOnly: true } : undefined,
+    ingressController: ingress
+      ? { enabled: true, default: isDefault, loadbalancerMode: mode, enforceHttps }
+      : undefined,
+    hubble: {
+      relay: { enabled: hubble.relay ?? hubble.ui ?? false, rollOutPods: true },
+      ui: { enabled: hubble.ui ?? false, rollOutPods: true },
+      // The chart's default makes new certificates at each render, and nothing renews them.
+      tls: { auto: { method: "cronJob" } },
+    },
+    // Without these, a changed setting reaches no running pod.
+    rollOutCiliumPods: true,
+    envoy: { rollOutPods: true },
+    // Its replicas must be on different nodes.
+    operator: { replicas: Math.min(operatorNodes(context), 2), rollOutPods: true },
+  };
+  return {
+    name: RELEASE.cilium,
+    namespace: "kube-system",
+    path: ["cilium"],
+    chart: remoteChart(lock, RELEASE.cilium, CILIUM.repository, "cilium", chartVersion(context)),
+    values: mergeValues(mergeValues({}, own), values),
+    stage: "network",
+    detachHooks: true,
+    createsCrds: ["ciliumnodes.cilium.io", "ciliumnetworkpolicies.cilium.io", "ciliumloadbalancerippools.cilium.io"],
+  };
+}

@@ -1,0 +1,106 @@
+import { GATEWAY_API, LINKERD } from "../../catalog/charts.js";
+import type { ChartValues } from "../../spec/schema/chart-values.js";
+import type { Spec } from "../../spec/schema/cluster.js";
+import type { LinkerdSpec } from "../../spec/schema/linkerd.js";
+import type { AddonContext } from "./context.js";
+import { pinnedVersion, remoteChart } from "./pins.js";
+import { mergeValues, type Namespace, RELEASE, type Release } from "./release.js";
+
+export const LINKERD_NAMESPACE = "linkerd";
+export const HA_REPLICAS = 3;
+
+/** The proxy's init container needs NET_ADMIN and NET_RAW, which `baseline` refuses. */
+const PRIVILEGED = { "pod-security.kubernetes.io/enforce": "privileged" };
+
+export function linkerdSettings({ linkerd }: Spec): LinkerdSpec | undefined {
+  return linkerd === true ? {} : linkerd || undefined;
+}
+
+function resources(cpu: [request: string, limit: string], memory: [request: string, limit: string]): ChartValues {
+  return { cpu: { request: cpu[0], limit: cpu[1] }, memory: { request: memory[0], limit: memory[1] } };
+}
+
+/** The settings that Linkerd recommends for production. */
+const HIGH_AVAILABILITY: ChartValues = {
+  highAvailability: true,
+  controllerReplicas: HA_REPLICAS,
+  enablePodAntiAffinity: true,
+  enablePodDisruptionBudget: true,
+  deploymentStrategy: { rollingUpdate: { maxUnavailable: 1, maxSurge: "25%" } },
+  webhookFailurePolicy: "Fail",
+  proxy: { resources: resources(["100m", ""], ["20Mi", "250Mi"]) },
+  identityResources: resources(["100m", ""], ["10Mi", "250Mi"]),
+  ...Object.fromEntries(
+    ["controller", "destination", "proxyInjector", "spValidator"].map((component) => [
+      `${component}Resources`,
+      resources(["100m", ""], ["50Mi", "250Mi"]),
+    ]),
+  ),
+};
+
+/** The chart's default is ten minutes after each render. This spreads clusters over the day too, and stays put. */
+function dailySchedule(name: string): string {
+  const minute = [...name].reduce((sum, character) => (sum * 131 + character.charCodeAt(0)) % 1439, 0);
+  return `${minute % 60} ${Math.floor(minute / 60)} * * *`;
+}
+
+function heartbeat(name: string, settings: LinkerdSpec["heartbeat"]): ChartValues {
+  if (!settings?.enabled) return { disableHeartBeat: true };
+  const { requests, limits } = settings.resources ?? {};
+  return {
+    disableHeartBeat: false,
+    heartbeatSchedule: settings.schedule ?? dailySchedule(name),
+    prometheusUrl: settings.prometheusUrl,
+    heartbeatResources: resources(
+      [requests?.cpu ?? "100m", limits?.cpu ?? "1"],
+      [requests?.memory ?? "50Mi", limits?.memory ?? "250Mi"],
+    ),
+  };
+}
+
+function namespaces(meshed: readonly string[] = []): Namespace[] {
+  const own: Namespace = {
+    name: LINKERD_NAMESPACE,
+    labels: {
+      "linkerd.io/is-control-plane": "true",
+      "linkerd.io/control-plane-ns": LINKERD_NAMESPACE,
+      "config.linkerd.io/admission-webhooks": "disabled",
+      ...PRIVILEGED,
+    },
+    annotations: { "linkerd.io/inject": "disabled" },
+  };
+  const annotations = { "linkerd.io/inject": "enabled" };
+  return [own, ...[...new Set(meshed)].sort().map((name) => ({ name, labels: PRIVILEGED, annotations }))];
+}
+
+export function linkerd({ spec, lock, network }: AddonContext): Release[] {
+  const settings = linkerdSettings(spec);
+  if (!settings) return [];
+  const wanted = settings.version ?? pinnedVersion(lock, RELEASE.linkerd) ?? LINKERD.defaultLine;
+  const version = LINKERD.lines.get(wanted)?.chart ?? wanted;
+  const chart = (name: string) => remoteChart(lock, name, LINKERD.repository, name, version);
+  const common = { namespace: LINKERD_NAMESPACE, path: ["linkerd"], stage: "workloads" } as const;
+  const own = {
+    clusterNetworks: [network.pods, network.services, network.nodes].join(","),
+    ...(settings.ha && HIGH_AVAILABILITY),
+    ...heartbeat(spec.name, settings.heartbeat),
+  };
+  return [
+    {
+      ...common,
+      name: RELEASE.gatewayApi,
+      namespace: "kube-system",
+      chart: { kind: "manifests", name: RELEASE.gatewayApi, ...GATEWAY_API },
+      values: {},
+    },
+    { ...common, name: RELEASE.linkerdCrds, chart: chart(RELEASE.linkerdCrds), values: { installGatewayAPI: false } },
+    {
+      ...common,
+      name: RELEASE.linkerd,
+      chart: chart(RELEASE.linkerd),
+      values: mergeValues(mergeValues({}, own), settings.values),
+      needs: RELEASE.linkerdCrds,
+      namespaces: namespaces(settings.namespaces),
+    },
+  ];
+}

@@ -1,0 +1,84 @@
+import type { Path } from "../../spec/diagnostic.js";
+import type { ChartValues, Json } from "../../spec/schema/chart-values.js";
+import { isMapping } from "../../spec/tree.js";
+import { sortedEntries } from "../../words.js";
+import type { Tags } from "../model.js";
+
+export type Chart =
+  | {
+      readonly kind: "remote";
+      readonly name: string;
+      /** `https://…` or `oci://…`, with no slash at its end. */
+      readonly repository: string;
+      readonly version: string;
+      /** The archive's SHA-256, once it is pinned. */
+      readonly digest?: string;
+    }
+  /** Plain manifests, each known by its SHA-256, which Keelson wraps in a chart. */
+  | {
+      readonly kind: "manifests";
+      readonly name: string;
+      readonly repository: string;
+      readonly version: string;
+      readonly files: Readonly<Record<string, string>>;
+    }
+  /** As written, relative to the cluster file. */
+  | { readonly kind: "path"; readonly name: string };
+
+/** A namespace whose labels and annotations Keelson keeps. */
+export interface Namespace {
+  readonly name: string;
+  readonly labels: Tags;
+  readonly annotations: Tags;
+}
+
+/** A Helm release. */
+export interface Release {
+  readonly name: string;
+  readonly namespace: string;
+  /** Where the cluster file describes it. */
+  readonly path: Path;
+  readonly chart: Chart;
+  /** The user's over Keelson's, without what only `up` knows. */
+  readonly values: ChartValues;
+  /** `network` goes in before any node can be Ready. The rest needs nodes. */
+  readonly stage: "network" | "workloads";
+  /** A release without which this one cannot be installed. */
+  readonly needs?: string;
+  readonly namespaces?: readonly Namespace[];
+  /** Its hooks cannot run until it has itself given the cluster a network, so nothing may wait for them. */
+  readonly detachHooks?: boolean;
+  /** CRDs that its pods create, and that later releases may use. */
+  readonly createsCrds?: readonly string[];
+}
+
+/** The releases that Keelson brings itself, in the order of installation. */
+export const RELEASE = {
+  cloudController: "aws-cloud-controller-manager",
+  cilium: "cilium",
+  terminationHandler: "aws-node-termination-handler",
+  gatewayApi: "gateway-api",
+  linkerdCrds: "linkerd-crds",
+  linkerd: "linkerd-control-plane",
+} as const;
+
+/** Stands for the API's internal name, which exists only after the apply. */
+export const API_HOST = "@INTERNAL_HOST@";
+
+export function describeChart(chart: Chart): string {
+  return chart.kind === "path" ? chart.name : `${chart.name} ${chart.version}`;
+}
+
+/** Merges as Helm does: mappings key by key, and anything else whole. A null stays, and removes the chart's default. */
+export function mergeValues(base: ChartValues, over: ChartValues = {}): ChartValues {
+  const merged = sortedEntries({ ...base, ...over }).flatMap(([key, value]) => {
+    if (value === undefined) return [];
+    const under = Object.hasOwn(base, key) && isMapping(base[key]) ? (base[key] as ChartValues) : {};
+    return [[key, isMapping(value) ? mergeValues(under, value as ChartValues) : value]];
+  });
+  return Object.fromEntries(merged);
+}
+
+export function valueAt(values: Json | undefined, path: Path): Json | undefined {
+  return path.reduce((value, key) => (isMapping(value) ? (value as ChartValues)[key] : undefined), values);
+}
