@@ -8,6 +8,12 @@ export default defineConfig({
     maxWorkers: 4,
     testTimeout: 900_000,
     hookTimeout: 900_000,
-    env: { AWS_EC2_METADATA_DISABLED: "true", AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+    env: {
+      // No test downloads a chart. Those that need the real ones get them under another name.
+      KEELSON_CHART_DIR: "/nonexistent",
+      UPSTREAM_CHART_DIR: process.env.KEELSON_CHART_DIR ?? "",
+      AWS_EC2_METADATA_DISABLED: "true",
+      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
+    },
   },
 });

@@ -13,7 +13,12 @@ const folder = mkdtempSync(join(tmpdir(), "keelson-bench-"));
 const toolchain = new Toolchain({ onProgress: console.error });
 const tofu = await toolchain.find("tofu");
 /** Bare, because a variable such as NODE_EXTRA_CA_CERTS slows `node -e 0` down, and would flatter the ratios. */
-const env = { PATH: process.env.PATH, HOME: folder, KEELSON_CACHE_DIR: cacheFolder(process.env) };
+const env = {
+  PATH: process.env.PATH,
+  HOME: folder,
+  KEELSON_CACHE_DIR: cacheFolder(process.env),
+  KEELSON_CHART_DIR: process.env.KEELSON_CHART_DIR,
+};
 
 type Command = readonly [string, ...string[]];
 

@@ -8,6 +8,7 @@ import { parse } from "yaml";
 import { Names } from "../src/cluster/names.js";
 import { down, load, plan, up } from "../src/index.js";
 import { Sandbox } from "../src/sandbox/sandbox.js";
+import { Services } from "../src/sandbox/services.js";
 import { Parameters } from "../src/tools/aws/parameters.js";
 import { keelson, keelsonJson, run } from "./support/programs.js";
 import { edited, folderWith } from "./support/project.js";
@@ -49,17 +50,16 @@ test("the next `up` carries on, with nothing lost and nothing made twice", async
   expect(
     result.changes.filter(({ action, address }) => action === "adopt" || /aws_(vpc|instance)\./.test(address)),
   ).toEqual([]);
-  expect(result.steps.at(-1)).toMatchObject({
-    id: "nodes",
-    status: "skipped",
-    detail: expect.stringContaining("no machines"),
-  });
+  expect(result.steps.filter(({ status }) => status === "skipped")).toMatchObject([
+    { id: "network", detail: expect.stringMatching(/cilium.*KEELSON_CHART_DIR/) },
+    { id: "nodes", detail: expect.stringContaining("no machines") },
+  ]);
   expect((await census()).instance).toHaveLength(4);
 });
 
 test("a second `up` changes nothing, and the sandbox wrote no lock file of the user's", async () => {
   const before = [lockFile, stateFile("record.age")].map((file) => readFileSync(file));
-  expect(await inSandbox("up", "--yes")).toMatchObject({ ok: true, changed: false, changes: [], notes: [] });
+  expect(await inSandbox("up", "--yes")).toMatchObject({ ok: true, changed: false, changes: [] });
   expect([lockFile, stateFile("record.age")].map((file) => readFileSync(file))).toEqual(before);
   expect(readdirSync(cwd).sort()).toEqual([".keelson", "cluster.yaml"]);
 });
@@ -82,7 +82,7 @@ test("`status` lists each pool's live instances, and no made-up node", async () 
   const machine = { state: "running", spot: true, node: "absent" };
   expect(result).toMatchObject({
     exitCode: 0,
-    layers: ["healthy", "healthy", "skipped", "healthy"].map((status) => ({ status })),
+    layers: ["healthy", "healthy", "skipped", "skipped", "healthy"].map((status) => ({ status })),
     pools: [
       { name: "batch", instances: [{ ...machine, zone: "eu-north-1b" }] },
       { name: "general", instances: [machine, machine] },
@@ -217,11 +217,15 @@ test("a refused plan applies nothing; a rename, a namesake and lost secrets are 
   await expect(plan(await project(), { world })).rejects.toThrow(/keys are missing[\s\S]*ca\.key/);
 });
 
-test("`down` works with a mistake in the file and state that OpenTofu could not store, and ends the sandbox", async () => {
+test("`down` works with a dead API server, a mistake in the file and state that OpenTofu could not store, and ends the sandbox", async () => {
   write({ "pools.general.instanceTypes": "oops" });
   writeFileSync(stateFile("work/errored.tfstate"), readFileSync(stateFile("tofu.tfstate")));
   rmSync(stateFile("tofu.tfstate"));
+  await new Services(folder, true).stop("kube-apiserver");
   const result = await inSandbox("down", "--yes");
+  expect(result.steps).toContainEqual(
+    expect.objectContaining({ id: "owners", status: "skipped", detail: expect.stringContaining("Cannot reach") }),
+  );
   expect(result).toMatchObject({ ok: true, stderr: expect.stringContaining("Stored the state") });
   expect(result.changes.filter(({ loses }) => loses)).toMatchObject([{ address: "aws_instance.control_plane_1" }]);
   expect([existsSync(folder), processesIn(cwd)]).toEqual([false, []]);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, expect, test } from "vitest";
 import { cacheFolder } from "../src/tools/folders.js";
+import { standInCharts } from "./support/charts.js";
 import { needs } from "./support/programs.js";
 import { edited, folderWith, ROOT } from "./support/project.js";
 
@@ -37,14 +38,18 @@ async function installAndUse(specifier) {
   return { cwd, keelson };
 }
 
-function expectPassed({ stdout }) {
+function expectPassed({ stdout }, skipped) {
   const report = JSON.parse(stdout);
-  const passed = ["check", "sandbox", "up", "replan", "tags", "api", "down", "leftovers", "egress"];
+  const passed = ["check", "sandbox", "up", "replan", "tags", "api", "charts", "down", "leftovers", "egress"].filter(
+    (id) => !skipped.includes(id),
+  );
   expect(
     report.steps.filter(({ status }) => status === "passed").map(({ id }) => id),
     stdout,
   ).toEqual(passed);
-  expect(report.steps.filter(({ status }) => status !== "passed")).toMatchObject([{ id: "nodes", status: "skipped" }]);
+  expect(report.steps.filter(({ status }) => status !== "passed")).toMatchObject(
+    skipped.map((id) => ({ id, status: "skipped" })),
+  );
   expect(report).toMatchObject({
     ok: true,
     standIns: expect.arrayContaining([expect.stringContaining("real etcd and kube-apiserver")]),
@@ -70,10 +75,11 @@ test.concurrent("the packed package rehearses the example, and its library has t
   expect(types.stdout).toMatch(/^bad\.ts.*"k3s".*"kubeadm".*$/);
 
   expectPassed(
-    await execa(keelson, ["rehearse", "--json", "--strict", "node_modules/keelson/examples/spot-kubeadm.yaml"], {
+    await execa(keelson, ["rehearse", "--json", "node_modules/keelson/examples/spot-kubeadm.yaml"], {
       cwd,
       reject: false,
     }),
+    ["charts", "nodes"],
   );
 });
 
@@ -97,6 +103,7 @@ test.concurrent("an install from a git URL rehearses, and sends nothing off the 
     PATH: process.env.PATH,
     HOME: home,
     KEELSON_CACHE_DIR: cacheFolder(process.env),
+    KEELSON_CHART_DIR: standInCharts(),
     AWS_PROFILE: "production",
     AWS_ACCESS_KEY_ID: "AKIAIOSFODNN7EXAMPLE",
     AWS_SECRET_ACCESS_KEY: "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
@@ -120,12 +127,13 @@ test.concurrent("an install from a git URL rehearses, and sends nothing off the 
     "trace=connect,sendto,sendmsg,sendmmsg,openat,execve",
   ];
   expectPassed(
-    await execa("strace", [...strace, keelson, "rehearse", "--json"], {
+    await execa("strace", [...strace, keelson, "rehearse", "--json", "--strict"], {
       cwd,
       env: hostile,
       extendEnv: false,
       reject: false,
     }),
+    ["nodes"],
   );
 
   const lines = readFileSync(trace, "utf8").split("\n");

@@ -94,7 +94,12 @@ test("a worker reads what it needs to join, and nothing else", async () => {
 });
 
 test("a control plane reads and writes its own cluster's parameters only", async () => {
-  const { may } = await rightsOf("control_plane");
+  const { may, statements } = await rightsOf("control_plane");
+  expect(statements.flatMap(({ Action }) => Action).filter((action) => !action.startsWith("ssm"))).toEqual([
+    "ec2:DescribeAvailabilityZones",
+    "ec2:DescribeInstanceTopology",
+    "ec2:DescribeInstances",
+  ]);
   const { names } = cluster;
   for (const action of ["ssm:GetParameter", "ssm:PutParameter"]) {
     for (const name of [...names.machineParameters, names.founderParameter])

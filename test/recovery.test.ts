@@ -8,6 +8,7 @@ import { Parameters } from "../src/tools/aws/parameters.js";
 import { cacheFolder } from "../src/tools/folders.js";
 import { awaitEnd, kill } from "../src/tools/process-id.js";
 import { lastProcessIn } from "../src/tools/tofu.js";
+import { standInCharts } from "./support/charts.js";
 import { keelson, keelsonJson } from "./support/programs.js";
 import { edited, folderWith } from "./support/project.js";
 import { sandboxForFile, untilItSays } from "./support/sandbox.js";
@@ -22,6 +23,7 @@ async function setUp(changes) {
     PATH: process.env.PATH,
     HOME: folderWith(),
     KEELSON_CACHE_DIR: cacheFolder(process.env),
+    KEELSON_CHART_DIR: standInCharts(),
     KEELSON_PASSPHRASE: 'a "passphrase" with ${awkward} \\ parts',
   };
   const options = { cwd, env, extendEnv: false };
@@ -67,7 +69,8 @@ test.concurrent("with state in S3, the `up` after a kill -9 takes back what the 
     "launch template": 2,
     object: 2,
   });
-  expect(await keelsonJson(["plan"], options)).toMatchObject({ changed: false });
+  const { changes } = await keelsonJson(["plan"], options);
+  expect(changes.map(({ address }) => address.split(".")[0])).toEqual(["release", "release", "release"]);
   expect(await keelsonJson(["status"], options)).toMatchObject({ ok: false, exitCode: 1 });
 
   expect(await keelsonJson(["down", "--yes"], options)).toMatchObject({ ok: true });

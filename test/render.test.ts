@@ -23,7 +23,7 @@ const kubeadmDocuments = (config, name) =>
 test("the example renders as reviewed, with the lock of format 1", async () => {
   const lock = readFileSync(join(ROOT, "test/fixtures/format-1/cluster.lock"));
   const files = await filesOf(EXAMPLE, { "cluster.lock": lock });
-  expect(files.size).toBe(12);
+  expect(files.size).toBe(15);
   for (const [path, content] of files) await expect(content).toMatchFileSnapshot(`golden/spot-kubeadm/${path}`);
 });
 
@@ -146,6 +146,7 @@ test("rendering again removes its own stale files, and touches no other", async 
     existsSync(join(out, "infra", name)),
   );
   expect(present).toEqual(["mine.tf", "terraform.tfstate"]);
+  expect(existsSync(join(out, "addons/aws-node-termination-handler"))).toBe(false);
 
   writeFileSync(join(out, "infra/pools.tf"), "# my own pools\n");
   await expect(writeFiles(out, await filesOf(EXAMPLE))).rejects.toThrow("Keelson did not write it");

@@ -36,8 +36,11 @@ async function launch(tags) {
   return (await new EC2(access).runInstances(request)).Instances[0].InstanceId;
 }
 
-async function join(name, boot) {
-  await (await watch().api()).create("/api/v1/nodes", { metadata: { name, annotations: { "keelson/boot": boot } } });
+async function join(name, boot, status = "True") {
+  await (await watch().api()).create("/api/v1/nodes", {
+    metadata: { name, annotations: { "keelson/boot": boot } },
+    status: { conditions: [{ type: "Ready", status, message: "no network" }] },
+  });
 }
 
 const terminate = (id) => new EC2(access).terminateInstances({ InstanceIds: [id] });
@@ -90,6 +93,13 @@ test("a worker that is still in its steps has not joined, and is named", async (
   logs.set(id, "keelson: running postBoot step 1");
   await join(id, undefined);
   await expect(watch().nodes()).rejects.toThrow(new RegExp(`${id} \\(pool general\\)[^]*running postBoot step 1`));
+  await terminate(id);
+});
+
+test("a worker that is not Ready is named, with the kubelet's reason", async () => {
+  const id = await launch({ "keelson/pool": "general" });
+  await join(id, "done", "False");
+  await expect(watch().nodes()).rejects.toThrow(`${id} (pool general): no network`);
   await terminate(id);
 });
 

@@ -15,7 +15,7 @@ type ClusterCommand = Exclude<keyof typeof clusterCommands, "doctorCommand">;
 const FILE = "the cluster file, or - for standard input (default: cluster.yaml, .yml, .json or .ts)";
 const SANDBOX = ["--sandbox", "use the local sandbox, which lasts from `up` to `down`"] as const;
 const YES = ["-y, --yes", "do not ask first"] as const;
-const UPDATE = ["--update", "move the lock file's pins to the newest image and boot scripts"] as const;
+const UPDATE = ["--update", "move the lock file's pins to the newest image, boot scripts and add-on patches"] as const;
 
 function seconds(text: string): number {
   const [, amount, unit] = /^(\d+)([smh]?)$/.exec(text) ?? [];
@@ -76,7 +76,7 @@ export function program({ load, finish }: Host): Command {
     .option(...YES)
     .option(...UPDATE)
     .option("--allow-data-loss", "go on even if an etcd member ends or the API's name changes")
-    .option("--timeout <time>", "how long to wait for the API, and then for the nodes (default: 20m)", seconds);
+    .option("--timeout <time>", "how long to wait for the API, the nodes and each release (default: 20m)", seconds);
   onCluster("status", "show the health of every layer", "statusCommand").option(...SANDBOX);
   onCluster("kubeconfig", "print an administrator's kubeconfig", "kubeconfigCommand")
     .option(...SANDBOX)

@@ -14,13 +14,16 @@ export function showPlan({ where, changed, changes, notes }: Plan, colors: Color
     replace: colors.red,
     delete: colors.red,
   };
-  const line = ({ action, address, attributes = [], drift, unfinished, loses }: Change): string =>
+  const line = ({ action, address, attributes = [], values = [], drift, unfinished, loses }: Change): string =>
     [
       `  ${paints[action](action.padEnd(7))} ${address}`,
       attributes.length > 0 ? colors.dim(` (${attributes.join(", ")})`) : "",
       unfinished ? colors.dim(" its creation was cut short") : "",
       drift ? colors.yellow(" changed outside Keelson") : "",
       loses ? colors.bold(colors.red(`\n          loses ${loses}`)) : "",
+      ...values.map(({ path, before = "unset", after = "unset" }) =>
+        printable(`\n            ${path}: ${before} -> ${after}`),
+      ),
     ].join("");
   const summary =
     changes.length > 0 ? `Plan for ${where}: ${summarise(changes)}.` : changed ? "Only outputs change." : "No changes.";

@@ -9,6 +9,7 @@ import { takeInventory } from "../tools/aws/inventory.js";
 import { Parameters } from "../tools/aws/parameters.js";
 import { poll } from "../tools/poll.js";
 import { counted } from "../words.js";
+import { CloudOwners } from "./addons/cloud-owners.js";
 import { compileLeniently, isError } from "./compile.js";
 import { askFirst, type ConfirmOptions } from "./confirm.js";
 import type { Plan, StepResult } from "./events.js";
@@ -56,12 +57,17 @@ export async function down(project: Project, options: DownOptions = {}): Promise
       remarks.detail = summarise(planned.plan.changes);
       return planned;
     });
-    const plan = { ...removal.plan, where };
+    const owners = await CloudOwners.find(session, cluster);
+    const { changes, notes } = removal.plan;
+    const plan = { where, changed: true, changes: [...owners.changes, ...changes], notes: [...owners.notes, ...notes] };
 
     run.emit({ type: "plan", plan });
     await askFirst(run, plan, options);
 
     await session.save({ ...record, removing: true });
+    await run.stepUnless(owners.obstacle, "owners", "Delete load balancers and volumes", (remarks) =>
+      owners.remove(remarks),
+    );
     if (removal.lost.length > 0) await run.step("adopt", "Take back what the state lost", () => removal.adopt());
     await run.step("apply", "Delete", () => applyPlan(run, workspace.tofu, removal.deletions));
     // Only now is no control plane left that could write them again.

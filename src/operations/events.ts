@@ -9,13 +9,22 @@ export interface StepResult {
   readonly figures: Readonly<Record<string, number>>;
 }
 
-/** What `up` or `down` will do to one resource. */
+/** One value of a release, as JSON or as `(secret)`. A side on which it is not set is absent. */
+export interface ValueChange {
+  readonly path: string;
+  readonly before?: string;
+  readonly after?: string;
+}
+
+/** What `up` or `down` will do to one resource, release or object. */
 export interface Change {
   readonly address: string;
   /** `adopt` takes a resource that the state had lost back into it. */
   readonly action: "create" | "update" | "replace" | "delete" | "adopt";
   /** For an update, the attributes that change. For a replacement, those that force it. */
   readonly attributes?: readonly string[];
+  /** For a release that is updated. */
+  readonly values?: readonly ValueChange[];
   /** It undoes something that was done outside Keelson. */
   readonly drift?: true;
   /** It is replaced because its creation was cut short. */

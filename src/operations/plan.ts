@@ -6,7 +6,7 @@ import { prepare } from "./steps/prepare.js";
 import type { WorldOptions } from "./world.js";
 
 export interface PlanOptions extends WorldOptions {
-  /** Moves the pins: the newest image and boot scripts, for machines made from now on. */
+  /** Moves the pins: the newest patches of the add-ons, and for new machines the newest image and boot scripts. */
   readonly update?: boolean;
 }
 
@@ -15,6 +15,6 @@ export async function plan(project: Project, options: PlanOptions = {}): Promise
   const { cluster, diagnostics } = compile(project);
   options.onEvent?.({ type: "warnings", diagnostics });
   return Session.with(project, cluster, options, async (session) => {
-    return (await prepare(session, "plan", options.update ?? false)).plan;
+    return (await prepare(session, "plan", options)).plan;
   });
 }

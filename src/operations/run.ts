@@ -5,6 +5,8 @@ import type { Event, RunOptions, StepResult } from "./events.js";
 export interface Remarks {
   detail: string;
   figures: Record<string, number>;
+  /** Why some of its work was left out. The step is then reported as skipped. */
+  leftOut?: string;
 }
 
 /** One operation's steps, timed and reported. */
@@ -26,11 +28,18 @@ export class Run {
     this.emit({ type: "step-started", id, title });
     try {
       const value = await work(remarks);
-      this.#end(title, { id, status: "passed", seconds: seconds(), ...remarks });
+      const { leftOut, detail, figures } = remarks;
+      this.#end(title, {
+        id,
+        status: leftOut ? "skipped" : "passed",
+        seconds: seconds(),
+        detail: leftOut ?? detail,
+        figures,
+      });
       return value;
     } catch (error) {
       const detail = this.signal?.aborted ? "Interrupted" : messageOf(error);
-      this.#end(title, { id, status: "failed", seconds: seconds(), ...remarks, detail });
+      this.#end(title, { id, status: "failed", seconds: seconds(), detail, figures: remarks.figures });
       throw error;
     }
   }

@@ -1,17 +1,23 @@
+import { RELEASE } from "../cluster/addons/release.js";
+import type { Cluster } from "../cluster/model.js";
 import { messageOf } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { describeHolder, readHolder } from "../state/run-lock.js";
 import { Instances } from "../tools/aws/instances.js";
+import { type Installed, installedReleases } from "../tools/helm.js";
 import { expiryOf, type KubernetesApi, type Node } from "../tools/kubernetes.js";
-import { counted } from "../words.js";
+import { laggingWorkloads } from "../tools/workloads.js";
+import { counted, listOf } from "../words.js";
+import { describeLagging } from "./addons/await.js";
+import { addressOf } from "./addons/compare.js";
 import { compileLeniently } from "./compile.js";
 import { Session } from "./session.js";
 import { connect, notUp } from "./steps/connect.js";
 import { describeMachine, type GroupStatus, rollCall } from "./steps/roll-call.js";
-import type { WorldOptions } from "./world.js";
+import type { World, WorldOptions } from "./world.js";
 
 export interface LayerStatus {
-  readonly id: "machines" | "api" | "nodes" | "certificates";
+  readonly id: "machines" | "api" | "nodes" | "charts" | "certificates";
   /** `skipped` could not be judged, and says why. */
   readonly status: "healthy" | "unhealthy" | "skipped";
   readonly detail: string;
@@ -46,12 +52,16 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
     if (!session.record) throw notUp(session, cluster);
     const [machines, seen, holder] = await Promise.all([
       new Instances(session.aws).of(cluster.name, session.owner),
-      connect(session, cluster).then(observe),
+      connect(session, cluster).then((api) => observe(api, cluster)),
       readHolder(session.store),
     ]);
     const { controlPlane, pools } = rollCall(cluster, machines, seen.nodes);
     const groups = [controlPlane, ...pools];
-    const certificates = Object.entries(seen.expiries).map(([name, end]) => {
+    const mesh = cluster.releases.some(({ name }) => name === RELEASE.linkerd) ? session.record.mesh : undefined;
+    const meshExpiries = Object.entries(mesh ?? {}).map(
+      ([name, pair]) => [`Linkerd ${name}`, expiryOf(pair.certificate)] as const,
+    );
+    const certificates = [...Object.entries(seen.expiries), ...meshExpiries].map(([name, end]) => {
       return { name, notAfter: end.toISOString(), daysLeft: Math.floor((end.getTime() - Date.now()) / DAY) };
     });
     const { lacking } = session.world.machines;
@@ -60,6 +70,7 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
       judge("machines", machineFaults(groups), `${machines.length} running`),
       lacking.api ? skip("api", lacking.api) : judge("api", seen.fault ? [seen.fault] : [], `ready at ${seen.url}`),
       unseen ? skip("nodes", unseen) : judge("nodes", nodeFaults(groups), "all Ready"),
+      seen.fault ? skip("charts", "The API does not answer") : judgeCharts(cluster, seen, session.world),
       judgeCertificates(certificates),
     ];
     const ok = layers.every((layer) => layer.status !== "unhealthy");
@@ -79,16 +90,26 @@ interface Observation {
   url?: string;
   fault?: string;
   nodes: Node[];
+  installed?: Installed[];
+  /** Workloads that have not rolled out, with what explains that. */
+  trouble?: string[];
   expiries: Record<string, Date>;
 }
 
-async function observe(api: KubernetesApi | undefined): Promise<Observation> {
+async function observe(api: KubernetesApi | undefined, { releases }: Cluster): Promise<Observation> {
   if (!api) return { fault: "The control plane has published no credentials", nodes: [], expiries: {} };
   const { credentials, address } = api.access;
   const expiries = { "Kubernetes CA": expiryOf(credentials.ca), "admin client": expiryOf(credentials.cert) };
   try {
-    const [server, nodes] = await Promise.all([api.probe(), api.nodes()]);
-    return { url: `https://${address.host}:${address.port}`, nodes, expiries: { ...expiries, "API server": server } };
+    const [server, nodes, installed] = await Promise.all([api.probe(), api.nodes(), installedReleases(api)]);
+    const trouble = await describeLagging(api, await laggingWorkloads(api, releases));
+    return {
+      url: `https://${address.host}:${address.port}`,
+      nodes,
+      installed,
+      trouble,
+      expiries: { ...expiries, "API server": server },
+    };
   } catch (error) {
     return { fault: messageOf(error), nodes: [], expiries };
   }
@@ -122,6 +143,20 @@ function nodeFaults(groups: readonly GroupStatus[]): string[] {
     .map(
       (machine) => `${describeMachine(machine)} ${words[machine.node]}${machine.reason ? `: ${machine.reason}` : ""}`,
     );
+}
+
+function judgeCharts({ releases }: Cluster, { installed = [], trouble = [] }: Observation, world: World): LayerStatus {
+  const states = releases.map((release) => {
+    return { name: release.name, state: installed.find((one) => addressOf(one) === addressOf(release))?.status };
+  });
+  const absent = states.filter(({ state }) => state === undefined).map(({ name }) => name);
+  const faults = [
+    ...states.flatMap(({ name, state = "deployed" }) => (state === "deployed" ? [] : [`${name} is ${state}`])),
+    ...(world.chartsOptional ? [] : absent.map((name) => `${name} is not installed`)),
+    ...(world.machines.lacking.nodes ? [] : trouble),
+  ];
+  if (faults.length === 0 && absent.length > 0) return skip("charts", `Not installed: ${listOf(absent)}`);
+  return judge("charts", faults, `${counted(releases.length, "release")} deployed`);
 }
 
 function judgeCertificates(certificates: readonly CertificateStatus[]): LayerStatus {

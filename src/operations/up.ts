@@ -8,12 +8,12 @@ import { Session } from "./session.js";
 import { applyPlan } from "./steps/apply.js";
 import { Watch } from "./steps/await-cluster.js";
 import { commit, refuseLosses, refuseQuorumLoss } from "./steps/commit.js";
-import { prepare } from "./steps/prepare.js";
+import { DEFAULT_TIMEOUT, prepare } from "./steps/prepare.js";
 
 export interface UpOptions extends PlanOptions, ConfirmOptions {
   /** Goes on even when the plan ends an etcd member or changes the API's name. */
   readonly allowDataLoss?: boolean;
-  /** How long to wait for the API, and then for the nodes. Default: 1200. */
+  /** How long to wait for the API, for the nodes, and for each release. Default: 1200. */
   readonly timeoutSeconds?: number;
 }
 
@@ -27,8 +27,8 @@ export async function up(project: Project, options: UpOptions = {}): Promise<UpR
   options.onEvent?.({ type: "warnings", diagnostics: compiled.diagnostics });
   return Session.with(project, compiled.cluster, options, async (session) => {
     const { run, world } = session;
-    const prepared = await prepare(session, "up", options.update ?? false);
-    const { cluster, plan, tofu } = prepared;
+    const prepared = await prepare(session, "up", options);
+    const { cluster, plan, tofu, infrastructure, addons } = prepared;
 
     run.emit({ type: "plan", plan });
     refuseQuorumLoss(session, plan);
@@ -36,17 +36,25 @@ export async function up(project: Project, options: UpOptions = {}): Promise<UpR
     await askFirst(run, plan, options);
 
     const record = await commit(session, prepared);
-    if (plan.changed) await run.step("apply", "Apply", () => applyPlan(run, tofu, plan.changes));
+    if (infrastructure.changed) await run.step("apply", "Apply", () => applyPlan(run, tofu, infrastructure.changes));
 
     const { lacking } = world.machines;
-    const watch = new Watch(session, cluster, options.timeoutSeconds ?? 1200);
+    const watch = new Watch(session, cluster, options.timeoutSeconds ?? DEFAULT_TIMEOUT);
     await run.stepUnless(lacking.api, "api", "Wait for the API", async () => {
       await world.machines.start(cluster);
       await watch.api();
       await session.save({ ...record, founded: true });
     });
+    await run.stepUnless(lacking.api, "network", "Install the network", async (remarks) => {
+      await addons.applyNetwork();
+      remarks.leftOut = addons.missing("network");
+    });
     await run.stepUnless(lacking.nodes, "nodes", "Wait for the nodes", async (remarks) => {
-      remarks.detail = `${counted(await watch.nodes(), "node")} joined`;
+      remarks.detail = `${counted(await watch.nodes(), "node")} Ready`;
+    });
+    await run.stepUnless(lacking.api, "charts", "Install the other charts", async (remarks) => {
+      await addons.applyWorkloads();
+      remarks.leftOut = addons.missing("workloads");
     });
     return { ...plan, steps: run.steps };
   });

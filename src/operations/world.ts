@@ -5,6 +5,7 @@ import type { Project } from "../spec/load.js";
 import { type PassphraseNeed, userPassphrase } from "../state/passphrase.js";
 import type { AwsSettings } from "../tools/aws/client.js";
 import { Instances } from "../tools/aws/instances.js";
+import { type ChartSource, Charts } from "../tools/charts.js";
 import { createExclusively } from "../tools/files.js";
 import type { Environment } from "../tools/folders.js";
 import type { Address } from "../tools/kubernetes.js";
@@ -27,6 +28,9 @@ export interface World {
     /** Where the provider comes from; nothing for OpenTofu's registry. */
     mirror(): Promise<string | undefined>;
   };
+  readonly charts: ChartSource;
+  /** Whether `up` goes on without a chart that cannot be had. */
+  readonly chartsOptional: boolean;
   readonly machines: {
     /** What will never appear in this world, with the reason. Waiting for it is then a skipped step. */
     readonly lacking: { readonly api?: string; readonly nodes?: string };
@@ -71,6 +75,8 @@ export function realWorld(project: Project, options: RunOptions = {}): World {
       mirror: async () =>
         toolchain.installed(PROVIDER_PACKAGE) || toolchain.installer ? toolchain.providerMirror() : undefined,
     },
+    charts: new Charts(process.env, toolchain, options.signal),
+    chartsOptional: false,
     machines: {
       lacking: {},
       // EC2 starts them.

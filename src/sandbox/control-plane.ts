@@ -27,9 +27,11 @@ export class StandInControlPlane {
   readonly #services: Services;
   readonly #folder: string;
   readonly #pki: string;
+  readonly #podSecurity: string;
   #port = 0;
 
-  constructor(services: Services, folder: string) {
+  constructor(services: Services, folder: string, podSecurity = "privileged") {
+    this.#podSecurity = podSecurity;
     this.#services = services;
     this.#folder = folder;
     this.#pki = join(folder, "pki");
@@ -130,7 +132,19 @@ export class StandInControlPlane {
     this.#port = await freePort();
     const credentials = credentialsOf(await readFile(join(this.#folder, "super-admin.conf"), "utf8"));
     const api = new KubernetesApi({ address: this.address, serverName: "kubernetes", credentials });
+    const configuration = {
+      apiVersion: "pod-security.admission.config.k8s.io/v1",
+      kind: "PodSecurityConfiguration",
+      defaults: { enforce: this.#podSecurity },
+      exemptions: { namespaces: ["kube-system"] },
+    };
+    const admission = { apiVersion: "apiserver.config.k8s.io/v1", kind: "AdmissionConfiguration" };
+    await writeFile(
+      join(this.#folder, "admission.yaml"),
+      printYaml({ ...admission, plugins: [{ name: "PodSecurity", configuration }] }),
+    );
     const args = [
+      "--admission-control-config-file=admission.yaml",
       `--etcd-servers=${ETCD_CLIENTS}`,
       "--bind-address=127.0.0.1",
       `--secure-port=${this.#port}`,

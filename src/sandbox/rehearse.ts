@@ -35,6 +35,7 @@ interface Stage {
   readonly options: WorldOptions;
   /** What the emulator held before `up`. */
   readonly before: Census;
+  upSteps: readonly StepResult[];
 }
 
 interface Drill {
@@ -63,6 +64,15 @@ const DRILLS: readonly Drill[] = [
     run: (stage, remarks) => requireHealthy(stage, "api", remarks),
     obstacle: ({ sandbox }) => sandbox.world.machines.lacking.api,
   },
+  {
+    id: "charts",
+    title: "Every release is deployed",
+    run: (stage, remarks) => requireHealthy(stage, "charts", remarks),
+    obstacle: ({ upSteps }) => {
+      const skipped = upSteps.filter(({ id, status }) => ["network", "charts"].includes(id) && status === "skipped");
+      return [...new Set(skipped.map(({ detail }) => detail))].join("\n") || undefined;
+    },
+  },
   NODES,
   { id: "down", title: "Take the cluster down", run: takeDown },
   { id: "leftovers", title: "Nothing is left", run: requireNothingLeft },
@@ -86,7 +96,14 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
       sandbox = await Sandbox.temporary(options);
       await sandbox.cloud.seed(cluster);
       const inner = { world: sandbox.world, signal: options.signal, onEvent: (event: Event) => relay(run, event) };
-      return { project, cluster, sandbox, options: inner, before: await sandbox.cloud.census(cluster.aws.region) };
+      return {
+        project,
+        cluster,
+        sandbox,
+        options: inner,
+        upSteps: [],
+        before: await sandbox.cloud.census(cluster.aws.region),
+      };
     });
     for (const drill of DRILLS) {
       await run.stepUnless(drill.obstacle?.(stage), drill.id, drill.title, (remarks) => drill.run(stage, remarks));
@@ -114,8 +131,9 @@ function relay(run: Run, event: Event): void {
   else if (event.type === "progress" || event.type === "waiting" || event.type === "notice") run.emit(event);
 }
 
-async function bringUp({ project, options }: Stage, remarks: Remarks): Promise<void> {
-  const { changes } = await up(project, options);
+async function bringUp(stage: Stage, remarks: Remarks): Promise<void> {
+  const { changes, steps } = await up(stage.project, stage.options);
+  stage.upSteps = steps;
   remarks.detail = `${counted(changes.length, "resource")} created`;
   remarks.figures = { resources: changes.length };
 }

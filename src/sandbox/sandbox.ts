@@ -7,6 +7,7 @@ import { toolchainFor, type World } from "../operations/world.js";
 import { randomPassphrase } from "../state/passphrase.js";
 import { Instances } from "../tools/aws/instances.js";
 import { Parameters } from "../tools/aws/parameters.js";
+import { Charts } from "../tools/charts.js";
 import { readIfPresent, writeAtomically } from "../tools/files.js";
 import { cacheFolder } from "../tools/folders.js";
 import { awaitEnd, identify, isRunning, kill, type ProcessId } from "../tools/process-id.js";
@@ -24,6 +25,8 @@ interface Manifest {
   readonly passphrase: string;
   /** The process that it ends with. Absent when it lasts from `up` to `down`. */
   readonly holder?: ProcessId;
+  /** The Pod Security level of namespaces that name none. Default: `privileged`, as with kubeadm. */
+  readonly podSecurity?: "baseline";
   /** The programs of the API layer, or why they cannot be had. */
   readonly api: ApiPrograms | string;
 }
@@ -45,7 +48,7 @@ export class Sandbox {
   ) {
     const { api } = manifest;
     const access = ({ aws }: Cluster) => ({ ...cloud.sdkSettings, region: aws.region });
-    const controlPlane = new StandInControlPlane(services, join(folder, "control-plane"));
+    const controlPlane = new StandInControlPlane(services, join(folder, "control-plane"), manifest.podSecurity);
     this.#folder = folder;
     this.#controlPlane = controlPlane;
     this.cloud = cloud;
@@ -55,6 +58,8 @@ export class Sandbox {
       toolchain,
       aws: cloud.sdkSettings,
       tofu: { env: cloud.tofuEnvironment, overrides: cloud.tofuOverrides, mirror: () => toolchain.providerMirror() },
+      charts: new Charts(process.env, toolchain, signal),
+      chartsOptional: true,
       machines: {
         lacking: { nodes: NO_MACHINES, api: typeof api === "string" ? api : undefined },
         start: async (cluster) => {
@@ -69,7 +74,7 @@ export class Sandbox {
   }
 
   /** One that ends with this process, whatever ends that. */
-  static async temporary(options: RunOptions): Promise<Sandbox> {
+  static async temporary(options: RunOptions & Pick<Manifest, "podSecurity">): Promise<Sandbox> {
     const parent = join(cacheFolder(process.env), "rehearsals");
     await mkdir(parent, { recursive: true });
     for (const name of await readdir(parent)) {
@@ -96,14 +101,25 @@ export class Sandbox {
     return sandbox;
   }
 
-  static async #create(folder: string, holder: ProcessId | undefined, options: RunOptions): Promise<Sandbox> {
+  static async #create(
+    folder: string,
+    holder: ProcessId | undefined,
+    options: RunOptions & Pick<Manifest, "podSecurity">,
+  ): Promise<Sandbox> {
     const toolchain = toolchainFor(options);
     const services = new Services(folder, holder === undefined);
     try {
       await toolchain.find("tofu");
       await toolchain.providerMirror();
+      await toolchain.find("helm");
       const python = await toolchain.find("moto");
-      const manifest: Manifest = { format: 1, passphrase: randomPassphrase(), holder, api: await findApi(toolchain) };
+      const manifest: Manifest = {
+        format: 1,
+        passphrase: randomPassphrase(),
+        holder,
+        podSecurity: options.podSecurity,
+        api: await findApi(toolchain),
+      };
       await writeAtomically(join(folder, MANIFEST), JSON.stringify(manifest));
       const cloud = await Cloud.start(services, join(folder, "emulator"), python, options.signal);
       return new Sandbox(folder, manifest, services, cloud, toolchain, options.signal);
@@ -131,7 +147,7 @@ export class Sandbox {
   standIns(): string[] {
     return [
       "AWS is moto, an emulator. It judges neither IAM policies, quotas nor capacity, and it is given the zones, images, key pairs, disk key and bucket that the file names.",
-      "No machine boots, so no user data runs and no node joins.",
+      "No machine boots, so no user data runs and no node joins. Charts are installed without their hooks, and no pod starts.",
       ...(this.world.machines.lacking.api
         ? []
         : [

@@ -44,7 +44,10 @@ export function parseYaml(text: string): Parsed {
   // One slip makes the parser stumble over what follows, so only the first is worth reading.
   const first = errors.sort((a, b) => a.pos[0] - b.pos[0])[0];
   if (first) {
-    const hint = SYNTAX_HINTS[first.code] ?? "Check the quotes, brackets and indentation here and just above.";
+    const lookalike = text.split("\n")[at(first.pos[0]).line - 1]?.includes("\u00a0");
+    const hint = lookalike
+      ? "This line has a no-break space, as text copied from a web page does. Type an ordinary one."
+      : (SYNTAX_HINTS[first.code] ?? "Check the quotes, brackets and indentation here and just above.");
     throw new Unreadable("file/syntax", first.message.replace(/: "[\s\S]*/, ""), hint, at(first.pos[0]));
   }
 

@@ -8,6 +8,20 @@ export const RECORD_FORMAT = 1;
 /** Costs a guesser about as much as the PBKDF2 with which OpenTofu guards the same passphrase. */
 const SCRYPT_WORK_FACTOR = 16;
 
+/** PEM text. */
+const keyPair = z.object({ certificate: z.string(), key: z.string() });
+
+const meshCertificates = z.object({
+  anchor: keyPair,
+  issuer: keyPair,
+  proxyInjector: keyPair,
+  profileValidator: keyPair,
+  policyValidator: keyPair,
+});
+
+export type KeyPair = z.output<typeof keyPair>;
+export type MeshCertificates = z.output<typeof meshCertificates>;
+
 /** Loose, so that fields which a newer Keelson added survive a run of this one. */
 const recordSchema = z.looseObject({
   format: z.literal(RECORD_FORMAT),
@@ -23,6 +37,8 @@ const recordSchema = z.looseObject({
   founded: z.boolean(),
   /** For each control-plane machine's address, a digest of the boot settings that it was made with. */
   bootDigests: z.record(z.string(), z.string()),
+  /** Linkerd's. They stay when Linkerd is turned off, so that the anchor is never made twice. */
+  mesh: z.optional(meshCertificates),
 });
 
 /** What Keelson remembers of a cluster, besides OpenTofu's state. */

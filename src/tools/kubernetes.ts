@@ -1,8 +1,12 @@
 import { X509Certificate } from "node:crypto";
 import { request } from "node:https";
+import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
 import { parse } from "yaml";
 import { KeelsonError } from "../errors.js";
+
+/** Seconds of silence after which a request fails. */
+const PATIENCE = 15;
 
 /** PEM text. */
 export interface Credentials {
@@ -25,9 +29,36 @@ export interface ApiAccess {
   readonly credentials: Credentials;
 }
 
-export interface Node {
-  readonly metadata: { readonly name: string; readonly annotations?: Readonly<Record<string, string>> };
-  readonly status?: { readonly conditions?: readonly { type: string; status: string; message?: string }[] };
+type Strings = Readonly<Record<string, string>>;
+
+export interface KubernetesObject {
+  readonly apiVersion?: string;
+  readonly kind?: string;
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly labels?: Strings;
+    readonly annotations?: Strings;
+    readonly generation?: number;
+    readonly creationTimestamp?: string;
+    readonly ownerReferences?: readonly { readonly kind: string; readonly name: string }[];
+  };
+}
+
+export interface Condition {
+  readonly type: string;
+  readonly status: string;
+  readonly message?: string;
+}
+
+export interface Node extends KubernetesObject {
+  readonly status?: { readonly conditions?: readonly Condition[] };
+}
+
+interface Answer {
+  readonly found: boolean;
+  readonly body: string;
+  readonly serverExpiry: Date;
 }
 
 /** The credentials in a kubeconfig that kubeadm wrote. */
@@ -66,33 +97,61 @@ export class KubernetesApi {
     return (await this.#request("GET", "/readyz")).serverExpiry;
   }
 
-  async nodes(): Promise<Node[]> {
-    return (JSON.parse((await this.#request("GET", "/api/v1/nodes")).body) as { items: Node[] }).items;
+  nodes(): Promise<Node[]> {
+    return this.list("/api/v1/nodes");
+  }
+
+  async list<T = KubernetesObject>(collection: string, query: Strings = {}): Promise<T[]> {
+    const { body } = await this.#request("GET", `${collection}?${new URLSearchParams(query)}`);
+    return (JSON.parse(body) as { items: T[] }).items;
+  }
+
+  /** Nothing when it does not exist. */
+  async get<T = KubernetesObject>(path: string): Promise<T | undefined> {
+    const { found, body } = await this.#request("GET", path, undefined, true);
+    return found ? (JSON.parse(body) as T) : undefined;
   }
 
   async create(collection: string, object: object): Promise<void> {
-    await this.#request("POST", collection, JSON.stringify(object));
+    await this.#request("POST", collection, object);
   }
 
-  #request(method: string, path: string, body?: string): Promise<{ body: string; serverExpiry: Date }> {
+  /** Server-side apply. */
+  async apply(path: string, object: object): Promise<void> {
+    await this.#request("PATCH", `${path}?fieldManager=keelson&force=true`, object);
+  }
+
+  /** Also removes what it owns. It need not exist. */
+  async remove(path: string): Promise<void> {
+    await this.#request("DELETE", `${path}?propagationPolicy=Background`, undefined, true);
+  }
+
+  #request(method: string, path: string, object?: object, mayBeAbsent = false): Promise<Answer> {
     const { address, serverName, credentials } = this.access;
-    const headers = { accept: "application/json, */*", "content-type": "application/json" };
+    const type = method === "PATCH" ? "application/apply-patch+yaml" : "application/json";
+    const headers = { accept: "application/json, */*", "content-type": type };
     const options = { ...address, ...credentials, servername: serverName, method, path, headers };
     return new Promise((resolve, reject) => {
-      const outgoing = request({ ...options, agent: false, timeout: 10_000 }, (response) => {
+      const unreachable = (error: Error): void =>
+        reject(new KeelsonError(`Cannot reach ${serverName}: ${error.message}`));
+      const outgoing = request({ ...options, agent: false, timeout: PATIENCE * 1000 }, (response) => {
         const serverExpiry = new Date((response.socket as TLSSocket).getPeerCertificate().valid_to);
-        const chunks: Buffer[] = [];
-        response.on("data", (chunk: Buffer) => chunks.push(chunk));
-        response.on("error", reject);
-        response.on("end", () => {
-          const status = response.statusCode ?? 500;
-          if (status < 300) resolve({ body: Buffer.concat(chunks).toString(), serverExpiry });
-          else reject(new KeelsonError(`The Kubernetes API answered ${path} with status ${status}`));
-        });
+        const status = response.statusCode ?? 500;
+        text(response).then((body) => {
+          if (status < 300 || (status === 404 && mayBeAbsent)) resolve({ found: status !== 404, body, serverExpiry });
+          else reject(new KeelsonError(`The Kubernetes API answered ${path} with status ${status}${reasonIn(body)}`));
+        }, unreachable);
       });
-      outgoing.on("timeout", () => outgoing.destroy(new Error("no answer within 10 s")));
-      outgoing.on("error", (error) => reject(new KeelsonError(`Cannot reach ${serverName}: ${error.message}`)));
-      outgoing.end(body);
+      outgoing.on("timeout", () => outgoing.destroy(new Error(`no answer within ${PATIENCE} s`)));
+      outgoing.on("error", unreachable).end(object && JSON.stringify(object));
     });
+  }
+}
+
+function reasonIn(body: string): string {
+  try {
+    return `: ${(JSON.parse(body) as { message: string }).message}`;
+  } catch {
+    return "";
   }
 }

@@ -31,6 +31,13 @@ export const PROGRAMS = {
     versionArguments: ["version"],
     accepts: `>=${OPENTOFU.oldest} <${OPENTOFU.below}`,
   },
+  helm: {
+    package: { name: "kubernetes-helm", version: "4.2.0" },
+    purpose: "add-ons and charts",
+    command: "helm",
+    versionArguments: ["version", "--short"],
+    accepts: "^4.0.0",
+  },
   moto: {
     package: { name: "moto", version: "5.1.22" },
     purpose: "the sandbox's AWS",

@@ -6,8 +6,8 @@ const open = [];
 afterAll(() => Promise.all(open.map((sandbox) => sandbox.close())));
 
 /** A sandbox that lasts as long as the test file. */
-export async function sandboxForFile() {
-  const sandbox = await Sandbox.temporary({});
+export async function sandboxForFile(options = {}) {
+  const sandbox = await Sandbox.temporary(options);
   open.push(sandbox);
   return sandbox;
 }

@@ -5,6 +5,7 @@ import { KeelsonError, messageOf } from "../../errors.js";
 import { Instances, type Machine } from "../../tools/aws/instances.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { poll } from "../../tools/poll.js";
+import { explainTrouble } from "../../tools/workloads.js";
 import { counted, listOf } from "../../words.js";
 import type { Session } from "../session.js";
 import { connect } from "./connect.js";
@@ -16,7 +17,7 @@ const LOG_INTERVAL = 20_000;
 const LOGS_AT_ONCE = 5;
 const LOG_LINES = 25;
 
-const hasJoined = ({ node, state }: MachineStatus): boolean => node === "joined" && state === "running";
+const hasJoined = ({ node, state, ready }: MachineStatus): boolean => node === "joined" && ready && state === "running";
 
 /** Waits for a cluster to form, and ends the wait early when a machine says that it gave up. */
 export class Watch {
@@ -52,7 +53,7 @@ export class Watch {
     throw await this.#timedOut("The control plane did not come up", await this.#members());
   }
 
-  /** Gives the number of nodes. They have joined and run their `postBoot` steps, and need not be Ready. */
+  /** Gives the number of nodes. They have joined, have run their `postBoot` steps, and are Ready. */
   async nodes(): Promise<number> {
     const api = await this.api();
     let short: GroupStatus[] = [];
@@ -76,6 +77,13 @@ export class Watch {
     });
     if (joined !== undefined) return joined;
     const late = short.flatMap(({ instances }) => instances).filter((machine) => !hasJoined(machine));
+    if (late.length > 0 && late.every(({ node }) => node === "joined")) {
+      // They booted, so the fault is the network's.
+      const reasons = late.map((machine) => `${describeMachine(machine)}: ${machine.reason ?? machine.state}`);
+      const trouble = await explainTrouble(api, "kube-system", ["cilium", "aws-cloud"]).catch(() => []);
+      const message = [`Not all nodes became Ready within ${this.#seconds} s:`, ...reasons, ...trouble].join("\n  ");
+      throw new KeelsonError(message, "Remove the cause, and run `keelson up` again.");
+    }
     throw await this.#timedOut(`Not all nodes joined (${tally(short) || unreachable})`, late);
   }
 

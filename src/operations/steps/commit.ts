@@ -31,7 +31,7 @@ export function refuseLosses({ changes }: Plan): void {
 }
 
 /** Writes the lock file and the record before anything is applied, so that no resource exists without them. */
-export async function commit(session: Session, { cluster, lock, plan }: Prepared): Promise<ClusterRecord> {
+export async function commit(session: Session, { cluster, lock, plan, addons }: Prepared): Promise<ClusterRecord> {
   const { lockFile } = session.world;
   if ((await readIfPresent(lockFile))?.toString() !== lock) await writeAtomically(lockFile, lock, 0o644);
   const digests = Object.entries(bootDigests(cluster)).map(([address, digest]) => [
@@ -44,7 +44,7 @@ export async function commit(session: Session, { cluster, lock, plan }: Prepared
     account: session.account,
     founded: false,
   };
-  const record: ClusterRecord = { ...base, lock, bootDigests: Object.fromEntries(digests) };
+  const record: ClusterRecord = { ...base, lock, bootDigests: Object.fromEntries(digests), mesh: addons.mesh };
   await session.save(record);
   return record;
 }

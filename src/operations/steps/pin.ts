@@ -1,5 +1,7 @@
 import { basename } from "node:path";
 import { ubuntuParameter } from "../../catalog/images.js";
+import { chartPins } from "../../cluster/addons/pins.js";
+import type { Release } from "../../cluster/addons/release.js";
 import { type Cluster, machinesOf } from "../../cluster/model.js";
 import { RANGES } from "../../cluster/network.js";
 import { BOOT_REVISION, pinsOf, resolve } from "../../cluster/resolve.js";
@@ -9,6 +11,7 @@ import { formatLock, type Lock } from "../../spec/lock.js";
 import { Invalid } from "../../spec/problems.js";
 import { STATE_FILE } from "../../state/store.js";
 import { Parameters } from "../../tools/aws/parameters.js";
+import { type ObtainedCharts, obtainCharts } from "../addons/obtain.js";
 import { compile } from "../compile.js";
 import { type Session, storeOf } from "../session.js";
 import { isFounded } from "./weigh-plan.js";
@@ -18,9 +21,10 @@ export interface Pinned {
   /** The lock file that `up` would write. */
   readonly lock: string;
   readonly notes: readonly string[];
+  readonly charts: ObtainedCharts;
 }
 
-/** Settles which pins hold, and looks up the images that have none yet. `update` looks all of them up again. */
+/** Settles which pins hold, fetches the charts, and pins the images and charts that are not. `update` pins all anew. */
 export async function pin(session: Session, update: boolean): Promise<Pinned> {
   const { project } = session;
   const held = await chooseLock(session);
@@ -45,10 +49,23 @@ export async function pin(session: Session, update: boolean): Promise<Pinned> {
   }
 
   const bootRevision = update ? BOOT_REVISION : before.bootRevision;
-  const cluster = resolve(spec, project.attachments, { ...before, images, bootRevision });
+  const unfetched = resolve(spec, project.attachments, { ...before, images, bootRevision }, update);
+  const releases = update ? unfetched.releases.map(withoutDigest) : unfetched.releases;
+  const charts = await obtainCharts(session, releases);
+  const digests = new Map(
+    [...charts.found].map(([name, { digest, isArchive }]) => [name, isArchive ? digest : undefined]),
+  );
+  const cluster = resolve(spec, project.attachments, {
+    ...pinsOf(unfetched, 0),
+    charts: chartPins(unfetched.releases, digests),
+  });
   const same = formatLock(pinsOf(cluster, before.serial));
   const lock = held && same === formatLock(held) ? same : formatLock(pinsOf(cluster, before.serial + 1));
-  return { cluster, lock, notes };
+  return { cluster, lock, notes, charts };
+}
+
+function withoutDigest(release: Release): Release {
+  return release.chart.kind === "remote" ? { ...release, chart: { ...release.chart, digest: undefined } } : release;
 }
 
 /** The lock file, unless the state has a newer one. A missing file is made again from the state's copy. */

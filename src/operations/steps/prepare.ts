@@ -4,6 +4,7 @@ import { renderModule } from "../../render/render.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import type { Tofu } from "../../tools/tofu.js";
 import { counted } from "../../words.js";
+import { Addons } from "../addons/addons.js";
 import type { Plan } from "../events.js";
 import type { Session } from "../session.js";
 import { Workspace } from "../workspace.js";
@@ -15,14 +16,29 @@ import { isFounded, markLosses, notesOn } from "./weigh-plan.js";
 
 export interface Prepared extends Pinned {
   readonly tofu: Tofu;
-  /** Saved, ready for `apply`. */
+  /** OpenTofu's part of the plan, saved and ready for `apply`. */
+  readonly infrastructure: Pick<Plan, "changed" | "changes">;
+  readonly addons: Addons;
+  /** All of it. */
   readonly plan: Plan;
 }
 
+/** Seconds, for each wait. */
+export const DEFAULT_TIMEOUT = 1200;
+
+interface Preferences {
+  readonly update?: boolean;
+  readonly timeoutSeconds?: number;
+}
+
 /** The steps that `plan` and `up` share. They change nothing in the account. */
-export async function prepare(session: Session, command: "plan" | "up", update: boolean): Promise<Prepared> {
+export async function prepare(
+  session: Session,
+  command: "plan" | "up",
+  { update = false, timeoutSeconds = DEFAULT_TIMEOUT }: Preferences,
+): Promise<Prepared> {
   const { run } = session;
-  const pinned = await run.step("state", "Open the state", async () => {
+  const pinned = await run.step("state", "Open the state and fetch the charts", async () => {
     await session.lock(command);
     await session.open(command === "up" ? "create" : "trial");
     if (session.record?.removing)
@@ -33,25 +49,27 @@ export async function prepare(session: Session, command: "plan" | "up", update: 
   const module = renderModule(cluster);
   const workspace = await run.step("prepare", "Prepare OpenTofu", () => Workspace.prepare(session, cluster, module));
 
-  const plan = await run.step("plan", "Plan", async (remarks): Promise<Plan> => {
+  return run.step("plan", "Plan", async (remarks): Promise<Prepared> => {
     const found = await survey(session, cluster, workspace, module);
     refuseNamesake(session, cluster, found);
     const founded = await isFounded(session, cluster);
     if (founded) await refuseLostKeys(session, cluster);
     if (found.lost.length > 0) await workspace.write(module, found.lost);
 
-    const { changed, changes } = await makePlan(workspace.tofu);
+    const infrastructure = await makePlan(workspace.tofu);
+    const addons = await Addons.plan(session, cluster, pinned.charts, founded, timeoutSeconds);
+    const changes = [...(founded ? markLosses(infrastructure.changes) : infrastructure.changes), ...addons.changes];
     remarks.detail = summarise(changes);
-    const notes = [...pinned.notes, ...notesOn(session, cluster, changes)];
+    const notes = [...pinned.notes, ...notesOn(session, cluster, changes), ...addons.notes];
     if (found.strays.length > 0) {
       const count = counted(found.strays.length, "resource");
       notes.push(
         `The state has lost ${count} that the file has no place for. Delete by hand:\n${listFound(found.strays)}`,
       );
     }
-    return { where: session.where, changed, changes: founded ? markLosses(changes) : changes, notes };
+    const plan = { where: session.where, changed: infrastructure.changed || changes.length > 0, changes, notes };
+    return { ...pinned, tofu: workspace.tofu, infrastructure, addons, plan };
   });
-  return { ...pinned, tofu: workspace.tofu, plan };
 }
 
 /** Without them no control plane can join, and they must never be made again. */

@@ -52,7 +52,7 @@ export class Removal {
     return this.#survey.foreign.length > 0;
   }
 
-  get plan(): Omit<Plan, "where"> {
+  get plan(): Pick<Plan, "changes" | "notes"> {
     const addresses = new Set([...this.deletions.map(({ address }) => address), ...this.#lostAddresses]);
     const changes = [...addresses].sort().map((address): Change => {
       return { address, action: "delete", ...(isMember(address) && { loses: "etcd, with all of the cluster's data" }) };
@@ -65,7 +65,7 @@ export class Removal {
         `These belong to another state, so they and the keys in SSM stay:\n${listFound(this.#survey.foreign)}`,
       );
     }
-    return { changed: true, changes, notes };
+    return { changes, notes };
   }
 
   /** Imports the lost resources, so that OpenTofu can delete them in the right order, and plans again. */

@@ -1,0 +1,43 @@
+import { describeChart, RELEASE, type Release } from "../../cluster/addons/release.js";
+import type { ChartValues } from "../../spec/schema/chart-values.js";
+import type { Obtained } from "../../tools/charts.js";
+import { chartLabelOf, type Helm, type Installed } from "../../tools/helm.js";
+import type { Change } from "../events.js";
+import { diffValues } from "./values.js";
+
+export interface Wanted {
+  readonly release: Release;
+  readonly chart: Obtained;
+  readonly values: ChartValues;
+}
+
+export const addressOf = ({ namespace, name }: Installed | Release): string => `release.${namespace}/${name}`;
+
+/** What it takes to make an installed release into the wanted one. Nothing when it is that already. */
+export async function compareRelease(
+  helm: Helm,
+  wanted: Wanted,
+  installed: Installed | undefined,
+): Promise<Change | undefined> {
+  if (!installed) return creation(wanted.release);
+  const values = diffValues(await helm.values(installed), wanted.values);
+  const attributes = [
+    ...(installed.managed ? [] : ["taken over from whoever installed it"]),
+    ...(installed.status === "deployed" ? [] : [`was left ${installed.status}`]),
+    ...(installed.chartLabel === chartLabelOf(wanted.chart) ? [] : [`chart ${describeChart(wanted.release.chart)}`]),
+    ...(values.length > 0 ? ["values"] : []),
+  ];
+  return attributes.length > 0 ? { address: addressOf(installed), action: "update", attributes, values } : undefined;
+}
+
+export function creation(release: Release): Change {
+  return { address: addressOf(release), action: "create", attributes: [`chart ${describeChart(release.chart)}`] };
+}
+
+/** Keelson's releases that the file no longer has, in the reverse of the order of installation. */
+export function unwanted(installed: readonly Installed[], releases: readonly Release[]): Installed[] {
+  const order: string[] = Object.values(RELEASE);
+  const rank = ({ name }: Installed): number => (order.includes(name) ? order.indexOf(name) : order.length);
+  const addresses = new Set(releases.map(addressOf));
+  return installed.filter((one) => one.managed && !addresses.has(addressOf(one))).sort((a, b) => rank(b) - rank(a));
+}

@@ -1,0 +1,49 @@
+import { isDeepStrictEqual } from "node:util";
+import { API_HOST, mergeValues, RELEASE, type Release } from "../../cluster/addons/release.js";
+import { formatPath, type Path } from "../../spec/diagnostic.js";
+import type { ChartValues, Json } from "../../spec/schema/chart-values.js";
+import { isMapping } from "../../spec/tree.js";
+import type { KeyPair, MeshCertificates } from "../../state/record.js";
+import { mayBeSecret } from "../../words.js";
+import type { ValueChange } from "../events.js";
+
+const SECRET_WORDS = /passw|passphrase|secret|token|credential|auth|key|pem\b|cert|bundle|dsn|salt|webhookurl/i;
+const MASK = "(secret)";
+
+/** A release's values, with what only `up` knows. */
+export function finalValues(release: Release, apiHost: string, mesh: MeshCertificates | undefined): ChartValues {
+  if (release.stage === "network") {
+    return JSON.parse(JSON.stringify(release.values), (_, value: Json) =>
+      value === API_HOST ? apiHost : value,
+    ) as ChartValues;
+  }
+  if (release.name !== RELEASE.linkerd || !mesh) return release.values;
+  const pem = ({ certificate, key }: KeyPair): ChartValues => ({ crtPEM: certificate, keyPEM: key });
+  const webhook = (pair: KeyPair): ChartValues => ({ ...pem(pair), caBundle: mesh.anchor.certificate });
+  return mergeValues(release.values, {
+    identityTrustAnchorsPEM: mesh.anchor.certificate,
+    identity: { issuer: { tls: pem(mesh.issuer) } },
+    proxyInjector: webhook(mesh.proxyInjector),
+    profileValidator: webhook(mesh.profileValidator),
+    policyValidator: webhook(mesh.policyValidator),
+  });
+}
+
+/** Each value that differs. Text is masked wherever its key, a key above it or its look suggests a secret. */
+export function diffValues(before: Json | undefined, after: Json | undefined, path: Path = []): ValueChange[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  const [was, will] = [before, after].map((side) => (isMapping(side) ? (side as ChartValues) : undefined));
+  const keys = Object.keys({ ...was, ...will }).sort();
+  if (keys.length > 0 && (was || before === undefined) && (will || after === undefined)) {
+    return keys.flatMap((key) => diffValues(was?.[key], will?.[key], [...path, key]));
+  }
+  // A list is judged whole, since `{name: PASSWORD, value: …}` has its secret under an innocent key.
+  const isSecret = (value: Json | undefined): boolean => {
+    const text = JSON.stringify(value) ?? "";
+    return SECRET_WORDS.test(path.join(".")) || SECRET_WORDS.test(text) || mayBeSecret(text);
+  };
+  const secret = isSecret(before) || isSecret(after);
+  const show = (value: Json | undefined): string | undefined =>
+    value === undefined ? undefined : secret && typeof value !== "boolean" ? MASK : JSON.stringify(value);
+  return [{ path: formatPath(path), before: show(before), after: show(after) }];
+}

@@ -1,0 +1,90 @@
+// The certificate library needs this loaded first.
+import "reflect-metadata";
+import { KeyObject, randomBytes, webcrypto } from "node:crypto";
+import * as x509 from "@peculiar/x509";
+import { LINKERD_NAMESPACE } from "../cluster/addons/linkerd.js";
+import { expiryOf } from "../tools/kubernetes.js";
+import type { KeyPair, MeshCertificates } from "./record.js";
+
+const DAY = 86_400_000;
+const ANCHOR_DAYS = 3650;
+const LEAF_DAYS = 365;
+/** `linkerd check` warns from here on too. */
+export const RENEW_WITHIN_DAYS = 60;
+/** For nodes whose clocks are behind this machine's. */
+const BACKDATING = 3_600_000;
+const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+
+/** What the anchor signs, by the chart's name for it. */
+const SUBJECTS = {
+  issuer: "identity.linkerd.cluster.local",
+  proxyInjector: `linkerd-proxy-injector.${LINKERD_NAMESPACE}.svc`,
+  profileValidator: `linkerd-sp-validator.${LINKERD_NAMESPACE}.svc`,
+  policyValidator: `linkerd-policy-validator.${LINKERD_NAMESPACE}.svc`,
+} as const;
+
+/**
+ * Makes what is missing, and renews what expires soon. The anchor is made only when there is nothing at all. It signs
+ * the webhooks' certificates too, so that the API server trusts the old and the new one while their pods roll.
+ */
+export async function ensureMeshCertificates(
+  present: MeshCertificates | undefined,
+  now: Date,
+): Promise<MeshCertificates> {
+  const days = (count: number): number => now.getTime() + count * DAY;
+  const anchor = present?.anchor ?? (await issue("root.linkerd.cluster.local", 1, now, days(ANCHOR_DAYS)));
+  const end = Math.min(days(LEAF_DAYS), expiryOf(anchor.certificate).getTime());
+  const ensure = (name: keyof typeof SUBJECTS): KeyPair | Promise<KeyPair> => {
+    const held = present?.[name];
+    // Near the anchor's own end, a new one would last no longer.
+    if (held && expiryOf(held.certificate).getTime() >= Math.min(days(RENEW_WITHIN_DAYS), end)) return held;
+    return issue(SUBJECTS[name], name === "issuer" ? 0 : undefined, now, end, anchor);
+  };
+  return {
+    anchor,
+    issuer: await ensure("issuer"),
+    proxyInjector: await ensure("proxyInjector"),
+    profileValidator: await ensure("profileValidator"),
+    policyValidator: await ensure("policyValidator"),
+  };
+}
+
+/** `pathLength` makes it a CA. Without `signer` it signs itself. */
+async function issue(
+  name: string,
+  pathLength: number | undefined,
+  now: Date,
+  end: number,
+  signer?: KeyPair,
+): Promise<KeyPair> {
+  const keys = await webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
+  const parent = signer && new x509.X509Certificate(signer.certificate);
+  const { keyCertSign, cRLSign, digitalSignature } = x509.KeyUsageFlags;
+  const isCa = pathLength !== undefined;
+  const certificate = await x509.X509CertificateGenerator.create({
+    serialNumber: `01${randomBytes(16).toString("hex")}`,
+    subject: `CN=${name}`,
+    issuer: parent?.subject ?? `CN=${name}`,
+    notBefore: new Date(now.getTime() - BACKDATING),
+    notAfter: new Date(end),
+    signingAlgorithm: ALGORITHM,
+    publicKey: keys.publicKey,
+    signingKey: signer
+      ? await webcrypto.subtle.importKey("pkcs8", x509.PemConverter.decodeFirst(signer.key), ALGORITHM, false, ["sign"])
+      : keys.privateKey,
+    extensions: [
+      new x509.BasicConstraintsExtension(isCa, pathLength, true),
+      new x509.KeyUsagesExtension(isCa ? keyCertSign | cRLSign : digitalSignature, true),
+      await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
+      ...(parent ? [await x509.AuthorityKeyIdentifierExtension.create(parent.publicKey)] : []),
+      ...(isCa
+        ? []
+        : [
+            new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
+            new x509.SubjectAlternativeNameExtension([{ type: "dns", value: name }]),
+          ]),
+    ],
+  });
+  const key = KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" }).toString();
+  return { certificate: `${certificate.toString("pem")}\n`, key };
+}

@@ -1,0 +1,144 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, open, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { execa } from "execa";
+import { parseAllDocuments } from "yaml";
+import { LABEL } from "../cluster/names.js";
+import { KeelsonError } from "../errors.js";
+import { printYaml } from "../render/yaml.js";
+import type { ChartValues } from "../spec/schema/chart-values.js";
+import type { Obtained } from "./charts.js";
+import { kubeconfigFor } from "./kubeconfig.js";
+import type { KubernetesApi, KubernetesObject } from "./kubernetes.js";
+
+export interface ReleaseId {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+/** The newest revision of a release. */
+export interface Installed extends ReleaseId {
+  readonly revision: number;
+  /** Helm's word for it, such as `deployed` or `pending-upgrade`. */
+  readonly status: string;
+  /** Whether Keelson installed it. */
+  readonly managed: boolean;
+  readonly chartLabel: string | undefined;
+}
+
+export interface Installation extends ReleaseId {
+  readonly chart: Obtained;
+  readonly values: ChartValues;
+  readonly runHooks: boolean;
+}
+
+export interface HelmOptions {
+  readonly program: string;
+  readonly api: KubernetesApi;
+  /** Helm's home. It gets nothing of the user's. */
+  readonly folder: string;
+  readonly timeoutSeconds: number;
+  readonly signal?: AbortSignal;
+}
+
+/** A label's value has at most 63 characters. */
+export const chartLabelOf = ({ digest }: Obtained): string => digest.slice(0, 40);
+
+/** Read from the labels of Helm's own records, because `helm list` does not show Keelson's. */
+export async function installedReleases(api: KubernetesApi): Promise<Installed[]> {
+  const records = await api.list("/api/v1/secrets", { labelSelector: "owner=helm,status!=superseded" });
+  const revisions = records.map(({ metadata: { namespace = "", labels = {} } }): Installed => {
+    const { name = "", version, status = "" } = labels;
+    return {
+      name,
+      namespace,
+      revision: Number(version),
+      status,
+      managed: LABEL.managed in labels,
+      chartLabel: labels[LABEL.chart],
+    };
+  });
+  const oldestFirst = revisions.sort((a, b) => a.revision - b.revision);
+  return [...new Map(oldestFirst.map((one) => [`${one.namespace}/${one.name}`, one])).values()];
+}
+
+export class Helm {
+  readonly #options: HelmOptions;
+
+  constructor(options: HelmOptions) {
+    this.#options = options;
+  }
+
+  async values(release: ReleaseId): Promise<ChartValues> {
+    return (JSON.parse(await this.#run(["get", "values", "--output=json"], release)) ?? {}) as ChartValues;
+  }
+
+  async hooks(release: ReleaseId): Promise<KubernetesObject[]> {
+    const documents = parseAllDocuments(await this.#run(["get", "hooks"], release), { logLevel: "silent" });
+    return [...documents].flatMap((document) => (document.toJS() as KubernetesObject | null) ?? []);
+  }
+
+  /** Installs or upgrades. It waits for hooks and for nothing else. */
+  async install(installation: Installation): Promise<void> {
+    const { chart, values, runHooks } = installation;
+    const args = [
+      ...["upgrade", "--install", "--create-namespace", "--reset-values", "--values=-", this.#timeout],
+      // The file wins over whatever else has changed the release's objects.
+      ...["--server-side=true", "--force-conflicts"],
+      `--labels=${LABEL.managed}=true,${LABEL.chart}=${chartLabelOf(chart)}`,
+      ...(runHooks ? [] : ["--no-hooks"]),
+    ];
+    await this.#run(args, installation, chart.path, printYaml(values));
+  }
+
+  async uninstall(release: ReleaseId, runHooks: boolean): Promise<void> {
+    await this.#run(["uninstall", "--ignore-not-found", this.#timeout, ...(runHooks ? [] : ["--no-hooks"])], release);
+  }
+
+  /** Helm refuses a release whose last operation never ended. Without that revision's record, it carries on. */
+  async forgetRevision({ name, namespace, revision }: Installed): Promise<void> {
+    await this.#options.api.remove(`/api/v1/namespaces/${namespace}/secrets/sh.helm.release.v1.${name}.v${revision}`);
+  }
+
+  get #timeout(): string {
+    return `--timeout=${Math.max(this.#options.timeoutSeconds, 1)}s`;
+  }
+
+  async #run(args: readonly string[], { name, namespace }: ReleaseId, chart?: string, input = ""): Promise<string> {
+    const { program, api, folder, signal } = this.#options;
+    await mkdir(folder, { recursive: true });
+    const path = join(folder, `${randomUUID()}.kubeconfig`);
+    const kubeconfig = await open(path, "wx", 0o600);
+    try {
+      // On Linux the credentials never have a name, so no kill can leave them on the disk.
+      const nameless = process.platform === "linux";
+      if (nameless) await rm(path);
+      await kubeconfig.writeFile(JSON.stringify(kubeconfigFor("keelson", api.access)));
+      const env = { HOME: folder, KUBECONFIG: nameless ? `/proc/${process.pid}/fd/${kubeconfig.fd}` : path };
+      const operands = [name, ...(chart ? [chart] : []), `--namespace=${namespace}`];
+      const options = {
+        env,
+        extendEnv: false,
+        input,
+        reject: false,
+        cancelSignal: signal,
+        forceKillAfterDelay: 30_000,
+      };
+      const { failed, stdout, stderr } = await execa(program, [...args, ...operands], options);
+      signal?.throwIfAborted();
+      const reason = stderr
+        .slice(Math.max(stderr.search(/^Error: /m), 0))
+        .replace(/^Error: /, "")
+        .trim();
+      if (failed)
+        throw new KeelsonError(
+          `helm ${args[0]} of ${name} failed: ${reason}`,
+          "Remove the cause, and run `keelson up` again.",
+        );
+      return stdout;
+    } finally {
+      await kubeconfig.close();
+      await rm(path, { force: true });
+    }
+  }
+}
