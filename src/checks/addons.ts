@@ -1,4 +1,5 @@
 import { CILIUM, LINKERD, lineOf } from "../catalog/charts.js";
+import { NEWEST_PATCH, OLDEST_MINOR } from "../catalog/kubernetes.js";
 import { HA_REPLICAS, LINKERD_NAMESPACE, linkerdSettings } from "../cluster/addons/linkerd.js";
 import { RELEASE, valueAt } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
@@ -38,8 +39,8 @@ export const addonRules: readonly Rule[] = [
           const fitting = [...lines].filter(
             ([, { kubernetes }]) => kubernetes[0] <= cluster.version.minor && cluster.version.minor <= kubernetes[1],
           );
-          // Where no version fits, the one at fault is Kubernetes', which has rules of its own.
-          if (fitting.length === 0 && cluster.version.minor < oldest) continue;
+          // Such a version of Kubernetes has a diagnostic of its own.
+          if (cluster.version.minor < OLDEST_MINOR || !NEWEST_PATCH.has(cluster.version.minor)) continue;
           yield {
             path,
             message: `${title} ${line} is tested with Kubernetes 1.${oldest} to 1.${newest}, not ${cluster.version.series}`,

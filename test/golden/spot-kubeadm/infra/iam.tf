@@ -53,6 +53,16 @@ resource "aws_iam_role_policy" "control_plane" {
         ]
       },
       {
+        Effect = "Allow"
+        Sid    = "CloudController"
+        Action = [
+          "ec2:DescribeAvailabilityZones",
+          "ec2:DescribeInstanceTopology",
+          "ec2:DescribeInstances",
+        ]
+        Resource = ["*"]
+      },
+      {
         Effect   = "Allow"
         Sid      = "ShareKeys"
         Action   = ["ssm:GetParameter", "ssm:PutParameter"]
