@@ -8,7 +8,7 @@ import { pinsOf, resolve } from "../src/cluster/resolve.js";
 import { render } from "../src/index.js";
 import { diffValues, finalValues } from "../src/operations/addons/values.js";
 import { compile } from "../src/operations/compile.js";
-import { ensureMeshCertificates } from "../src/state/mesh-certificates.js";
+import { ensureMeshCertificates } from "../src/state/certificates.js";
 import { needs } from "./support/programs.js";
 import { diagnosticsOf, EXAMPLE, edited, folderWith, projectOf, ROOT } from "./support/project.js";
 
@@ -156,7 +156,7 @@ describe("upstream's own values and schemas", () => {
       upstream(context, `linkerd-edge-26.6.3/${name}`),
     );
     const { cluster } = compile(await projectOf(edited(FULL)));
-    const own = finalValues(cluster.releases.at(-1), "", await ensureMeshCertificates(undefined, new Date()));
+    const own = finalValues(cluster.releases.at(-1), "", { mesh: await ensureMeshCertificates(undefined, new Date()) });
     const { heartbeatResources, controller, ...ha } = parse(recommended);
     expect(own).toMatchObject(ha);
     expect(leaves(own).filter((path) => path.some((key) => !`${text}${recommended}`.includes(`${key}:`)))).toEqual([]);
@@ -219,6 +219,15 @@ describe("Linkerd's certificates", () => {
     const last = await ensureMeshCertificates(first, after(3620));
     expect([last.anchor, changed(last, await ensureMeshCertificates(last, after(3630)))]).toEqual([first.anchor, []]);
   });
+});
+
+test.for([
+  { DB_PASS: "hunter2" },
+  { adminPwd: "hunter2" },
+  { url: "root:hunter2@tcp(db)/x" },
+  { list: [{ name: "a", key: "hunter2" }] },
+])("%j is masked", (values) => {
+  expect(diffValues({}, values)).toMatchObject([{ after: "(secret)" }]);
 });
 
 test("a difference of values shows what is harmless, and masks the rest", () => {

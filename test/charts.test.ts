@@ -8,7 +8,7 @@ import { down, kubeconfig, load, plan, status, up } from "../src/index.js";
 import { awaitReleases } from "../src/operations/addons/await.js";
 import { compile } from "../src/operations/compile.js";
 import { Run } from "../src/operations/run.js";
-import { ensureMeshCertificates } from "../src/state/mesh-certificates.js";
+import { ensureMeshCertificates } from "../src/state/certificates.js";
 import { decryptRecord, writeRecord } from "../src/state/record.js";
 import { diskStore } from "../src/state/store.js";
 import { Charts } from "../src/tools/charts.js";
@@ -135,6 +135,31 @@ test("a second `up` makes no new revision, and `status` shows Linkerd's days lef
   });
 });
 
+test("`up` mends objects that were deleted or edited, but not while it could not show that", async () => {
+  await api.remove("/apis/apps/v1/namespaces/apps/deployments/two");
+  await api.apply("/api/v1/namespaces/linkerd/configmaps/linkerd-crds", {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: "linkerd-crds" },
+    data: { greeting: "edited" },
+  });
+  let planned = false;
+  const reach = () => (planned ? world.reach() : { host: "127.0.0.1", port: server.address().port });
+  const onEvent = ({ type }) => {
+    planned ||= type === "plan";
+  };
+  await expect(up(await project(first()), { world: { ...world, reach }, onEvent })).rejects.toThrow(
+    "changes that were not shown",
+  );
+
+  expect((await up(await project(first()), { world })).changes).toMatchObject([
+    { drift: true, attributes: ["ConfigMap linkerd-crds was edited"] },
+    { drift: true, attributes: ["Deployment two is gone"] },
+  ]);
+  expect(await api.get("/apis/apps/v1/namespaces/apps/deployments/two")).toBeDefined();
+  expect((await api.get("/api/v1/namespaces/linkerd/configmaps/linkerd-crds")).data.greeting).toBe("hello");
+});
+
 test("`up` shows and applies new values, charts and certificates, and recovers what a kill left pending", async () => {
   // What Helm leaves when it is killed in an installation: its record, still pending.
   const path = "/api/v1/namespaces/kube-system/secrets/sh.helm.release.v1.aws-node-termination-handler.v1";
@@ -173,7 +198,7 @@ test("`up` shows and applies new values, charts and certificates, and recovers w
   expect(JSON.stringify(result)).not.toMatch(/-secret|BEGIN/);
   expect(await revisions()).toMatchObject({
     one: "2 deployed",
-    two: "2 deployed",
+    two: "3 deployed",
     "aws-node-termination-handler": "1 deployed",
     cilium: "1 deployed",
   });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { load, up } from "../src/index.js";
+import { load, status, up } from "../src/index.js";
+import { liveExpiries } from "../src/operations/addons/expiries.js";
 import { compile } from "../src/operations/compile.js";
 import { Charts } from "../src/tools/charts.js";
 import { installedReleases } from "../src/tools/helm.js";
@@ -63,6 +64,10 @@ withCharts("Cilium, the cloud controller and the termination handler get what th
     chartsOptional: false,
   };
   await sandbox.cloud.seed(compile(await project()).cluster);
+  const refused = await project({ "cilium.values": { cluster: { name: "Not A Name" } } });
+  await expect(up(refused, { world })).rejects.toThrow(
+    /The chart of cilium refuses its values.*cluster name is invalid/,
+  );
   await up(await project(), { world });
   api = await apiOf(sandbox);
 
@@ -73,7 +78,15 @@ withCharts("Cilium, the cloud controller and the termination handler get what th
   };
   expect(envOf(await podOf("daemonsets", "kube-system", "cilium"))).toMatchObject(endpoint);
   expect(await api.get("/apis/batch/v1/namespaces/kube-system/cronjobs/hubble-generate-certs")).toBeDefined();
-  expect(await api.get("/api/v1/namespaces/kube-system/secrets/cilium-ca")).toBeUndefined();
+  expect(
+    JSON.stringify(await api.get("/apis/batch/v1/namespaces/kube-system/cronjobs/hubble-generate-certs")),
+  ).toContain("--ca-reuse-secret");
+  const { certificates } = await status(await project(), { world });
+  expect(Object.fromEntries(certificates.map(({ name, daysLeft }) => [name, daysLeft]))).toMatchObject({
+    "Hubble CA": 3649,
+    "Linkerd issuer": 364,
+  });
+  expect(Object.keys(await liveExpiries(api))).toHaveLength(5);
 
   const controller = await podOf("daemonsets", "kube-system", "aws-cloud-controller-manager");
   expect([controller.hostNetwork, envOf(controller), controller.containers[0].image]).toEqual([
@@ -153,4 +166,7 @@ withCharts("the older versions and `ha` work too", async () => {
   // 1.18 makes Hubble's first certificates in a hook, which Helm would wait for.
   expect(await api.get("/apis/batch/v1/namespaces/kube-system/jobs/hubble-generate-certs")).toBeDefined();
   expect(await api.get("/apis/batch/v1/namespaces/linkerd/cronjobs/linkerd-heartbeat")).toBeUndefined();
+  expect(
+    await up(await project({ "cilium.version": "1.18.2", "linkerd.heartbeat.enabled": false }), { world }),
+  ).toMatchObject({ changed: false });
 });

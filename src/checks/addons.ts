@@ -1,6 +1,6 @@
 import { CILIUM, LINKERD, lineOf } from "../catalog/charts.js";
 import { NEWEST_PATCH, OLDEST_MINOR } from "../catalog/kubernetes.js";
-import { HA_REPLICAS, LINKERD_NAMESPACE, linkerdSettings } from "../cluster/addons/linkerd.js";
+import { LINKERD_NAMESPACE, linkerdSettings } from "../cluster/addons/linkerd.js";
 import { RELEASE, valueAt } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
 import { isPath } from "../spec/schema/charts.js";
@@ -65,24 +65,37 @@ export const addonRules: readonly Rule[] = [
     },
   },
   {
-    id: "linkerd/ha-nodes",
+    id: "addon/no-node",
     severity: "error",
-    explanation: "With `ha`, each of Linkerd's components has three replicas that must be on different nodes.",
-    *find({ cluster: { controlPlane, pools, releases }, spec }) {
-      const values = releases.find(({ name }) => name === RELEASE.linkerd)?.values;
-      if (!linkerdSettings(spec)?.ha || valueAt(values, ["tolerations"]) || !valueAt(values, ["enablePodAntiAffinity"]))
-        return;
+    explanation:
+      "Linkerd and Hubble's relay need a node without taints, and with `ha` Linkerd needs three. `up` waits for them before it installs your charts, so an autoscaler cannot supply those nodes.",
+    *find({ cluster: { controlPlane, pools, releases } }) {
       const own = controlPlane.schedulable ? controlPlane.members.length : 0;
-      const nodes = pools.reduce((sum, pool) => sum + (pool.takesAnyPod ? pool.max : 0), own);
-      const replicas = Number(valueAt(values, ["controllerReplicas"]) ?? HA_REPLICAS);
-      if (nodes >= replicas) return;
-      const message = `Linkerd needs ${replicas} nodes without taints, and the cluster has ${counted(nodes, "such node")}`;
-      yield {
-        path: ["linkerd", "ha"],
-        message,
-        hint: "Add nodes, or remove `ha`.",
-        reads: [["pools"], ["controlPlane"]],
-      };
+      const nodes = pools.reduce((sum, pool) => sum + (pool.takesAnyPod ? pool.min : 0), own);
+      const [mesh, cilium] = [RELEASE.linkerd, RELEASE.cilium].map(
+        (name) => releases.find((one) => one.name === name)?.values,
+      );
+      const relay = valueAt(cilium, ["hubble", "relay"]);
+      const spread = valueAt(mesh, ["enablePodAntiAffinity"]) ? Number(valueAt(mesh, ["controllerReplicas"]) ?? 1) : 1;
+      const needs = [
+        { who: "Linkerd", path: spread > 1 ? ["linkerd", "ha"] : ["linkerd"], values: mesh, count: mesh ? spread : 0 },
+        {
+          who: "Hubble's relay",
+          path: ["cilium", "hubble"],
+          values: relay,
+          count: Number(valueAt(relay, ["enabled"]) === true),
+        },
+      ];
+      for (const { who, path, values, count } of needs) {
+        if (nodes >= count || valueAt(values, ["tolerations"])) continue;
+        const message = `${who} needs ${counted(count, "node")} without taints, and the cluster starts with ${nodes}`;
+        yield {
+          path,
+          message,
+          hint: "Raise a pool's count or minimum, or give it tolerations in `values`.",
+          reads: [["pools"], ["controlPlane"]],
+        };
+      }
     },
   },
   {

@@ -15,14 +15,21 @@ const is =
   (value: Json | undefined): boolean =>
     allowed.map(String).includes(String(value ?? undefined));
 const isOff = is(false, undefined);
+const isOn = is(true, undefined);
 const isUnset = (value: Json | undefined): boolean => value === undefined;
 
 function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
+  const values = cluster.releases.find(({ name }) => name === RELEASE.cilium)?.values;
   const withLinkerd: Constraint[] = [
     [
       "socketLB.hostNamespaceOnly",
       is(true),
       "Cilium would pick a pod for each Service first, and bypass Linkerd's balancing",
+    ],
+    [
+      "extraConfig.bpf-lb-sock-hostns-only",
+      is(true, undefined),
+      "it would undo socketLB.hostNamespaceOnly, which Linkerd needs",
     ],
     [
       "gatewayAPI.enabled",
@@ -35,7 +42,27 @@ function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
     ["k8sServiceHost", is(API_HOST), "Cilium must reach the API by its internal name"],
     ["k8sServicePort", is(API_PORT), `the API listens on ${API_PORT}`],
     ["ipam.mode", is("kubernetes"), "pods would get addresses from outside network.pods"],
-    ["ipv4.enabled", is(true, undefined), "the cluster's ranges are IPv4"],
+    ["ipv4.enabled", isOn, "the cluster's ranges are IPv4"],
+    ["ipv6.enabled", isOff, "the nodes have no IPv6 range"],
+    ["enableIPv4Masquerade", isOn, "the VPC drops packets from pod addresses"],
+    ["autoDirectNodeRoutes", isOff, "Cilium does not start with that and an overlay"],
+    ["loadBalancer.mode", is("snat", undefined), "direct server return does not work over VXLAN"],
+    ["cni.chainingMode", (value) => value !== "aws-cni", "there is no other network to chain to"],
+    ["operator.enabled", isOn, "without the operator there are no CRDs, and no agent starts"],
+    [
+      "encryption.enabled",
+      (value) => isOff(value) || valueAt(values, ["encryption", "type"]) === "wireguard",
+      "the security groups admit WireGuard, and not IPsec",
+    ],
+    ["l7Proxy", (value) => isOn(value) || !spec.cilium?.ingress, "the ingress controller needs it"],
+    [
+      "hubble.enabled",
+      (value) => isOn(value) || isOff(valueAt(values, ["hubble", "relay", "enabled"])),
+      "the relay needs it",
+    ],
+    ...["kube-proxy-replacement", "ipam", "routing-mode", "tunnel-protocol", "tunnel-port", "mtu"].map(
+      (key): Constraint => [`extraConfig.${key}`, isUnset, "it would replace a setting that the other layers rely on"],
+    ),
     ["eni.enabled", isOff, "the nodes have no right to manage network interfaces"],
     ["routingMode", is("tunnel"), "the VPC has no routes to pods"],
     ["tunnelProtocol", is("vxlan"), "the control plane's security group admits only VXLAN"],

@@ -29,6 +29,7 @@ const WORKER_TO_CONTROL_PLANE: readonly Traffic[] = [
   API,
   { name: "kubelet", protocol: "tcp", port: 10250, description: "Kubelet API, for metrics" },
   { name: "vxlan", protocol: "udp", port: 8472, description: "Pod network overlay" },
+  { name: "wireguard", protocol: "udp", port: 51871, description: "Pod network, when it is encrypted" },
   { name: "health", protocol: "tcp", port: 4240, description: "Cilium health checks" },
   { name: "hubble", protocol: "tcp", port: 4244, description: "Hubble" },
   { name: "icmp", protocol: "icmp", description: "Ping and path MTU discovery" },

@@ -1,4 +1,3 @@
-import { RELEASE } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
 import { messageOf } from "../errors.js";
 import type { Project } from "../spec/load.js";
@@ -10,6 +9,7 @@ import { laggingWorkloads } from "../tools/workloads.js";
 import { counted, listOf } from "../words.js";
 import { describeLagging } from "./addons/await.js";
 import { addressOf } from "./addons/compare.js";
+import { liveExpiries, storedExpiries } from "./addons/expiries.js";
 import { compileLeniently } from "./compile.js";
 import { Session } from "./session.js";
 import { connect, notUp } from "./steps/connect.js";
@@ -57,11 +57,8 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
     ]);
     const { controlPlane, pools } = rollCall(cluster, machines, seen.nodes);
     const groups = [controlPlane, ...pools];
-    const mesh = cluster.releases.some(({ name }) => name === RELEASE.linkerd) ? session.record.mesh : undefined;
-    const meshExpiries = Object.entries(mesh ?? {}).map(
-      ([name, pair]) => [`Linkerd ${name}`, expiryOf(pair.certificate)] as const,
-    );
-    const certificates = [...Object.entries(seen.expiries), ...meshExpiries].map(([name, end]) => {
+    const expiries = { ...storedExpiries(cluster, session.record), ...seen.expiries };
+    const certificates = Object.entries(expiries).map(([name, end]) => {
       return { name, notAfter: end.toISOString(), daysLeft: Math.floor((end.getTime() - Date.now()) / DAY) };
     });
     const { lacking } = session.world.machines;
@@ -108,7 +105,7 @@ async function observe(api: KubernetesApi | undefined, { releases }: Cluster): P
       nodes,
       installed,
       trouble,
-      expiries: { ...expiries, "API server": server },
+      expiries: { ...expiries, "API server": server, ...(await liveExpiries(api)) },
     };
   } catch (error) {
     return { fault: messageOf(error), nodes: [], expiries };

@@ -39,6 +39,7 @@ const recordSchema = z.looseObject({
   bootDigests: z.record(z.string(), z.string()),
   /** Linkerd's. They stay when Linkerd is turned off, so that the anchor is never made twice. */
   mesh: z.optional(meshCertificates),
+  hubbleCa: z.optional(keyPair),
 });
 
 /** What Keelson remembers of a cluster, besides OpenTofu's state. */

@@ -29,7 +29,6 @@ export interface Installed extends ReleaseId {
 export interface Installation extends ReleaseId {
   readonly chart: Obtained;
   readonly values: ChartValues;
-  readonly runHooks: boolean;
 }
 
 export interface HelmOptions {
@@ -62,6 +61,29 @@ export async function installedReleases(api: KubernetesApi): Promise<Installed[]
   return [...new Map(oldestFirst.map((one) => [`${one.namespace}/${one.name}`, one])).values()];
 }
 
+export function describeObject({ kind, metadata }: KubernetesObject): string {
+  return `${kind} ${metadata.name}`;
+}
+
+/** Renders a release with no cluster, and fails if its chart refuses the values. */
+export async function tryRendering(
+  program: string,
+  { name, namespace, chart, values }: Installation,
+  kubernetes: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  const args = ["template", name, chart.path, `--namespace=${namespace}`, `--kube-version=${kubernetes}`, "--values=-"];
+  const options = { env: { KUBECONFIG: "/dev/null" }, extendEnv: false, reject: false, cancelSignal: signal };
+  const { failed, stderr } = await execa(program, args, { ...options, input: printYaml(values), stdout: "ignore" });
+  signal?.throwIfAborted();
+  if (failed)
+    throw new KeelsonError(`The chart of ${name} refuses its values: ${reasonIn(stderr)}`, "Correct `values`.");
+}
+
+function reasonIn(stderr: string): string {
+  return (/^Error: ([\s\S]*?)(?:\s+Use --debug.*)?$(?![\s\S])/m.exec(stderr)?.[1] ?? stderr).trim();
+}
+
 export class Helm {
   readonly #options: HelmOptions;
 
@@ -73,14 +95,19 @@ export class Helm {
     return (JSON.parse(await this.#run(["get", "values", "--output=json"], release)) ?? {}) as ChartValues;
   }
 
-  async hooks(release: ReleaseId): Promise<KubernetesObject[]> {
-    const documents = parseAllDocuments(await this.#run(["get", "hooks"], release), { logLevel: "silent" });
-    return [...documents].flatMap((document) => (document.toJS() as KubernetesObject | null) ?? []);
+  /** What the release's newest revision rendered. */
+  async objects(release: ReleaseId, part: "manifest" | "hooks"): Promise<KubernetesObject[]> {
+    const documents = parseAllDocuments(await this.#run(["get", part], release), {
+      logLevel: "silent",
+      uniqueKeys: false,
+    });
+    const objects = [...documents].map((document) => document.toJS() as KubernetesObject | null);
+    return objects.flatMap((object) => (object?.metadata?.name ? [object] : []));
   }
 
   /** Installs or upgrades. It waits for hooks and for nothing else. */
-  async install(installation: Installation): Promise<void> {
-    const { chart, values, runHooks } = installation;
+  async install(installation: Installation, runHooks: boolean): Promise<void> {
+    const { chart, values } = installation;
     const args = [
       ...["upgrade", "--install", "--create-namespace", "--reset-values", "--values=-", this.#timeout],
       // The file wins over whatever else has changed the release's objects.
@@ -126,13 +153,10 @@ export class Helm {
       };
       const { failed, stdout, stderr } = await execa(program, [...args, ...operands], options);
       signal?.throwIfAborted();
-      const reason = stderr
-        .slice(Math.max(stderr.search(/^Error: /m), 0))
-        .replace(/^Error: /, "")
-        .trim();
+
       if (failed)
         throw new KeelsonError(
-          `helm ${args[0]} of ${name} failed: ${reason}`,
+          `helm ${args[0]} of ${name} failed: ${reasonIn(stderr)}`,
           "Remove the cause, and run `keelson up` again.",
         );
       return stdout;

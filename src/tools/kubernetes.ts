@@ -55,6 +55,10 @@ export interface Node extends KubernetesObject {
   readonly status?: { readonly conditions?: readonly Condition[] };
 }
 
+interface Kinds {
+  readonly resources: readonly { readonly name: string; readonly kind: string; readonly namespaced: boolean }[];
+}
+
 interface Answer {
   readonly found: boolean;
   readonly body: string;
@@ -87,6 +91,7 @@ export function expiryOf(pem: string): Date {
 
 export class KubernetesApi {
   readonly access: ApiAccess;
+  readonly #kinds = new Map<string, Promise<Kinds | undefined>>();
 
   constructor(access: ApiAccess) {
     this.access = access;
@@ -110,6 +115,19 @@ export class KubernetesApi {
   async get<T = KubernetesObject>(path: string): Promise<T | undefined> {
     const { found, body } = await this.#request("GET", path, undefined, true);
     return found ? (JSON.parse(body) as T) : undefined;
+  }
+
+  /** Where an object is, or would be. Nothing when the server does not know its kind. */
+  async pathOf(
+    { apiVersion = "", kind, metadata }: KubernetesObject,
+    defaultNamespace: string,
+  ): Promise<string | undefined> {
+    const base = `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion}`;
+    const known = this.#kinds.get(base) ?? this.get<Kinds>(base);
+    this.#kinds.set(base, known);
+    const resource = (await known)?.resources.find((one) => one.kind === kind && !one.name.includes("/"));
+    const scope = resource?.namespaced ? `/namespaces/${metadata.namespace || defaultNamespace}` : "";
+    return resource && `${base}${scope}/${resource.name}/${encodeURIComponent(metadata.name)}`;
   }
 
   async create(collection: string, object: object): Promise<void> {

@@ -62,7 +62,8 @@ export function cilium(context: AddonContext): Release {
     chart: remoteChart(lock, RELEASE.cilium, CILIUM.repository, "cilium", chartVersion(context)),
     values: mergeValues(mergeValues({}, own), values),
     stage: "network",
-    detachHooks: true,
+    overridden: values !== undefined,
+    detachHooks: { make: "hubble-server-certs" },
     createsCrds: ["ciliumnodes.cilium.io", "ciliumnetworkpolicies.cilium.io", "ciliumloadbalancerippools.cilium.io"],
   };
 }

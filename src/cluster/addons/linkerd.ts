@@ -7,7 +7,7 @@ import { pinnedVersion, remoteChart } from "./pins.js";
 import { mergeValues, type Namespace, RELEASE, type Release } from "./release.js";
 
 export const LINKERD_NAMESPACE = "linkerd";
-export const HA_REPLICAS = 3;
+const HA_REPLICAS = 3;
 
 /** The proxy's init container needs NET_ADMIN and NET_RAW, which `baseline` refuses. */
 const PRIVILEGED = { "pod-security.kubernetes.io/enforce": "privileged" };
@@ -99,6 +99,7 @@ export function linkerd({ spec, lock, network }: AddonContext): Release[] {
       name: RELEASE.linkerd,
       chart: chart(RELEASE.linkerd),
       values: mergeValues(mergeValues({}, own), settings.values),
+      overridden: settings.values !== undefined,
       needs: RELEASE.linkerdCrds,
       namespaces: namespaces(settings.namespaces),
     },

@@ -46,8 +46,10 @@ export interface Release {
   /** A release without which this one cannot be installed. */
   readonly needs?: string;
   readonly namespaces?: readonly Namespace[];
-  /** Its hooks cannot run until it has itself given the cluster a network, so nothing may wait for them. */
-  readonly detachHooks?: boolean;
+  /** It is one of Keelson's, and the user has added values. */
+  readonly overridden?: boolean;
+  /** Its hooks need the network that it brings, so nothing may wait for them. `make` is the Secret that they leave. */
+  readonly detachHooks?: { readonly make: string };
   /** CRDs that its pods create, and that later releases may use. */
   readonly createsCrds?: readonly string[];
 }

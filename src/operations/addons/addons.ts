@@ -1,10 +1,8 @@
 import { join } from "node:path";
-import { API_HOST, RELEASE, type Release } from "../../cluster/addons/release.js";
+import { API_HOST, type Release } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
-import { KeelsonError, messageOf } from "../../errors.js";
-import { ensureMeshCertificates } from "../../state/mesh-certificates.js";
-import type { MeshCertificates } from "../../state/record.js";
-import { Helm, type Installed, installedReleases } from "../../tools/helm.js";
+import { KeelsonError } from "../../errors.js";
+import { Helm, type Installed, installedReleases, tryRendering } from "../../tools/helm.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { explainTrouble } from "../../tools/workloads.js";
 import { listOf } from "../../words.js";
@@ -12,7 +10,8 @@ import type { Change } from "../events.js";
 import type { Session } from "../session.js";
 import { connect, readHosts } from "../steps/connect.js";
 import { awaitReleases } from "./await.js";
-import { addressOf, compareRelease, creation, unwanted, type Wanted } from "./compare.js";
+import { type Certificates, describeRenewals, ensureCertificates } from "./certificates.js";
+import { addressOf, compareRelease, creation, isOwn, unwanted, type Wanted } from "./compare.js";
 import { namespaceTasks } from "./namespaces.js";
 import { describeMissing, type ObtainedCharts } from "./obtain.js";
 import { finalValues } from "./values.js";
@@ -25,49 +24,28 @@ interface Live {
   readonly apiHost: string;
 }
 
+/** How long a user's release may hold up the next, which it may itself be waiting for. */
+const HEAD_START = 60;
+
 /** Plans and applies a cluster's releases and their namespaces. It applies only what it has planned. */
 export class Addons {
   changes: readonly Change[] = [];
   readonly notes: string[] = [];
   /** To be stored before anything is installed. */
-  readonly mesh: MeshCertificates | undefined;
+  certificates: Certificates;
   readonly #session: Session;
   readonly #cluster: Cluster;
   readonly #charts: ObtainedCharts;
   readonly #seconds: number;
+  /** The API did not answer, so there is no plan. */
+  #blind = false;
 
-  private constructor(
-    session: Session,
-    cluster: Cluster,
-    charts: ObtainedCharts,
-    mesh: MeshCertificates | undefined,
-    seconds: number,
-  ) {
+  constructor(session: Session, cluster: Cluster, charts: ObtainedCharts, timeoutSeconds: number) {
     this.#session = session;
     this.#cluster = cluster;
     this.#charts = charts;
-    this.mesh = mesh;
-    this.#seconds = seconds;
-  }
-
-  static async plan(
-    session: Session,
-    cluster: Cluster,
-    charts: ObtainedCharts,
-    founded: boolean,
-    seconds: number,
-  ): Promise<Addons> {
-    const held = session.record?.mesh;
-    const meshed = cluster.releases.some(({ name }) => name === RELEASE.linkerd);
-    const addons = new Addons(
-      session,
-      cluster,
-      charts,
-      meshed ? await ensureMeshCertificates(held, new Date()) : held,
-      seconds,
-    );
-    if (!session.world.machines.lacking.api) await addons.#plan(founded);
-    return addons;
+    this.#seconds = timeoutSeconds;
+    this.certificates = { mesh: session.record?.mesh, hubbleCa: session.record?.hubbleCa };
   }
 
   /** Why some releases are left out, if any are. */
@@ -76,107 +54,127 @@ export class Addons {
     return describeMissing(new Map([...this.#charts.missing].filter(([name]) => names.includes(name))));
   }
 
-  async #plan(founded: boolean): Promise<void> {
-    const held = this.#session.record?.mesh;
-    const live = founded ? await this.#connect().catch((error: unknown) => this.#noteUnreachable(error)) : undefined;
-    if (this.mesh && !held && live?.installed.some(({ name }) => name === RELEASE.linkerd)) {
-      throw new KeelsonError(
-        "Linkerd is installed, and the state does not have its trust anchor",
-        "Restore the state's record.age. A new anchor would cut every meshed pod off, so Keelson makes none until Linkerd is uninstalled.",
-      );
+  async plan(founded: boolean): Promise<void> {
+    this.notes.push(...(this.missing()?.split("\n", 1) ?? []));
+    if (this.#session.world.machines.lacking.api) return;
+    let live: Live | undefined;
+    try {
+      live = founded ? await this.#connect() : undefined;
+    } catch (error) {
+      if (!(error instanceof KeelsonError)) throw error;
+      // The apply may be what mends that, such as with a new `api.allowCidrs`.
+      this.notes.push(`The releases could not be compared, so this plan leaves them alone. ${error.message}`);
+      this.#blind = true;
+      return;
     }
-    const wanted = this.#wanted(live?.apiHost ?? API_HOST);
-    const upgrades = wanted.map((one): Change | Promise<Change | undefined> => {
-      if (live) return compareRelease(live.helm, one, this.#installed(live, one.release));
-      return founded
-        ? { address: addressOf(one.release), action: "update", attributes: ["if it differs"] }
-        : creation(one.release);
-    });
+    await this.#compare(live);
+    if (!live) await this.#tryOverrides();
+  }
+
+  async #compare(live: Live | undefined): Promise<void> {
+    const held = this.certificates;
+    this.certificates = await ensureCertificates(held, this.#cluster, live?.installed ?? []);
+    const upgrades = this.#wanted(live?.apiHost ?? API_HOST).map((wanted) =>
+      live ? compareRelease(live, wanted, this.#installed(live, wanted.release)) : creation(wanted.release),
+    );
     const removals = unwanted(live?.installed ?? [], this.#cluster.releases);
     this.changes = [
       ...(await this.#namespaceTasks(live?.api)).map(({ change }) => change),
       ...(await Promise.all(upgrades)).filter((change) => change !== undefined),
       ...removals.map((one): Change => ({ address: addressOf(one), action: "delete" })),
     ];
-
-    const renewed = Object.entries(held ?? {}).filter(
-      ([name, pair]) => this.mesh?.[name as keyof MeshCertificates] !== pair,
-    );
-    if (renewed.length > 0)
-      this.notes.push(`Linkerd's certificates are renewed: ${listOf(renewed.map(([name]) => name))}.`);
-    if (removals.length > 0) {
-      this.notes.push(
-        `Uninstalling ${listOf(removals.map(({ name }) => name))} deletes all that the charts made, with any data in it.`,
-      );
-    }
-    this.notes.push(...(this.missing()?.split("\n", 1) ?? []));
+    this.notes.push(...describeRenewals(held, this.certificates));
+    const names = listOf(removals.map(({ name }) => name));
+    if (names) this.notes.push(`Uninstalling ${names} deletes all that the charts made, with any data in it.`);
   }
 
-  /** The apply may be what mends that, such as a new `api.allowCidrs`. */
-  #noteUnreachable(error: unknown): undefined {
-    if (!(error instanceof KeelsonError)) throw error;
-    this.notes.push(`The releases could not be compared, so none is uninstalled this time. ${messageOf(error)}`);
-    return undefined;
+  /** Cilium's and Linkerd's charts refuse some values. That should show before the machines are paid for. */
+  async #tryOverrides(): Promise<void> {
+    const program = await this.#session.world.toolchain.find("helm");
+    for (const { release, chart, values } of this.#wanted(API_HOST).filter(({ release }) => release.overridden)) {
+      await tryRendering(
+        program,
+        { ...release, chart, values },
+        String(this.#cluster.version),
+        this.#session.run.signal,
+      );
+    }
   }
 
   /** Installs what nodes need to become Ready. It cannot wait for pods yet. */
   async applyNetwork(): Promise<void> {
     const live = await this.#connect();
+    if (this.#blind) await this.#compare(live);
+    if (this.#blind && this.changes.length > 0) {
+      throw new KeelsonError(
+        "The API answers again, and the releases need changes that were not shown",
+        "Run `keelson up` again.",
+      );
+    }
     for (const wanted of this.#wanted(live.apiHost, "network")) await this.#install(live, wanted);
   }
 
-  /** Waits for the network, removes what is no longer wanted, and installs the rest one by one. */
+  /** Waits for the network, and brings the other releases in line one by one. */
   async applyWorkloads(): Promise<void> {
     const live = await this.#connect();
-    await this.#await(live, this.#wanted(live.apiHost, "network"));
-    for (const installed of unwanted(live.installed, this.#cluster.releases)) {
-      if (!this.#wasShown(addressOf(installed))) continue;
-      await live.helm.uninstall(installed, this.#hasNodes);
-      this.#report(`Uninstalled ${installed.name}`);
-    }
+    await this.#await(live, this.#wanted(live.apiHost, "network"), this.#seconds);
+    // A user's release goes first, in case it was renamed. Keelson's go last: others may still hold objects of their CRDs.
+    const removals = unwanted(live.installed, this.#cluster.releases);
+    await this.#uninstall(
+      live,
+      removals.filter((one) => !isOwn(one)),
+    );
     for (const { change, manifest } of await this.#namespaceTasks(live.api)) {
       if (this.#wasShown(change.address))
         await live.api.apply(`/api/v1/namespaces/${manifest.metadata.name}`, manifest);
     }
-    for (const wanted of this.#wanted(live.apiHost, "workloads")) {
-      await this.#install(live, wanted);
-      // The next may need this one's webhooks or CRDs.
-      await this.#await(live, [wanted]);
+    const all = this.#wanted(live.apiHost, "workloads");
+    for (const wanted of all) {
+      const changed = await this.#install(live, wanted);
+      // The next may need this one's webhooks or CRDs, and without Linkerd's injector it would start unmeshed.
+      if (isOwn(wanted.release)) await this.#await(live, [wanted], this.#seconds);
+      else if (changed) await this.#await(live, [wanted], Math.min(HEAD_START, this.#seconds)).catch(() => undefined);
+    }
+    await this.#uninstall(live, removals.filter(isOwn));
+    await this.#await(live, all, this.#seconds);
+  }
+
+  async #uninstall({ helm }: Live, releases: readonly Installed[]): Promise<void> {
+    for (const installed of releases.filter((one) => this.#wasShown(addressOf(one)))) {
+      await helm.uninstall(installed, this.#hasNodes);
+      this.#report(`Uninstalled ${installed.name}`);
     }
   }
 
-  async #install(live: Live, wanted: Wanted): Promise<void> {
-    const { release, chart, values } = wanted;
+  /** Whether there was anything to do. */
+  async #install(live: Live, { release, chart, values }: Wanted): Promise<boolean> {
     const { api, helm } = live;
     const installed = this.#installed(live, release);
-    if (!this.#wasShown(addressOf(release)) || !(await compareRelease(helm, wanted, installed))) return;
+    if (!this.#wasShown(addressOf(release))) return false;
+    this.#session.run.signal?.throwIfAborted();
     this.#session.run.emit({ type: "waiting", message: `Installing ${release.name}` });
     if (installed?.status.startsWith("pending")) await helm.forgetRevision(installed);
     if (installed?.status === "uninstalling") await helm.uninstall(installed, this.#hasNodes);
     try {
-      await helm.install({ ...release, chart, values, runHooks: this.#hasNodes && !release.detachHooks });
+      await helm.install({ ...release, chart, values }, this.#hasNodes && !release.detachHooks);
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
       const trouble = await explainTrouble(api, release.namespace).catch(() => []);
       throw new KeelsonError([error.message, ...trouble].join("\n  "), error.hint);
     }
-    for (const hook of release.detachHooks ? await helm.hooks(release) : []) {
-      if (hook.kind !== "Job") continue;
-      const jobs = `/apis/batch/v1/namespaces/${release.namespace}/jobs`;
-      await api.remove(`${jobs}/${hook.metadata.name}`);
-      await api.create(jobs, hook);
+    for (const hook of release.detachHooks ? await helm.objects(release, "hooks") : []) {
+      const path = await api.pathOf(hook, release.namespace);
+      if (path === undefined) continue;
+      await api.remove(path);
+      await api.apply(path, hook);
     }
     this.#report(`${installed ? "Upgraded" : "Installed"} ${release.name}`);
+    return true;
   }
 
-  async #await({ api }: Live, wanted: readonly Wanted[]): Promise<void> {
-    if (this.#hasNodes)
-      await awaitReleases(
-        this.#session.run,
-        api,
-        wanted.map(({ release }) => release),
-        this.#seconds,
-      );
+  async #await({ api }: Live, wanted: readonly Wanted[], seconds: number): Promise<void> {
+    const releases = wanted.map(({ release }) => release);
+    if (this.#hasNodes) await awaitReleases(this.#session.run, api, releases, seconds);
   }
 
   /** Without nodes no pod starts, so no hook would end and no workload become ready. */
@@ -207,7 +205,7 @@ export class Addons {
     return this.#cluster.releases.flatMap((release) => {
       const chart = this.#charts.found.get(release.name);
       if (!chart || (stage && release.stage !== stage)) return [];
-      return [{ release, chart, values: finalValues(release, apiHost, this.mesh) }];
+      return [{ release, chart, values: finalValues(release, apiHost, this.certificates) }];
     });
   }
 

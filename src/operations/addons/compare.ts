@@ -2,7 +2,10 @@ import { describeChart, RELEASE, type Release } from "../../cluster/addons/relea
 import type { ChartValues } from "../../spec/schema/chart-values.js";
 import type { Obtained } from "../../tools/charts.js";
 import { chartLabelOf, type Helm, type Installed } from "../../tools/helm.js";
+import type { KubernetesApi } from "../../tools/kubernetes.js";
+import { compareText } from "../../words.js";
 import type { Change } from "../events.js";
+import { findDrift } from "./drift.js";
 import { diffValues } from "./values.js";
 
 export interface Wanted {
@@ -11,11 +14,16 @@ export interface Wanted {
   readonly values: ChartValues;
 }
 
+const OWN: readonly string[] = Object.values(RELEASE);
+
+/** Whether it is one that Keelson brings, not one of `charts`. */
+export const isOwn = ({ name }: Installed | Release): boolean => OWN.includes(name);
+
 export const addressOf = ({ namespace, name }: Installed | Release): string => `release.${namespace}/${name}`;
 
 /** What it takes to make an installed release into the wanted one. Nothing when it is that already. */
 export async function compareRelease(
-  helm: Helm,
+  { api, helm }: { api: KubernetesApi; helm: Helm },
   wanted: Wanted,
   installed: Installed | undefined,
 ): Promise<Change | undefined> {
@@ -27,7 +35,10 @@ export async function compareRelease(
     ...(installed.chartLabel === chartLabelOf(wanted.chart) ? [] : [`chart ${describeChart(wanted.release.chart)}`]),
     ...(values.length > 0 ? ["values"] : []),
   ];
-  return attributes.length > 0 ? { address: addressOf(installed), action: "update", attributes, values } : undefined;
+  const address = addressOf(installed);
+  if (attributes.length > 0) return { address, action: "update", attributes, values };
+  const drift = await findDrift(api, helm, wanted.release);
+  return drift.length > 0 ? { address, action: "update", attributes: drift, drift: true } : undefined;
 }
 
 export function creation(release: Release): Change {
@@ -36,8 +47,9 @@ export function creation(release: Release): Change {
 
 /** Keelson's releases that the file no longer has, in the reverse of the order of installation. */
 export function unwanted(installed: readonly Installed[], releases: readonly Release[]): Installed[] {
-  const order: string[] = Object.values(RELEASE);
-  const rank = ({ name }: Installed): number => (order.includes(name) ? order.indexOf(name) : order.length);
+  const rank = (one: Installed): number => (isOwn(one) ? OWN.indexOf(one.name) : OWN.length);
   const addresses = new Set(releases.map(addressOf));
-  return installed.filter((one) => one.managed && !addresses.has(addressOf(one))).sort((a, b) => rank(b) - rank(a));
+  return installed
+    .filter((one) => one.managed && !addresses.has(addressOf(one)))
+    .sort((a, b) => rank(b) - rank(a) || compareText(b.name, a.name));
 }

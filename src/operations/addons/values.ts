@@ -1,21 +1,28 @@
 import { isDeepStrictEqual } from "node:util";
-import { API_HOST, mergeValues, RELEASE, type Release } from "../../cluster/addons/release.js";
+import { API_HOST, mergeValues, RELEASE, type Release, valueAt } from "../../cluster/addons/release.js";
 import { formatPath, type Path } from "../../spec/diagnostic.js";
 import type { ChartValues, Json } from "../../spec/schema/chart-values.js";
 import { isMapping } from "../../spec/tree.js";
-import type { KeyPair, MeshCertificates } from "../../state/record.js";
+import type { KeyPair } from "../../state/record.js";
 import { mayBeSecret } from "../../words.js";
 import type { ValueChange } from "../events.js";
+import type { Certificates } from "./certificates.js";
 
-const SECRET_WORDS = /passw|passphrase|secret|token|credential|auth|key|pem\b|cert|bundle|dsn|salt|webhookurl/i;
+const SECRET_WORDS =
+  /pass|pwd|secret|token|cred|auth|key|pem\b|cert|bundle|private|licen[cs]e|connection|dsn|salt|webhookurl|\S:\S+@/i;
 const MASK = "(secret)";
 
 /** A release's values, with what only `up` knows. */
-export function finalValues(release: Release, apiHost: string, mesh: MeshCertificates | undefined): ChartValues {
+export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa }: Certificates): ChartValues {
   if (release.stage === "network") {
-    return JSON.parse(JSON.stringify(release.values), (_, value: Json) =>
+    const filled = JSON.parse(JSON.stringify(release.values), (_, value: Json) =>
       value === API_HOST ? apiHost : value,
     ) as ChartValues;
+    const issues =
+      release.name === RELEASE.cilium && valueAt(filled, ["hubble", "tls", "auto", "method"]) === "cronJob";
+    if (!issues || !hubbleCa || valueAt(filled, ["tls", "ca"]) !== undefined) return filled;
+    const [cert, key] = [hubbleCa.certificate, hubbleCa.key].map((pem) => Buffer.from(pem).toString("base64"));
+    return mergeValues(filled, { tls: { ca: { cert, key } } });
   }
   if (release.name !== RELEASE.linkerd || !mesh) return release.values;
   const pem = ({ certificate, key }: KeyPair): ChartValues => ({ crtPEM: certificate, keyPEM: key });
@@ -39,7 +46,8 @@ export function diffValues(before: Json | undefined, after: Json | undefined, pa
   }
   // A list is judged whole, since `{name: PASSWORD, value: …}` has its secret under an innocent key.
   const isSecret = (value: Json | undefined): boolean => {
-    const text = JSON.stringify(value) ?? "";
+    // In tolerations and selectors, `key` is only the name of a label.
+    const text = JSON.stringify(value)?.replace(/"key":(?="[^"]*","(operator|value)")/g, "") ?? "";
     return SECRET_WORDS.test(path.join(".")) || SECRET_WORDS.test(text) || mayBeSecret(text);
   };
   const secret = isSecret(before) || isSecret(after);

@@ -44,7 +44,7 @@ export async function commit(session: Session, { cluster, lock, plan, addons }: 
     account: session.account,
     founded: false,
   };
-  const record: ClusterRecord = { ...base, lock, bootDigests: Object.fromEntries(digests), mesh: addons.mesh };
+  const record: ClusterRecord = { ...base, lock, bootDigests: Object.fromEntries(digests), ...addons.certificates };
   await session.save(record);
   return record;
 }

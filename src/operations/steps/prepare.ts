@@ -57,7 +57,8 @@ export async function prepare(
     if (found.lost.length > 0) await workspace.write(module, found.lost);
 
     const infrastructure = await makePlan(workspace.tofu);
-    const addons = await Addons.plan(session, cluster, pinned.charts, founded, timeoutSeconds);
+    const addons = new Addons(session, cluster, pinned.charts, timeoutSeconds);
+    await addons.plan(founded);
     const changes = [...(founded ? markLosses(infrastructure.changes) : infrastructure.changes), ...addons.changes];
     remarks.detail = summarise(changes);
     const notes = [...pinned.notes, ...notesOn(session, cluster, changes), ...addons.notes];

@@ -61,6 +61,19 @@ resource "aws_vpc_security_group_ingress_rule" "control_plane_vxlan_from_workers
   }
 }
 
+resource "aws_vpc_security_group_ingress_rule" "control_plane_wireguard_from_workers" {
+  security_group_id            = aws_security_group.control_plane.id
+  description                  = "Pod network, when it is encrypted"
+  ip_protocol                  = "udp"
+  from_port                    = 51871
+  to_port                      = 51871
+  referenced_security_group_id = aws_security_group.workers.id
+
+  tags = {
+    "keelson/address" = "aws_vpc_security_group_ingress_rule.control_plane_wireguard_from_workers"
+  }
+}
+
 resource "aws_vpc_security_group_ingress_rule" "control_plane_health_from_workers" {
   security_group_id            = aws_security_group.control_plane.id
   description                  = "Cilium health checks"

@@ -10,7 +10,7 @@ const DAY = 86_400_000;
 const ANCHOR_DAYS = 3650;
 const LEAF_DAYS = 365;
 /** `linkerd check` warns from here on too. */
-export const RENEW_WITHIN_DAYS = 60;
+const RENEW_WITHIN_DAYS = 60;
 /** For nodes whose clocks are behind this machine's. */
 const BACKDATING = 3_600_000;
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
@@ -47,6 +47,14 @@ export async function ensureMeshCertificates(
     profileValidator: await ensure("profileValidator"),
     policyValidator: await ensure("policyValidator"),
   };
+}
+
+/**
+ * Cilium's CronJob renews Hubble's certificates under this. The CA that it would make itself lasts three years, and
+ * it issues nothing in the last of them.
+ */
+export function makeHubbleCa(now: Date): Promise<KeyPair> {
+  return issue("Cilium CA", 0, now, now.getTime() + ANCHOR_DAYS * DAY);
 }
 
 /** `pathLength` makes it a CA. Without `signer` it signs itself. */

@@ -1,0 +1,30 @@
+import { LINKERD_NAMESPACE } from "../../cluster/addons/linkerd.js";
+import { RELEASE } from "../../cluster/addons/release.js";
+import type { Cluster } from "../../cluster/model.js";
+import type { ClusterRecord } from "../../state/record.js";
+import { expiryOf, type KubernetesApi } from "../../tools/kubernetes.js";
+
+const SECRETS = [
+  ["Linkerd issuer", LINKERD_NAMESPACE, "linkerd-identity-issuer", "crt.pem"],
+  ["Linkerd proxyInjector", LINKERD_NAMESPACE, "linkerd-proxy-injector-k8s-tls", "tls.crt"],
+  ["Linkerd profileValidator", LINKERD_NAMESPACE, "linkerd-sp-validator-k8s-tls", "tls.crt"],
+  ["Linkerd policyValidator", LINKERD_NAMESPACE, "linkerd-policy-validator-k8s-tls", "tls.crt"],
+  ["Hubble CA", "kube-system", "cilium-ca", "ca.crt"],
+  ["Hubble server", "kube-system", "hubble-server-certs", "tls.crt"],
+] as const;
+
+/** When the certificates that the state holds end. */
+export function storedExpiries({ releases }: Cluster, { mesh }: ClusterRecord): Record<string, Date> {
+  const pairs = releases.some(({ name }) => name === RELEASE.linkerd) ? Object.entries(mesh ?? {}) : [];
+  return Object.fromEntries(pairs.map(([name, pair]) => [`Linkerd ${name}`, expiryOf(pair.certificate)]));
+}
+
+/** When those in use end. They are older than the stored ones after a renewal that did not reach the cluster. */
+export async function liveExpiries(api: KubernetesApi): Promise<Record<string, Date>> {
+  const found = SECRETS.map(async ([title, namespace, name, key]) => {
+    const secret = await api.get<{ data?: Record<string, string> }>(`/api/v1/namespaces/${namespace}/secrets/${name}`);
+    const encoded = secret?.data?.[key];
+    return encoded ? [[title, expiryOf(Buffer.from(encoded, "base64").toString())] as const] : [];
+  });
+  return Object.fromEntries((await Promise.all(found)).flat());
+}
