@@ -6,6 +6,7 @@ import { parse } from "yaml";
 import { generatedDocs } from "../scripts/reference-docs.js";
 import { describeRules } from "../src/checks/rules.js";
 import { jsonSchema } from "../src/index.js";
+import { passes } from "../src/sandbox/rehearse.js";
 import { cacheFolder } from "../src/tools/folders.js";
 import { poll } from "../src/tools/poll.js";
 import { Toolchain } from "../src/tools/toolchain.js";
@@ -172,6 +173,13 @@ describe("a rehearsal", () => {
       "..",
     );
   };
+
+  test("that skipped a step passes, and with --strict only if nobody asked for that step", () => {
+    const verdicts = (id, status) => [false, true].map((strict) => passes([{ id, status }], strict));
+    expect(verdicts("charts", "skipped")).toEqual([true, false]);
+    expect(verdicts("nodes", "skipped")).toEqual([true, true]);
+    expect(verdicts("nodes", "failed")).toEqual([false, false]);
+  });
 
   test("of a file with errors fails at `check`, and shows no other step as passed", async () => {
     const { exitCode, steps, diagnostics } = await keelsonJson(["rehearse"], {

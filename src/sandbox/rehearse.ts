@@ -1,5 +1,5 @@
 import type { Cluster } from "../cluster/model.js";
-import { KeelsonError, messageOf } from "../errors.js";
+import { KeelsonError } from "../errors.js";
 import { compile, InvalidClusterError } from "../operations/compile.js";
 import { down } from "../operations/down.js";
 import type { Event, RunOptions, StepResult } from "../operations/events.js";
@@ -114,15 +114,16 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
     const reason = options.signal?.aborted ? "Interrupted" : "An earlier step failed";
     const undone = DRILLS.filter(({ id }) => !run.steps.some((step) => step.id === id));
     for (const { id, title } of undone) run.skip(id, title, reason);
-    if (!options.signal?.aborted && !run.steps.some((step) => step.status === "failed"))
-      throw new Error(messageOf(error));
+    if (!options.signal?.aborted && !run.steps.some((step) => step.status === "failed")) throw error;
   } finally {
     await sandbox?.close();
   }
-  const counts = ({ id, status }: StepResult): boolean =>
-    status === "failed" || (status === "skipped" && options.strict === true && id !== NODES.id);
-  const ok = !options.signal?.aborted && !run.steps.some(counts);
+  const ok = !options.signal?.aborted && passes(run.steps, options.strict ?? false);
   return { ok, steps: run.steps, standIns: sandbox?.standIns() ?? [], diagnostics };
+}
+
+export function passes(steps: readonly StepResult[], strict: boolean): boolean {
+  return steps.every(({ id, status }) => status === "passed" || (status === "skipped" && (!strict || id === NODES.id)));
 }
 
 /** An operation's own steps are progress within the drill that runs it. */

@@ -64,6 +64,13 @@ export const RELEASE = {
   linkerd: "linkerd-control-plane",
 } as const;
 
+export const OWN_RELEASES: readonly string[] = Object.values(RELEASE);
+
+/** Whether it is one that Keelson brings, not one of `charts`. */
+export function isOwn({ name }: { readonly name: string }): boolean {
+  return OWN_RELEASES.includes(name);
+}
+
 /** Stands for the API's internal name, which exists only after the apply. */
 export const API_HOST = "@INTERNAL_HOST@";
 

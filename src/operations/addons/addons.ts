@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { API_HOST, type Release } from "../../cluster/addons/release.js";
+import { API_HOST, isOwn, type Release } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { Helm, type Installed, installedReleases, tryRendering } from "../../tools/helm.js";
@@ -11,7 +11,7 @@ import type { Session } from "../session.js";
 import { connect, readHosts } from "../steps/connect.js";
 import { awaitReleases } from "./await.js";
 import { type Certificates, describeRenewals, ensureCertificates } from "./certificates.js";
-import { addressOf, compareRelease, creation, isOwn, unwanted, type Wanted } from "./compare.js";
+import { addressOf, compareRelease, creation, unwanted, type Wanted } from "./compare.js";
 import { namespaceTasks } from "./namespaces.js";
 import { describeMissing, type ObtainedCharts } from "./obtain.js";
 import { finalValues } from "./values.js";

@@ -1,4 +1,4 @@
-import { describeChart, RELEASE, type Release } from "../../cluster/addons/release.js";
+import { describeChart, isOwn, OWN_RELEASES, type Release } from "../../cluster/addons/release.js";
 import type { ChartValues } from "../../spec/schema/chart-values.js";
 import type { Obtained } from "../../tools/charts.js";
 import { chartLabelOf, type Helm, type Installed } from "../../tools/helm.js";
@@ -13,11 +13,6 @@ export interface Wanted {
   readonly chart: Obtained;
   readonly values: ChartValues;
 }
-
-const OWN: readonly string[] = Object.values(RELEASE);
-
-/** Whether it is one that Keelson brings, not one of `charts`. */
-export const isOwn = ({ name }: Installed | Release): boolean => OWN.includes(name);
 
 export const addressOf = ({ namespace, name }: Installed | Release): string => `release.${namespace}/${name}`;
 
@@ -47,7 +42,7 @@ export function creation(release: Release): Change {
 
 /** Keelson's releases that the file no longer has, in the reverse of the order of installation. */
 export function unwanted(installed: readonly Installed[], releases: readonly Release[]): Installed[] {
-  const rank = (one: Installed): number => (isOwn(one) ? OWN.indexOf(one.name) : OWN.length);
+  const rank = (one: Installed): number => (isOwn(one) ? OWN_RELEASES.indexOf(one.name) : OWN_RELEASES.length);
   const addresses = new Set(releases.map(addressOf));
   return installed
     .filter((one) => one.managed && !addresses.has(addressOf(one)))

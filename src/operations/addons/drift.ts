@@ -1,4 +1,4 @@
-import type { Release } from "../../cluster/addons/release.js";
+import { isOwn, type Release } from "../../cluster/addons/release.js";
 import { describeObject, type Helm, type ReleaseId } from "../../tools/helm.js";
 import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 
@@ -25,9 +25,7 @@ export async function findDrift(api: KubernetesApi, helm: Helm, release: Release
   }
   const drift: string[] = [];
   for (let start = 0; start < objects.length; start += AT_ONCE) {
-    const batch = objects
-      .slice(start, start + AT_ONCE)
-      .map((object) => driftOf(api, object, release, release.path[0] !== "charts"));
+    const batch = objects.slice(start, start + AT_ONCE).map((object) => driftOf(api, object, release, isOwn(release)));
     drift.push(...(await Promise.all(batch)).filter((found) => found !== undefined));
   }
   return drift;
