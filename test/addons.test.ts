@@ -139,13 +139,14 @@ describe("upstream's own values and schemas", () => {
       });
       expect(validate(own) || validate.errors).toBe(true);
       const known = leaves(defaults).map(String);
-      // That one is only a comment in values.yaml.
+      // These are only comments in values.yaml.
+      const commented = [...(version === "1.18.2" ? ["kubeProxyReplacement"] : []), "socketLB,hostNamespaceOnly"];
       expect(
         leaves(own)
           .map(String)
           .filter((path) => !known.includes(path)),
-      ).toEqual(["socketLB,hostNamespaceOnly"]);
-      expect(text).toMatch(/# hostNamespaceOnly:/);
+      ).toEqual(commented);
+      for (const path of commented) expect(text).toMatch(new RegExp(`# ?${path.split(",").at(-1)}:`));
       const diagnostics = await diagnosticsOf(edited({ cilium: { version, values: defaults } }));
       expect(diagnostics.filter(({ rule }) => rule === "values/unknown-key" || rule === "schema/value")).toEqual([]);
     },
