@@ -6,8 +6,19 @@ import fleets from "./keelson_moto/fleets.py?raw";
 import machines from "./keelson_moto/machines.py?raw";
 import network from "./keelson_moto/network.py?raw";
 import patching from "./keelson_moto/patching.py?raw";
+import retries from "./keelson_moto/retries.py?raw";
 
 export const PACKAGE_NAME = "keelson_moto";
 
 /** The Python package's modules. They travel inside the bundle, and each sandbox writes them out. */
-export const MODULES = { __init__: init, __main__: main, account, egress, fleets, machines, network, patching };
+export const MODULES = {
+  __init__: init,
+  __main__: main,
+  account,
+  egress,
+  fleets,
+  machines,
+  network,
+  patching,
+  retries,
+};

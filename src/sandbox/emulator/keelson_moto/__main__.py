@@ -13,13 +13,14 @@ from werkzeug.wrappers import Request, Response
 
 from . import account, fleets, machines, network
 from .egress import EgressTrap
+from .retries import once
 
 LOOPBACK = "127.0.0.1"
 
 
 def application(trap: EgressTrap) -> WSGIApplication:
     """moto, with Keelson's own endpoints under /_keelson/."""
-    moto = DomainDispatcherApplication(create_backend_app)
+    moto = once(DomainDispatcherApplication(create_backend_app))
     # moto's dictionaries are not safe against the provider's parallel requests.
     turn = threading.Lock()
 
