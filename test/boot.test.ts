@@ -2,6 +2,7 @@ import { createHash, X509Certificate } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { EC2 } from "@aws-sdk/client-ec2";
 import { IAM } from "@aws-sdk/client-iam";
 import { STS } from "@aws-sdk/client-sts";
 import { execa } from "execa";
@@ -23,10 +24,13 @@ let sandbox;
 let parameters;
 let credentials = { AccessKeyId: "sandbox", SecretAccessKey: "instance-secret", Token: "instance-session" };
 
+const UNKNOWN_TO_EC2 = { InstanceId: "i-0abc", PrivateIpAddress: "10.10.0.9" };
+let self;
+
 const metadata = createServer((request, response) => {
   const answers = {
-    "instance-id": "i-0abc",
-    "local-ipv4": "10.10.0.9",
+    "instance-id": self.InstanceId,
+    "local-ipv4": self.PrivateIpAddress,
     "placement/availability-zone": "eu-north-1a",
     "iam/security-credentials/": "role",
     "iam/security-credentials/role": JSON.stringify(credentials),
@@ -47,17 +51,19 @@ beforeAll(async () => {
 });
 afterAll(() => metadata.close());
 beforeEach((context) => {
+  self = UNKNOWN_TO_EC2;
   needs(context, "user and mount namespaces", "unshare", "-rm", "true");
   needs(context, "curl, jq and openssl", "ls", "/usr/bin/curl", "/usr/bin/jq", "/usr/bin/openssl");
 });
 
-async function boot(machine, changes = {}, { preinstalled = false } = {}) {
+async function boot(machine, changes = {}, { preinstalled = false, files = {}, entry } = {}) {
   const config = parse(render(await projectOf(edited(changes))).get(`infra/boot/${machine}.yaml`));
   const root = folderWith({
     ...Object.fromEntries(config.write_files.map(({ path, content }) => [path, content])),
     fake: readFileSync(join(ROOT, "test/support/fake-programs.sh")),
     // Waiting moves Bash's clock on in place of the real one.
     "no-waiting": "sleep() { SECONDS=$((SECONDS + 400)); }\n",
+    ...files,
     ...(preinstalled && { installed: "", "etc/containerd/config.toml": "# the image's\nSystemdCgroup = true\n" }),
   });
   for (const { path, permissions } of [...config.write_files, { path: "fake", permissions: "755" }])
@@ -67,7 +73,8 @@ async function boot(machine, changes = {}, { preinstalled = false } = {}) {
   for (const name of [...FAKES, ...(preinstalled ? ["containerd"] : [])])
     symlinkSync(join(root, "fake"), join(root, "bin", name));
   // Only these of the machine's own programs, so that a containerd on it is not taken for the image's.
-  const tools = "bash cat chmod cmp cp grep ln mkdir mount openssl rm sha256sum tail tee touch wc".split(" ");
+  const tools =
+    "bash cat chmod cmp cp date grep ln mkdir mount openssl rm sha256sum sort tail tee timeout touch wc".split(" ");
   for (const name of tools)
     symlinkSync((await execa("sh", ["-c", `command -v ${name}`])).stdout, join(root, "bin", name));
 
@@ -79,7 +86,7 @@ async function boot(machine, changes = {}, { preinstalled = false } = {}) {
     AWS_ENDPOINT_URL: sandbox.cloud.url,
     AWS_EC2_METADATA_SERVICE_ENDPOINT: metadataUrl(),
   };
-  const script = `for folder in /opt /run /var/log /etc; do mount -n --bind "$RECORD$folder" $folder; done; exec ${config.runcmd[0][0]}`;
+  const script = `for folder in /opt /run /var/log /etc; do mount -n --bind "$RECORD$folder" $folder; done; exec ${entry ?? config.runcmd[0][0]}`;
   const { exitCode, all } = await execa("/usr/bin/unshare", ["-rm", "/bin/sh", "-ec", script], {
     env,
     extendEnv: false,
@@ -132,6 +139,52 @@ test("its replacement joins with the same keys, and founds nothing", async () =>
   expect(read("etc/kubernetes/pki/ca.key")).toBe(ca);
 });
 
+test("a joining control plane takes out of etcd only the members that EC2 has ended", async () => {
+  const ec2 = new EC2({ ...sandbox.cloud.sdkSettings, region: "eu-north-1" });
+  const { Instances } = await ec2.runInstances({ ImageId: "ami-12345678", MinCount: 5, MaxCount: 5 });
+  const [own, running, stopped, ended, neverStarted] = Instances;
+  await ec2.stopInstances({ InstanceIds: [stopped.InstanceId] });
+  await ec2.terminateInstances({ InstanceIds: [ended.InstanceId, neverStarted.InstanceId] });
+  const line = (id, name, { PrivateIpAddress: address }) =>
+    `${id}, ${name ? "started" : "unstarted"}, ${name}, https://${address}:2380, ${name && `https://${address}:2379`}, false\n`;
+  const members = [
+    line("a1", running.InstanceId, running),
+    line("a2", stopped.InstanceId, stopped),
+    line("a3", ended.InstanceId, ended),
+    line("a4", "", neverStarted),
+    line("a5", "", running),
+    line("a6", "added-by-hand", ended),
+  ].join("");
+  const removed = async () => {
+    const { exitCode, log, calls } = await boot("control-plane-1", {}, { files: { members } });
+    expect(exitCode, log).toBe(0);
+    return calls.match(/member remove \w+|delete node \S+/g) ?? [];
+  };
+
+  // An answer that lacks the asking machine too proves nothing.
+  expect(await removed()).toEqual([]);
+  self = own;
+  expect(await removed()).toEqual(["member remove a3", `delete node ${ended.InstanceId}`, "member remove a4"]);
+});
+
+test.for([
+  ["has most of its time left", 100, false],
+  ["is half an hour old", 89, true],
+  ["has expired", -5, true],
+  ["was deleted", undefined, true],
+])("the join token is renewed only when due: it %s", async ([, minutes, renewed]) => {
+  await parameters.put(names.joinParameter, "old", "SecureString");
+  const files = {
+    "run/keelson/published": "abcdef\n",
+    "etc/kubernetes/admin.conf": await parameters.get(names.adminParameter),
+    "etc/kubernetes/pki/ca.crt": await parameters.get(`${names.keyFolder}/ca.crt`),
+    ...(minutes && { expiration: new Date(Date.now() + minutes * 60_000).toISOString() }),
+  };
+  const { exitCode, log } = await boot("control-plane-1", {}, { files, entry: "/opt/keelson/publish.sh" });
+  expect(exitCode, log).toBe(0);
+  expect(await parameters.get(names.joinParameter)).toMatch(renewed ? /"token":"abcdef\./ : /^old$/);
+});
+
 test("the third control plane waits for the second", async () => {
   const { exitCode, log } = await boot("control-plane-3", { "controlPlane.count": 3 });
   expect(exitCode).toBe(1);
@@ -158,7 +211,9 @@ test("a worker installs pinned packages, joins with the CA pinned, and then runs
     ["-c", "import json, sys, tomllib; print(json.dumps(tomllib.load(sys.stdin.buffer)))"],
     { input: read("etc/containerd/config.toml") },
   );
-  expect(JSON.parse(toml.stdout).plugins["io.containerd.grpc.v1.cri"].containerd.runtimes).toMatchObject({
+  const cri = JSON.parse(toml.stdout).plugins["io.containerd.grpc.v1.cri"];
+  expect(cri.cni.bin_dir).toBe("/opt/cni/bin");
+  expect(cri.containerd.runtimes).toMatchObject({
     runc: { options: { SystemdCgroup: true } },
     runsc: { runtime_type: "io.containerd.runsc.v1" },
   });

@@ -22,6 +22,8 @@ case "$name $*" in
   for file in kubelet.conf admin.conf; do [[ -e /etc/kubernetes/$file ]] || echo "kind: Config" >"/etc/kubernetes/$file"; done
   ;;
 "kubectl "*" get nodes "*) echo node/i-first ;;
+"kubectl "*" member list") cat "$RECORD/members" ;;
+"kubectl "*" get secret "*) [[ ! -e $RECORD/expiration ]] || openssl base64 -A <"$RECORD/expiration" ;;
 "curl "*https://*/livez) exit 7 ;;
 "curl "*https://*) mkdir -p /etc/apt/keyrings ;;
 "curl "*) exec /usr/bin/curl "$@" ;;

@@ -59,7 +59,9 @@ export async function prepare(
     const infrastructure = await makePlan(workspace.tofu);
     const addons = new Addons(session, cluster, pinned.charts, timeoutSeconds);
     await addons.plan(founded);
-    const changes = [...(founded ? markLosses(infrastructure.changes) : infrastructure.changes), ...addons.changes];
+    const members = Object.keys(session.record?.bootDigests ?? {}).length;
+    const weighed = founded ? markLosses(infrastructure.changes, members) : infrastructure.changes;
+    const changes = [...weighed, ...addons.changes];
     remarks.detail = summarise(changes);
     const notes = [...pinned.notes, ...notesOn(session, cluster, changes), ...addons.notes];
     if (found.strays.length > 0) {

@@ -12,6 +12,9 @@ import type { Session } from "../session.js";
 export const isMember = (address: string): boolean => address.startsWith("aws_instance.control_plane_");
 const ends = ({ action }: Change): boolean => action === "replace" || action === "delete";
 
+const replacesLost = ({ address, action, drift }: Change): boolean =>
+  isMember(address) && action === "create" && !!drift;
+
 /** Whether there is a Kubernetes cluster, and so something to lose. A killed `up` may not have recorded that. */
 export async function isFounded(session: Session, { names }: Cluster): Promise<boolean> {
   if (!session.record || session.record.founded) return session.record !== undefined;
@@ -19,11 +22,14 @@ export async function isFounded(session: Session, { names }: Cluster): Promise<b
 }
 
 /** Marks the changes that a running cluster would not survive whole. */
-export function markLosses(changes: readonly Change[]): Change[] {
+export function markLosses(changes: readonly Change[], members: number): Change[] {
+  const missing = changes.filter((change) => isMember(change.address) && (ends(change) || replacesLost(change)));
+  const keepsMajority = missing.filter(({ unfinished }) => !unfinished).length * 2 < members;
   const lossOf = (change: Change): string | undefined => {
     const { address, action } = change;
-    if (isMember(address) && (ends(change) || (action === "create" && change.drift))) {
-      return "an etcd member. Take it out with `etcdctl member remove`, or no other can join";
+    if (missing.includes(change)) {
+      if (action === "delete") return "an etcd member. Take it out with `etcdctl member remove`";
+      return replacesLost(change) && keepsMajority ? undefined : "an etcd member";
     }
     if (address === balancerAddress("internal").source && (ends(change) || action === "create")) {
       return "the API's internal name, which every node and certificate holds";
@@ -77,6 +83,10 @@ export function notesOn({ record }: Session, cluster: Cluster, changes: readonly
     [retemplated.length > 0, `In ${listOf(retemplated)}, only new machines get the changed template.`],
     [ended.length > 0, `All machines of ${listOf(ended)} end, without being drained.`],
     [resized.length > 0, `If ${listOf(resized, "or")} shrinks, its machines end without being drained.`],
+    [
+      changes.some((change) => replacesLost(change) && !change.loses) && !!record?.founded,
+      "A control plane is gone. Its replacement takes it out of etcd, and joins the others.",
+    ],
     [restarted, "The control plane restarts to change its type. The API is down meanwhile."],
     [zoneGoes, "The machines in a zone that is removed end without being drained."],
     [

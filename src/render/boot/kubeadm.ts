@@ -87,7 +87,7 @@ export function joinConfiguration(machines: ControlPlane | Pool): object {
     nodeRegistration: nodeRegistration(machines),
     controlPlane: machines.role === "control-plane" ? { localAPIEndpoint: LOCAL_ENDPOINT } : undefined,
     // Short, so that a stale token is soon read again.
-    timeouts: { discovery: "1m0s" },
+    timeouts: { discovery: "15s" },
   };
 }
 

@@ -1,6 +1,7 @@
 import boot from "./scripts/boot.sh?raw";
 import common from "./scripts/common.sh?raw";
 import controlPlane from "./scripts/control-plane.sh?raw";
+import forgetLost from "./scripts/forget-lost.sh?raw";
 import install from "./scripts/install.sh?raw";
 import publishService from "./scripts/keelson-publish.service?raw";
 import publishTimer from "./scripts/keelson-publish.timer?raw";
@@ -26,6 +27,7 @@ export const REVISIONS: ReadonlyMap<number, BootScripts> = new Map([
       "control-plane": {
         ...everyNode,
         "/opt/keelson/control-plane.sh": controlPlane,
+        "/opt/keelson/forget-lost.sh": forgetLost,
         "/opt/keelson/publish.sh": publish,
         "/etc/systemd/system/keelson-publish.service": publishService,
         "/etc/systemd/system/keelson-publish.timer": publishTimer,

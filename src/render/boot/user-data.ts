@@ -69,6 +69,7 @@ function environment(
     ...(member !== undefined && {
       MEMBER: member,
       API_PORT,
+      EC2_URL: `https://ec2.${aws.region}.${aws.partition.domain}`,
       KEY_FOLDER: names.keyFolder,
       SHARED_KEYS: SHARED_KEYS.join(" "),
       ADMIN_PARAMETER: names.adminParameter,
@@ -78,8 +79,13 @@ function environment(
   };
 }
 
+/** Where a node keeps the script of a `postBoot` step. */
+function stepPath(index: number): string {
+  return `/etc/keelson/post-boot/${String(index + 1).padStart(4, "0")}`;
+}
+
 function stepFile(step: BootStep, index: number): object {
-  const path = `/etc/keelson/post-boot/${String(index + 1).padStart(4, "0")}`;
+  const path = stepPath(index);
   if ("url" in step) return { path: `${path}.url`, content: `${step.sha256} ${step.url}\n` };
   const text = step.script.toString();
   // Text stays readable, and compresses better than base64.

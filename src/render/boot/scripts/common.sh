@@ -39,19 +39,23 @@ metadata() {
   "${curl[@]}" --header @- "${base%/}/latest/meta-data/$1" <<<"X-aws-ec2-metadata-token: $token"
 }
 
-# ssm ACTION <REQUEST.  Ubuntu has no AWS CLI, and curl can sign.
-ssm() {
-  local profile signing answer url=${AWS_ENDPOINT_URL_SSM:-${AWS_ENDPOINT_URL:-$SSM_URL}}
+# call_aws SERVICE URL ACTION [CURL_ARGUMENT...] <REQUEST.  Ubuntu has no AWS CLI, and curl can sign.
+call_aws() {
+  local profile signing answer
   profile=$(metadata iam/security-credentials/)
   signing=$(metadata "iam/security-credentials/$profile" |
     jq -r '"user = \"\(.AccessKeyId):\(.SecretAccessKey)\"", "header = \"X-Amz-Security-Token: \(.Token)\""')
   if ! answer=$(curl --fail-with-body --silent --show-error --max-time 30 --config <(echo "$signing") \
-    --aws-sigv4 "aws:amz:$REGION:ssm" --header "X-Amz-Target: AmazonSSM.$1" \
-    --header 'Content-Type: application/x-amz-json-1.1' --data-binary @- "${url%/}/"); then
-    log "SSM $1 failed: $answer"
+    --aws-sigv4 "aws:amz:$REGION:$1" "${@:4}" --data-binary @- "${2%/}/"); then
+    log "${1^^} $3 failed: $answer"
     return 1
   fi
   echo "$answer"
+}
+
+ssm() {
+  call_aws ssm "${AWS_ENDPOINT_URL_SSM:-${AWS_ENDPOINT_URL:-$SSM_URL}}" "$1" \
+    --header "X-Amz-Target: AmazonSSM.$1" --header 'Content-Type: application/x-amz-json-1.1'
 }
 
 get_parameter() {

@@ -37,12 +37,15 @@ fetch_secret() {
 
 join_as_control_plane() {
   undo_last_attempt
-  local file members
+  local file nodes members
   # A kubeconfig that works also proves that the keys beside it are those of the running cluster.
   fetch_secret "$ADMIN_PARAMETER" /run/keelson/admin.conf
-  members=$(kubectl --kubeconfig /run/keelson/admin.conf --request-timeout 10s \
-    get nodes --selector node-role.kubernetes.io/control-plane --output name | wc -l)
+  nodes=$(kubectl --kubeconfig /run/keelson/admin.conf --request-timeout 10s \
+    get nodes --selector node-role.kubernetes.io/control-plane --output name)
+  # shellcheck disable=SC2086 # one argument for each
+  KUBECONFIG=/run/keelson/admin.conf /opt/keelson/forget-lost.sh $nodes || log "could not look for lost members of etcd"
   rm /run/keelson/admin.conf
+  members=$(wc -w <<<"$nodes")
   if ((members < MEMBER - 1)); then
     log "etcd takes one new member at a time, and $members of the $((MEMBER - 1)) before this one have joined"
     return 1

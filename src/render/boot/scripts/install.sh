@@ -56,6 +56,9 @@ install_containerd() {
 version = 2
 [plugins."$plugin"]
 sandbox_image = "$pause"
+# Cilium puts its plugin here, and Debian's containerd would look in /usr/lib/cni.
+[plugins."$plugin".cni]
+bin_dir = "/opt/cni/bin"
 [plugins."$plugin".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
 [plugins."$plugin".containerd.runtimes.runc.options]

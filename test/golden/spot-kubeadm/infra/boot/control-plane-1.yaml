@@ -19,6 +19,7 @@ write_files:
       BOOT_FAILED='keelson: FAILED'
       MEMBER='1'
       API_PORT='6443'
+      EC2_URL='https://ec2.eu-north-1.amazonaws.com'
       KEY_FOLDER='/keelson/spot-lab/control-plane/pki'
       SHARED_KEYS='ca.crt ca.key sa.pub sa.key front-proxy-ca.crt front-proxy-ca.key etcd/ca.crt etcd/ca.key encryption.yaml'
       ADMIN_PARAMETER='/keelson/spot-lab/control-plane/admin.conf'
@@ -52,7 +53,7 @@ write_files:
           advertiseAddress: "@NODE_IP@"
           bindPort: 6443
       timeouts:
-        discovery: "1m0s"
+        discovery: "15s"
   - path: /etc/keelson/kubeadm-init.yaml
     content: |
       apiVersion: kubeadm.k8s.io/v1beta4
@@ -233,19 +234,23 @@ write_files:
         "${curl[@]}" --header @- "${base%/}/latest/meta-data/$1" <<<"X-aws-ec2-metadata-token: $token"
       }
 
-      # ssm ACTION <REQUEST.  Ubuntu has no AWS CLI, and curl can sign.
-      ssm() {
-        local profile signing answer url=${AWS_ENDPOINT_URL_SSM:-${AWS_ENDPOINT_URL:-$SSM_URL}}
+      # call_aws SERVICE URL ACTION [CURL_ARGUMENT...] <REQUEST.  Ubuntu has no AWS CLI, and curl can sign.
+      call_aws() {
+        local profile signing answer
         profile=$(metadata iam/security-credentials/)
         signing=$(metadata "iam/security-credentials/$profile" |
           jq -r '"user = \"\(.AccessKeyId):\(.SecretAccessKey)\"", "header = \"X-Amz-Security-Token: \(.Token)\""')
         if ! answer=$(curl --fail-with-body --silent --show-error --max-time 30 --config <(echo "$signing") \
-          --aws-sigv4 "aws:amz:$REGION:ssm" --header "X-Amz-Target: AmazonSSM.$1" \
-          --header 'Content-Type: application/x-amz-json-1.1' --data-binary @- "${url%/}/"); then
-          log "SSM $1 failed: $answer"
+          --aws-sigv4 "aws:amz:$REGION:$1" "${@:4}" --data-binary @- "${2%/}/"); then
+          log "${1^^} $3 failed: $answer"
           return 1
         fi
         echo "$answer"
+      }
+
+      ssm() {
+        call_aws ssm "${AWS_ENDPOINT_URL_SSM:-${AWS_ENDPOINT_URL:-$SSM_URL}}" "$1" \
+          --header "X-Amz-Target: AmazonSSM.$1" --header 'Content-Type: application/x-amz-json-1.1'
       }
 
       get_parameter() {
@@ -361,6 +366,9 @@ write_files:
       version = 2
       [plugins."$plugin"]
       sandbox_image = "$pause"
+      # Cilium puts its plugin here, and Debian's containerd would look in /usr/lib/cni.
+      [plugins."$plugin".cni]
+      bin_dir = "/opt/cni/bin"
       [plugins."$plugin".containerd.runtimes.runc]
       runtime_type = "io.containerd.runc.v2"
       [plugins."$plugin".containerd.runtimes.runc.options]
@@ -452,12 +460,15 @@ write_files:
 
       join_as_control_plane() {
         undo_last_attempt
-        local file members
+        local file nodes members
         # A kubeconfig that works also proves that the keys beside it are those of the running cluster.
         fetch_secret "$ADMIN_PARAMETER" /run/keelson/admin.conf
-        members=$(kubectl --kubeconfig /run/keelson/admin.conf --request-timeout 10s \
-          get nodes --selector node-role.kubernetes.io/control-plane --output name | wc -l)
+        nodes=$(kubectl --kubeconfig /run/keelson/admin.conf --request-timeout 10s \
+          get nodes --selector node-role.kubernetes.io/control-plane --output name)
+        # shellcheck disable=SC2086 # one argument for each
+        KUBECONFIG=/run/keelson/admin.conf /opt/keelson/forget-lost.sh $nodes || log "could not look for lost members of etcd"
         rm /run/keelson/admin.conf
+        members=$(wc -w <<<"$nodes")
         if ((members < MEMBER - 1)); then
           log "etcd takes one new member at a time, and $members of the $((MEMBER - 1)) before this one have joined"
           return 1
@@ -479,6 +490,55 @@ write_files:
         systemctl daemon-reload
         systemctl enable --now keelson-publish.timer
       }
+  - path: /opt/keelson/forget-lost.sh
+    permissions: "0755"
+    content: |
+      #!/bin/bash
+      # Takes the members whose machines EC2 has ended out of etcd: kubeadm joins no cluster that has one. A machine that is
+      # stopped or merely silent still has its data, and stays. Its arguments are the control plane's nodes.
+      set -euo pipefail
+      # shellcheck source=common.sh
+      . /opt/keelson/common.sh
+
+      etcdctl_on() {
+        local pki=/etc/kubernetes/pki/etcd
+        timeout 20 kubectl --namespace kube-system exec "etcd-$1" --container etcd -- etcdctl \
+          --endpoints https://127.0.0.1:2379 --cacert $pki/ca.crt --cert $pki/healthcheck-client.crt \
+          --key $pki/healthcheck-client.key "${@:2}" </dev/null
+      }
+
+      # living FILTER VALUE OWN_VALUE  Prints the ids of the instances that have either value and have not ended.
+      living() {
+        local state count=0 query="Action=DescribeInstances&Version=2016-11-15&Filter.1.Name=$1"
+        query+="&Filter.1.Value.1=$2&Filter.1.Value.2=$3&Filter.2.Name=instance-state-name"
+        for state in pending running stopping stopped; do query+="&Filter.2.Value.$((++count))=$state"; done
+        printf %s "$query" | call_aws ec2 "${AWS_ENDPOINT_URL_EC2:-${AWS_ENDPOINT_URL:-$EC2_URL}}" DescribeInstances \
+          --header 'Content-Type: application/x-www-form-urlencoded' |
+          grep -oP '(?<=<instanceId>)[^<]+' | sort -u
+      }
+
+      for node; do
+        if members=$(etcdctl_on "${node#*/}" member list); then break; fi
+      done
+      [[ -n ${members:-} ]]
+
+      own_id=$(metadata instance-id)
+      own_address=$(metadata local-ipv4)
+      while IFS=, read -r id _ name peer _; do
+        name=${name// /}
+        address=${peer#*//}
+        case $name in
+        i-*) found=$(living instance-id "$name" "$own_id") ;;
+        # One that never started has no name yet.
+        "") found=$(living private-ip-address "${address%:*}" "$own_address") ;;
+        *) continue ;;
+        esac
+        # This machine is asked for too, so that an empty answer is not taken for an end.
+        [[ $found == "$own_id" && $name != "$own_id" ]] || continue
+        log "the machine of etcd's member ${name:-$id} has ended; taking it out"
+        etcdctl_on "${node#*/}" member remove "$id"
+        if [[ -n $name ]]; then kubectl --request-timeout 10s delete node "$name" --ignore-not-found --wait=false; fi
+      done <<<"$members"
   - path: /opt/keelson/publish.sh
     permissions: "0755"
     content: |
@@ -488,31 +548,45 @@ write_files:
       # shellcheck source=common.sh
       . /opt/keelson/common.sh
 
-      put_parameter "$ADMIN_PARAMETER" </etc/kubernetes/admin.conf
+      export KUBECONFIG=/etc/kubernetes/admin.conf
+      # The id of the last token, which is its public half.
+      PUBLISHED=/run/keelson/published
 
-      # A token outlasts four runs of the timer, so a few may fail.
-      token=$(kubeadm token create --kubeconfig /etc/kubernetes/admin.conf --ttl 2h --description keelson)
+      # A token lasts two hours and is replaced after half of one, or at once if it was deleted. Looking costs no call to AWS.
+      if [[ -s $PUBLISHED ]]; then
+        end=$(kubectl --request-timeout 10s --namespace kube-system get secret "bootstrap-token-$(<"$PUBLISHED")" \
+          --ignore-not-found --output 'jsonpath={.data.expiration}' | openssl base64 -d -A)
+        if [[ -n $end ]] && (($(date --date "$end" +%s) - EPOCHSECONDS > 90 * 60)); then exit; fi
+      fi
+
+      put_parameter "$ADMIN_PARAMETER" <"$KUBECONFIG"
+      token=$(kubeadm token create --kubeconfig "$KUBECONFIG" --ttl 2h --description keelson)
       hash=$(openssl x509 -in /etc/kubernetes/pki/ca.crt -noout -pubkey | openssl pkey -pubin -outform der | sha256sum)
       jq -Rc --arg hash "sha256:${hash%% *}" '{token: ., caHash: $hash}' <<<"$token" | put_parameter "$JOIN_PARAMETER"
+      mkdir -p "${PUBLISHED%/*}"
+      echo "${token%%.*}" >"$PUBLISHED"
   - path: /etc/systemd/system/keelson-publish.service
     content: |
       [Unit]
-      Description=Publish a fresh join token to SSM
+      Description=Keep a working join token in SSM
 
       [Service]
       Type=oneshot
       ExecStart=/opt/keelson/publish.sh
+      Environment=HOME=/root
       TimeoutStartSec=5min
-      Restart=on-failure
-      RestartSec=1min
+      # Its own output is logged, and not each start.
+      SyslogLevel=notice
+      LogLevelMax=notice
   - path: /etc/systemd/system/keelson-publish.timer
     content: |
       [Unit]
-      Description=Keep the join token in SSM fresh
+      Description=Keep a working join token in SSM
 
       [Timer]
-      OnBootSec=2min
-      OnUnitInactiveSec=30min
+      OnActiveSec=30s
+      OnUnitInactiveSec=30s
+      AccuracySec=1s
 
       [Install]
       WantedBy=timers.target
