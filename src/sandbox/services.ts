@@ -14,8 +14,6 @@ export interface Service<T> {
   readonly args: readonly string[];
   readonly cwd: string;
   readonly env?: Environment;
-  /** It cleans up after itself if it is asked to end. */
-  readonly tidies?: boolean;
   /** Gives something once the service is ready. */
   ready(log: string): Promise<T | undefined> | T | undefined;
 }
@@ -40,7 +38,7 @@ export class Services {
       cwd: service.cwd,
       env: { ...this.env, ...service.env },
       log,
-      orphanSignal: this.#lasting ? undefined : service.tidies ? "TERM" : "KILL",
+      orphanSignal: this.#lasting ? undefined : "KILL",
     });
     await writeAtomically(join(this.#folder, `${name}.json`), JSON.stringify(id));
     const outcome = await poll(async () => (isRunning(id) ? service.ready(await this.log(name)) : null), {
