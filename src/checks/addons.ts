@@ -1,8 +1,8 @@
 import { CILIUM, LINKERD, lineOf } from "../catalog/charts.js";
 import { NEWEST_PATCH, OLDEST_MINOR } from "../catalog/kubernetes.js";
 import { LINKERD_NAMESPACE, linkerdSettings } from "../cluster/addons/linkerd.js";
-import { RELEASE, valueAt } from "../cluster/addons/release.js";
-import type { Cluster } from "../cluster/model.js";
+import { named, OWN_RELEASES, RELEASE, valueAt } from "../cluster/addons/release.js";
+import { type Cluster, untaintedWorkers } from "../cluster/model.js";
 import { isPath } from "../spec/schema/charts.js";
 import { counted, listOf, mayBeSecret } from "../words.js";
 import { itemsAt, type Rule } from "./rule.js";
@@ -71,10 +71,8 @@ export const addonRules: readonly Rule[] = [
       "Linkerd and Hubble's relay need a node without taints, and with `ha` Linkerd needs three. `up` waits for them before it installs your charts, so an autoscaler cannot supply those nodes.",
     *find({ cluster: { controlPlane, pools, releases } }) {
       const own = controlPlane.schedulable ? controlPlane.members.length : 0;
-      const nodes = pools.reduce((sum, pool) => sum + (pool.takesAnyPod ? pool.min : 0), own);
-      const [mesh, cilium] = [RELEASE.linkerd, RELEASE.cilium].map(
-        (name) => releases.find((one) => one.name === name)?.values,
-      );
+      const nodes = own + untaintedWorkers(pools);
+      const [mesh, cilium] = [RELEASE.linkerd, RELEASE.cilium].map((name) => named(releases, name)?.values);
       const relay = valueAt(cilium, ["hubble", "relay"]);
       const spread = valueAt(mesh, ["enablePodAntiAffinity"]) ? Number(valueAt(mesh, ["controllerReplicas"]) ?? 1) : 1;
       const needs = [
@@ -130,7 +128,7 @@ export const addonRules: readonly Rule[] = [
     severity: "error",
     explanation: "The API server refuses a container that requests more than its limit.",
     *find({ cluster }) {
-      const values = cluster.releases.find(({ name }) => name === RELEASE.linkerd)?.values;
+      const values = named(cluster.releases, RELEASE.linkerd)?.values;
       for (const resource of ["cpu", "memory"]) {
         const [request = "", limit = ""] = ["request", "limit"].map((bound) =>
           String(valueAt(values, ["heartbeatResources", resource, bound])),
@@ -198,7 +196,7 @@ export const addonRules: readonly Rule[] = [
     severity: "error",
     explanation: "Keelson installs releases of these names itself, and a second copy would fight with the first.",
     *find({ spec }) {
-      for (const name of Object.values(RELEASE).filter((name) => spec.charts?.[name])) {
+      for (const name of OWN_RELEASES.filter((name) => spec.charts?.[name])) {
         const hint = "Remove it, and use the keys `cilium` and `linkerd`. If it is another chart, rename it.";
         yield { path: ["charts", name], message: `The release ${name} is Keelson's own`, hint };
       }

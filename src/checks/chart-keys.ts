@@ -1,7 +1,7 @@
 import { CHART_KEYS } from "../catalog/chart-keys.generated.js";
 import { CILIUM, LINKERD, lineOf, type Product } from "../catalog/charts.js";
 import { linkerdSettings } from "../cluster/addons/linkerd.js";
-import { RELEASE } from "../cluster/addons/release.js";
+import { named, RELEASE } from "../cluster/addons/release.js";
 import type { Path } from "../spec/diagnostic.js";
 import { isMapping } from "../spec/tree.js";
 import { closest, quote } from "../words.js";
@@ -44,7 +44,7 @@ export const chartKeyRules: readonly Rule[] = [
         [RELEASE.linkerd, LINKERD, linkerdSettings(spec)?.values],
       ];
       for (const [name, product, values] of cases) {
-        const release = cluster.releases.find((candidate) => candidate.name === name);
+        const release = named(cluster.releases, name);
         if (!values || release?.chart.kind !== "remote") continue;
         const line = lineOf(product, release.chart.version);
         // For a version that Keelson does not know, a key of any known one will do.

@@ -2,7 +2,7 @@ import { VPC_MTU } from "../catalog/charts.js";
 import { API_PORT } from "../catalog/kubernetes.js";
 import { operatorNodes } from "../cluster/addons/cilium.js";
 import { linkerdSettings } from "../cluster/addons/linkerd.js";
-import { API_HOST, RELEASE, valueAt } from "../cluster/addons/release.js";
+import { API_HOST, named, RELEASE, valueAt } from "../cluster/addons/release.js";
 import { Cidr } from "../spec/cidr.js";
 import type { Json } from "../spec/schema/chart-values.js";
 import type { Finding, Rule, Subject } from "./rule.js";
@@ -19,7 +19,7 @@ const isOn = is(true, undefined);
 const isUnset = (value: Json | undefined): boolean => value === undefined;
 
 function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
-  const values = cluster.releases.find(({ name }) => name === RELEASE.cilium)?.values;
+  const values = named(cluster.releases, RELEASE.cilium)?.values;
   const withLinkerd: Constraint[] = [
     [
       "socketLB.hostNamespaceOnly",
@@ -122,7 +122,7 @@ function* broken(
   written: Json | undefined,
   constraints: readonly Constraint[],
 ): Generator<Finding> {
-  const release = cluster.releases.find((candidate) => candidate.name === name);
+  const release = named(cluster.releases, name);
   for (const [dotted, holds, otherwise] of constraints) {
     const path = dotted.split(".");
     if (!release || holds(valueAt(release.values, path))) continue;

@@ -139,3 +139,8 @@ export interface S3State {
 export function machinesOf(cluster: Cluster): (ControlPlane | Pool)[] {
   return [cluster.controlPlane, ...cluster.pools];
 }
+
+/** How many workers that take any pod there always are. */
+export function untaintedWorkers(pools: readonly Pool[]): number {
+  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod ? pool.min : 0), 0);
+}

@@ -5,7 +5,7 @@ import type { Spec } from "../spec/schema/cluster.js";
 import { Version } from "../spec/version.js";
 import { sortedEntries } from "../words.js";
 import { chartPins } from "./addons/pins.js";
-import { RELEASE, valueAt } from "./addons/release.js";
+import { named, RELEASE, valueAt } from "./addons/release.js";
 import { resolveReleases } from "./addons/releases.js";
 import { type Context, resolveControlPlane, resolvePool, withPatch } from "./machines.js";
 import { type Cluster, machinesOf, type S3State } from "./model.js";
@@ -66,7 +66,7 @@ export function pinsOf(cluster: Cluster, serial: number): Lock {
   const images = machinesOf(cluster).flatMap(({ image }) =>
     image.given || !image.id ? [] : [[image.architecture, image.id] as const],
   );
-  const controller = cluster.releases.find(({ name }) => name === RELEASE.cloudController);
+  const controller = named(cluster.releases, RELEASE.cloudController);
   const olderPools = cluster.pools.filter((pool) => pool.kubeletVersion.series !== cluster.version.series);
   return {
     format: LOCK_FORMAT,

@@ -1,5 +1,6 @@
 import { CILIUM, VPC_MTU } from "../../catalog/charts.js";
 import { API_PORT } from "../../catalog/kubernetes.js";
+import { untaintedWorkers } from "../model.js";
 import type { AddonContext } from "./context.js";
 import { pinnedVersion, remoteChart } from "./pins.js";
 import { API_HOST, mergeValues, RELEASE, type Release } from "./release.js";
@@ -17,7 +18,7 @@ function chartVersion({ spec, lock, refresh }: AddonContext): string {
 
 /** How many nodes the operator can always run on. It tolerates the control plane's taint, and no pool's. */
 export function operatorNodes({ controlPlane, pools }: Pick<AddonContext, "controlPlane" | "pools">): number {
-  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod ? pool.min : 0), controlPlane.members.length);
+  return controlPlane.members.length + untaintedWorkers(pools);
 }
 
 export function cilium(context: AddonContext): Release {

@@ -71,6 +71,10 @@ export function isOwn({ name }: { readonly name: string }): boolean {
   return OWN_RELEASES.includes(name);
 }
 
+export function named<T extends { readonly name: string }>(releases: readonly T[], name: string): T | undefined {
+  return releases.find((release) => release.name === name);
+}
+
 /** Stands for the API's internal name, which exists only after the apply. */
 export const API_HOST = "@INTERNAL_HOST@";
 

@@ -1,4 +1,4 @@
-import { RELEASE } from "../../cluster/addons/release.js";
+import { named, RELEASE } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { ensureMeshCertificates, makeHubbleCa } from "../../state/certificates.js";
@@ -14,10 +14,8 @@ export async function ensureCertificates(
   { releases }: Cluster,
   installed: readonly Installed[],
 ): Promise<Certificates> {
-  const has = (list: readonly { name: string }[], release: string): boolean =>
-    list.some(({ name }) => name === release);
-  const meshed = has(releases, RELEASE.linkerd);
-  if (meshed && !held.mesh && has(installed, RELEASE.linkerd)) {
+  const meshed = named(releases, RELEASE.linkerd);
+  if (meshed && !held.mesh && named(installed, RELEASE.linkerd)) {
     throw new KeelsonError(
       "Linkerd is installed, and the state does not have its trust anchor",
       "Restore the state's record.age. A new anchor would cut every meshed pod off, so Keelson makes none until Linkerd is uninstalled.",
@@ -27,7 +25,7 @@ export async function ensureCertificates(
   return {
     mesh: meshed ? await ensureMeshCertificates(held.mesh, now) : held.mesh,
     // A Cilium that was there before keeps the CA that it has.
-    hubbleCa: held.hubbleCa ?? (has(installed, RELEASE.cilium) ? undefined : await makeHubbleCa(now)),
+    hubbleCa: held.hubbleCa ?? (named(installed, RELEASE.cilium) ? undefined : await makeHubbleCa(now)),
   };
 }
 

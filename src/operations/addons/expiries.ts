@@ -1,5 +1,5 @@
 import { LINKERD_NAMESPACE } from "../../cluster/addons/linkerd.js";
-import { RELEASE } from "../../cluster/addons/release.js";
+import { named, RELEASE } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
 import type { ClusterRecord } from "../../state/record.js";
 import { expiryOf, type KubernetesApi } from "../../tools/kubernetes.js";
@@ -15,7 +15,7 @@ const SECRETS = [
 
 /** When the certificates that the state holds end. */
 export function storedExpiries({ releases }: Cluster, { mesh }: ClusterRecord): Record<string, Date> {
-  const pairs = releases.some(({ name }) => name === RELEASE.linkerd) ? Object.entries(mesh ?? {}) : [];
+  const pairs = named(releases, RELEASE.linkerd) ? Object.entries(mesh ?? {}) : [];
   return Object.fromEntries(pairs.map(([name, pair]) => [`Linkerd ${name}`, expiryOf(pair.certificate)]));
 }
 

@@ -5,13 +5,13 @@ import { counted } from "../../words.js";
 import type { Plan } from "../events.js";
 import type { Session } from "../session.js";
 import type { Prepared } from "./prepare.js";
-import { bootDigests, isMadeAnew, isMember } from "./weigh-plan.js";
+import { bootDigests, isMadeAnew, isMember, keepsMajority, memberCount } from "./weigh-plan.js";
 
 /** With no majority left, no successor could join and none may found, so no flag allows this. */
-export function refuseQuorumLoss({ record }: Session, { changes }: Plan): void {
-  const members = Object.keys(record?.bootDigests ?? {}).length;
+export function refuseQuorumLoss(session: Session, { changes }: Plan): void {
+  const members = memberCount(session);
   const lost = changes.filter(({ address, loses, unfinished }) => isMember(address) && loses && !unfinished);
-  if (lost.length === 0 || lost.length * 2 < members) return;
+  if (lost.length === 0 || keepsMajority(lost.length, members)) return;
   throw new KeelsonError(
     `etcd would be without ${lost.length} of its ${counted(members, "member")}, and the cluster would not survive that. Nothing was changed.`,
     "If an edit causes it, undo the edit. To start over with an empty cluster, run `keelson down` and then `keelson up`.",

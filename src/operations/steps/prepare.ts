@@ -12,7 +12,7 @@ import { summarise } from "./apply.js";
 import { type Pinned, pin } from "./pin.js";
 import { makePlan } from "./read-plan.js";
 import { listFound, refuseNamesake, survey } from "./survey.js";
-import { isFounded, markLosses, notesOn } from "./weigh-plan.js";
+import { isFounded, markLosses, memberCount, notesOn } from "./weigh-plan.js";
 
 export interface Prepared extends Pinned {
   readonly tofu: Tofu;
@@ -59,8 +59,7 @@ export async function prepare(
     const infrastructure = await makePlan(workspace.tofu);
     const addons = new Addons(session, cluster, pinned.charts, timeoutSeconds);
     await addons.plan(founded);
-    const members = Object.keys(session.record?.bootDigests ?? {}).length;
-    const weighed = founded ? markLosses(infrastructure.changes, members) : infrastructure.changes;
+    const weighed = founded ? markLosses(infrastructure.changes, memberCount(session)) : infrastructure.changes;
     const changes = [...weighed, ...addons.changes];
     remarks.detail = summarise(changes);
     const notes = [...pinned.notes, ...notesOn(session, cluster, changes), ...addons.notes];

@@ -21,15 +21,22 @@ export async function isFounded(session: Session, { names }: Cluster): Promise<b
   return ((await new Parameters(session.aws).get(names.founderParameter)) ?? NOT_FOUNDED) !== NOT_FOUNDED;
 }
 
+/** How many members etcd had at the last `up`. */
+export function memberCount({ record }: Session): number {
+  return Object.keys(record?.bootDigests ?? {}).length;
+}
+
+export const keepsMajority = (lost: number, members: number): boolean => lost * 2 < members;
+
 /** Marks the changes that a running cluster would not survive whole. */
 export function markLosses(changes: readonly Change[], members: number): Change[] {
   const missing = changes.filter((change) => isMember(change.address) && (ends(change) || replacesLost(change)));
-  const keepsMajority = missing.filter(({ unfinished }) => !unfinished).length * 2 < members;
+  const survives = keepsMajority(missing.filter(({ unfinished }) => !unfinished).length, members);
   const lossOf = (change: Change): string | undefined => {
     const { address, action } = change;
     if (missing.includes(change)) {
       if (action === "delete") return "an etcd member. Take it out with `etcdctl member remove`";
-      return replacesLost(change) && keepsMajority ? undefined : "an etcd member";
+      return replacesLost(change) && survives ? undefined : "an etcd member";
     }
     if (address === balancerAddress("internal").source && (ends(change) || action === "create")) {
       return "the API's internal name, which every node and certificate holds";
