@@ -20,6 +20,7 @@ const cli: BuildOptions = {
   ...common,
   entryPoints: ["src/cli/main.ts"],
   format: "cjs",
+  define: { "import.meta.filename": "__filename" },
   external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
 };
 
@@ -40,6 +41,13 @@ rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({ ...common, entryPoints: ["src/index.ts"], outfile: "dist/index.js", format: "esm", packages: "external" }),
   build({ ...cli, outfile: "dist/cli.cjs" }),
+  build({
+    ...common,
+    entryPoints: ["src/sandbox/lab/main.ts"],
+    outfile: "dist/lab.mjs",
+    format: "esm",
+    packages: "external",
+  }),
   // On Node 20, V8's code cache takes only a script with no `import()`.
   build({
     ...cli,

@@ -1,3 +1,4 @@
+import { KeelsonError } from "../errors.js";
 import { compile } from "../operations/compile.js";
 import { doctor } from "../operations/doctor.js";
 import { down } from "../operations/down.js";
@@ -17,6 +18,7 @@ import { showDoctor, showPlan, showRehearsal, showStatus } from "./show-results.
 
 export interface Flags {
   readonly sandbox?: boolean;
+  readonly nodes?: boolean;
   readonly yes?: boolean;
   readonly update?: boolean;
   readonly allowDataLoss?: boolean;
@@ -34,7 +36,9 @@ function operate<T>(
   work: (options: WorldOptions) => Promise<T>,
 ): Promise<T> {
   return attended(project, (options) =>
-    flags.sandbox ? inSandbox(project, use, options, (world) => work({ ...options, world })) : work(options),
+    flags.sandbox
+      ? inSandbox(project, use, { ...options, nodes: flags.nodes }, (world) => work({ ...options, world }))
+      : work(options),
   );
 }
 
@@ -51,6 +55,11 @@ export async function planCommand(project: Project, flags: Flags): Promise<Outco
 }
 
 export async function upCommand(project: Project, flags: Flags): Promise<Outcome> {
+  if (flags.nodes && !flags.sandbox)
+    throw new KeelsonError(
+      "--nodes boots machines in the sandbox, and without --sandbox `up` goes to AWS",
+      "Add --sandbox.",
+    );
   // Mistakes in the file are of more use than a word about --yes.
   compile(project);
   const ask = confirmation(flags.yes, "up");
@@ -98,8 +107,8 @@ export async function unlockCommand(project: Project, flags: Flags): Promise<Out
   return { json: { ok: true, holder }, text: () => (holder ? `Removed the lock of ${holder}.` : "There was no lock.") };
 }
 
-export async function rehearseCommand(project: Project, { strict }: Flags): Promise<Outcome> {
-  const result = await attended(project, (options) => rehearse(project, { ...options, strict }));
+export async function rehearseCommand(project: Project, { strict, nodes }: Flags): Promise<Outcome> {
+  const result = await attended(project, (options) => rehearse(project, { ...options, strict, nodes }));
   const errors = result.steps[0]?.status === "failed" ? result.diagnostics : [];
   return {
     json: result,

@@ -14,6 +14,7 @@ type ClusterCommand = Exclude<keyof typeof clusterCommands, "doctorCommand">;
 
 const FILE = "the cluster file, or - for standard input (default: cluster.yaml, .yml, .json or .ts)";
 const SANDBOX = ["--sandbox", "use the local sandbox, which lasts from `up` to `down`"] as const;
+const NODES = ["--nodes", "boot the machines too, in a private network on this computer (Linux, as root)"] as const;
 const YES = ["-y, --yes", "do not ask first"] as const;
 const UPDATE = ["--update", "move the lock file's pins to the newest image, boot scripts and add-on patches"] as const;
 
@@ -63,16 +64,16 @@ export function program({ load, finish }: Host): Command {
     .requiredOption("--out <dir>", "the folder to write to")
     .action(async (file: string | undefined, flags) => finish(await renderCommand(await load(file), flags)));
 
-  onCluster("rehearse", "run the cluster's whole life in a fresh local sandbox", "rehearseCommand").option(
-    "--strict",
-    "fail when a step that was asked for is skipped",
-  );
+  onCluster("rehearse", "run the cluster's whole life in a fresh local sandbox", "rehearseCommand")
+    .option(...NODES)
+    .option("--strict", "fail when a step that was asked for is skipped");
   onCluster("plan", "show what `up` would change", "planCommand")
     .option(...SANDBOX)
     .option(...UPDATE)
     .option("--detailed-exitcode", "exit with 2 when there are changes");
   onCluster("up", "make the cluster match the file", "upCommand")
     .option(...SANDBOX)
+    .option(NODES[0], `with --sandbox: ${NODES[1]}`)
     .option(...YES)
     .option(...UPDATE)
     .option("--allow-data-loss", "go on even if an etcd member ends or the API's name changes")

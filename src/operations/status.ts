@@ -150,7 +150,7 @@ function judgeCharts({ releases }: Cluster, { installed = [], trouble = [] }: Ob
   const faults = [
     ...states.flatMap(({ name, state = "deployed" }) => (state === "deployed" ? [] : [`${name} is ${state}`])),
     ...(world.chartsOptional ? [] : absent.map((name) => `${name} is not installed`)),
-    ...(world.machines.lacking.nodes ? [] : trouble),
+    ...(world.machines.lacking.images ? [] : trouble),
   ];
   if (faults.length === 0 && absent.length > 0) return skip("charts", `Not installed: ${listOf(absent)}`);
   return judge("charts", faults, `${counted(releases.length, "release")} deployed`);

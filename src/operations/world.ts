@@ -33,10 +33,12 @@ export interface World {
   readonly chartsOptional: boolean;
   readonly machines: {
     /** What will never appear in this world, with the reason. Waiting for it is then a skipped step. */
-    readonly lacking: { readonly api?: string; readonly nodes?: string };
+    readonly lacking: { readonly api?: string; readonly nodes?: string; readonly images?: string };
     /** Called once the instances exist. */
     start(cluster: Cluster): Promise<void>;
     bootLog(cluster: Cluster, id: string): Promise<string>;
+    /** What a person types to get a shell on a machine, and to end it. Nothing when it does not run. */
+    commands(id: string): { readonly shell: string; readonly end: string } | undefined;
   };
   passphrase(need: PassphraseNeed): Promise<string>;
   /** Where to connect to reach an endpoint. */
@@ -82,6 +84,10 @@ export function realWorld(project: Project, options: RunOptions = {}): World {
       // EC2 starts them.
       start: () => Promise.resolve(),
       bootLog: ({ aws }, id) => new Instances({ region: aws.region }).consoleOutput(id),
+      commands: (id) => ({
+        shell: `aws ssm start-session --target ${id}`,
+        end: `aws ec2 terminate-instances --instance-ids ${id}`,
+      }),
     },
     passphrase: (need) => userPassphrase(process.env, need),
     reach: (endpoint) => endpoint,

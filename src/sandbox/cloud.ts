@@ -53,6 +53,10 @@ export class Cloud {
     return ports && new Cloud(services, ports);
   }
 
+  get port(): number {
+    return this.#ports.port;
+  }
+
   get url(): string {
     return `http://127.0.0.1:${this.#ports.port}`;
   }

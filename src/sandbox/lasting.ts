@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Cluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import { compile, compileLeniently } from "../operations/compile.js";
 import type { RunOptions } from "../operations/events.js";
 import { prepareStateFolder, stateFolder, type World } from "../operations/world.js";
 import type { Project } from "../spec/load.js";
+import { clusterObstacle, hostObstacle, sizeObstacle } from "./nodes/requirements.js";
 import { Sandbox } from "./sandbox.js";
 
 /** What a command does to the sandbox that lasts from `up` to `down`. */
@@ -22,7 +24,10 @@ export type SandboxUse =
 export async function inSandbox<T>(
   project: Project,
   use: SandboxUse,
-  options: RunOptions,
+  options: RunOptions & {
+    /** With `start`: a new sandbox boots its instances, and goes on doing so until it ends. */
+    readonly nodes?: boolean;
+  },
   work: (world: World) => Promise<T>,
 ): Promise<T> {
   const builds = use === "start" || use === "preview";
@@ -32,23 +37,41 @@ export async function inSandbox<T>(
   const running = await Sandbox.resume(folder, options);
   if (!running && use === "use")
     throw new KeelsonError(`No sandbox of ${cluster.name} is running`, "Run `keelson up --sandbox`.");
+  const nodes = use === "start" && (options.nodes || running?.lab !== undefined);
+  if (nodes) await refuseUnbootable(cluster, running);
   if (!running && use !== "preview" && existsSync(folder)) {
     notify("The last sandbox's emulator has ended, and what it held went with it.");
     await Sandbox.remove(folder);
   }
   if (use === "start") await prepareStateFolder(stateFolder(project));
 
-  const sandbox = running ?? (await (use === "start" ? Sandbox.lasting(folder, options) : Sandbox.temporary(options)));
+  const sandbox =
+    running ??
+    (await (use === "start"
+      ? Sandbox.lasting(folder, { ...options, nodes })
+      : Sandbox.temporary({ ...options, nodes })));
   let keep = running !== undefined;
   try {
-    await sandbox.cloud.seed(cluster);
+    await (use === "start" ? sandbox.prepare(cluster) : sandbox.cloud.seed(cluster));
     const result = await work(sandbox.world);
     keep &&= use !== "end";
     if (use === "start")
-      notify(["The sandbox runs until `keelson down --sandbox`. Stood in for:", ...sandbox.standIns()].join("\n  "));
+      notify(
+        ["The sandbox runs until `keelson down --sandbox`. Stood in for:", ...sandbox.standIns(cluster)].join("\n  "),
+      );
     return result;
   } finally {
     // Once `up` has written its lock it may have made something, and it can be run again.
     if (!keep && !(use === "start" && existsSync(sandbox.world.lockFile))) await sandbox.close();
   }
+}
+
+async function refuseUnbootable(cluster: Cluster, running: Sandbox | undefined): Promise<void> {
+  if (running && !running.lab) {
+    const message = `The sandbox of ${cluster.name} was started without --nodes`;
+    throw new KeelsonError(message, "Run `keelson down --sandbox` first.");
+  }
+  const booted = (await running?.cloud.census(cluster.aws.region))?.instance?.length;
+  const obstacle = hostObstacle() ?? clusterObstacle(cluster) ?? sizeObstacle(cluster, booted);
+  if (obstacle) throw obstacle;
 }

@@ -15,10 +15,15 @@ import { lastProcessIn } from "../tools/tofu.js";
 import type { Toolchain } from "../tools/toolchain.js";
 import { Cloud } from "./cloud.js";
 import { type ApiPrograms, StandInControlPlane } from "./control-plane.js";
+import { Lab } from "./nodes/lab.js";
 import { Services } from "./services.js";
+import { EMULATOR, LOOPBACK_API, labStandIns, NO_BOOT } from "./stand-ins.js";
 
 const MANIFEST = "sandbox.json";
-const NO_MACHINES = "The sandbox boots no machines, so no node joins";
+const NO_MACHINES = "Without --nodes the sandbox boots no machines, so no node joins";
+const NO_IMAGES = "The lab has no route to a registry";
+
+export interface SandboxOptions extends RunOptions, Pick<Manifest, "podSecurity" | "nodes" | "noNodes"> {}
 
 interface Manifest {
   readonly format: 1;
@@ -28,14 +33,21 @@ interface Manifest {
   /** The Pod Security level of namespaces that name none. Default: `privileged`, as with kubeadm. */
   readonly podSecurity?: "baseline";
   /** The programs of the API layer, or why they cannot be had. */
-  readonly api: ApiPrograms | string;
+  readonly api?: ApiPrograms | string;
+  /** Its instances boot, in a lab, and one of them serves the API. */
+  readonly nodes?: boolean;
+  /** Why they do not, although that was asked for. */
+  readonly noNodes?: string;
 }
 
 /** Local stand-ins for the world, in one folder. */
 export class Sandbox {
   readonly cloud: Cloud;
   readonly world: World;
+  /** Absent unless it boots its instances. */
+  readonly lab: Lab | undefined;
   readonly #folder: string;
+  readonly #options: RunOptions;
   readonly #controlPlane: StandInControlPlane;
 
   private constructor(
@@ -44,14 +56,18 @@ export class Sandbox {
     services: Services,
     cloud: Cloud,
     toolchain: Toolchain,
-    signal?: AbortSignal,
+    options: RunOptions,
   ) {
     const { api } = manifest;
+    const { signal } = options;
+    const lab = manifest.nodes ? new Lab(services, folder) : undefined;
     const access = ({ aws }: Cluster) => ({ ...cloud.sdkSettings, region: aws.region });
     const controlPlane = new StandInControlPlane(services, join(folder, "control-plane"), manifest.podSecurity);
     this.#folder = folder;
     this.#controlPlane = controlPlane;
+    this.#options = options;
     this.cloud = cloud;
+    this.lab = lab;
     this.world = {
       folder: join(folder, "state"),
       lockFile: join(folder, "sandbox.lock"),
@@ -60,21 +76,29 @@ export class Sandbox {
       tofu: { env: cloud.tofuEnvironment, overrides: cloud.tofuOverrides, mirror: () => toolchain.providerMirror() },
       charts: new Charts(process.env, toolchain, signal),
       chartsOptional: true,
-      machines: {
-        lacking: { nodes: NO_MACHINES, api: typeof api === "string" ? api : undefined },
-        start: async (cluster) => {
-          if (typeof api !== "string") await controlPlane.start(cluster, new Parameters(access(cluster)), api, signal);
-        },
-        bootLog: (cluster, id) => new Instances(access(cluster)).consoleOutput(id),
-      },
+      machines: lab
+        ? bootedMachines(lab)
+        : {
+            lacking: {
+              nodes: manifest.noNodes ?? NO_MACHINES,
+              images: NO_MACHINES,
+              api: typeof api === "string" ? api : undefined,
+            },
+            start: async (cluster) => {
+              if (typeof api === "object")
+                await controlPlane.start(cluster, new Parameters(access(cluster)), api, signal);
+            },
+            bootLog: (cluster, id) => new Instances(access(cluster)).consoleOutput(id),
+            commands: () => undefined,
+          },
       passphrase: () => Promise.resolve(manifest.passphrase),
       // Never the name that the emulator made up.
-      reach: () => controlPlane.address,
+      reach: () => (lab ?? controlPlane).address,
     };
   }
 
   /** One that ends with this process, whatever ends that. */
-  static async temporary(options: RunOptions & Pick<Manifest, "podSecurity">): Promise<Sandbox> {
+  static async temporary(options: SandboxOptions): Promise<Sandbox> {
     const parent = join(cacheFolder(process.env), "rehearsals");
     await mkdir(parent, { recursive: true });
     for (const name of await readdir(parent)) {
@@ -85,7 +109,7 @@ export class Sandbox {
   }
 
   /** One that lasts until it is closed. */
-  static async lasting(folder: string, options: RunOptions): Promise<Sandbox> {
+  static async lasting(folder: string, options: SandboxOptions): Promise<Sandbox> {
     await Sandbox.remove(folder);
     return Sandbox.#create(folder, undefined, options);
   }
@@ -96,16 +120,12 @@ export class Sandbox {
     const services = new Services(folder, true);
     const cloud = manifest?.format === 1 ? await Cloud.find(services) : undefined;
     if (!manifest || !cloud) return undefined;
-    const sandbox = new Sandbox(folder, manifest, services, cloud, toolchainFor(options), options.signal);
-    await sandbox.#controlPlane.resume();
+    const sandbox = new Sandbox(folder, manifest, services, cloud, toolchainFor(options), options);
+    await (sandbox.lab ?? sandbox.#controlPlane).resume();
     return sandbox;
   }
 
-  static async #create(
-    folder: string,
-    holder: ProcessId | undefined,
-    options: RunOptions & Pick<Manifest, "podSecurity">,
-  ): Promise<Sandbox> {
+  static async #create(folder: string, holder: ProcessId | undefined, options: SandboxOptions): Promise<Sandbox> {
     const toolchain = toolchainFor(options);
     const services = new Services(folder, holder === undefined);
     try {
@@ -118,11 +138,13 @@ export class Sandbox {
         passphrase: randomPassphrase(),
         holder,
         podSecurity: options.podSecurity,
-        api: await findApi(toolchain),
+        api: options.nodes ? undefined : await findApi(toolchain),
+        nodes: options.nodes,
+        noNodes: options.noNodes,
       };
       await writeAtomically(join(folder, MANIFEST), JSON.stringify(manifest));
       const cloud = await Cloud.start(services, join(folder, "emulator"), python, options.signal);
-      return new Sandbox(folder, manifest, services, cloud, toolchain, options.signal);
+      return new Sandbox(folder, manifest, services, cloud, toolchain, options);
     } catch (error) {
       await Sandbox.remove(folder);
       throw error;
@@ -131,7 +153,9 @@ export class Sandbox {
 
   /** Ends a sandbox's processes and deletes its folder. */
   static async remove(folder: string): Promise<void> {
-    await new Services(folder, true).stopAll();
+    const services = new Services(folder, true);
+    await services.stopAll();
+    await new Lab(services, folder).stop();
     for (const name of await readdir(join(folder, "state")).catch(() => [])) {
       const tofu = await lastProcessIn(join(folder, "state", name, "work")).catch(() => undefined);
       if (tofu && !(await awaitEnd(tofu, 10_000))) await kill(tofu);
@@ -139,22 +163,35 @@ export class Sandbox {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
+  /** Makes what the file takes for granted, and has the lab, if there is one, ready for its machines. */
+  async prepare(cluster: Cluster): Promise<void> {
+    await this.cloud.seed(cluster);
+    await this.lab?.start(cluster, this.cloud.port, this.world.toolchain, this.#options);
+  }
+
   close(): Promise<void> {
     return Sandbox.remove(this.#folder);
   }
 
   /** What a rehearsal of this cluster did not try for real. */
-  standIns(): string[] {
-    return [
-      "AWS is moto, an emulator. It judges neither IAM policies, quotas nor capacity, and it is given the zones, images, key pairs, disk key and bucket that the file names.",
-      "No machine boots, so no user data runs and no node joins. Charts are installed without their hooks, and no pod starts.",
-      ...(this.world.machines.lacking.api
-        ? []
-        : [
-            "The control plane is a real etcd and kube-apiserver 1.34 on loopback, with certificates that kubeadm made from the cluster's configuration.",
-          ]),
-    ];
+  standIns(cluster: Cluster): string[] {
+    if (this.lab) return [EMULATOR, ...labStandIns(cluster, this.lab.cgroupVersion)];
+    return [EMULATOR, NO_BOOT, ...(this.world.machines.lacking.api ? [] : [LOOPBACK_API])];
   }
+}
+
+function bootedMachines(lab: Lab): World["machines"] {
+  return {
+    lacking: { images: NO_IMAGES },
+    // The lab starts each as soon as it exists, as EC2 does.
+    start: () => Promise.resolve(),
+    bootLog: (_, id) => lab.console(id),
+    commands: (id) => {
+      const init = lab.initOf(id);
+      const enter = `nsenter --all --target ${init} env -i`;
+      return init ? { shell: `${enter} bash -l`, end: `${enter} /usr/bin/systemctl poweroff` } : undefined;
+    },
+  };
 }
 
 async function readManifest(folder: string): Promise<Manifest | undefined> {

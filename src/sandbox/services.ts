@@ -14,6 +14,8 @@ export interface Service<T> {
   readonly args: readonly string[];
   readonly cwd: string;
   readonly env?: Environment;
+  /** It cleans up after itself if it is asked to end. */
+  readonly tidies?: boolean;
   /** Gives something once the service is ready. */
   ready(log: string): Promise<T | undefined> | T | undefined;
 }
@@ -38,7 +40,7 @@ export class Services {
       cwd: service.cwd,
       env: { ...this.env, ...service.env },
       log,
-      orphanSignal: this.#lasting ? undefined : "KILL",
+      orphanSignal: this.#lasting ? undefined : service.tidies ? "TERM" : "KILL",
     });
     await writeAtomically(join(this.#folder, `${name}.json`), JSON.stringify(id));
     const outcome = await poll(async () => (isRunning(id) ? service.ready(await this.log(name)) : null), {

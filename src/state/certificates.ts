@@ -58,7 +58,7 @@ export function makeHubbleCa(now: Date): Promise<KeyPair> {
 }
 
 /** `pathLength` makes it a CA. Without `signer` it signs itself. */
-async function issue(
+export async function issue(
   name: string,
   pathLength: number | undefined,
   now: Date,

@@ -141,7 +141,7 @@ export class Charts implements ChartSource {
   }
 }
 
-async function fetchBytes(url: string): Promise<Buffer> {
+export async function fetchBytes(url: string): Promise<Buffer> {
   const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT) });
   if (!response.ok) throw new Error(`status ${response.status}`);
   return Buffer.from(await response.arrayBuffer());

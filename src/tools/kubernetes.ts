@@ -40,6 +40,7 @@ export interface KubernetesObject {
     readonly labels?: Strings;
     readonly annotations?: Strings;
     readonly generation?: number;
+    readonly resourceVersion?: string;
     readonly creationTimestamp?: string;
     readonly ownerReferences?: readonly { readonly kind: string; readonly name: string }[];
   };
@@ -52,6 +53,11 @@ export interface Condition {
 }
 
 export interface Node extends KubernetesObject {
+  readonly spec?: {
+    readonly podCIDR?: string;
+    readonly providerID?: string;
+    readonly taints?: readonly { readonly key: string; readonly value?: string; readonly effect: string }[];
+  };
   readonly status?: { readonly conditions?: readonly Condition[] };
 }
 
@@ -117,6 +123,11 @@ export class KubernetesApi {
     return found ? (JSON.parse(body) as T) : undefined;
   }
 
+  /** What is not JSON, such as a pod's log. */
+  async text(path: string): Promise<string> {
+    return (await this.#request("GET", path)).body;
+  }
+
   /** Where an object is, or would be. Nothing when the server does not know its kind. */
   async pathOf(
     { apiVersion = "", kind, metadata }: KubernetesObject,
@@ -136,7 +147,12 @@ export class KubernetesApi {
 
   /** Server-side apply. */
   async apply(path: string, object: object): Promise<void> {
-    await this.#request("PATCH", `${path}?fieldManager=keelson&force=true`, object);
+    await this.#request("PATCH", `${path}?fieldManager=keelson&force=true`, object, false, "apply-patch+yaml");
+  }
+
+  /** A JSON merge patch: a list is replaced whole, and null removes. */
+  async merge(path: string, patch: object): Promise<void> {
+    await this.#request("PATCH", path, patch, false, "merge-patch+json");
   }
 
   /** Also removes what it owns. It need not exist. */
@@ -144,10 +160,9 @@ export class KubernetesApi {
     await this.#request("DELETE", `${path}?propagationPolicy=Background`, undefined, true);
   }
 
-  #request(method: string, path: string, object?: object, mayBeAbsent = false): Promise<Answer> {
+  #request(method: string, path: string, object?: object, mayBeAbsent = false, type = "json"): Promise<Answer> {
     const { address, serverName, credentials } = this.access;
-    const type = method === "PATCH" ? "application/apply-patch+yaml" : "application/json";
-    const headers = { accept: "application/json, */*", "content-type": type };
+    const headers = { accept: "application/json, */*", "content-type": `application/${type}` };
     const options = { ...address, ...credentials, servername: serverName, method, path, headers };
     return new Promise((resolve, reject) => {
       const unreachable = (error: Error): void =>

@@ -71,4 +71,21 @@ export const PROGRAMS = {
 
 export type ProgramName = keyof typeof PROGRAMS;
 
+/** What the node image takes from conda-forge. Debian has the rest. */
+export const NODE_PACKAGES = {
+  coredns: { name: "coredns", version: "1.8.4" },
+  server: KUBERNETES_SERVER.name,
+  client: "kubernetes-client",
+} as const;
+
+/** For each 1.x minor, the patches of which conda-forge has both the server and the client. */
+export const KUBERNETES_BUILDS: ReadonlyMap<number, readonly number[]> = new Map([
+  [29, [4]],
+  [30, [3]],
+  [31, [4]],
+  [32, [2, 3]],
+  [33, [2, 4]],
+  [34, [0, 3]],
+]);
+
 export const PROVIDER_PACKAGE: Package = { name: "terraform-provider-aws", version: AWS_PROVIDER.version };

@@ -48,7 +48,7 @@ export class Toolchain {
     const found =
       this.#found.get(program) ??
       this.locate(program).then(
-        async (located) => located?.path ?? join(await this.#install(program.package), "bin", program.command),
+        async (located) => located?.path ?? join(await this.install(program.package), "bin", program.command),
       );
     this.#found.set(program, found);
     return found;
@@ -81,7 +81,7 @@ export class Toolchain {
 
   /** A folder from which `tofu init -plugin-dir` takes the AWS provider. It is installed first if need be. */
   async providerMirror(): Promise<string> {
-    const prefix = await this.#install(PROVIDER_PACKAGE);
+    const prefix = await this.install(PROVIDER_PACKAGE);
     const provider = join(AWS_PROVIDER.source, AWS_PROVIDER.version);
     const packaged = join(prefix, "plugins", "registry.terraform.io", provider);
     // conda-forge files it under Terraform's registry, and OpenTofu follows a link only at the last level.
@@ -105,7 +105,8 @@ export class Toolchain {
     return folders.map((folder) => join(folder, command)).find(isExecutable);
   }
 
-  async #install(wanted: Package): Promise<string> {
+  /** The folder of a package. It is installed first if need be. */
+  async install(wanted: Package): Promise<string> {
     const prefix = this.#prefixOf(wanted);
     if (this.installed(wanted)) return prefix;
     const { installer } = this;

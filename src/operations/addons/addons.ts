@@ -141,7 +141,7 @@ export class Addons {
 
   async #uninstall({ helm }: Live, releases: readonly Installed[]): Promise<void> {
     for (const installed of releases.filter((one) => this.#wasShown(addressOf(one)))) {
-      await helm.uninstall(installed, this.#hasNodes);
+      await helm.uninstall(installed, this.#runsPods);
       this.#report(`Uninstalled ${installed.name}`);
     }
   }
@@ -154,9 +154,9 @@ export class Addons {
     this.#session.run.signal?.throwIfAborted();
     this.#session.run.emit({ type: "waiting", message: `Installing ${release.name}` });
     if (installed?.status.startsWith("pending")) await helm.forgetRevision(installed);
-    if (installed?.status === "uninstalling") await helm.uninstall(installed, this.#hasNodes);
+    if (installed?.status === "uninstalling") await helm.uninstall(installed, this.#runsPods);
     try {
-      await helm.install({ ...release, chart, values }, this.#hasNodes && !release.detachHooks);
+      await helm.install({ ...release, chart, values }, this.#runsPods && !release.detachHooks);
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
       const trouble = await explainTrouble(api, release.namespace).catch(() => []);
@@ -174,12 +174,12 @@ export class Addons {
 
   async #await({ api }: Live, wanted: readonly Wanted[], seconds: number): Promise<void> {
     const releases = wanted.map(({ release }) => release);
-    if (this.#hasNodes) await awaitReleases(this.#session.run, api, releases, seconds);
+    if (this.#runsPods) await awaitReleases(this.#session.run, api, releases, seconds);
   }
 
-  /** Without nodes no pod starts, so no hook would end and no workload become ready. */
-  get #hasNodes(): boolean {
-    return this.#session.world.machines.lacking.nodes === undefined;
+  /** Where no chart's pod can start, no hook would end and no workload become ready. */
+  get #runsPods(): boolean {
+    return this.#session.world.machines.lacking.images === undefined;
   }
 
   async #connect(): Promise<Live> {

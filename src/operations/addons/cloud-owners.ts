@@ -112,9 +112,9 @@ export class CloudOwners {
         left = left.filter((_, index) => present[index]);
         return left.length === 0 || undefined;
       };
-      // Without nodes there is no controller to wait for.
+      // Without images there is no controller to wait for.
       await poll(look, {
-        milliseconds: world.machines.lacking.nodes ? 0 : PATIENCE,
+        milliseconds: world.machines.lacking.images ? 0 : PATIENCE,
         interval: 2000,
         signal: run.signal,
       });

@@ -124,13 +124,16 @@ export class Watch {
   async #excerpt(machine: Machine): Promise<string> {
     const lines = await this.#log(machine);
     const end = lines.findIndex((line) => line.includes(BOOT_FAILED)) + 1 || lines.length;
-    const shown = lines.slice(Math.max(0, end - LOG_LINES), end).map((line) => `  | ${line}`);
+    // What came before a failed `postBoot` step went well.
+    const step = lines.slice(0, end).findLastIndex((line) => line.includes("keelson: running postBoot step"));
+    const shown = lines.slice(Math.max(0, step, end - LOG_LINES), end).map((line) => `  | ${line}`);
     return `The boot log of ${describeMachine(machine)}${shown.length > 0 ? `:\n${shown.join("\n")}` : " is empty."}`;
   }
 
   async #bootFailed(machine: Machine, reason: string, joined: boolean): Promise<KeelsonError> {
-    const replace = `end the machine with \`aws ec2 terminate-instances --instance-ids ${machine.id}\` and run \`keelson up\` again`;
-    const accept = `finish the step in \`aws ssm start-session --target ${machine.id}\`, then run \`kubectl annotate --overwrite node ${machine.id} ${BOOT_ANNOTATION}=done\``;
+    const { shell, end } = this.#session.world.machines.commands(machine.id) ?? {};
+    const replace = `end the machine${end ? ` with \`${end}\`` : ""} and run \`keelson up\` again`;
+    const accept = `finish the step in ${shell ? `\`${shell}\`` : "a shell on it"}, then run \`kubectl annotate --overwrite node ${machine.id} ${BOOT_ANNOTATION}=done\``;
     let hint = `Remove the cause and run \`keelson up\`. Then ${replace}.`;
     if (joined) hint = machine.member ? `This machine holds etcd, so keep it: ${accept}.` : `${hint} Or ${accept}.`;
     return new KeelsonError(
@@ -148,7 +151,8 @@ export class Watch {
     }
     const names = listOf(late.map((machine) => `${describeMachine(machine)}, ${machine.state}`));
     const logs = await Promise.all(late.slice(0, 3).map((machine) => this.#excerpt(machine)));
-    const hint = `Run \`keelson up\` to wait longer. \`aws ssm start-session --target ${late[0]?.id}\` gives a shell; the log is /var/log/keelson-boot.log.`;
+    const shell = this.#session.world.machines.commands(late[0]?.id ?? "")?.shell;
+    const hint = `Run \`keelson up\` to wait longer.${shell ? ` \`${shell}\` gives a shell; the log is /var/log/keelson-boot.log.` : ""}`;
     return new KeelsonError([`${head} Missing: ${names}.`, ...logs].join("\n"), hint);
   }
 }

@@ -80,7 +80,7 @@ function environment(
 }
 
 /** Where a node keeps the script of a `postBoot` step. */
-function stepPath(index: number): string {
+export function stepPath(index: number): string {
   return `/etc/keelson/post-boot/${String(index + 1).padStart(4, "0")}`;
 }
 

@@ -3,6 +3,7 @@ import main from "./keelson_moto/__main__.py?raw";
 import account from "./keelson_moto/account.py?raw";
 import egress from "./keelson_moto/egress.py?raw";
 import fleets from "./keelson_moto/fleets.py?raw";
+import lab from "./keelson_moto/lab.py?raw";
 import machines from "./keelson_moto/machines.py?raw";
 import network from "./keelson_moto/network.py?raw";
 import patching from "./keelson_moto/patching.py?raw";
@@ -17,6 +18,7 @@ export const MODULES = {
   account,
   egress,
   fleets,
+  lab,
   machines,
   network,
   patching,

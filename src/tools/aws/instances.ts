@@ -1,4 +1,10 @@
-import { EC2Client, GetConsoleOutputCommand, type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
+import {
+  EC2Client,
+  GetConsoleOutputCommand,
+  type Instance,
+  paginateDescribeInstances,
+  TerminateInstancesCommand,
+} from "@aws-sdk/client-ec2";
 import { TAG } from "../../cluster/names.js";
 import { compareText } from "../../words.js";
 import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
@@ -54,6 +60,10 @@ export class Instances {
       ];
     });
     return machines.sort((a, b) => (a.member ?? 0) - (b.member ?? 0) || compareText(a.id, b.id));
+  }
+
+  async terminate(id: string): Promise<void> {
+    await this.#client.send(new TerminateInstancesCommand({ InstanceIds: [id] }));
   }
 
   /** What cloud-init printed. It needs nothing of the machine but that it started. */

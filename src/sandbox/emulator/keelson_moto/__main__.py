@@ -11,7 +11,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
-from . import account, fleets, machines, network
+from . import account, fleets, lab, machines, network
 from .egress import EgressTrap
 from .retries import once
 
@@ -28,6 +28,7 @@ def application(trap: EgressTrap) -> WSGIApplication:
         "/_keelson/seed": lambda request: account.seed(json.loads(request.get_data())),
         "/_keelson/census": lambda request: account.census(request.args["region"]),
         "/_keelson/egress": lambda _: trap.attempts,
+        "/_keelson/lab": lambda request: lab.view(json.loads(request.get_data())),
     }
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -1,7 +1,11 @@
 """Spot Fleets."""
 
+from typing import cast
+
 from moto.core.responses import ActionResult
+from moto.ec2.models import EC2Backend
 from moto.ec2.models.spot_requests import SpotFleetRequest, SpotRequestBackend
+from moto.ec2.responses.instances import InstanceResponse
 from moto.ec2.responses.spot_fleets import SpotFleets
 
 from .patching import replace
@@ -13,6 +17,43 @@ def install() -> None:
     """Applies this module's patches."""
     describe_as_requested()
     keep_cancelled_fleets()
+    replace_ended_instances()
+    follow_the_latest_template()
+
+
+def replace_ended_instances() -> None:
+    """A fleet of the type `maintain` starts a machine for each that ends."""
+    original = InstanceResponse.terminate_instances
+
+    def terminate_instances(self: InstanceResponse) -> ActionResult:
+        answer = original(self)
+        maintain(self.ec2_backend)
+        return answer
+
+    replace(InstanceResponse, terminate_instances)
+
+
+def maintain(ec2: EC2Backend) -> None:
+    """Brings every fleet back to its size."""
+    for fleet in ec2.spot_fleet_requests.values():
+        if fleet.state == "active" and fleet.fulfilled_capacity < fleet.target_capacity:
+            fleet.create_spot_requests(fleet.target_capacity - fleet.fulfilled_capacity)
+
+
+def follow_the_latest_template() -> None:
+    """With `$Latest`, each new machine gets what the template has by then."""
+    original = SpotFleetRequest.create_spot_requests
+
+    def create_spot_requests(self: SpotFleetRequest, weight_to_add: float) -> None:
+        configs = cast("list[dict[str, dict[str, str]]]", REQUESTS.get(self.id, {}).get("LaunchTemplateConfigs", []))
+        for config, launch in zip(configs, self.launch_specs, strict=False):
+            wanted = config["LaunchTemplateSpecification"]
+            if wanted["Version"] == "$Latest":
+                latest = self.ec2_backend.get_launch_template(wanted["LaunchTemplateId"]).latest_version()
+                launch.image_id, launch.user_data = latest.image_id, latest.user_data
+        original(self, weight_to_add)
+
+    replace(SpotFleetRequest, create_spot_requests)
 
 
 def describe_as_requested() -> None:

@@ -1,0 +1,62 @@
+import type { Cluster } from "../../cluster/model.js";
+import { loseFounder } from "./control-plane.js";
+import type { Drill, Stage } from "./drill.js";
+import { failStep } from "./failing-step.js";
+import {
+  bringUp,
+  findByTags,
+  replan,
+  requireHealthy,
+  requireNoEgress,
+  requireNothingLeft,
+  takeDown,
+} from "./lifecycle.js";
+import { inspectNodes } from "./nodes.js";
+import { bootBare, joinLate } from "./workers.js";
+
+const obstacle = ({ sandbox }: Stage): string | undefined => sandbox.world.machines.lacking.nodes;
+const hasWorkers = ({ pools }: Cluster): boolean => pools.some(({ min }) => min > 0);
+
+/** Listed also when nobody asked for machines, so that the report shows what was left out. */
+export const NODES: Drill = { id: "nodes", title: "Nodes join and run pods", run: inspectNodes, obstacle };
+
+const ON_MACHINES: readonly Drill[] = [
+  { id: "late-join", title: "A replacement joins after the token has expired", run: joinLate, applies: hasWorkers },
+  { id: "bare-image", title: "A worker installs its packages", run: bootBare, applies: hasWorkers },
+  { id: "post-boot-failure", title: "A failing step fails `up`", run: failStep },
+  {
+    id: "control-plane-lost",
+    title: "The first control plane is lost and replaced",
+    run: loseFounder,
+    applies: ({ controlPlane }: Cluster) => controlPlane.members.length >= 3,
+  },
+].map((drill) => ({ ...drill, obstacle }));
+
+/** A rehearsal's drills, in order. Without a cluster, those that every one has. */
+export function drillsFor(cluster: Cluster | undefined, nodes: boolean): Drill[] {
+  return [
+    { id: "up", title: "Bring the cluster up", run: bringUp },
+    { id: "replan", title: "A second plan is empty", run: replan },
+    { id: "tags", title: "Everything can be found by its tags", run: findByTags },
+    {
+      id: "api",
+      title: "The API answers its administrator",
+      run: (stage, remarks) => requireHealthy(stage, "api", remarks),
+      obstacle: ({ sandbox }) => sandbox.world.machines.lacking.api,
+    },
+    {
+      id: "charts",
+      title: "Every release is deployed",
+      run: (stage, remarks) => requireHealthy(stage, "charts", remarks),
+      obstacle: ({ upSteps }) => {
+        const skipped = upSteps.filter(({ id, status }) => ["network", "charts"].includes(id) && status === "skipped");
+        return [...new Set(skipped.map(({ detail }) => detail))].join("\n") || undefined;
+      },
+    },
+    NODES,
+    ...ON_MACHINES.filter(({ applies }) => nodes && (!applies || (cluster && applies(cluster)))),
+    { id: "down", title: "Take the cluster down", run: takeDown },
+    { id: "leftovers", title: "Nothing is left", run: requireNothingLeft },
+    { id: "egress", title: "OpenTofu spoke only to the emulator", run: requireNoEgress },
+  ];
+}

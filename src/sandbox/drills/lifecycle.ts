@@ -1,0 +1,75 @@
+import { KeelsonError } from "../../errors.js";
+import { down } from "../../operations/down.js";
+import { plan } from "../../operations/plan.js";
+import type { Remarks } from "../../operations/run.js";
+import { status } from "../../operations/status.js";
+import { up } from "../../operations/up.js";
+import { takeInventory } from "../../tools/aws/inventory.js";
+import { counted } from "../../words.js";
+import type { Stage } from "./drill.js";
+
+export async function bringUp(stage: Stage, remarks: Remarks): Promise<void> {
+  const { changes, steps } = await up(stage.project, stage.options);
+  stage.upSteps = steps;
+  remarks.detail = `${counted(changes.length, "resource")} created`;
+  remarks.figures = { resources: changes.length };
+}
+
+export async function replan({ project, options }: Stage): Promise<void> {
+  const { changed, changes } = await plan(project, options);
+  const lines = changes.map(
+    ({ action, address, attributes = [] }) => `\n  ${action} ${address} ${attributes.join(", ")}`,
+  );
+  if (changed) throw new KeelsonError(`The second plan is not empty:${lines.join("")}`);
+}
+
+export async function requireHealthy({ project, options }: Stage, id: string, remarks: Remarks): Promise<void> {
+  const layer = (await status(project, options)).layers.find((candidate) => candidate.id === id);
+  if (layer?.status !== "healthy") throw new KeelsonError(layer?.detail ?? `There is no layer ${id}`);
+  remarks.detail = layer.detail;
+}
+
+export async function takeDown({ project, options }: Stage, remarks: Remarks): Promise<void> {
+  const { changes } = await down(project, options);
+  remarks.detail = `${counted(changes.length, "resource")} deleted`;
+  remarks.figures = { resources: changes.length };
+}
+
+async function newcomers({ sandbox, cluster, before }: Stage): Promise<{ kind: string; id: string }[]> {
+  return Object.entries(await sandbox.cloud.census(cluster.aws.region)).flatMap(([kind, ids]) =>
+    ids.filter((id) => !before[kind]?.includes(id)).map((id) => ({ kind, id })),
+  );
+}
+
+function refuse(what: string, things: readonly { kind: string; id: string }[]): void {
+  if (things.length > 0)
+    throw new KeelsonError(`${what}:${things.map(({ kind, id }) => `\n  ${kind} ${id}`).join("")}`);
+}
+
+/** After a kill, tags are all that `up` and `down` have to go by. */
+export async function findByTags(stage: Stage, remarks: Remarks): Promise<void> {
+  const { sandbox, cluster } = stage;
+  const inventory = await takeInventory({ ...sandbox.world.aws, region: cluster.aws.region }, cluster.name);
+  const found = new Set([...inventory.map(({ id }) => id), ...cluster.names.machineParameters]);
+  // These go with an instance or a gateway, or are the state itself.
+  const things = (await newcomers(stage)).filter(
+    ({ kind }) => !["volume", "network interface", "object"].includes(kind),
+  );
+  refuse(
+    "These cannot be found by their tags",
+    things.filter(({ id }) => !found.has(id)),
+  );
+  remarks.detail = counted(things.length, "resource");
+}
+
+export async function requireNothingLeft(stage: Stage): Promise<void> {
+  refuse("These are left", await newcomers(stage));
+}
+
+export async function requireNoEgress({ sandbox }: Stage): Promise<void> {
+  const attempts = new Set(await sandbox.cloud.egressAttempts());
+  refuse(
+    "The sandbox refused these requests",
+    [...attempts].map((id) => ({ kind: "request", id })),
+  );
+}

@@ -1,0 +1,78 @@
+import { KeelsonError, messageOf } from "../../errors.js";
+import { describeMachine } from "../../operations/steps/roll-call.js";
+import type { Machine } from "../../tools/aws/instances.js";
+import type { KubernetesObject } from "../../tools/kubernetes.js";
+import { explainTrouble } from "../../tools/workloads.js";
+import type { Booted } from "./booted.js";
+import { demand } from "./drill.js";
+
+interface Pod extends KubernetesObject {
+  readonly status?: { readonly phase?: string; readonly podIP?: string };
+}
+
+/** Webhooks commonly leave this namespace alone, and in the lab none of them runs. */
+const NAMESPACE = "kube-system";
+const PATH = `/api/v1/namespaces/${NAMESPACE}`;
+const NAME = "keelson-drill";
+
+const SERVE = 'mkdir /www && echo "$0" >/www/index.html && exec httpd -f -p 8080 -h /www';
+const ASK =
+  'for url; do n=0; until wget -qO- -T 3 "$url" 2>/tmp/fault; do [ $((n += 1)) -lt 30 ] || { cat /tmp/fault; exit 1; }; sleep 1; done; done';
+
+/** A pod on each machine asks one on the next by its address, and then any of them by a Service's name. */
+export async function talkAcross(booted: Booted, machines: readonly Machine[]): Promise<void> {
+  const { api } = booted;
+  const created: string[] = [];
+  const create = async (kind: string, object: KubernetesObject & { spec: object }): Promise<string> => {
+    await api.create(`${PATH}/${kind}`, object);
+    created.push(`${PATH}/${kind}/${object.metadata.name}`);
+    return `${PATH}/${kind}/${object.metadata.name}`;
+  };
+  const run = async (role: string, machine: Machine, command: readonly string[], phases: string[]): Promise<Pod> => {
+    const path = await create("pods", pod(booted, role, machine, command));
+    return booted.until(`a pod on ${describeMachine(machine)}`, async () => {
+      const found = await api.get<Pod>(path);
+      return phases.includes(found?.status?.phase ?? "") ? found : undefined;
+    });
+  };
+  try {
+    await create("services", {
+      metadata: { name: NAME },
+      spec: { selector: { [NAME]: "server" }, ports: [{ port: 80, targetPort: 8080 }] },
+    });
+    const servers = await Promise.all(machines.map((one) => run("server", one, [SERVE, one.id], ["Running"])));
+    const asks = machines.map(async (machine, index) => {
+      const next = (index + 1) % machines.length;
+      const urls = [`http://${servers[next]?.status?.podIP}:8080/`, `http://${NAME}.${NAMESPACE}.svc.cluster.local/`];
+      const { metadata } = await run("client", machine, [ASK, "ask", ...urls], ["Succeeded", "Failed"]);
+      const said = await api.text(`${PATH}/pods/${metadata.name}/log`);
+      const [direct, served] = said.split("\n");
+      demand(
+        direct === machines[next]?.id && machines.some(({ id }) => id === served),
+        `A pod on ${describeMachine(machine)} asked ${urls.join(" and ")}, and got: ${said}`,
+      );
+    });
+    await Promise.all(asks);
+  } catch (error) {
+    const trouble = await explainTrouble(api, NAMESPACE, [NAME, "coredns"]).catch(() => []);
+    throw new KeelsonError([messageOf(error), ...trouble].join("\n  "));
+  }
+  await Promise.all(created.map((path) => api.remove(path)));
+}
+
+/** It goes through the scheduler, and tolerates only the taints that the file gives the machine. */
+function pod(booted: Booted, role: string, machine: Machine, command: readonly string[]): Pod & { spec: object } {
+  const { taints, gvisor } = booted.groupOf(machine);
+  const here = { matchFields: [{ key: "metadata.name", operator: "In", values: [machine.id] }] };
+  return {
+    metadata: { name: `${NAME}-${role}-${machine.id}`, labels: { [NAME]: role } },
+    spec: {
+      affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [here] } } },
+      tolerations: taints.map(({ key, effect }) => ({ key, effect, operator: "Exists" })),
+      runtimeClassName: gvisor && role === "server" ? "gvisor" : undefined,
+      restartPolicy: "Never",
+      terminationGracePeriodSeconds: 0,
+      containers: [{ name: role, image: "busybox", command: ["sh", "-c", ...command] }],
+    },
+  };
+}

@@ -1,0 +1,65 @@
+"""What the lab asks, so that it can boot the instances and play their load balancers."""
+
+from typing import TypedDict
+
+from moto.autoscaling.models import autoscaling_backends
+from moto.core.models import DEFAULT_ACCOUNT_ID as ACCOUNT
+from moto.ec2.models import ec2_backends
+from moto.elbv2.models import FakeAction, elbv2_backends
+from moto.ssm.models import ssm_backends
+
+from .fleets import maintain
+
+
+class Question(TypedDict):
+    """`ended` are the machines that have powered themselves off."""
+
+    region: str
+    adminParameter: str
+    ended: list[str]
+
+
+def view(question: Question) -> dict[str, object]:
+    """The `View` of `lab/emulator.ts`."""
+    region = question["region"]
+    ec2 = ec2_backends[ACCOUNT][region]
+    elb = elbv2_backends[ACCOUNT][region]
+    if ended := [one for one in question["ended"] if ec2.get_instance(one).state != "terminated"]:
+        ec2.terminate_instances(ended)
+        autoscaling_backends[ACCOUNT][region].notify_terminate_instances(ended)
+        elb.notify_terminate_instances(ended)
+        maintain(ec2)
+
+    admin = ssm_backends[ACCOUNT][region].get_parameter(question["adminParameter"])
+    return {
+        "instances": [
+            {
+                "id": instance.id,
+                "running": instance.state == "running",
+                "address": instance.private_ip,
+                "zone": instance.placement.zone,
+                "type": instance.instance_type,
+                "image": instance.image_id,
+                "userData": instance.user_data.as_bytes().decode() if instance.user_data else "",
+            }
+            for instance in ec2.all_instances()
+            if instance.state != "terminated"
+        ],
+        "balancers": [
+            {
+                "name": balancer.dns_name,
+                "port": int(listener.port),
+                "targets": targets(region, listener.default_actions),
+            }
+            for balancer in elb.load_balancers.values()
+            for listener in balancer.listeners.values()
+        ],
+        "kubeconfig": admin and admin.decrypt(admin.value),
+    }
+
+
+def targets(region: str, actions: list[FakeAction]) -> list[str]:
+    """The instances that a listener's actions forward to."""
+    groups = elbv2_backends[ACCOUNT][region].target_groups
+    arns = [action.data.get("TargetGroupArn") for action in actions]
+    return [target["Id"] for arn in arns if arn in groups for target in groups[arn].targets.values()]

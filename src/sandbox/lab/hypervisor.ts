@@ -1,0 +1,112 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { appendFile, mkdir, open, readdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { BOOT_FAILED } from "../../cluster/names.js";
+import { printYaml } from "../../render/yaml.js";
+import { ADAPTATION } from "./adaptation.js";
+import { type Cgroups, childCgroups, childOf, removeCgroups } from "./cgroups.js";
+import type { Instance } from "./emulator.js";
+import machine from "./scripts/machine.sh?raw";
+import { LAB_FILE, type Settings } from "./settings.js";
+
+/** systemd-nspawn's status when the machine has asked to reboot. */
+const REBOOT = 133;
+
+interface Boot {
+  readonly process: ChildProcess;
+  readonly exited: Promise<unknown>;
+  /** Whether its end has been dealt with. */
+  settled: boolean;
+}
+
+/** The name that EC2 gives an instance with this address. */
+export const hostnameOf = (address: string): string => `ip-${address.replaceAll(".", "-")}`;
+
+/** Keeps one machine running for each running instance. */
+export class Hypervisor {
+  /** The machines that powered themselves off. */
+  readonly ended: string[] = [];
+  readonly #cgroups: Cgroups;
+  readonly #boots = new Map<string, Boot>();
+  #links = 0;
+
+  constructor(cgroups: Cgroups) {
+    this.#cgroups = cgroups;
+  }
+
+  async reconcile(instances: readonly Instance[], settings: Settings): Promise<void> {
+    // Ends come first: a new instance may have the address of an old one.
+    for (const [id, boot] of this.#boots) {
+      if (!instances.some((instance) => instance.id === id && instance.running)) await this.#powerOff(id, boot);
+      else if (boot.process.exitCode !== null && !boot.settled) await this.#settle(id, boot);
+    }
+    for (const id of await readdir(dirname(LAB_FILE.disk("id"))).catch(() => [])) {
+      if (!instances.some((instance) => instance.id === id))
+        await rm(LAB_FILE.disk(id), { recursive: true, force: true });
+    }
+    for (const instance of instances) {
+      if (!instance.running || this.#boots.has(instance.id)) continue;
+      if (!existsSync(LAB_FILE.disk(instance.id))) await makeDisk(instance, settings);
+      await this.#powerOn(instance);
+    }
+  }
+
+  async #settle(id: string, boot: Boot): Promise<void> {
+    boot.settled = true;
+    const status = boot.process.exitCode;
+    if (status === REBOOT) await this.#powerOff(id, boot);
+    else if (status === 0) this.ended.push(id);
+    else {
+      const last = (await readFile(LAB_FILE.console(id), "utf8")).trim().split("\n").at(-1);
+      await appendFile(
+        LAB_FILE.console(id),
+        `\n${BOOT_FAILED}: the lab could not run it (status ${status}): ${last}\n`,
+      );
+    }
+  }
+
+  /** As when the power is cut: nothing on it is told. */
+  async #powerOff(id: string, boot: Boot): Promise<void> {
+    boot.process.kill("SIGKILL");
+    await boot.exited;
+    await removeCgroups(childOf(this.#cgroups, id));
+    this.#boots.delete(id);
+  }
+
+  async #powerOn({ id, address }: Instance): Promise<void> {
+    const { folders, version } = await childCgroups(this.#cgroups, id);
+    await mkdir(dirname(LAB_FILE.console(id)), { recursive: true });
+    const console = await open(LAB_FILE.console(id), "a");
+    const env = {
+      ...process.env,
+      NAME: id,
+      ADDRESS: address,
+      LINK: `machine${++this.#links}`,
+      CGROUPS: folders.join("\n"),
+      SYSTEMD_NSPAWN_UNIFIED_HIERARCHY: String(version - 1),
+    };
+    const unshare = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
+    const child = spawn("unshare", [...unshare, "bash", "-c", machine], {
+      cwd: LAB_FILE.disk(id),
+      env,
+      stdio: ["ignore", console.fd, console.fd],
+    });
+    this.#boots.set(id, { process: child, exited: once(child, "exit"), settled: false });
+    await console.close();
+  }
+}
+
+async function makeDisk({ id, address, userData }: Instance, { layers }: Settings): Promise<void> {
+  const disk = LAB_FILE.disk(id);
+  const seed = join(disk, "upper/var/lib/cloud/seed/nocloud");
+  await mkdir(seed, { recursive: true });
+  await writeFile(join(seed, "user-data"), Buffer.from(userData, "base64"));
+  await writeFile(join(seed, "meta-data"), printYaml({ "instance-id": id, "local-hostname": hostnameOf(address) }));
+
+  const bare = existsSync(LAB_FILE.bareRequest);
+  await rm(LAB_FILE.bareRequest, { force: true });
+  const stack = [resolve(ADAPTATION), ...(bare ? [] : [layers.baked]), layers.system];
+  for (const [index, layer] of stack.entries()) await symlink(layer, join(disk, `lower${index}`));
+}

@@ -1,0 +1,47 @@
+import { createServer } from "node:http";
+import type { Instance } from "./emulator.js";
+import { hostnameOf } from "./hypervisor.js";
+import type { Present } from "./inside.js";
+import { LAB_ADDRESS, METADATA_PORT } from "./settings.js";
+
+const ROLE = "lab";
+
+function metadataOf({ id, address, zone, type, image }: Instance, region: string): Map<string, string> {
+  const credentials = {
+    Code: "Success",
+    AccessKeyId: "sandbox",
+    SecretAccessKey: "sandbox",
+    Token: "sandbox",
+    Expiration: new Date(Date.now() + 6 * 3_600_000).toISOString(),
+  };
+  const identity = { instanceId: id, region, availabilityZone: zone, privateIp: address, instanceType: type };
+  return new Map([
+    ["meta-data/ami-id", image],
+    ["meta-data/instance-id", id],
+    ["meta-data/instance-type", type],
+    ["meta-data/local-hostname", hostnameOf(address)],
+    ["meta-data/local-ipv4", address],
+    ["meta-data/placement/availability-zone", zone],
+    ["meta-data/placement/region", region],
+    ["meta-data/iam/security-credentials/", ROLE],
+    [`meta-data/iam/security-credentials/${ROLE}`, JSON.stringify(credentials)],
+    ["dynamic/instance-identity/document", JSON.stringify({ ...identity, imageId: image })],
+  ]);
+}
+
+/** IMDSv2 alone. It knows a machine by its address, so it answers no pod, as with a hop limit of 1. */
+export function serveMetadata(present: Present): void {
+  createServer(({ method, url = "", headers, socket }, response) => {
+    const instance = present.view.instances.find(({ address }) => address === socket.remoteAddress);
+    const token = `token-of-${instance?.id}`;
+    const lifetime = "x-aws-ec2-metadata-token-ttl-seconds";
+    if (!instance) response.writeHead(403).end();
+    else if (method === "PUT" && url === "/latest/api/token" && headers[lifetime])
+      response.setHeader(lifetime, headers[lifetime]).end(token);
+    else if (headers["x-aws-ec2-metadata-token"] !== token) response.writeHead(401).end();
+    else {
+      const answer = metadataOf(instance, present.settings.region).get(url.replace("/latest/", ""));
+      response.writeHead(answer === undefined ? 404 : 200).end(answer);
+    }
+  }).listen(METADATA_PORT, LAB_ADDRESS);
+}

@@ -1,0 +1,7 @@
+#!/bin/bash
+# Starts containerd with the machine's own configuration, less what a container may not do or would do to the host.
+set -euo pipefail
+containerd config dump |
+  sed -E 's/^( *(restrict_oom_score_adj|disable_apparmor|disable_hugetlb_controller) =).*/\1 true/; /^imports/d' \
+    >/run/lab/containerd.toml
+exec containerd --config /run/lab/containerd.toml

@@ -1,0 +1,107 @@
+import { existsSync, readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Cluster } from "../../cluster/model.js";
+import type { RunOptions } from "../../operations/events.js";
+import { bundlePath } from "../../tools/bundles.js";
+import { readIfPresent, writeAtomically } from "../../tools/files.js";
+import type { Address } from "../../tools/kubernetes.js";
+import type { Toolchain } from "../../tools/toolchain.js";
+import { type Cgroups, childOf, ownCgroups, peakMemory, recordedCgroups, removeCgroups } from "../lab/cgroups.js";
+import { LAB_FILE, type Settings } from "../lab/settings.js";
+import type { Services } from "../services.js";
+import { settingsFor } from "./contents.js";
+import { nodeImage } from "./image/image.js";
+import { SYSTEM_PATH } from "./requirements.js";
+
+const SERVICE = "lab";
+
+function portIn(log: string): number | undefined {
+  const port = /^\{"apiPort":(\d+)\}$/m.exec(log)?.[1];
+  return port ? Number(port) : undefined;
+}
+
+/** The private network in which a sandbox's instances boot, seen from outside. Its program is in `../lab/`. */
+export class Lab {
+  readonly #services: Services;
+  readonly #folder: string;
+  #apiPort = 0;
+  #cgroups: Cgroups | undefined;
+
+  constructor(services: Services, sandboxFolder: string) {
+    this.#services = services;
+    this.#folder = join(sandboxFolder, SERVICE);
+  }
+
+  /** The API's balancer. */
+  get address(): Address {
+    return { host: "127.0.0.1", port: this.#apiPort };
+  }
+
+  get cgroupVersion(): number | undefined {
+    return this.#cgroups?.version;
+  }
+
+  /** Finds the one that an earlier command started. */
+  async resume(): Promise<boolean> {
+    if (!(await this.#services.isRunning(SERVICE))) return false;
+    this.#apiPort = portIn(await this.#services.log(SERVICE)) ?? 0;
+    this.#cgroups = await recordedCgroups(this.#folder);
+    return true;
+  }
+
+  /** From now on, every instance in the emulator boots. A lab that has died starts again, with the disks it had. */
+  async start(cluster: Cluster, cloudPort: number, toolchain: Toolchain, options: RunOptions): Promise<void> {
+    const image = await nodeImage(cluster, toolchain, options);
+    const file = join(this.#folder, LAB_FILE.settings);
+    const saved = await readIfPresent(file);
+    const before = saved && (JSON.parse(saved.toString()) as Settings);
+    await writeAtomically(file, JSON.stringify(await settingsFor(cluster, image, cloudPort, before)));
+    if (await this.resume()) return;
+
+    await this.stop();
+    // systemd owns the one hierarchy of cgroup v2, and lends a part of it on request.
+    const scoped = (await ownCgroups()).version === 2 && existsSync("/run/systemd/system");
+    const keeper = [process.execPath, bundlePath("lab")];
+    const [program = "", ...args] = scoped
+      ? ["systemd-run", "--scope", "--quiet", "--collect", "-pDelegate=yes", "-pTasksMax=infinity", ...keeper, "scoped"]
+      : keeper;
+    const ready = (log: string): number | undefined =>
+      existsSync(join(this.#folder, LAB_FILE.api)) ? portIn(log) : undefined;
+    const service = { program, args, cwd: this.#folder, env: { PATH: SYSTEM_PATH }, tidies: true, ready };
+    await this.#services.start(SERVICE, service, options.signal);
+    await this.resume();
+  }
+
+  /** Ends the lab with its machines, and waits until its cgroups are gone. */
+  async stop(): Promise<void> {
+    await this.#services.stop(SERVICE);
+    const cgroups = await recordedCgroups(this.#folder);
+    if (cgroups) await removeCgroups(cgroups);
+  }
+
+  /** The next new machine has neither a runtime nor Kubernetes. */
+  bootNextBare(): Promise<void> {
+    return writeFile(join(this.#folder, LAB_FILE.bareRequest), "");
+  }
+
+  async console(id: string): Promise<string> {
+    return (await readIfPresent(join(this.#folder, LAB_FILE.console(id))))?.toString() ?? "";
+  }
+
+  /** A file that the machine has written. */
+  read(id: string, path: string): Promise<Buffer | undefined> {
+    return readIfPresent(join(this.#folder, LAB_FILE.disk(id), "upper", path));
+  }
+
+  /** The process of a machine's systemd, by its number on this computer. */
+  initOf(id: string): number | undefined {
+    const folders = this.#cgroups ? childOf(this.#cgroups, id).folders : [];
+    const file = folders.map((folder) => join(folder, "payload/init.scope/cgroup.procs")).find(existsSync);
+    return file ? Number.parseInt(readFileSync(file, "utf8"), 10) : undefined;
+  }
+
+  async peakMemory(): Promise<number | undefined> {
+    return this.#cgroups && peakMemory(this.#cgroups);
+  }
+}

@@ -1,0 +1,30 @@
+import { type Cluster, machinesOf } from "../cluster/model.js";
+import { listOf } from "../words.js";
+import { buildOf, versionsOf } from "./nodes/image/image.js";
+
+export const EMULATOR =
+  "AWS is moto, an emulator. It judges neither IAM policies, quotas nor capacity, and it is given the zones, images, key pairs, disk key and bucket that the file names.";
+
+export const NO_BOOT =
+  "No machine boots, so no user data runs and no node joins. Charts are installed without their hooks, and no pod starts.";
+
+export const LOOPBACK_API =
+  "The control plane is a real etcd and kube-apiserver 1.34 on loopback, with certificates that kubeadm made from the cluster's configuration.";
+
+/** What differs from AWS when the machines boot. */
+export function labStandIns(cluster: Cluster, cgroupVersion: number | undefined): string[] {
+  const own = process.arch === "x64" ? "amd64" : process.arch;
+  const foreign = machinesOf(cluster).some(({ image }) => image.architecture !== own);
+  const substitutes = versionsOf(cluster).flatMap((version) =>
+    String(buildOf(version)) === String(version) ? [] : [`${buildOf(version)} for ${version}`],
+  );
+  return [
+    `Each machine is a systemd-nspawn container on this kernel (cgroup v${cgroupVersion}), with Debian 13${foreign ? ` for ${own}` : ""} in place of its AMI. cloud-init takes the user data from NoCloud.`,
+    "The lab plays instance metadata, DNS and the API's load balancers. It enforces no security group.",
+    "The package repositories and the registry are the lab's, filled from Debian and conda-forge. etcd is 3.5, and CoreDNS is 1.8.",
+    ...(substitutes.length > 0 ? [`conda-forge lacks some patches, so Kubernetes is ${listOf(substitutes)}.`] : []),
+    "Cilium is routes, the ptp plugin and kube-proxy.",
+    "The cloud controller is the lab, which initialises each Node and deletes those of ended instances.",
+    "Charts are installed without their hooks, and their pods find no image. Only `busybox` can be pulled.",
+  ];
+}
