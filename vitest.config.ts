@@ -1,12 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** `--mode drills` runs those that are too long for every change. */
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts"],
+    include: [mode === "drills" ? "test/**/*.drill.ts" : "test/**/*.test.ts"],
     globalSetup: "test/support/install-programs.ts",
     // The long tests spend most of their time in the provider's fixed waits, so more of them than cores can overlap.
-    maxWorkers: 4,
-    testTimeout: 900_000,
+    maxWorkers: mode === "drills" ? 1 : 4,
+    testTimeout: mode === "drills" ? 3_600_000 : 900_000,
     hookTimeout: 900_000,
     env: {
       // No test downloads a chart. Those that need the real ones get them under another name.
@@ -16,4 +17,4 @@ export default defineConfig({
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
     },
   },
-});
+}));

@@ -96,7 +96,7 @@ function benchRehearse(): void {
   report("rehearse / its tofu commands", ms / bare, "at most", 1.15, `${pair(ms, bare)}, ${spans.length} commands`);
 }
 
-const SECTIONS = { check: benchCheck, render: benchRender, rehearse: benchRehearse };
+const SECTIONS = { check: benchCheck, render: benchRender, rehearse: benchRehearse, nodes: benchNodes };
 const wanted = process.argv.slice(2);
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}`);
 try {

@@ -15,7 +15,7 @@ let access;
 let member;
 
 const watch = (seconds = 0, world = {}) => {
-  const machines = { bootLog: async (_, id) => logs.get(id) ?? "" };
+  const machines = { ...sandbox.world.machines, bootLog: async (_, id) => logs.get(id) ?? "" };
   return new Watch(
     { aws: access, owner: "me", run: new Run({}), world: { ...sandbox.world, machines, ...world } },
     cluster,

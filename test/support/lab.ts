@@ -1,0 +1,31 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { hostObstacle } from "../../src/sandbox/nodes/requirements.js";
+
+/** Skips a test on a machine that cannot boot nodes. In CI that is a failure. */
+export function needsLab(context) {
+  const obstacle = hostObstacle();
+  if (obstacle && process.env.CI) throw obstacle;
+  if (obstacle) context.skip(obstacle.message);
+}
+
+/** What the kubelet, kube-proxy, systemd or the user data would change if it reached the host. */
+const SETTINGS = [
+  ...["vm/overcommit_memory", "vm/panic_on_oom", "vm/max_map_count", "fs/inotify/max_user_watches", "fs/file-max"],
+  ...["kernel/panic", "kernel/panic_on_oops", "kernel/keys/root_maxkeys", "kernel/core_pattern", "kernel/hostname"],
+  ...["net/ipv4/ip_forward", "net/netfilter/nf_conntrack_max"],
+].filter((name) => existsSync(`/proc/sys/${name}`));
+
+export function hostSettings() {
+  return {
+    ...Object.fromEntries(SETTINGS.map((name) => [name, readFileSync(`/proc/sys/${name}`, "utf8")])),
+    mounts: readFileSync("/proc/self/mounts", "utf8"),
+    links: JSON.parse(execFileSync("ip", ["-json", "link"]).toString()).map(({ ifname }) => ifname),
+  };
+}
+
+/** The folders of a sandbox's cgroups. */
+export function cgroupsOf(sandboxFolder) {
+  return JSON.parse(readFileSync(join(sandboxFolder, "lab/cgroups.json"), "utf8")).folders;
+}
