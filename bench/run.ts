@@ -4,6 +4,7 @@ import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync 
 import { cpus, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { parse } from "yaml";
+import type { Rehearsal } from "../src/index.js";
 import { cacheFolder } from "../src/tools/folders.js";
 import { Toolchain } from "../src/tools/toolchain.js";
 
@@ -22,11 +23,11 @@ const env = {
 
 type Command = readonly [string, ...string[]];
 
-function time([program, ...args]: Command, overrides: object = {}): { ms: number; stderr: string } {
+function time([program, ...args]: Command, overrides: object = {}): { ms: number; stdout: string; stderr: string } {
   const started = performance.now();
   const { status, stdout, stderr } = spawnSync(program, args, { env: { ...env, ...overrides }, encoding: "utf8" });
   if (status !== 0) throw new Error(`${program} ${args.join(" ")} failed:\n${stdout}${stderr}`);
-  return { ms: performance.now() - started, stderr };
+  return { ms: performance.now() - started, stdout, stderr };
 }
 
 /** The median time of each command, taken in turns after one round that warms the caches. */
@@ -94,6 +95,16 @@ function benchRehearse(): void {
     .map((line) => line.split(" ").map(Number));
   const bare = spans.reduce((sum, [start = 0, end = 0]) => sum + (end - start) * 1000, 0);
   report("rehearse / its tofu commands", ms / bare, "at most", 1.15, `${pair(ms, bare)}, ${spans.length} commands`);
+}
+
+/** The node image is built before the clock starts. */
+function benchNodes(): void {
+  const { steps } = JSON.parse(time(keelson("rehearse", EXAMPLE, "--nodes", "--json")).stdout) as Rehearsal;
+  const { status, detail = "", figures = {} } = steps.find(({ id }) => id === "nodes") ?? {};
+  if (status !== "passed") throw new Error(detail);
+  const { secondsAfterApply = Number.NaN, peakMegabytes = Number.NaN, nodes } = figures;
+  report("seconds from the apply to Ready", secondsAfterApply, "at most", 90, `${nodes} nodes`);
+  report("the lab's peak MB", peakMegabytes, "at most", 3000, "with page cache");
 }
 
 const SECTIONS = { check: benchCheck, render: benchRender, rehearse: benchRehearse, nodes: benchNodes };

@@ -96,6 +96,14 @@ test("a worker that is still in its steps has not joined, and is named", async (
   await terminate(id);
 });
 
+test("a failed step that could not be written to the Node is found in the log", async () => {
+  const id = await launch({ "keelson/pool": "general" });
+  logs.set(id, "keelson: running postBoot step 1\nkeelson: FAILED: postBoot step 1 ended with status 4");
+  await join(id, undefined);
+  await expect(watch(3600).nodes()).rejects.toThrow(`${id} (pool general) failed to boot: postBoot step 1`);
+  await terminate(id);
+});
+
 test("a worker that is not Ready is named, with the kubelet's reason", async () => {
   const id = await launch({ "keelson/pool": "general" });
   await join(id, "done", "False");

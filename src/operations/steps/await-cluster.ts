@@ -71,7 +71,8 @@ export class Watch {
       if (failed) throw await this.#bootFailed(failed, failed.reason ?? "", true);
       short = groups.filter(({ instances, min }) => instances.filter(hasJoined).length < min);
       if (short.length === 0) return all.filter(hasJoined).length;
-      await this.#failIfOneGaveUp(short.flatMap(({ instances }) => instances).filter(({ node }) => node === "absent"));
+      // One that has a Node may have been unable to write to it, such as after a step that broke its network.
+      await this.#failIfOneGaveUp(short.flatMap(({ instances }) => instances).filter(({ node }) => node !== "joined"));
       this.#waiting(`Waiting for ${tally(short)}`);
       return undefined;
     });
@@ -112,11 +113,12 @@ export class Watch {
       .filter((line) => line.trim() !== "");
   }
 
-  async #failIfOneGaveUp(machines: readonly Machine[]): Promise<void> {
+  async #failIfOneGaveUp(machines: readonly (Machine & Partial<MachineStatus>)[]): Promise<void> {
     const due = machines.filter(({ id }) => performance.now() - (this.#logReadAt.get(id) ?? -Infinity) > LOG_INTERVAL);
     for (const machine of due.slice(0, LOGS_AT_ONCE)) {
       const verdict = (await this.#log(machine)).find((line) => line.includes(BOOT_FAILED));
-      if (verdict) throw await this.#bootFailed(machine, verdict.split(`${BOOT_FAILED}: `).at(-1) ?? "", false);
+      const reason = verdict?.split(`${BOOT_FAILED}: `).at(-1);
+      if (reason !== undefined) throw await this.#bootFailed(machine, reason, machine.node === "booting");
     }
   }
 
