@@ -23,6 +23,9 @@ export function labStandIns(cluster: Cluster, cgroupVersion: number | undefined)
     "The lab plays instance metadata, DNS and the API's load balancers. It enforces no security group.",
     "The package repositories and the registry are the lab's, filled from Debian and conda-forge. etcd is 3.5, and CoreDNS is 1.8.",
     ...(substitutes.length > 0 ? [`conda-forge lacks some patches, so Kubernetes is ${listOf(substitutes)}.`] : []),
+    ...(cluster.pools.some(({ gvisor }) => gvisor)
+      ? ["gVisor is Debian's build, which lacks the shim for containerd. It is installed, and no pod runs in it."]
+      : []),
     "Cilium is routes, the ptp plugin and kube-proxy.",
     "The cloud controller is the lab, which initialises each Node and deletes those of ended instances.",
     "Charts are installed without their hooks, and their pods find no image. Only `busybox` can be pulled.",

@@ -62,14 +62,13 @@ export async function talkAcross(booted: Booted, machines: readonly Machine[]): 
 
 /** It goes through the scheduler, and tolerates only the taints that the file gives the machine. */
 function pod(booted: Booted, role: string, machine: Machine, command: readonly string[]): Pod & { spec: object } {
-  const { taints, gvisor } = booted.groupOf(machine);
+  const { taints } = booted.groupOf(machine);
   const here = { matchFields: [{ key: "metadata.name", operator: "In", values: [machine.id] }] };
   return {
     metadata: { name: `${NAME}-${role}-${machine.id}`, labels: { [NAME]: role } },
     spec: {
       affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [here] } } },
       tolerations: taints.map(({ key, effect }) => ({ key, effect, operator: "Exists" })),
-      runtimeClassName: gvisor && role === "server" ? "gvisor" : undefined,
       restartPolicy: "Never",
       terminationGracePeriodSeconds: 0,
       containers: [{ name: role, image: "busybox", command: ["sh", "-c", ...command] }],
