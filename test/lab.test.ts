@@ -30,9 +30,9 @@ describe("what the lab refuses", () => {
 
   test("more machines than the computer can hold", async (context) => {
     if (process.platform !== "linux") context.skip("needs Linux");
-    expect(sizeObstacle(await clusterOf({ "pools.general.count": 200, "network.pods": "10.128.0.0/12" }))?.message).toMatch(
-      /^Booting 202 machines needs/,
-    );
+    expect(
+      sizeObstacle(await clusterOf({ "pools.general.count": 200, "network.pods": "10.128.0.0/12" }))?.message,
+    ).toMatch(/^Booting 202 machines needs/);
   });
 
   test("a user who is not root is told so, and nothing is started", async (context) => {
@@ -151,7 +151,11 @@ test.for(["SIGINT", "SIGKILL"])("%s during a boot leaves no process, mount or cg
   const child = spawn(process.execPath, [CLI, "rehearse", "--nodes"], { cwd, detached: true, stdio: "ignore" });
   const ended = once(child, "exit");
   const folder = await until(() => sandboxOf(child.pid));
-  await until(() => processesIn(folder).some(({ command }) => command.includes("systemd-nspawn --quiet --directory /run/root --machine i-")));
+  await until(() =>
+    processesIn(folder).some(({ command }) =>
+      command.includes("systemd-nspawn --quiet --directory /run/root --machine i-"),
+    ),
+  );
   const cgroups = cgroupsOf(folder);
   expect(cgroups.filter(existsSync)).toEqual(cgroups);
 

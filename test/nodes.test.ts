@@ -8,7 +8,10 @@ test("the example's machines boot and pass every drill", { timeout: 1_800_000 },
   needsLab(context);
   const before = hostSettings();
   const env = { KEELSON_CHART_DIR: standInCharts() };
-  const result = await keelsonJson(["rehearse", "examples/spot-kubeadm.yaml", "--nodes", "--strict"], { cwd: ROOT, env });
+  const result = await keelsonJson(["rehearse", "examples/spot-kubeadm.yaml", "--nodes", "--strict"], {
+    cwd: ROOT,
+    env,
+  });
 
   expect(result.steps.filter(({ status }) => status !== "passed")).toEqual([]);
   const drills = Object.fromEntries(result.steps.map((step) => [step.id, step]));

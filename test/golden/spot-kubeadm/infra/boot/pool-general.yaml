@@ -57,10 +57,9 @@ write_files:
       # shellcheck source=/dev/null
       . "/opt/keelson/$ROLE.sh"
 
-      report() {
-        kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 10s \
-          annotate --overwrite node "$INSTANCE_ID" "$BOOT_ANNOTATION=$1"
-      }
+      as_node() { kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 10s "$@"; }
+
+      report() { as_node annotate --overwrite node "$INSTANCE_ID" "$BOOT_ANNOTATION=$1"; }
 
       on_exit() {
         local status=$?
@@ -102,6 +101,8 @@ write_files:
       retry 120 "read the instance's identity" metadata instance-id >/dev/null
       INSTANCE_ID=$(metadata instance-id)
       enter_cluster
+      # kubeadm is done a moment before the kubelet has made the Node.
+      retry 300 "find this machine's Node" as_node get node "$INSTANCE_ID" --output name
       run_post_boot
       retry 300 "mark the node as booted" report "done"
       log "done"
