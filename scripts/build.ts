@@ -41,12 +41,26 @@ rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({ ...common, entryPoints: ["src/index.ts"], outfile: "dist/index.js", format: "esm", packages: "external" }),
   build({ ...cli, outfile: "dist/cli.cjs" }),
+  ...["lab", "edge-lab"].map((name) =>
+    build({
+      ...common,
+      entryPoints: [`src/sandbox/${name}/main.ts`],
+      outfile: `dist/${name}.mjs`,
+      format: "esm",
+      packages: "external",
+    }),
+  ),
+  // With all that it needs, because it is the only file that an edge fetches.
   build({
     ...common,
-    entryPoints: ["src/sandbox/lab/main.ts"],
-    outfile: "dist/lab.mjs",
+    entryPoints: ["src/agent/main.ts"],
+    outfile: "dist/agent.mjs",
     format: "esm",
-    packages: "external",
+    mainFields: ["module", "main"],
+    minify: true,
+    keepNames: true,
+    lineLimit: 200,
+    banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
   }),
   // On Node 20, V8's code cache takes only a script with no `import()`.
   build({

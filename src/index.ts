@@ -5,6 +5,13 @@ export { type CheckOptions, type CheckResult, check } from "./operations/check.j
 export { InvalidClusterError } from "./operations/compile.js";
 export { type DoctorResult, doctor, type ToolStatus } from "./operations/doctor.js";
 export { type DownOptions, type DownResult, down } from "./operations/down.js";
+export {
+  type EdgeMachineStatus,
+  type EdgeOptions,
+  type EdgeStatus,
+  edgeStatus,
+  edgeSwitchover,
+} from "./operations/edges/status.js";
 export type { Change, Event, Plan, RunOptions, StepResult, ValueChange } from "./operations/events.js";
 export { explain } from "./operations/explain.js";
 export { init, type Starter } from "./operations/init.js";

@@ -80,6 +80,3 @@ export const KNOWN_DIGESTS: ReadonlyMap<string, string> = new Map([
   [`${CILIUM.repository}/cilium@1.19.6`, "21c43cf53841f9ab0375047d95aa4c64051ea52bbd2c679416e6408f5f1c9179"],
   [`${CILIUM.repository}/cilium@1.20.0`, "c5f013912360d1a334f44ef25f36da59ba3414cdb48f466ee12d0c4fdff27883"],
 ]);
-
-/** Between availability zones of one VPC. */
-export const VPC_MTU = 9001;

@@ -30,6 +30,11 @@ export function architectureOf(name: string): Architecture {
   return /^(a1\.|[a-z]+\d+g|p\d+e?-gb)/.test(name) ? "arm64" : "amd64";
 }
 
+/** The G and P families have NVIDIA's, except that g4ad has AMD's. */
+export function hasNvidiaGpu(name: string): boolean {
+  return /^(gr?|p)\d/.test(name) && !name.startsWith("g4ad.");
+}
+
 /** EC2's name for an architecture. */
 export function ec2Architecture(architecture: Architecture): "x86_64" | "arm64" {
   return architecture === "amd64" ? "x86_64" : "arm64";

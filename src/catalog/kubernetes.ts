@@ -32,6 +32,8 @@ export const CRIO_MINOR_FOR_GVISOR = 37;
 
 export const API_PORT = 6443;
 
+export const NODE_PORTS = [30_000, 32_767] as const;
+
 const KUBELET_LABELS = new Set([
   "kubernetes.io/hostname",
   "kubernetes.io/os",

@@ -1,5 +1,5 @@
 import { DEFAULT_QUOTAS } from "../catalog/aws-limits.js";
-import { firewallOf, groupsOf } from "../cluster/firewall.js";
+import { edgeGroup, firewallOf, groupsOf } from "../cluster/firewall.js";
 import type { Cidr } from "../spec/cidr.js";
 import type { Path } from "../spec/diagnostic.js";
 import { holdsPrivateKey } from "../words.js";
@@ -46,8 +46,8 @@ export const accessRules: readonly Rule[] = [
     id: "api/unreachable",
     severity: "warning",
     explanation: "A public endpoint sees its callers' public addresses, so a private range never matches.",
-    *find({ cluster: { api } }) {
-      if (!api.public || api.allowCidrs.length === 0 || !api.allowCidrs.every(isPrivate)) return;
+    *find({ cluster: { api, eks } }) {
+      if (eks || !api.public || api.allowCidrs.length === 0 || !api.allowCidrs.every(isPrivate)) return;
       yield {
         path: API_RANGES,
         message: "The API is public, but only private ranges may reach it",
@@ -89,16 +89,18 @@ export const accessRules: readonly Rule[] = [
     severity: "error",
     dated: true,
     explanation:
-      "Each range takes a rule, and an account starts with a quota of 60 inbound rules for a security group.",
+      "Each range takes a rule, on an edge for each of its ports, and an account starts with a quota of 60 inbound rules for a security group.",
     *find({ cluster }) {
       const quota = DEFAULT_QUOTAS.rulesPerSecurityGroup;
       const inbound = firewallOf(cluster).filter(({ direction }) => direction === "ingress");
       for (const group of groupsOf(cluster)) {
         const count = inbound.filter((rule) => rule.group === group).length;
-        // The control plane has the same ranges as the workers and more rules besides.
-        if (count <= quota || group === "workers") continue;
+        // kubeadm's control plane has the same ranges as the workers and more rules besides.
+        if (count <= quota || (group === "workers" && !cluster.eks)) continue;
+        const edge = cluster.edges.find((one) => edgeGroup(one) === group);
+        const ssh = group === (cluster.eks ? "workers" : "control-plane");
         yield {
-          path: group === "control-plane" ? SSH_RANGES : API_RANGES,
+          path: edge ? [...edge.path, "ports"] : ssh ? SSH_RANGES : API_RANGES,
           message: `The security group ${group} would have ${count} inbound rules, and the default quota is ${quota}`,
           hint: "Merge some ranges, or have the quota raised.",
         };

@@ -11,6 +11,8 @@ export interface ZoneFacts {
   readonly usable: boolean;
   readonly optedIn: boolean;
   readonly group: string;
+  readonly id: string;
+  readonly borderGroup: string | undefined;
 }
 
 export interface ImageFacts {
@@ -41,7 +43,7 @@ export interface AccountFacts {
   readonly zones: ReadonlyMap<string, ZoneFacts> | Unanswered;
   /** For each instance type, the zones that offer it. */
   readonly offerings: ReadonlyMap<string, ReadonlySet<string>> | Unanswered;
-  /** By id, and the default ones by architecture too. One that does not exist is absent. */
+  /** By id, and the default ones by their key too. One that does not exist is absent. */
   readonly images: ReadonlyMap<string, ImageFacts> | Unanswered;
   readonly keyPairs: ReadonlySet<string> | Unanswered;
   /** The services whose linked role a Spot Fleet needs, and that have none yet. */

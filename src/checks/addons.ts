@@ -1,6 +1,7 @@
 import { CILIUM, LINKERD, lineOf } from "../catalog/charts.js";
 import { NEWEST_PATCH, OLDEST_MINOR } from "../catalog/kubernetes.js";
 import { LINKERD_NAMESPACE, linkerdSettings } from "../cluster/addons/linkerd.js";
+import { regionalAffinity } from "../cluster/addons/placement.js";
 import { named, OWN_RELEASES, RELEASE, valueAt } from "../cluster/addons/release.js";
 import { type Cluster, untaintedWorkers } from "../cluster/model.js";
 import { isPath } from "../spec/schema/charts.js";
@@ -70,7 +71,7 @@ export const addonRules: readonly Rule[] = [
     explanation:
       "Linkerd and Hubble's relay need a node without taints, and with `ha` Linkerd needs three. `up` waits for them before it installs your charts, so an autoscaler cannot supply those nodes.",
     *find({ cluster: { controlPlane, pools, releases } }) {
-      const own = controlPlane.schedulable ? controlPlane.members.length : 0;
+      const own = controlPlane?.schedulable ? controlPlane.members.length : 0;
       const nodes = own + untaintedWorkers(pools);
       const [mesh, cilium] = [RELEASE.linkerd, RELEASE.cilium].map((name) => named(releases, name)?.values);
       const relay = valueAt(cilium, ["hubble", "relay"]);
@@ -85,8 +86,9 @@ export const addonRules: readonly Rule[] = [
         },
       ];
       for (const { who, path, values, count } of needs) {
-        if (nodes >= count || valueAt(values, ["tolerations"])) continue;
-        const message = `${who} needs ${counted(count, "node")} without taints, and the cluster starts with ${nodes}`;
+        // EKS without any has a diagnostic of its own.
+        if (nodes >= count || valueAt(values, ["tolerations"]) || (!controlPlane && nodes === 0)) continue;
+        const message = `${who} needs ${counted(count, "node")} without taints${regionalAffinity(pools) ? " in the Region" : ""}, and the cluster starts with ${nodes}`;
         yield {
           path,
           message,

@@ -8,6 +8,8 @@ import { itemsAt, type Rule, writtenMachines } from "./rule.js";
 
 /** OpenTofu compresses with Go's gzip, whose result differs a little from zlib's. */
 export const GZIP_MARGIN = 256;
+/** The cluster's endpoint and CA, which the module adds, once compressed. */
+const EKS_DETAILS = 1400;
 /** With no more text than this of the user's own, user data fits however badly that compresses. A test holds this. */
 export const SURELY_FITS = 1500;
 
@@ -103,7 +105,8 @@ export const bootRules: readonly Rule[] = [
         // Each part costs a path and some YAML on top of its content.
         if (parts.reduce((sum, { content }) => sum + content.length + 16, 0) <= SURELY_FITS) continue;
         const member = machines.role === "worker" ? undefined : 1;
-        const size = compressedSize(userData(cluster, machines, member)) + GZIP_MARGIN;
+        const size =
+          compressedSize(userData(cluster, machines, member)) + GZIP_MARGIN + (cluster.eks ? EKS_DETAILS : 0);
         if (size <= USER_DATA_BYTES) continue;
         const sized = parts.map((part) => ({ ...part, size: compressedSize(part.content) }));
         const largest = sized.reduce((a, b) => (b.size > a.size ? b : a));

@@ -63,7 +63,7 @@ export const capacityRules: readonly Rule[] = [
     severity: "warning",
     explanation: "etcd stops when it loses a majority. To survive the loss of a zone, it needs three zones.",
     *find({ cluster: { controlPlane } }) {
-      const { members, zones } = controlPlane;
+      const { members = [], zones = [] } = controlPlane ?? {};
       for (const zone of members.length > 1 ? zones : []) {
         const count = members.filter((member) => member.zone === zone).length;
         if (count * 2 < members.length) continue;
@@ -82,7 +82,7 @@ export const capacityRules: readonly Rule[] = [
     explanation: "DNS and your own pods need a node without a taint that keeps them off.",
     *find({ cluster: { controlPlane, pools } }) {
       const open = pools.some(({ max, takesAnyPod }) => max > 0 && takesAnyPod);
-      if (controlPlane.schedulable || open) return;
+      if (!controlPlane || controlPlane.schedulable || open) return;
       yield {
         path: pools.length > 0 ? ["pools"] : ["controlPlane", "schedulable"],
         message: "No node takes pods that have no toleration",

@@ -1,6 +1,5 @@
 import { type Bounds, VOLUMES } from "../catalog/aws-limits.js";
-import { UBUNTU_SNAPSHOT_GIB } from "../catalog/images.js";
-import { type Disk, machinesOf } from "../cluster/model.js";
+import { type Disk, hardwareOf } from "../cluster/model.js";
 import type { Rule } from "./rule.js";
 
 type Fault = readonly [key: keyof Disk, message: string, hint: string];
@@ -56,7 +55,7 @@ export const diskRules: readonly Rule[] = [
     explanation:
       "Each EBS type bounds its size, IOPS and throughput. A launch template accepts any value, and then no machine starts from it.",
     *find({ cluster }) {
-      for (const { path, disk } of machinesOf(cluster)) {
+      for (const { path, disk } of hardwareOf(cluster)) {
         const at = [...path, "disk"];
         for (const [key, message, hint] of [...sizeFaults(disk), ...speedFaults(disk)]) {
           yield { path: [...at, key], message, hint, reads: [key === "size" ? [...at, "type"] : at] };
@@ -69,9 +68,10 @@ export const diskRules: readonly Rule[] = [
     severity: "warning",
     explanation: "A root disk cannot be smaller than its image. `check --online` reads the image's real size.",
     *find({ cluster }) {
-      for (const { path, disk, image } of machinesOf(cluster)) {
-        if (image.given || disk.size.gibibytes >= UBUNTU_SNAPSHOT_GIB || disk.size.gibibytes < 1) continue;
-        const message = `Ubuntu's image needs ${UBUNTU_SNAPSHOT_GIB}Gi, so no machine would start with ${disk.size}`;
+      for (const { path, disk, image } of hardwareOf(cluster)) {
+        const { title, gibibytes } = image.stock;
+        if (image.given || disk.size.gibibytes >= gibibytes || disk.size.gibibytes < 1) continue;
+        const message = `${title} needs ${gibibytes}Gi, so no machine would start with ${disk.size}`;
         yield { path: [...path, "disk", "size"], message, hint: "Write 20Gi or more, to leave room for images." };
       }
     },

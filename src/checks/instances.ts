@@ -73,7 +73,7 @@ export const instanceRules: readonly Rule[] = [
     severity: "error",
     explanation: "kubeadm's preflight refuses a control plane with less than 2 CPUs or 1700 MB of memory.",
     *find({ cluster }) {
-      const [type = ""] = cluster.controlPlane.instanceTypes;
+      const [type = ""] = cluster.controlPlane?.instanceTypes ?? [];
       const shape = instanceType(type);
       const { cpus, memoryMiB } = CONTROL_PLANE_MINIMUM;
       if (!shape || (shape.cpus >= cpus && shape.memoryMiB >= memoryMiB)) return;

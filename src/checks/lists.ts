@@ -1,12 +1,19 @@
 import { formatPath, type Path } from "../spec/diagnostic.js";
 import type { Spec } from "../spec/schema/cluster.js";
-import { itemsAt, type Rule, writtenPools } from "./rule.js";
+import { itemsAt, type Rule, writtenEdges, writtenPools } from "./rule.js";
 
 /** Lists that need at least one item and each only once, with an example of an item. */
 function sets(spec: Spec): [Path, readonly unknown[] | undefined, string][] {
   return [
     [["aws", "zones"], spec.aws.zones, `${spec.aws.region}a`],
     [["api", "allowCidrs"], spec.api.allowCidrs, "your own address with /32"],
+    ...writtenEdges(spec).flatMap(
+      ([path, { ports, allowCidrs }]): ReturnType<typeof sets> => [
+        // One that is there twice has a diagnostic of its own.
+        [[...path, "ports"], [...ports.keys()], "443"],
+        [[...path, "allowCidrs"], allowCidrs, "0.0.0.0/0"],
+      ],
+    ),
     ...writtenPools(spec).flatMap(
       ([path, pool]): ReturnType<typeof sets> => [
         [[...path, "instanceTypes"], pool.instanceTypes, "m6i.large"],
@@ -21,7 +28,7 @@ export const listRules: readonly Rule[] = [
     id: "list/empty",
     severity: "error",
     explanation:
-      "Zones, instance types and the API's ranges need at least one item, or nothing could run or be reached.",
+      "Zones, instance types, ports and allowed ranges need at least one item, or nothing could run or be reached.",
     *find({ spec }) {
       for (const [path, list, example] of sets(spec)) {
         if (list?.length !== 0) continue;

@@ -1,5 +1,7 @@
 import { LOAD_BALANCER_FREE_ADDRESSES, RESERVED_ADDRESSES_PER_SUBNET, VPC_PREFIX } from "../catalog/aws-limits.js";
+import { EKS_ADDRESSES_PER_NODE, EKS_FREE_ADDRESSES } from "../catalog/eks.js";
 import { NODE_POD_PREFIX } from "../catalog/kubernetes.js";
+import { kindOf } from "../catalog/outlying-zones.js";
 import type { Cluster, Tier } from "../cluster/model.js";
 import { RANGES } from "../cluster/network.js";
 import { Cidr } from "../spec/cidr.js";
@@ -30,17 +32,27 @@ const PREFIXES = {
   services: { shortest: 12, longest: 28, who: "kubeadm" },
 } as const;
 
+/** On EKS the pods have no range of their own. */
+const rangesOf = ({ eks }: Cluster) => RANGES.filter((range) => !eks || range !== "pods");
+/** Less the Services' on EKS, which has a stricter rule of its own. */
+const judgedRanges = ({ eks }: Cluster) => RANGES.filter((range) => !eks || range === "nodes");
+
 const pathOf = (range: string): Path => ["network", range];
 
 /** The addresses that one subnet needs with every pool at its largest, spread evenly over its zones. */
-function demand({ controlPlane, pools, api, network }: Cluster, zone: string, tier: Tier): number {
-  const members = controlPlane.members.filter((member) => member.zone === zone).length;
+function demand({ controlPlane, eks, pools, api, network, aws }: Cluster, zone: string, tier: Tier): number {
   const workers = pools
     .filter((pool) => pool.tier === tier && pool.zones.includes(zone))
     .reduce((sum, pool) => sum + pool.max / pool.zones.length, 0);
   const nat = tier === "public" && network.zones.some(({ natZone }) => natZone === zone);
+  const fixed = Number(nat) + (tier === "private" && kindOf(zone) === "availability" ? aws.endpoints.length : 0);
+  if (eks) {
+    const own = tier === "private" && eks.zones.includes(zone) ? EKS_FREE_ADDRESSES : 0;
+    return Math.ceil(workers) * EKS_ADDRESSES_PER_NODE + own + fixed;
+  }
+  const members = controlPlane.members.filter((member) => member.zone === zone).length;
   const balancer = members > 0 && (tier === "private" || api.public) ? LOAD_BALANCER_FREE_ADDRESSES : 0;
-  return Math.ceil(workers) + (controlPlane.tier === tier ? members : 0) + Number(nat) + balancer;
+  return Math.ceil(workers) + (controlPlane.tier === tier ? members : 0) + balancer + fixed;
 }
 
 export const networkRules: readonly Rule[] = [
@@ -49,12 +61,13 @@ export const networkRules: readonly Rule[] = [
     severity: "error",
     explanation:
       "Nodes, pods and Services share one routing table on each machine. Where their ranges overlap, everything applies cleanly and some traffic goes to the wrong place.",
-    *find({ cluster: { network }, spec }) {
+    *find({ cluster, spec }) {
+      const { network } = cluster;
       // The widest range is blamed, and of equals the one that the user wrote last in the usual order.
       const written = (range: (typeof RANGES)[number]): number => Number(spec.network?.[range] !== undefined);
-      const order = RANGES.toReversed().sort(
-        (a, b) => written(b) - written(a) || network[a].prefix - network[b].prefix,
-      );
+      const order = rangesOf(cluster)
+        .toReversed()
+        .sort((a, b) => written(b) - written(a) || network[a].prefix - network[b].prefix);
       for (const [index, range] of order.entries()) {
         const others = order.slice(index + 1).filter((other) => network[range].overlaps(network[other]));
         if (others.length === 0) continue;
@@ -74,8 +87,8 @@ export const networkRules: readonly Rule[] = [
     severity: "error",
     explanation:
       "A VPC is a /16 to a /28. Kubernetes cuts the pods' range into at most 65,536 /24s, one for each node. kubeadm takes a /12 to a /28 for Services.",
-    *find({ cluster: { network } }) {
-      for (const range of RANGES) {
+    *find({ cluster, cluster: { network } }) {
+      for (const range of judgedRanges(cluster)) {
         const { shortest, longest, who } = PREFIXES[range];
         const { prefix } = network[range];
         if (prefix >= shortest && prefix <= longest) continue;
@@ -88,8 +101,8 @@ export const networkRules: readonly Rule[] = [
     id: "network/reserved",
     severity: "error",
     explanation: "Loopback, link-local and multicast addresses cannot be given to machines, pods or Services.",
-    *find({ cluster: { network } }) {
-      for (const range of RANGES) {
+    *find({ cluster, cluster: { network } }) {
+      for (const range of judgedRanges(cluster)) {
         const reserved = reservationOf(network[range]);
         if (!reserved) continue;
         const message = `${network[range]} overlaps ${reserved[0]}, which is reserved for ${reserved[1]}`;
@@ -101,8 +114,8 @@ export const networkRules: readonly Rule[] = [
     id: "network/public-range",
     severity: "warning",
     explanation: "The cluster cannot reach the hosts on the internet that own the addresses it uses inside.",
-    *find({ cluster: { network } }) {
-      for (const range of RANGES) {
+    *find({ cluster, cluster: { network } }) {
+      for (const range of judgedRanges(cluster)) {
         if (isPrivate(network[range]) || reservationOf(network[range])) continue;
         const hint = "Unless you own it, use part of 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16.";
         yield { path: pathOf(range), message: `${network[range]} is not a private range`, hint };
@@ -113,13 +126,13 @@ export const networkRules: readonly Rule[] = [
     id: "network/subnet-room",
     severity: "error",
     explanation:
-      "Each zone needs two subnets of at least a /28. AWS keeps five addresses of each, a load balancer wants eight free, and each machine takes one.",
+      "Each zone needs two subnets of at least a /28. AWS keeps five addresses of each, a load balancer wants eight free, and each machine takes one. On EKS a node also keeps addresses for its pods. An edge has a /28 of its own.",
     *find({ cluster }) {
-      const { nodes, zones, homelessZones } = cluster.network;
+      const { nodes, zones, homeless } = cluster.network;
       if (nodes.prefix > VPC_PREFIX.longest) return;
       const finding = { path: pathOf("nodes"), hint: "Use a larger range, or fewer zones or machines." };
-      if (homelessZones.length > 0) {
-        yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(homelessZones)}` };
+      if (homeless.length > 0) {
+        yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(homeless)}` };
         return;
       }
       for (const zone of zones) {
@@ -137,6 +150,7 @@ export const networkRules: readonly Rule[] = [
     severity: "error",
     explanation: "Each node takes a /24 of the pods' range. A node that gets none joins, and then runs no pod.",
     *find({ cluster: { network, controlPlane, pools } }) {
+      if (!controlPlane) return;
       const room = 2 ** (NODE_POD_PREFIX - network.pods.prefix);
       const nodes = pools.reduce((sum, pool) => sum + pool.max, controlPlane.members.length);
       if (room < 1 || nodes <= room) return;

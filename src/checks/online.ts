@@ -1,10 +1,12 @@
+import { EKS_BARRED_ZONES } from "../catalog/eks.js";
 import { ec2Architecture } from "../catalog/instance-types.js";
-import { type Cluster, type Machines, machinesOf } from "../cluster/model.js";
+import { borderGroupOf, kindOf } from "../catalog/outlying-zones.js";
+import { type Cluster, type Hardware, hardwareOf } from "../cluster/model.js";
 import type { Path } from "../spec/diagnostic.js";
 import { listOf, quote } from "../words.js";
 import { type AccountFacts, Unanswered } from "./account-facts.js";
 import { withheldOperations } from "./key-policy.js";
-import { itemsAt, type Rule, type Subject, writtenPools } from "./rule.js";
+import { itemsAt, placedZones, type Rule, type Subject, typesOf, writtenPools } from "./rule.js";
 
 export interface OnlineSubject extends Subject {
   readonly facts: AccountFacts;
@@ -23,29 +25,29 @@ function* offeringGaps(
   { offerings, zones }: AccountFacts,
 ): Generator<{ path: Path; type: string; lacking: string[]; fatal: boolean }> {
   if (offerings instanceof Unanswered) return;
-  for (const machines of machinesOf(cluster)) {
-    // A zone that does not exist has its own diagnostic.
-    const real = machines.zones.filter((zone) => zones instanceof Unanswered || zones.has(zone));
-    for (const [index, type] of machines.instanceTypes.entries()) {
+  for (const machines of hardwareOf(cluster)) {
+    // A zone that the account cannot use has its own diagnostic.
+    const real = machines.zones.filter((zone) => zones instanceof Unanswered || zones.get(zone)?.optedIn);
+    for (const [path, type] of typesOf(machines)) {
       const lacking = real.filter((zone) => !offerings.get(type)?.has(zone));
       const worker = machines.role === "worker";
-      const path = [...machines.path, ...(worker ? ["instanceTypes", index] : ["instanceType"])];
       if (lacking.length > 0) yield { path, type, lacking, fatal: !worker || lacking.length === real.length };
     }
   }
 }
 
-const imageKey = ({ image }: Machines): string => image.id ?? image.architecture;
+const imageKey = ({ image }: Hardware): string => image.id ?? image.stock.key;
 
 export const onlineRules: readonly Rule<OnlineSubject>[] = [
   {
     id: "online/zone",
     severity: "error",
     explanation: "Which zones exist, and which need opting in, differs from one account to the next.",
-    *find({ spec, facts: { zones } }) {
+    *find({ spec, cluster, facts: { zones } }) {
       if (zones instanceof Unanswered) return;
       const usable = [...zones].filter(([, zone]) => zone.usable && zone.optedIn).map(([name]) => name);
-      for (const [path, name] of itemsAt(["aws", "zones"], spec.aws.zones)) {
+      const outlying = placedZones(spec).filter(([, name]) => kindOf(name) !== "availability");
+      for (const [path, name] of [...itemsAt(["aws", "zones"], spec.aws.zones), ...outlying]) {
         const zone = zones.get(name);
         const hint = `Use ${listOf(usable.sort(), "or")}.`;
         if (!zone) yield { path, message: `This account has no zone ${name}`, hint };
@@ -53,6 +55,20 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
           const command = `aws ec2 modify-availability-zone-group --group-name ${zone.group} --opt-in-status opted-in`;
           yield { path, message: `This account has not opted in to ${name}`, hint: `Run \`${command}\`.` };
         } else if (!zone.usable) yield { path, message: `${name} is not available at present`, hint };
+        else if (cluster.eks?.zones.includes(name) && EKS_BARRED_ZONES.includes(zone.id))
+          yield {
+            path,
+            message: `In this account ${name} is ${zone.id}, where EKS runs no control plane`,
+            hint: "Use another zone.",
+          };
+        else if (path[0] === "edges" && zone.borderGroup && zone.borderGroup !== borderGroupOf(name)) {
+          const message = `The border group of ${name} is ${zone.borderGroup}, and its name implies ${borderGroupOf(name)}`;
+          yield {
+            path,
+            message,
+            hint: "The edge would get no address there. Use another zone, and report this as a bug.",
+          };
+        }
       }
     },
   },
@@ -84,12 +100,12 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     explanation: "An image must exist in the region, be shared with the account, and suit the machine and its disk.",
     *find({ cluster, facts: { images } }) {
       if (images instanceof Unanswered) return;
-      for (const machines of machinesOf(cluster)) {
+      for (const machines of hardwareOf(cluster)) {
         const { image, disk, instanceTypes } = machines;
         const path = [...machines.path, "image"];
         const found = images.get(imageKey(machines));
         if (found?.state !== "available") {
-          const name = image.id ?? `Ubuntu 24.04 for ${image.architecture}`;
+          const name = image.id ?? image.stock.title;
           const hint =
             image.id && !image.given ? "Run `keelson up --update`." : "Name an image of this region and account.";
           yield { path, message: `The image ${name} is not available in ${cluster.aws.region}`, hint };

@@ -1,5 +1,6 @@
-import { VPC_MTU } from "../catalog/charts.js";
+import { EKS_API_PORT } from "../catalog/eks.js";
 import { API_PORT } from "../catalog/kubernetes.js";
+import { mtuOf, VPC_MTU } from "../catalog/outlying-zones.js";
 import { operatorNodes } from "../cluster/addons/cilium.js";
 import { linkerdSettings } from "../cluster/addons/linkerd.js";
 import { API_HOST, named, RELEASE, valueAt } from "../cluster/addons/release.js";
@@ -18,8 +19,51 @@ const isOff = is(false, undefined);
 const isOn = is(true, undefined);
 const isUnset = (value: Json | undefined): boolean => value === undefined;
 
-function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
+function overlayConstraints(values: Json | undefined): Constraint[] {
+  return [
+    ["k8sServicePort", is(API_PORT), `the API listens on ${API_PORT}`],
+    ["ipam.mode", is("kubernetes"), "pods would get addresses from outside network.pods"],
+    ["enableIPv4Masquerade", isOn, "the VPC drops packets from pod addresses"],
+    ["autoDirectNodeRoutes", isOff, "Cilium does not start with that and an overlay"],
+    ["loadBalancer.mode", is("snat", undefined), "direct server return does not work over VXLAN"],
+    [
+      "encryption.enabled",
+      (value) => isOff(value) || valueAt(values, ["encryption", "type"]) === "wireguard",
+      "the security groups admit WireGuard, and not IPsec",
+    ],
+    ["eni.enabled", isOff, "the nodes have no right to manage network interfaces"],
+    ["routingMode", is("tunnel"), "the VPC has no routes to pods"],
+    ["tunnelProtocol", is("vxlan"), "the control plane's security group admits only VXLAN"],
+    ["tunnelPort", is(8472, 0, undefined), "the control plane's security group admits the overlay only on 8472"],
+  ];
+}
+
+function eksConstraints({ cluster, spec }: Subject): Constraint[] {
+  const webhooks = `EKS's control plane could not reach ${spec.linkerd ? "Linkerd's webhooks" : "webhooks"} outside the VPC's addresses`;
+  const exposed = cluster.pools.some(({ tier }) => tier === "public");
+  return [
+    ["k8sServicePort", is(EKS_API_PORT), `the API listens on ${EKS_API_PORT}`],
+    ["routingMode", is("native"), webhooks],
+    ["ipam.mode", is("eni"), webhooks],
+    ["eni.enabled", is(true), webhooks],
+    ["enableIPv4Masquerade", (value) => !exposed || is(true)(value), "pods in a public subnet would have no way out"],
+    [
+      "loadBalancer.mode",
+      is("snat", undefined),
+      "the VPC drops answers from an address that the interface does not have",
+    ],
+    [
+      "serviceAccounts.operator.name",
+      is("cilium-operator", undefined),
+      "the operator's IAM role is bound to that name",
+    ],
+  ];
+}
+
+function ciliumConstraints(subject: Subject): Constraint[] {
+  const { cluster, spec } = subject;
   const values = named(cluster.releases, RELEASE.cilium)?.values;
+  const mtu = mtuOf(cluster.pools.flatMap(({ zones }) => zones));
   const withLinkerd: Constraint[] = [
     [
       "socketLB.hostNamespaceOnly",
@@ -40,20 +84,11 @@ function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
   return [
     ["kubeProxyReplacement", is(true), "the cluster has no kube-proxy, so no Service would work"],
     ["k8sServiceHost", is(API_HOST), "Cilium must reach the API by its internal name"],
-    ["k8sServicePort", is(API_PORT), `the API listens on ${API_PORT}`],
-    ["ipam.mode", is("kubernetes"), "pods would get addresses from outside network.pods"],
+    ...(cluster.eks ? eksConstraints(subject) : overlayConstraints(values)),
     ["ipv4.enabled", isOn, "the cluster's ranges are IPv4"],
     ["ipv6.enabled", isOff, "the nodes have no IPv6 range"],
-    ["enableIPv4Masquerade", isOn, "the VPC drops packets from pod addresses"],
-    ["autoDirectNodeRoutes", isOff, "Cilium does not start with that and an overlay"],
-    ["loadBalancer.mode", is("snat", undefined), "direct server return does not work over VXLAN"],
     ["cni.chainingMode", (value) => value !== "aws-cni", "there is no other network to chain to"],
     ["operator.enabled", isOn, "without the operator there are no CRDs, and no agent starts"],
-    [
-      "encryption.enabled",
-      (value) => isOff(value) || valueAt(values, ["encryption", "type"]) === "wireguard",
-      "the security groups admit WireGuard, and not IPsec",
-    ],
     ["l7Proxy", (value) => isOn(value) || !spec.cilium?.ingress, "the ingress controller needs it"],
     [
       "hubble.enabled",
@@ -63,11 +98,8 @@ function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
     ...["kube-proxy-replacement", "ipam", "routing-mode", "tunnel-protocol", "tunnel-port", "mtu"].map(
       (key): Constraint => [`extraConfig.${key}`, isUnset, "it would replace a setting that the other layers rely on"],
     ),
-    ["eni.enabled", isOff, "the nodes have no right to manage network interfaces"],
-    ["routingMode", is("tunnel"), "the VPC has no routes to pods"],
-    ["tunnelProtocol", is("vxlan"), "the control plane's security group admits only VXLAN"],
-    ["tunnelPort", is(8472, 0, undefined), "the control plane's security group admits the overlay only on 8472"],
-    ["MTU", (value) => Number(value ?? 0) <= VPC_MTU, `the VPC drops packets over ${VPC_MTU} bytes`],
+    // With none, Cilium takes each node's own, and those in the Region have the larger.
+    ["MTU", (value) => (Number(value) || VPC_MTU) <= mtu, `the VPC drops packets over ${mtu} bytes`],
     ["l2announcements.enabled", isOff, "a VPC carries no L2 announcements"],
     [
       "operator.replicas",

@@ -1,6 +1,7 @@
-import type { Cluster } from "../cluster/model.js";
+import type { Cluster, ControlPlane, Edge, Pool } from "../cluster/model.js";
 import type { Path, Severity } from "../spec/diagnostic.js";
 import type { Spec } from "../spec/schema/cluster.js";
+import type { EdgeSpec } from "../spec/schema/edges.js";
 import type { DiskSpec, PostBootSpec } from "../spec/schema/machine.js";
 import type { PoolSpec } from "../spec/schema/pools.js";
 
@@ -37,6 +38,24 @@ export function writtenMachines(spec: Spec): [Path, { disk?: DiskSpec; postBoot?
   return [[["controlPlane"], spec.controlPlane ?? {}], ...writtenPools(spec)];
 }
 
+export function writtenEdges(spec: Spec): [Path, EdgeSpec][] {
+  return Object.entries(spec.edges ?? {}).map(([name, edge]) => [["edges", name], edge]);
+}
+
+/** Each zone that a pool or an edge names. */
+export function placedZones(spec: Spec): [Path, string][] {
+  return [
+    ...writtenPools(spec).flatMap(([path, pool]) => itemsAt([...path, "zones"], pool.zones)),
+    ...writtenEdges(spec).map(([path, { zone }]): [Path, string] => [[...path, "zone"], zone]),
+  ];
+}
+
+/** Each of their instance types, with where it is written or would be. */
+export function typesOf({ role, path, instanceTypes }: ControlPlane | Pool | Edge): [Path, string][] {
+  if (role === "worker") return itemsAt([...path, "instanceTypes"], instanceTypes);
+  return instanceTypes.map((type) => [[...path, "instanceType"], type]);
+}
+
 /** Each item of a list, with its path. */
 export function itemsAt<T>(path: Path, list: readonly T[] = []): [Path, T][] {
   return list.map((item, index) => [[...path, index], item]);
@@ -44,9 +63,14 @@ export function itemsAt<T>(path: Path, list: readonly T[] = []): [Path, T][] {
 
 /** Every instance type that the file names. */
 export function writtenTypes(spec: Spec): [Path, string][] {
-  const own = spec.controlPlane?.instanceType;
+  const single: [Path, { instanceType?: string }][] = [
+    [["controlPlane"], spec.controlPlane ?? {}],
+    ...writtenEdges(spec),
+  ];
   return [
-    ...(own ? [[["controlPlane", "instanceType"], own] satisfies [Path, string]] : []),
+    ...single.flatMap(([path, { instanceType }]): [Path, string][] =>
+      instanceType ? [[[...path, "instanceType"], instanceType]] : [],
+    ),
     ...writtenPools(spec).flatMap(([path, pool]) => itemsAt([...path, "instanceTypes"], pool.instanceTypes)),
   ];
 }

@@ -6,11 +6,14 @@ import { bootRules } from "./boot.js";
 import { capacityRules } from "./capacity.js";
 import { chartKeyRules } from "./chart-keys.js";
 import { diskRules } from "./disks.js";
+import { edgeRules } from "./edges.js";
+import { eksRules } from "./eks.js";
 import { instanceRules } from "./instances.js";
 import { labelRules } from "./labels.js";
 import { listRules } from "./lists.js";
 import { networkRules } from "./network.js";
 import { onlineRules } from "./online.js";
+import { outlyingRules } from "./outlying.js";
 import { overrideRules } from "./overrides.js";
 import { itemsAt, type Rule } from "./rule.js";
 import { tagRules } from "./tags.js";
@@ -37,6 +40,9 @@ const allowRule: Rule = {
 export const OFFLINE_RULES: readonly Rule[] = [
   ...listRules,
   ...zoneRules,
+  ...outlyingRules,
+  ...eksRules,
+  ...edgeRules,
   ...networkRules,
   ...accessRules,
   ...tagRules,

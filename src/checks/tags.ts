@@ -91,7 +91,7 @@ export const tagRules: readonly Rule[] = [
       "A resource takes 50 tags, Keelson's own included. The group of a `{min, max}` pool also has one for each label and taint, from which the autoscaler learns what a new node would be like.",
     *find({ cluster }) {
       const { controlPlane, pools } = cluster;
-      const most = total(cluster, controlPlane.tags, controlPlane.members[0]?.tags ?? {});
+      const most = total(cluster, controlPlane?.tags ?? pools[0]?.tags ?? {}, controlPlane?.members[0]?.tags ?? {});
       if (most > TAGS.count) {
         const message = `With Keelson's own, a machine would have ${most} tags, and AWS allows ${TAGS.count}`;
         yield { path: PATH, message, hint: `Remove ${most - TAGS.count}.` };

@@ -3,17 +3,13 @@ import { parseZone, REGIONS } from "../catalog/regions.js";
 import type { Path } from "../spec/diagnostic.js";
 import type { Spec } from "../spec/schema/cluster.js";
 import { closest, listOf } from "../words.js";
-import { itemsAt, type Rule, writtenPools } from "./rule.js";
+import { itemsAt, placedZones, type Rule } from "./rule.js";
 
 const REGION: Path = ["aws", "region"];
 const ZONES: Path = ["aws", "zones"];
 
-function poolZones(spec: Spec): [Path, string][] {
-  return writtenPools(spec).flatMap(([path, pool]) => itemsAt([...path, "zones"], pool.zones));
-}
-
 function allZones(spec: Spec): [Path, string][] {
-  return [...itemsAt(ZONES, spec.aws.zones), ...poolZones(spec)];
+  return [...itemsAt(ZONES, spec.aws.zones), ...placedZones(spec)];
 }
 
 export const zoneRules: readonly Rule[] = [
@@ -46,23 +42,31 @@ export const zoneRules: readonly Rule[] = [
     id: "aws/zone-kind",
     severity: "error",
     explanation:
-      "Wavelength and Local Zones have gateways, disks and instance types of their own, and Keelson builds only in availability zones.",
+      "`aws.zones` holds the control plane, the NAT gateways and the load balancers, which a Wavelength or Local Zone cannot.",
     *find({ spec }) {
-      for (const [path, zone] of allZones(spec)) {
+      for (const [path, zone] of itemsAt(ZONES, spec.aws.zones)) {
         const parsed = parseZone(zone);
         if (parsed?.region !== spec.aws.region || parsed.kind === "availability") continue;
         const message = `${zone} is a ${parsed.kind === "local" ? "Local" : "Wavelength"} Zone`;
-        yield { path, message, hint: `Use an availability zone, such as ${parsed.region}a.` };
+        const needs =
+          spec.kubernetes.distribution === "eks"
+            ? "EKS needs two ordinary zones here"
+            : "List only ordinary zones here";
+        yield {
+          path,
+          message,
+          hint: `${needs}, such as ${parsed.region}a. Name this one in a pool's \`zones\` or an edge's \`zone\`.`,
+        };
       }
     },
   },
   {
     id: "pool/zone",
     severity: "error",
-    explanation: "Only the zones in `aws.zones` get subnets.",
+    explanation: "Of the availability zones, only those in `aws.zones` get subnets.",
     *find({ spec }) {
       const { region, zones } = spec.aws;
-      for (const [path, zone] of poolZones(spec)) {
+      for (const [path, zone] of placedZones(spec)) {
         const parsed = parseZone(zone);
         if (parsed?.region !== region || parsed.kind !== "availability" || zones.includes(zone)) continue;
         const hint = `Add it to aws.zones${zones.length > 0 ? `, or use ${listOf(zones, "or")}` : ""}.`;
@@ -75,10 +79,10 @@ export const zoneRules: readonly Rule[] = [
     severity: "error",
     explanation:
       "A node downloads its packages and reads its join token from SSM. In a private subnet without a NAT gateway it can do neither, so the apply succeeds and no node appears.",
-    *find({ spec }) {
+    *find({ spec, cluster }) {
       if (spec.aws.nat !== "none") return;
-      for (const [path, pool] of writtenPools(spec)) {
-        if (pool.publicIp) continue;
+      for (const { path, tier } of cluster.pools) {
+        if (tier === "public") continue;
         yield {
           path: [...path, "publicIp"],
           message: `With \`nat: none\`, the machines of pool ${path[1]} cannot reach the internet and would never join`,
@@ -91,12 +95,16 @@ export const zoneRules: readonly Rule[] = [
     id: "aws/elastic-ip-quota",
     severity: "error",
     dated: true,
-    explanation: "Each NAT gateway takes an Elastic IP, and an account starts with a quota of 5 in each region.",
+    explanation:
+      "Each NAT gateway takes an Elastic IP, and an edge in the Region takes one more than it has machines. An account starts with a quota of 5 in each region.",
     *find({ cluster }) {
       const gateways = cluster.network.zones.filter((zone) => zone.natZone === zone.name).length;
-      if (gateways <= DEFAULT_QUOTAS.elasticIps) return;
-      const message = `${gateways} NAT gateways need more Elastic IPs than the default quota of ${DEFAULT_QUOTAS.elasticIps}`;
-      yield { path: ["aws", "nat"], message, hint: "Use fewer zones or `nat: single`, or have the quota raised." };
+      const edges = cluster.edges.filter(({ place }) => place === "availability");
+      const needed = edges.reduce((sum, { sides }) => sum + sides.length + 1, gateways);
+      if (needed <= DEFAULT_QUOTAS.elasticIps) return;
+      const message = `The cluster needs ${needed} Elastic IPs, and the default quota is ${DEFAULT_QUOTAS.elasticIps}`;
+      const path = edges.length > 0 ? ["edges"] : ["aws", "nat"];
+      yield { path, message, hint: "Use fewer edges or `nat: single`, or have the quota raised." };
     },
   },
 ];

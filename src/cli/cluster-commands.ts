@@ -27,9 +27,10 @@ export interface Flags {
   readonly merge?: boolean;
   readonly strict?: boolean;
   readonly install?: boolean;
+  readonly edge?: string;
 }
 
-function operate<T>(
+export function operate<T>(
   project: Project,
   flags: Flags,
   use: SandboxUse,

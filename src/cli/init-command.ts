@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { KeelsonError } from "../errors.js";
 import { init, STARTER_DEFAULTS, type Starter, starterFile, starterText } from "../operations/init.js";
-import { DISTRIBUTIONS } from "../spec/schema/cluster.js";
+import { DISTRIBUTIONS } from "../spec/schema/applicable.js";
 import { validate } from "../spec/validate.js";
 import { listOf } from "../words.js";
 import { hasTerminal } from "./interaction.js";
@@ -31,8 +31,11 @@ async function ask(given: Partial<Starter>): Promise<Starter> {
   if (!hasTerminal()) {
     throw new KeelsonError("There is no terminal to ask on", `Add --distribution ${listOf(DISTRIBUTIONS, "or")}.`);
   }
-  const { isCancel, text } = await import("@clack/prompts");
-  let starter: Starter = { ...given, distribution: DISTRIBUTIONS[0] };
+  const { isCancel, select, text } = await import("@clack/prompts");
+  const options = DISTRIBUTIONS.map((value) => ({ value }));
+  const distribution = await select({ message: "What forms the cluster?", options, output: process.stderr });
+  if (isCancel(distribution)) throw new KeelsonError("Cancelled. Nothing was written.");
+  let starter: Starter = { ...given, distribution };
   for (const [key, message] of QUESTIONS.filter(([key]) => given[key] === undefined)) {
     const defaultValue = STARTER_DEFAULTS[key];
     const answer = await text({
@@ -41,9 +44,7 @@ async function ask(given: Partial<Starter>): Promise<Starter> {
       placeholder: defaultValue,
       output: process.stderr,
       validate(value) {
-        const [problem] = validate(
-          starterFile({ distribution: DISTRIBUTIONS[0], [key]: value || defaultValue }),
-        ).problems;
+        const [problem] = validate(starterFile({ distribution, [key]: value || defaultValue })).problems;
         return problem && `${problem.message}. ${problem.hint}`;
       },
     });

@@ -10,7 +10,7 @@ export interface Host {
   finish(outcome: Outcome): void;
 }
 
-type ClusterCommand = Exclude<keyof typeof clusterCommands, "doctorCommand">;
+type ClusterCommand = Exclude<keyof typeof clusterCommands, "doctorCommand" | "operate">;
 
 const FILE = "the cluster file, or - for standard input (default: cluster.yaml, .yml, .json or .ts)";
 const SANDBOX = ["--sandbox", "use the local sandbox, which lasts from `up` to `down`"] as const;
@@ -46,7 +46,7 @@ export function program({ load, finish }: Host): Command {
     .command("init")
     .description("write a starter file")
     .argument("[file]", "a .yaml, .json or .ts file that does not exist yet", "cluster.yaml")
-    .option("--distribution <name>", "kubeadm; with this, nothing is asked")
+    .option("--distribution <name>", "kubeadm or eks; with this, nothing is asked")
     .option("--name <name>", "the cluster's name")
     .option("--region <region>", "the AWS region")
     .option("--allow-cidr <range>", "who may reach the API")
@@ -82,6 +82,22 @@ export function program({ load, finish }: Host): Command {
   onCluster("kubeconfig", "print an administrator's kubeconfig", "kubeconfigCommand")
     .option(...SANDBOX)
     .option("--merge", "add it to your own kubeconfig instead");
+  const edge = root.command("edge").description("look at the edges, or hand an edge's address over");
+  for (const [name, description, command] of [
+    ["status", "show who holds each floating address", "edgeStatusCommand"],
+    ["switchover", "move the floating address to the other machine", "edgeSwitchoverCommand"],
+  ] as const) {
+    edge
+      .command(name)
+      .description(description)
+      .argument("[file]", FILE)
+      .option("--edge <name>", "which edge, if there are several")
+      .option(...SANDBOX)
+      .action(async (file: string | undefined, flags: clusterCommands.Flags) => {
+        const project = await load(file);
+        finish(await (await import("./edge-commands.js"))[command](project, flags));
+      });
+  }
   onCluster("down", "remove the cluster", "downCommand")
     .option(...SANDBOX)
     .option(...YES);

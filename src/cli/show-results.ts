@@ -54,7 +54,8 @@ export function showStatus(status: Status, colors: Colors): string {
     const paint = { healthy: colors.green, unhealthy: colors.red, skipped: colors.yellow }[status];
     return `  ${id.padEnd(12)}  ${paint(status.padEnd(9))}  ${printable(detail).replaceAll("\n", `\n${" ".repeat(27)}`)}`;
   });
-  const groups = [status.controlPlane, ...status.pools].flatMap(({ name, min, max, instances }) => {
+  const own = status.controlPlane.max > 0 ? [status.controlPlane] : [];
+  const groups = [...own, ...status.pools].flatMap(({ name, min, max, instances }) => {
     const rows = instances.map(({ id, type, spot, zone, privateIp = "", state, node, ready }) => {
       const kubernetes = node === "joined" ? (ready ? "Ready" : "NotReady") : node === "absent" ? "no node" : node;
       return [id, spot ? `${type} (Spot)` : type, zone, privateIp, state, kubernetes];

@@ -1,14 +1,19 @@
-import { API_PORT } from "../catalog/kubernetes.js";
+import { METRICS_PORT } from "../agent/settings.js";
+import { EKS_API_PORT } from "../catalog/eks.js";
+import { API_PORT, NODE_PORTS } from "../catalog/kubernetes.js";
 import type { Cidr } from "../spec/cidr.js";
-import type { Cluster } from "./model.js";
+import { formatPorts } from "../spec/schema/edges.js";
+import type { Cluster, Edge, EksCluster, KubeadmCluster } from "./model.js";
 
-export type Group = "control-plane" | "workers" | "api-internal" | "api-public";
+export type Group = "control-plane" | "workers" | "api-internal" | "api-public" | "endpoints" | `edge-${string}`;
 
 export interface Traffic {
   /** Part of the rule's address in OpenTofu. */
   readonly name: string;
-  readonly protocol: "tcp" | "udp" | "icmp" | "all";
+  readonly protocol: "tcp" | "udp" | "icmp" | "vrrp" | "all";
   readonly port?: number;
+  /** Where it is a range. */
+  readonly lastPort?: number;
   /** EC2 allows no apostrophe and no `>` here. */
   readonly description: string;
 }
@@ -23,6 +28,9 @@ export interface FirewallRule {
 const ALL: Traffic = { name: "all", protocol: "all", description: "All traffic" };
 const API: Traffic = { name: "api", protocol: "tcp", port: API_PORT, description: "Kubernetes API" };
 const SSH: Traffic = { name: "ssh", protocol: "tcp", port: 22, description: "SSH" };
+const HTTPS: Traffic = { name: "https", protocol: "tcp", port: 443, description: "AWS APIs" };
+const VRRP: Traffic = { name: "vrrp", protocol: "vrrp", description: "VRRP, from the other machine" };
+const METRICS: Traffic = { name: "metrics", protocol: "tcp", port: METRICS_PORT, description: "Metrics" };
 
 /** All that a worker may send to a control plane. etcd's ports are not among it. */
 const WORKER_TO_CONTROL_PLANE: readonly Traffic[] = [
@@ -35,30 +43,88 @@ const WORKER_TO_CONTROL_PLANE: readonly Traffic[] = [
   { name: "icmp", protocol: "icmp", description: "Ping and path MTU discovery" },
 ];
 
+/** Also the name of its role. */
+export const edgeGroup = ({ name }: Edge): `edge-${string}` => `edge-${name}`;
+
+const admit = (group: Group, peer: Group | Cidr, traffic: Traffic): FirewallRule => {
+  return { group, direction: "ingress", peer, traffic };
+};
+const letOut = (group: Group, peer: Group | "anywhere" = "anywhere", traffic = ALL): FirewallRule => {
+  return { group, direction: "egress", peer, traffic };
+};
+
+function balancersOf({ distribution, api }: Cluster): Group[] {
+  return distribution === "eks" ? [] : ["api-internal", ...(api.public ? (["api-public"] as const) : [])];
+}
+
 export function groupsOf(cluster: Cluster): Group[] {
-  return ["control-plane", "workers", "api-internal", ...(cluster.api.public ? (["api-public"] as const) : [])];
+  const endpoints: Group[] = cluster.aws.endpoints.length > 0 ? ["endpoints"] : [];
+  return ["control-plane", "workers", ...balancersOf(cluster), ...endpoints, ...cluster.edges.map(edgeGroup)];
 }
 
 /** What is open to whom. */
 export function firewallOf(cluster: Cluster): FirewallRule[] {
-  const admit = (group: Group, peer: Group | Cidr, traffic: Traffic): FirewallRule => {
-    return { group, direction: "ingress", peer, traffic };
-  };
+  return [
+    ...(cluster.distribution === "eks" ? eksRules(cluster) : kubeadmRules(cluster)),
+    ...(cluster.aws.endpoints.length > 0 ? [admit("endpoints", cluster.network.nodes, HTTPS)] : []),
+    ...cluster.edges.flatMap(edgeRules),
+  ];
+}
+
+function kubeadmRules(cluster: KubeadmCluster): FirewallRule[] {
   const nodes: Group[] = ["control-plane", "workers"];
-  const balancers = groupsOf(cluster).filter((group) => !nodes.includes(group));
+  const targets: Group[] = cluster.controlPlane.schedulable ? nodes : ["workers"];
   return [
     admit("control-plane", "control-plane", ALL),
     ...WORKER_TO_CONTROL_PLANE.map((traffic) => admit("control-plane", "workers", traffic)),
-    ...nodes.flatMap((group): FirewallRule[] => [
+    ...nodes.flatMap((group) => [
       admit("workers", group, ALL),
       admit("api-internal", group, API),
       ...cluster.aws.sshCidrs.map((range) => admit(group, range, SSH)),
-      { group, direction: "egress", peer: "anywhere", traffic: ALL },
+      letOut(group),
     ]),
-    ...balancers.flatMap((group): FirewallRule[] => [
+    ...balancersOf(cluster).flatMap((group) => [
       admit("control-plane", group, API),
-      { group, direction: "egress", peer: "control-plane", traffic: API },
+      letOut(group, "control-plane", API),
     ]),
     ...cluster.api.allowCidrs.map((range) => admit(cluster.api.public ? "api-public" : "api-internal", range, API)),
+    ...cluster.edges.flatMap((edge) => [
+      admit("api-internal", edgeGroup(edge), API),
+      ...targets.flatMap((group) => toBackends(group, edge, NODE_PORTS)),
+    ]),
+  ];
+}
+
+/** Pods have their node's groups. The control plane calls kubelets, and webhooks on any port. */
+function eksRules({ api, aws, edges }: EksCluster): FirewallRule[] {
+  const callers: (Group | Cidr)[] = ["workers", ...edges.map(edgeGroup), ...(api.public ? [] : api.allowCidrs)];
+  return [
+    ...callers.map((peer) => admit("control-plane", peer, { ...API, port: EKS_API_PORT })),
+    letOut("control-plane", "workers"),
+    admit("workers", "control-plane", ALL),
+    admit("workers", "workers", ALL),
+    ...aws.sshCidrs.map((range) => admit("workers", range, SSH)),
+    letOut("workers"),
+    ...edges.flatMap((edge) => toBackends("workers", edge, [1, 65_535])),
+  ];
+}
+
+function toBackends(group: Group, edge: Edge, [port, lastPort]: readonly [number, number]): FirewallRule[] {
+  return [...new Set(edge.ports.map(({ protocol }) => protocol))].map((protocol) =>
+    admit(group, edgeGroup(edge), { name: protocol, protocol, port, lastPort, description: "Services" }),
+  );
+}
+
+function edgeRules(edge: Edge): FirewallRule[] {
+  const group = edgeGroup(edge);
+  const declared = edge.ports.map((range): Traffic => {
+    const { protocol, first: port, last: lastPort } = range;
+    return { name: formatPorts(range), protocol, port, lastPort, description: "Declared for Services" };
+  });
+  return [
+    ...(edge.sides.length > 1 ? [admit(group, group, VRRP)] : []),
+    ...declared.flatMap((traffic) => edge.allowCidrs.map((range) => admit(group, range, traffic))),
+    ...edge.metricsCidrs.map((range) => admit(group, range, METRICS)),
+    letOut(group),
   ];
 }

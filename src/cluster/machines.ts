@@ -1,5 +1,7 @@
-import { architectureOf } from "../catalog/instance-types.js";
+import { eksImage, type StockImage, ubuntu } from "../catalog/images.js";
+import { type Architecture, architectureOf, hasNvidiaGpu } from "../catalog/instance-types.js";
 import { NEWEST_PATCH } from "../catalog/kubernetes.js";
+import { kindOf, mtuOf, VPC_MTU, type ZoneKind } from "../catalog/outlying-zones.js";
 import type { Lock } from "../spec/lock.js";
 import type { Spec } from "../spec/schema/cluster.js";
 import type { DiskSpec, PostBootSpec } from "../spec/schema/machine.js";
@@ -17,6 +19,7 @@ export interface Context {
   readonly attachments: ReadonlyMap<string, Buffer>;
   readonly names: Names;
   readonly version: Version;
+  /** `aws.zones` */
   readonly zones: readonly string[];
 }
 
@@ -39,6 +42,7 @@ export function resolveControlPlane(context: Context): ControlPlane {
   const { spec, names } = context;
   const written = spec.controlPlane ?? {};
   const instanceTypes = [written.instanceType ?? DEFAULT_CONTROL_PLANE_TYPE];
+  const architecture = architectureOf(instanceTypes[0] ?? "");
   const zones = placeMembers(written.count ?? 1, context.zones, context.lock?.controlPlaneZones ?? []);
   const schedulable = written.schedulable ?? Object.keys(spec.pools ?? {}).length === 0;
   return {
@@ -54,8 +58,10 @@ export function resolveControlPlane(context: Context): ControlPlane {
     zones: [...new Set(zones)].sort(),
     // Without a NAT gateway, only a public address reaches SSM and the package repositories.
     tier: spec.aws.nat === "none" ? "public" : "private",
-    image: resolveImage(written.image, instanceTypes, context.lock),
-    disk: resolveDisk(written.disk),
+    place: "availability",
+    mtu: VPC_MTU,
+    image: resolveImage(written.image, architecture, ubuntu(architecture), context.lock),
+    disk: resolveDisk(written.disk, "availability"),
     keyName: spec.aws.keyName,
     sshKeys: resolveSshKeys(spec.aws.sshKeys),
     tags: { [names.kubernetesTag]: "owned" },
@@ -82,12 +88,20 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
   const autoscaled = typeof count !== "number";
   const capacity = written.capacity ?? "on-demand";
   const gvisor = written.runtimeClasses?.includes("gvisor") ?? false;
+  const zones = written.zones ? [...new Set(written.zones)].sort() : context.zones;
+  const place = written.zones?.map(kindOf).find((kind) => kind !== "availability") ?? "availability";
+  const architecture = architectureOf(written.instanceTypes[0] ?? "");
+  const stock =
+    spec.kubernetes.distribution === "eks"
+      ? eksImage(context.version.series, architecture, written.instanceTypes.some(hasNvidiaGpu) ? "nvidia" : "standard")
+      : ubuntu(architecture);
   const labels = Object.fromEntries(
     sortedEntries({
       ...written.labels,
       [LABEL.pool]: name,
       [LABEL.capacity]: capacity,
       ...(gvisor && { [LABEL.gvisor]: "true" }),
+      ...(place !== "availability" && { [LABEL.outlying]: place }),
     }),
   );
   const taints = (written.taints ?? []).toSorted(
@@ -104,10 +118,12 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
     manager: written.manager ?? "auto-scaling",
     autoscalerTags: autoscaled ? autoscalerTags(spec.name, labels, taints) : {},
     instanceTypes: written.instanceTypes,
-    zones: written.zones ? [...new Set(written.zones)].sort() : context.zones,
-    tier: written.publicIp ? "public" : "private",
-    image: resolveImage(written.image, written.instanceTypes, context.lock),
-    disk: resolveDisk(written.disk),
+    zones,
+    place,
+    mtu: mtuOf(zones),
+    tier: (written.publicIp ?? place !== "availability") ? "public" : "private",
+    image: resolveImage(written.image, architecture, stock, context.lock),
+    disk: resolveDisk(written.disk, place),
     keyName: written.keyName ?? spec.aws.keyName,
     sshKeys: resolveSshKeys(written.sshKeys ?? spec.aws.sshKeys),
     tags: { Name: names.of(name), [TAG.pool]: name, [names.kubernetesTag]: "owned" },
@@ -135,12 +151,18 @@ function autoscalerTags(cluster: string, labels: Tags, taints: readonly Taint[])
   ]);
 }
 
-function resolveImage(given: string | undefined, types: readonly string[], lock: Lock | undefined): Image {
-  const architecture = architectureOf(types[0] ?? "");
-  return { architecture, id: given ?? lock?.images[architecture], given: given !== undefined };
+export function resolveImage(
+  given: string | undefined,
+  architecture: Architecture,
+  stock: StockImage,
+  lock: Lock | undefined,
+): Image {
+  return { architecture, id: given ?? lock?.images[stock.key], given: given !== undefined, stock };
 }
 
-function resolveDisk({ size = DEFAULT_DISK, type = "gp3", iops, throughput }: DiskSpec = {}): Disk {
+/** gp2 is the one type that every outlying zone has. */
+export function resolveDisk(written: DiskSpec | undefined, place: ZoneKind): Disk {
+  const { size = DEFAULT_DISK, type = place === "availability" ? "gp3" : "gp2", iops, throughput } = written ?? {};
   return { size, type, iops, throughput };
 }
 

@@ -1,8 +1,13 @@
 import type { VolumeType } from "../catalog/aws-limits.js";
+import type { EDITIONS } from "../catalog/edge.js";
+import type { StockImage } from "../catalog/images.js";
 import type { Architecture } from "../catalog/instance-types.js";
+import type { ZoneKind } from "../catalog/outlying-zones.js";
 import type { Partition } from "../catalog/regions.js";
 import type { Cidr } from "../spec/cidr.js";
 import type { Path } from "../spec/diagnostic.js";
+import type { ChartValues } from "../spec/schema/chart-values.js";
+import type { PortRange } from "../spec/schema/edges.js";
 import type { Taint } from "../spec/schema/pools.js";
 import type { Size } from "../spec/size.js";
 import type { Version } from "../spec/version.js";
@@ -12,17 +17,33 @@ import type { Names } from "./names.js";
 export type Tags = Readonly<Record<string, string>>;
 
 /** A cluster with every default, name and address decided. Whatever has no order of its own is sorted. */
-export interface Cluster {
+export type Cluster = KubeadmCluster | EksCluster;
+
+export interface KubeadmCluster extends Layers {
+  readonly distribution: "kubeadm";
+  readonly controlPlane: ControlPlane;
+  readonly eks?: undefined;
+}
+
+export interface EksCluster extends Layers {
+  readonly distribution: "eks";
+  readonly controlPlane?: undefined;
+  readonly eks: Eks;
+}
+
+interface Layers {
   readonly name: string;
   readonly names: Names;
-  /** Always with its patch. */
+  /** Always with its patch, although EKS chooses its own. */
   readonly version: Version;
   readonly bootRevision: number;
   readonly aws: Aws;
   readonly network: Network;
   readonly api: Api;
-  readonly controlPlane: ControlPlane;
   readonly pools: readonly Pool[];
+  readonly edges: readonly Edge[];
+  /** The SHA-256 of the edges' program, once it is pinned. */
+  readonly edgeAgent: string | undefined;
   /** In the order of installation. */
   readonly releases: readonly Release[];
   readonly state: S3State | undefined;
@@ -35,21 +56,43 @@ export interface Aws {
   readonly tags: Tags;
   readonly sshCidrs: readonly Cidr[];
   readonly diskKmsKey: string | undefined;
+  /** The services that get an endpoint in the VPC, for machines in a Wavelength zone. */
+  readonly endpoints: readonly string[];
+}
+
+export interface Eks {
+  readonly zones: readonly string[];
+  readonly logs: readonly string[];
+  readonly addons: readonly EksAddon[];
+}
+
+/** One that EKS installs. */
+export interface EksAddon {
+  readonly name: string;
+  /** Absent until it is pinned. */
+  readonly version: string | undefined;
+  readonly values: ChartValues;
+  readonly stage: Release["stage"];
 }
 
 export interface Network {
   readonly nodes: Cidr;
+  /** On EKS, the same as `nodes`. */
   readonly pods: Cidr;
   readonly services: Cidr;
+  /** `aws.zones`, and the outlying zones of pools. */
   readonly zones: readonly Zone[];
-  /** Zones for whose subnets `nodes` has no room. */
-  readonly homelessZones: readonly string[];
+  /** By edge. */
+  readonly edgeSubnets: ReadonlyMap<string, Cidr>;
+  /** The zones and edges for whose subnets `nodes` has no room. */
+  readonly homeless: readonly string[];
 }
 
 export type Tier = "private" | "public";
 
 export interface Zone {
   readonly name: string;
+  readonly kind: ZoneKind;
   readonly private: Cidr;
   readonly public: Cidr;
   /** The zone whose NAT gateway serves the private subnet. */
@@ -75,19 +118,29 @@ export interface Image {
   readonly id: string | undefined;
   /** Whether the user named it. */
   readonly given: boolean;
+  /** What it is by default. */
+  readonly stock: StockImage;
 }
 
 export type BootStep = { readonly script: Buffer } | { readonly url: string; readonly sha256: string };
 
-/** What the control plane and a pool have in common. */
-export interface Machines {
+/** What all machines have. */
+export interface Hardware {
   /** Where the cluster file describes them. */
   readonly path: Path;
   readonly instanceTypes: readonly string[];
   readonly zones: readonly string[];
-  readonly tier: Tier;
+  /** The kind of those zones. */
+  readonly place: ZoneKind;
+  /** The largest packet that reaches the Region from there. */
+  readonly mtu: number;
   readonly image: Image;
   readonly disk: Disk;
+}
+
+/** What the control plane and a pool have in common. */
+export interface Machines extends Hardware {
+  readonly tier: Tier;
   readonly keyName: string | undefined;
   readonly sshKeys: readonly string[];
   /** For their instances, volumes and interfaces, on top of the cluster's. */
@@ -129,6 +182,33 @@ export interface Pool extends Machines {
   readonly autoscalerTags: Tags;
 }
 
+export const SIDES = ["a", "b"] as const;
+
+/** One machine of an edge. */
+export interface EdgeSide {
+  readonly side: (typeof SIDES)[number];
+  readonly address: string;
+  /** The other machine's address, or where that would be. */
+  readonly peer: string;
+  readonly tags: Tags;
+}
+
+export interface Edge extends Hardware {
+  readonly role: "edge";
+  readonly name: string;
+  readonly zone: string;
+  /** Its own, so that no node or pod can take its addresses. */
+  readonly subnet: Cidr;
+  /** The private address that the master holds. */
+  readonly floating: string;
+  readonly sides: readonly EdgeSide[];
+  readonly ports: readonly PortRange[];
+  readonly allowCidrs: readonly Cidr[];
+  readonly metricsCidrs: readonly Cidr[];
+  readonly edition: keyof typeof EDITIONS;
+  readonly advertMilliseconds: number;
+}
+
 export interface S3State {
   readonly bucket: string;
   readonly region: string;
@@ -136,11 +216,16 @@ export interface S3State {
   readonly folder: string;
 }
 
-export function machinesOf(cluster: Cluster): (ControlPlane | Pool)[] {
-  return [cluster.controlPlane, ...cluster.pools];
+/** Those that become nodes. */
+export function machinesOf({ controlPlane, pools }: Pick<Cluster, "controlPlane" | "pools">): (ControlPlane | Pool)[] {
+  return [...(controlPlane ? [controlPlane] : []), ...pools];
 }
 
-/** How many workers that take any pod there always are. */
+export function hardwareOf(cluster: Cluster): (ControlPlane | Pool | Edge)[] {
+  return [...machinesOf(cluster), ...cluster.edges];
+}
+
+/** How many workers that take any pod there always are in the Region. */
 export function untaintedWorkers(pools: readonly Pool[]): number {
-  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod ? pool.min : 0), 0);
+  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod && pool.place === "availability" ? pool.min : 0), 0);
 }

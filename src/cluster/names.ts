@@ -7,8 +7,13 @@ export const TAG = {
   owner: "keelson/owner",
   /** The resource's address in OpenTofu, by which a state that lost it can take it back. */
   address: "keelson/address",
+  /** On what a controller in the cluster has made. */
+  madeBy: "keelson/made-by",
   pool: "keelson/pool",
   member: "keelson/member",
+  edge: "keelson/edge",
+  /** Which machine of an edge: `a` or `b`. */
+  side: "keelson/side",
 } as const;
 
 /** Keelson's own labels in Kubernetes. */
@@ -16,6 +21,10 @@ export const LABEL = {
   pool: "keelson/pool",
   capacity: "keelson/capacity",
   gvisor: "keelson/gvisor",
+  /** On nodes outside the Region: `wavelength` or `local`. */
+  outlying: "keelson/outlying",
+  /** On the ServiceAccount of an edge. */
+  edge: "keelson/edge",
   /** On the namespaces and the Helm releases that Keelson keeps. */
   managed: "keelson/managed",
   /** On a Helm release: the start of its chart's digest. */
@@ -43,6 +52,9 @@ export const SHARED_KEYS: readonly string[] = [
   "etcd/ca.key",
   "encryption.yaml",
 ];
+
+/** Where the edges' programs are in the bucket, each under its SHA-256. */
+export const AGENT_FOLDER = "agents/";
 
 const DIGEST_LENGTH = 8;
 
@@ -88,6 +100,20 @@ export class Names {
     return fitName(`${scheme === "public" ? "api" : "int"}-${this.#cluster}`, NAME_LENGTH.loadBalancer);
   }
 
+  /** It holds the edges' program and configuration. Bucket names are global, and have at most 63 characters. */
+  bucket<Account>(account: Account, region: string): [string, Account, string] {
+    return [`keelson-${fitName(this.#cluster, 24)}-`, account, `-${region}`];
+  }
+
+  /** Within the bucket. */
+  edgeFolder(edge: string): string {
+    return `edges/${edge}/`;
+  }
+
+  get eksLogGroup(): string {
+    return `/aws/eks/${this.#cluster}/cluster`;
+  }
+
   get iamPath(): string {
     return `/keelson/${this.#cluster}/`;
   }
@@ -129,7 +155,12 @@ export class Names {
     return SHARED_KEYS.map((file) => `${this.keyFolder}/${file}`);
   }
 
-  /** Those that machines write. OpenTofu does not know them, so that no secret reaches its state. */
+  /** The SSM folder in which kubeadm's control planes keep a token for each edge, under its name. */
+  get edgeTokenFolder(): string {
+    return `${this.parameters}/edges`;
+  }
+
+  /** Those that machines write, besides the edges' tokens. OpenTofu does not know them, so that no secret reaches its state. */
   get machineParameters(): string[] {
     return [this.joinParameter, this.adminParameter, ...this.keyParameters];
   }

@@ -1,3 +1,4 @@
+import { kindOf } from "../catalog/outlying-zones.js";
 import { Cidr } from "../spec/cidr.js";
 import type { Lock } from "../spec/lock.js";
 import type { Spec } from "../spec/schema/cluster.js";
@@ -16,17 +17,28 @@ const DEFAULTS: Readonly<Record<Range, readonly [string, ...string[]]>> = {
 
 export function resolveNetwork(spec: Spec, lock: Lock | undefined): Network {
   const ranges = resolveRanges(spec, lock);
-  const names = [...new Set(spec.aws.zones)].sort();
-  const pinned = String(lock?.network.nodes) === String(ranges.nodes) ? lock?.subnets : undefined;
-  const subnets = allocateSubnets(ranges.nodes, names, new Map(Object.entries(pinned ?? {})));
+  const outlying = Object.values(spec.pools ?? {}).flatMap(({ zones = [] }) =>
+    zones.filter((zone) => kindOf(zone) !== "availability"),
+  );
+  const names = [...new Set([...spec.aws.zones.toSorted(), ...outlying.sort()])];
+  const edges = Object.keys(spec.edges ?? {}).sort();
+  const pins = String(lock?.network.nodes) === String(ranges.nodes) ? lock : undefined;
+  const { subnets, edgeSubnets } = allocateSubnets(ranges.nodes, names, edges, pins);
 
-  const sharedNat = names.find((name) => name === lock?.natZone) ?? names[0];
+  const regional = names.filter((name) => kindOf(name) === "availability");
+  const sharedNat = regional.find((name) => name === lock?.natZone) ?? regional[0];
   const nat = spec.aws.nat ?? "single";
   const zones = names.flatMap((name) => {
     const own = subnets.get(name);
-    return own ? [{ name, ...own, natZone: { single: sharedNat, "per-zone": name, none: undefined }[nat] }] : [];
+    // An outlying zone has no NAT gateway, and borrows one in the Region.
+    const natZone = { single: sharedNat, "per-zone": regional.includes(name) ? name : sharedNat, none: undefined }[nat];
+    return own ? [{ name, kind: kindOf(name), ...own, natZone }] : [];
   });
-  return { ...ranges, zones, homelessZones: names.filter((name) => !subnets.has(name)) };
+  const homeless = [
+    ...names.filter((name) => !subnets.has(name)),
+    ...edges.flatMap((name) => (edgeSubnets.has(name) ? [] : [`the edge ${name}`])),
+  ];
+  return { ...ranges, zones, edgeSubnets, homeless };
 }
 
 function resolveRanges(spec: Spec, lock: Lock | undefined): Record<Range, Cidr> {
@@ -40,7 +52,8 @@ function resolveRanges(spec: Spec, lock: Lock | undefined): Record<Range, Cidr> 
     taken.push(chosen);
     return chosen;
   };
-  return { nodes: choose("nodes"), pods: choose("pods"), services: choose("services") };
+  const nodes = choose("nodes");
+  return { nodes, pods: spec.kubernetes.distribution === "eks" ? nodes : choose("pods"), services: choose("services") };
 }
 
 /** Sorted and without repeats: AWS refuses a rule that a security group already has. */

@@ -1,5 +1,5 @@
-import type { Cluster } from "./model.js";
-import { TAG } from "./names.js";
+import type { Cluster, Edge } from "./model.js";
+import { AGENT_FOLDER, TAG } from "./names.js";
 
 export interface Statement<Resource = string> {
   readonly Sid: string;
@@ -11,7 +11,11 @@ export interface Statement<Resource = string> {
 /** What is known only at apply, in whichever form the caller needs. */
 export interface Arns<Resource> {
   parameter(name: string): Resource;
+  /** In the cluster's bucket. */
+  object(key: string): Resource;
+  interfaces(edge: Edge): Resource[];
   readonly workerRole: Resource;
+  readonly eksKey: Resource;
 }
 
 type Policy<Resource> = Statement<Resource | "*">[];
@@ -29,7 +33,22 @@ const SESSION_MANAGER: Statement<"*"> = {
   Resource: ["*"],
 };
 
-export function workerPolicy<Resource>({ names }: Cluster, arns: Arns<Resource>): Policy<Resource> {
+/** EKS's own images come from registries in AWS's accounts, which differ by region. */
+const EKS_NODE: readonly Statement<"*">[] = [
+  {
+    Sid: "Node",
+    Action: ["ec2:DescribeInstanceTypes", "ec2:DescribeInstances", "eks-auth:AssumeRoleForPodIdentity"],
+    Resource: ["*"],
+  },
+  {
+    Sid: "PullImages",
+    Action: ["ecr:BatchGetImage", "ecr:GetAuthorizationToken", "ecr:GetDownloadUrlForLayer"],
+    Resource: ["*"],
+  },
+];
+
+export function workerPolicy<Resource>({ names, eks }: Cluster, arns: Arns<Resource>): Policy<Resource> {
+  if (eks) return [SESSION_MANAGER, ...EKS_NODE];
   const readable = [names.endpointParameter, names.joinParameter].map(arns.parameter);
   return [SESSION_MANAGER, { Sid: "Join", Action: ["ssm:GetParameter"], Resource: readable }];
 }
@@ -48,6 +67,84 @@ export function controlPlanePolicy<Resource>(cluster: Cluster, arns: Arns<Resour
     CLOUD_CONTROLLER,
     { Sid: "ShareKeys", Action: ["ssm:GetParameter", "ssm:PutParameter"], Resource: [own] },
     { Sid: "RenewJoinToken", Action: ["ssm:PutParameter"], Resource: [arns.parameter(cluster.names.joinParameter)] },
+    ...(cluster.edges.length > 0
+      ? [
+          {
+            Sid: "RenewEdgeTokens",
+            Action: ["ssm:PutParameter"],
+            Resource: [arns.parameter(`${cluster.names.edgeTokenFolder}/*`)],
+          },
+        ]
+      : []),
+  ];
+}
+
+export const awsPolicy = ({ aws }: Cluster, name: string): string => `arn:${aws.partition.id}:iam::aws:policy/${name}`;
+
+export const EKS_POLICY = "AmazonEKSClusterPolicy";
+
+/** The managed policies that any of the cluster's roles has. */
+export function attachedPolicies(cluster: Cluster): string[] {
+  return cluster.eks ? [awsPolicy(cluster, EKS_POLICY)] : [];
+}
+
+/** On top of `EKS_POLICY`. */
+export function eksPolicy<Resource>(arns: Arns<Resource>): Policy<Resource> {
+  const Action = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"];
+  return [{ Sid: "EncryptSecrets", Action, Resource: [arns.eksKey] }];
+}
+
+/** What Cilium's operator needs to give pods addresses from the VPC. */
+export const CILIUM_OPERATOR_POLICY: readonly Statement<"*">[] = [
+  {
+    Sid: "Look",
+    Action: [
+      "ec2:DescribeInstanceTypes",
+      "ec2:DescribeInstances",
+      "ec2:DescribeManagedPrefixLists",
+      "ec2:DescribeNetworkInterfaces",
+      "ec2:DescribeRouteTables",
+      "ec2:DescribeSecurityGroups",
+      "ec2:DescribeSubnets",
+      "ec2:DescribeTags",
+      "ec2:DescribeVpcs",
+      "ec2:GetManagedPrefixListEntries",
+      "ec2:GetSecurityGroupsForVpc",
+    ],
+    Resource: ["*"],
+  },
+  {
+    Sid: "ManageInterfaces",
+    Action: [
+      "ec2:AssignPrivateIpAddresses",
+      "ec2:AttachNetworkInterface",
+      "ec2:CreateNetworkInterface",
+      "ec2:DeleteNetworkInterface",
+      "ec2:ModifyNetworkInterfaceAttribute",
+      "ec2:UnassignPrivateIpAddresses",
+    ],
+    Resource: ["*"],
+  },
+  {
+    Sid: "TagNewInterfaces",
+    Action: ["ec2:CreateTags"],
+    Resource: ["*"],
+    Condition: { StringEquals: { "ec2:CreateAction": "CreateNetworkInterface" } },
+  },
+];
+
+/** The agent learns who holds the address from instance metadata, so it needs no right to describe anything. */
+export function edgePolicy<Resource>({ names, eks }: Cluster, edge: Edge, arns: Arns<Resource>): Policy<Resource> {
+  const token = arns.parameter(`${names.edgeTokenFolder}/${edge.name}`);
+  return [
+    SESSION_MANAGER,
+    { Sid: "MoveAddress", Action: ["ec2:AssignPrivateIpAddresses"], Resource: arns.interfaces(edge) },
+    {
+      Sid: "ReadProgramAndConfiguration",
+      Action: ["s3:GetObject"],
+      Resource: [`${AGENT_FOLDER}*`, `${names.edgeFolder(edge.name)}*`].map(arns.object),
+    },
+    ...(eks ? [] : [{ Sid: "ReadToken", Action: ["ssm:GetParameter"], Resource: [token] }]),
   ];
 }
 

@@ -7,8 +7,10 @@ import { sortedEntries } from "../words.js";
 import { chartPins } from "./addons/pins.js";
 import { named, RELEASE, valueAt } from "./addons/release.js";
 import { resolveReleases } from "./addons/releases.js";
+import { resolveEdge } from "./edges.js";
+import { resolveEks } from "./eks.js";
 import { type Context, resolveControlPlane, resolvePool, withPatch } from "./machines.js";
-import { type Cluster, machinesOf, type S3State } from "./model.js";
+import { type Cluster, type Edge, hardwareOf, type Pool, type S3State } from "./model.js";
 import { Names, TAG } from "./names.js";
 import { distinctRanges, resolveNetwork } from "./network.js";
 
@@ -21,28 +23,38 @@ export const BOOT_REVISION = 1;
  */
 export function resolve(spec: Spec, attachments: ReadonlyMap<string, Buffer>, pins?: Lock, refresh = false): Cluster {
   const { name, aws, api } = spec;
-  const lock = pins?.name === name && pins.region === aws.region ? pins : undefined;
+  const { distribution } = spec.kubernetes;
+  const fits = pins?.name === name && pins.region === aws.region && distributionOf(pins) === distribution;
+  const lock = fits ? pins : undefined;
   const names = new Names(name);
   const wanted = spec.kubernetes.version ?? lock?.kubernetes ?? new Version(1, DEFAULT_MINOR);
   const version = withPatch(wanted, lock?.kubernetes);
   const context: Context = { spec, lock, attachments, names, version, zones: [...new Set(aws.zones)].sort() };
+  const network = resolveNetwork(spec, lock);
   const layers = {
+    ...(distribution === "eks"
+      ? { distribution, eks: resolveEks(context, refresh) }
+      : { distribution, controlPlane: resolveControlPlane(context) }),
     version,
-    network: resolveNetwork(spec, lock),
-    controlPlane: resolveControlPlane(context),
+    network,
     pools: sortedEntries(spec.pools).map(([pool, written]) => resolvePool(pool, written, context)),
+    edges: sortedEntries(spec.edges).map(([edge, written]) =>
+      resolveEdge(edge, written, network.edgeSubnets.get(edge) ?? network.nodes, context),
+    ),
   };
   return {
     name,
     names,
     ...layers,
     bootRevision: lock?.bootRevision ?? BOOT_REVISION,
+    edgeAgent: layers.edges.length > 0 ? lock?.edgeAgent : undefined,
     aws: {
       region: aws.region,
       partition: partitionOf(aws.region),
       tags: Object.fromEntries(sortedEntries({ ...aws.tags, [TAG.cluster]: name })),
       sshCidrs: distinctRanges(aws.sshCidrs),
       diskKmsKey: aws.diskKmsKey,
+      endpoints: endpointsFor(spec, layers.pools, layers.edges),
     },
     api: {
       public: api.public ?? true,
@@ -54,6 +66,19 @@ export function resolve(spec: Spec, attachments: ReadonlyMap<string, Buffer>, pi
   };
 }
 
+export const distributionOf = (lock: Lock): Cluster["distribution"] => lock.distribution ?? "kubeadm";
+
+/** A Wavelength zone's own way out leads through the carrier, on which a join or a failover should not depend. */
+function endpointsFor({ kubernetes }: Spec, pools: readonly Pool[], edges: readonly Edge[]): string[] {
+  const [pool, edge] = [pools, edges].map((all) => all.some(({ place }) => place === "wavelength"));
+  const eksNode = pool && kubernetes.distribution === "eks";
+  return [
+    ...(edge || eksNode ? ["ec2"] : []),
+    ...(eksNode ? ["ecr.api", "ecr.dkr", "eks-auth"] : []),
+    ...(pool || edge ? ["ssm", "ssmmessages"] : []),
+  ];
+}
+
 function resolveState({ state, aws, name }: Spec): S3State | undefined {
   if (!state?.s3) return undefined;
   const { bucket, region = aws.region, prefix = "keelson" } = state.s3;
@@ -63,8 +88,9 @@ function resolveState({ state, aws, name }: Spec): S3State | undefined {
 /** The lock that makes `resolve` give this cluster again. */
 export function pinsOf(cluster: Cluster, serial: number): Lock {
   const { nodes, pods, services, zones } = cluster.network;
-  const images = machinesOf(cluster).flatMap(({ image }) =>
-    image.given || !image.id ? [] : [[image.architecture, image.id] as const],
+  const { edges, eks } = cluster;
+  const images = hardwareOf(cluster).flatMap(({ image }) =>
+    image.given || !image.id ? [] : [[image.stock.key, image.id] as const],
   );
   const controller = named(cluster.releases, RELEASE.cloudController);
   const olderPools = cluster.pools.filter((pool) => pool.kubeletVersion.series !== cluster.version.series);
@@ -72,13 +98,17 @@ export function pinsOf(cluster: Cluster, serial: number): Lock {
     format: LOCK_FORMAT,
     serial,
     name: cluster.name,
+    distribution: eks && cluster.distribution,
     region: cluster.aws.region,
     bootRevision: cluster.bootRevision,
     kubernetes: cluster.version,
     network: { nodes, pods, services },
     subnets: Object.fromEntries(zones.map((zone) => [zone.name, { private: zone.private, public: zone.public }])),
     natZone: zones[0]?.natZone,
-    controlPlaneZones: cluster.controlPlane.members.map((member) => member.zone),
+    edges: edges.length > 0 ? Object.fromEntries(edges.map(({ name, subnet }) => [name, { subnet }])) : undefined,
+    edgeAgent: cluster.edgeAgent,
+    controlPlaneZones: eks ? [...eks.zones] : cluster.controlPlane.members.map((member) => member.zone),
+    eksAddons: eks && Object.fromEntries(eks.addons.flatMap(({ name, version }) => (version ? [[name, version]] : []))),
     kubelets: Object.fromEntries(olderPools.map((pool) => [pool.name, pool.kubeletVersion])),
     images: Object.fromEntries(sortedEntries(Object.fromEntries(images))),
     charts: chartPins(cluster.releases),

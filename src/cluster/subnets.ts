@@ -1,5 +1,7 @@
 import { VPC_PREFIX } from "../catalog/aws-limits.js";
+import { kindOf } from "../catalog/outlying-zones.js";
 import type { Cidr } from "../spec/cidr.js";
+import type { Lock } from "../spec/lock.js";
 import type { Tier } from "./model.js";
 
 export type Subnets = Readonly<Record<Tier, Cidr>>;
@@ -7,26 +9,30 @@ export type Subnets = Readonly<Record<Tier, Cidr>>;
 const TIERS: readonly Tier[] = ["private", "public"];
 
 /**
- * Gives each zone a private and a public subnet, and leaves out a zone for which there is no room.
+ * Gives each zone a private and a public subnet, and each edge one. It leaves out those for which there is no room.
  *
  * A zone's letter picks its place: private subnets count up from the bottom of the range, public ones down from the
  * top. So even without a lock file, no zone's subnets depend on which other zones exist. Only where a letter has no
- * place of its own (past `h`, or in a very small range) is a free one taken, and the lock then keeps it.
+ * place of its own (past `h`, or in a very small range) is a free one taken, and the lock then keeps it. So it is with
+ * outlying zones and edges.
  */
 export function allocateSubnets(
   vpc: Cidr,
   zones: readonly string[],
-  pinned: ReadonlyMap<string, Subnets>,
-): Map<string, Subnets> {
+  edges: readonly string[],
+  lock: Pick<Lock, "subnets" | "edges"> | undefined,
+): { subnets: Map<string, Subnets>; edgeSubnets: Map<string, Cidr> } {
+  const pinned = new Map(Object.entries(lock?.subnets ?? {}));
+  const pinnedEdges = new Map(Object.entries(lock?.edges ?? {}).map(([name, { subnet }]) => [name, subnet]));
   const found = new Map<string, Partial<Subnets>>();
-  const taken: Cidr[] = [];
+  const taken: Cidr[] = [...pinnedEdges.values()];
+  const isFree = (candidate: Cidr | undefined): boolean =>
+    !!candidate && vpc.contains(candidate) && !taken.some((other) => other.overlaps(candidate));
   const place = (candidates: (zone: string, tier: Tier) => Iterable<Cidr | undefined>): void => {
     for (const tier of TIERS) {
       for (const zone of zones) {
         if (found.get(zone)?.[tier]) continue;
-        const subnet = [...candidates(zone, tier)].find(
-          (candidate) => candidate && vpc.contains(candidate) && !taken.some((other) => other.overlaps(candidate)),
-        );
+        const subnet = [...candidates(zone, tier)].find(isFree);
         if (!subnet) continue;
         taken.push(subnet);
         found.set(zone, { ...found.get(zone), [tier]: subnet });
@@ -40,18 +46,33 @@ export function allocateSubnets(
   place((zone, tier) => {
     const all = places(vpc, tier);
     const letter = zone.charCodeAt(zone.length - 1) - "a".charCodeAt(0);
-    return letter < Math.min(all.length / 2, 8) ? [all[letter]] : [];
+    return kindOf(zone) === "availability" && letter < Math.min(all.length / 2, 8) ? [all[letter]] : [];
   });
-  place((_, tier) => {
-    const all = places(vpc, tier);
-    return [...all.slice(8), ...all.slice(0, 8)];
+  place((zone, tier) => {
+    // In an outlying zone the machines are in the public subnet, so that is the large one.
+    const swapped = tier === "public" ? "private" : "public";
+    return spare(places(vpc, kindOf(zone) === "availability" ? tier : swapped));
   });
+
+  const edgeSubnets = new Map<string, Cidr>();
+  for (const edge of edges) {
+    const small = (block: Cidr): Cidr[] =>
+      Array.from({ length: block.size / 16 }, (_, index) => block.block(VPC_PREFIX.longest, index));
+    const subnet = pinnedEdges.get(edge) ?? spare(places(vpc, "public")).flatMap(small).find(isFree);
+    if (subnet) taken.push(subnet);
+    if (subnet) edgeSubnets.set(edge, subnet);
+  }
 
   const complete = new Map<string, Subnets>();
   for (const [zone, subnets] of found) {
     if (subnets.private && subnets.public) complete.set(zone, { private: subnets.private, public: subnets.public });
   }
-  return complete;
+  return { subnets: complete, edgeSubnets };
+}
+
+/** First the places that belong to no letter. */
+function spare(all: readonly Cidr[]): Cidr[] {
+  return [...all.slice(8), ...all.slice(0, 8)];
 }
 
 /** A private subnet is a 16th of the range and a public one a 64th; more where that would be too small to use. */

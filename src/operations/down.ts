@@ -1,11 +1,11 @@
 import { rm } from "node:fs/promises";
 import type { Cluster } from "../cluster/model.js";
-import { resolve } from "../cluster/resolve.js";
 import { KeelsonError } from "../errors.js";
 import { renderEmptyModule, renderModule } from "../render/render.js";
 import type { Project } from "../spec/load.js";
 import { STATE_FILE } from "../state/store.js";
-import { takeInventory } from "../tools/aws/inventory.js";
+import { Addresses } from "../tools/aws/addresses.js";
+import { takeInventory } from "../tools/aws/inventory/inventory.js";
 import { Parameters } from "../tools/aws/parameters.js";
 import { poll } from "../tools/poll.js";
 import { counted } from "../words.js";
@@ -31,7 +31,7 @@ const SETTLING_TIME = 30_000;
 
 /** Removes everything that `up` made, and nothing else. The lock file stays. */
 export async function down(project: Project, options: DownOptions = {}): Promise<DownResult> {
-  const { spec, cluster: written, diagnostics } = compileLeniently(project);
+  const { cluster: written, diagnostics } = compileLeniently(project);
   return Session.with(project, written, options, async (session) => {
     const { run } = session;
     await run.step("state", "Open the state", async () => {
@@ -44,7 +44,7 @@ export async function down(project: Project, options: DownOptions = {}): Promise
       return { where, changed: false, changes: [], notes: [`${written.name} is not up.`], steps: run.steps };
     }
 
-    const cluster = resolve(spec, project.attachments, session.pins);
+    const cluster = session.asBuilt();
     const modules = {
       empty: renderEmptyModule(cluster),
       full: diagnostics.some(isError) ? undefined : renderModule(cluster),
@@ -69,9 +69,13 @@ export async function down(project: Project, options: DownOptions = {}): Promise
       owners.remove(remarks),
     );
     if (removal.lost.length > 0) await run.step("adopt", "Take back what the state lost", () => removal.adopt());
-    await run.step("apply", "Delete", () => applyPlan(run, workspace.tofu, removal.deletions));
+    await run.step("apply", "Delete", async () => {
+      if (cluster.eks && !removal.hasNamesake) await new Addresses(session.aws).deleteStrays(cluster.name);
+      await applyPlan(run, workspace.tofu, removal.deletions);
+    });
     // Only now is no control plane left that could write them again.
-    if (!removal.hasNamesake) await run.step("secrets", "Delete the keys", () => deleteParameters(session, cluster));
+    if (cluster.controlPlane && !removal.hasNamesake)
+      await run.step("secrets", "Delete the keys", () => deleteParameters(session, cluster));
     await run.step("leftovers", "Look for leftovers", () => refuseLeftovers(session, cluster));
     await forget(session);
     return { ...plan, steps: run.steps };
@@ -81,12 +85,15 @@ export async function down(project: Project, options: DownOptions = {}): Promise
 async function deleteParameters(session: Session, { names }: Cluster): Promise<void> {
   const parameters = new Parameters(session.aws);
   const present = await parameters.list(names.parameters);
-  await parameters.remove(present.filter((name) => names.machineParameters.includes(name)));
+  const isOurs = (name: string): boolean =>
+    names.machineParameters.includes(name) || name.startsWith(`${names.edgeTokenFolder}/`);
+  await parameters.remove(present.filter(isOurs));
 }
 
-async function refuseLeftovers(session: Session, { name }: Cluster): Promise<void> {
+async function refuseLeftovers(session: Session, cluster: Cluster): Promise<void> {
   const { aws, owner, run } = session;
-  const find = async () => (await takeInventory(aws, name, owner)).filter((found) => found.owner === owner);
+  const { name } = cluster;
+  const find = async () => (await takeInventory(aws, cluster, owner)).filter((found) => found.owner === owner);
   const options = { milliseconds: SETTLING_TIME, interval: 3000, signal: run.signal };
   if (await poll(async () => (await find()).length === 0 || undefined, options)) return;
   const left = await find();
@@ -94,11 +101,11 @@ async function refuseLeftovers(session: Session, { name }: Cluster): Promise<voi
   throw new KeelsonError(`${counted(left.length, "resource")} of ${name} remain:\n${listFound(left)}`, hint);
 }
 
-async function refuseOrphans({ aws, store }: Session, { name }: Cluster): Promise<void> {
-  const found = await takeInventory(aws, name);
+async function refuseOrphans({ aws, store }: Session, cluster: Cluster): Promise<void> {
+  const found = await takeInventory(aws, cluster);
   if (found.length === 0) return;
   throw new KeelsonError(
-    `There is no state in ${store.location}, but these carry the tag of ${name}:\n${listFound(found)}`,
+    `There is no state in ${store.location}, but these carry the tag of ${cluster.name}:\n${listFound(found)}`,
     "Keelson deletes only what its state proves to be its own. Restore the state, or delete them by hand.",
   );
 }

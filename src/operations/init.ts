@@ -33,7 +33,7 @@ export function starterFile({ distribution, ...given }: Starter): ClusterFile {
     kubernetes: { distribution: distribution.toLowerCase() as "kubeadm", version: `1.${DEFAULT_MINOR}` },
     aws: { region, zones: [`${region}a`, `${region}${SECOND_ZONES[region] ?? "b"}`] },
     api: { allowCidrs: [allowCidr] },
-    controlPlane: { count: 1, instanceType: "t3.medium" },
+    ...(distribution.toLowerCase() !== "eks" && { controlPlane: { count: 1, instanceType: "t3.medium" } }),
     pools: { general: { count: 2, capacity: "spot", instanceTypes: ["t3.large", "m5.large", "m6i.large"] } },
   };
 }

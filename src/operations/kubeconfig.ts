@@ -1,5 +1,6 @@
 import { delimiter, join } from "node:path";
 import { stringify } from "yaml";
+import type { Cluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { homeFolder } from "../tools/folders.js";
@@ -33,11 +34,20 @@ export async function kubeconfig(project: Project, options: KubeconfigOptions = 
       throw new KeelsonError("The control plane has published no credentials yet", "`keelson up` waits for it.");
 
     const { context = `keelson.${cluster.name}` } = options;
-    const config = kubeconfigFor(context, api.access);
+    // The AWS CLI makes tokens as they are needed, but it cannot know of credentials that only the world has.
+    const command = cluster.eks && !session.world.aws.credentials ? awsCliUser(cluster) : undefined;
+    const config = await kubeconfigFor(context, api.access, command);
     const mergedInto = options.merge ? usersKubeconfig() : undefined;
     if (mergedInto) await mergeKubeconfig(mergedInto, config);
     return { context, kubeconfig: stringify(config, { lineWidth: 0 }), mergedInto };
   });
+}
+
+function awsCliUser({ name, aws }: Cluster): object {
+  const args = ["eks", "get-token", "--cluster-name", name, "--region", aws.region, "--output", "json"];
+  const profile = process.env.AWS_PROFILE;
+  const env = profile ? [{ name: "AWS_PROFILE", value: profile }] : undefined;
+  return { exec: { apiVersion: "client.authentication.k8s.io/v1beta1", command: "aws", args, env } };
 }
 
 function usersKubeconfig(): string {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Cluster, S3State } from "../cluster/model.js";
+import { distributionOf, resolve } from "../cluster/resolve.js";
 import { KeelsonError } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { type Lock, parseLock } from "../spec/lock.js";
@@ -9,8 +10,8 @@ import type { PassphraseNeed } from "../state/passphrase.js";
 import { type ClusterRecord, decryptRecord, writeRecord } from "../state/record.js";
 import { describeHolder, lockRun } from "../state/run-lock.js";
 import { diskStore, STATE_FILE, type Store } from "../state/store.js";
+import { Bucket } from "../tools/aws/bucket.js";
 import { type AwsAccess, explainAwsError } from "../tools/aws/client.js";
-
 import { accountOf } from "../tools/aws/identity.js";
 import { awaitEnd, isRunning } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
@@ -80,6 +81,16 @@ export class Session {
     return lock;
   }
 
+  /** The file's cluster, with the addresses that the last `up` gave it. */
+  asBuilt(): Cluster {
+    const { content, attachments } = this.project;
+    return content && this.pins ? resolve(content.spec, attachments, this.pins) : this.#written;
+  }
+
+  get bucket(): Bucket {
+    return new Bucket(this.aws, this.#written.names, this.account);
+  }
+
   get where(): string {
     return [this.account && `account ${this.account}`, this.aws.region].filter(Boolean).join(", ");
   }
@@ -122,10 +133,18 @@ export class Session {
 
   /** Elsewhere the cluster would seem to be gone, and `down` would discard its state, or hit a namesake. */
   #refuseOtherPlace(): void {
-    const { name, aws } = this.#written;
+    const { name, aws, distribution } = this.#written;
     if (this.record && this.record.account !== this.account) {
       const message = `${name} is in the account ${this.record.account}, and these credentials are for ${this.account}`;
       throw new KeelsonError(message, "Choose that account's credentials, with AWS_PROFILE for one.");
+    }
+    const built = this.pins && distributionOf(this.pins);
+    if (built && built !== distribution) {
+      const hint = `Write ${built} again, and run \`keelson down\` first to start over.`;
+      throw new KeelsonError(
+        `kubernetes.distribution cannot change from ${built} to ${distribution} while the cluster is up`,
+        hint,
+      );
     }
     const region = this.pins?.region ?? aws.region;
     if (region !== aws.region) {

@@ -1,7 +1,9 @@
+import { named } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
 import { messageOf } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { describeHolder, readHolder } from "../state/run-lock.js";
+import { Eks } from "../tools/aws/eks.js";
 import { Instances } from "../tools/aws/instances.js";
 import { type Installed, installedReleases } from "../tools/helm.js";
 import { expiryOf, type KubernetesApi, type Node } from "../tools/kubernetes.js";
@@ -9,15 +11,18 @@ import { laggingWorkloads } from "../tools/workloads.js";
 import { counted, listOf } from "../words.js";
 import { describeLagging } from "./addons/await.js";
 import { addressOf } from "./addons/compare.js";
+import { describeAddon } from "./addons/eks-addons.js";
 import { liveExpiries, storedExpiries } from "./addons/expiries.js";
 import { compileLeniently } from "./compile.js";
+import { Site } from "./edges/site.js";
+import { inspectEdge } from "./edges/status.js";
 import { Session } from "./session.js";
 import { connect, notUp } from "./steps/connect.js";
 import { describeMachine, type GroupStatus, rollCall } from "./steps/roll-call.js";
 import type { World, WorldOptions } from "./world.js";
 
 export interface LayerStatus {
-  readonly id: "machines" | "api" | "nodes" | "charts" | "certificates";
+  readonly id: "machines" | "api" | "nodes" | "charts" | "edges" | "certificates";
   /** `skipped` could not be judged, and says why. */
   readonly status: "healthy" | "unhealthy" | "skipped";
   readonly detail: string;
@@ -34,6 +39,7 @@ export interface Status {
   readonly ok: boolean;
   readonly name: string;
   readonly layers: readonly LayerStatus[];
+  /** On EKS it has no machines. */
   readonly controlPlane: GroupStatus;
   readonly pools: readonly GroupStatus[];
   readonly certificates: readonly CertificateStatus[];
@@ -50,10 +56,12 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
   return Session.with(project, cluster, options, async (session) => {
     await session.open();
     if (!session.record) throw notUp(session, cluster);
-    const [machines, seen, holder] = await Promise.all([
+    const [machines, seen, holder, edges, addons] = await Promise.all([
       new Instances(session.aws).of(cluster.name, session.owner),
       connect(session, cluster).then((api) => observe(api, cluster)),
       readHolder(session.store),
+      judgeEdges(session),
+      cluster.eks ? addonFaults(session, cluster) : [],
     ]);
     const { controlPlane, pools } = rollCall(cluster, machines, seen.nodes);
     const groups = [controlPlane, ...pools];
@@ -67,7 +75,8 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
       judge("machines", machineFaults(groups), `${machines.length} running`),
       lacking.api ? skip("api", lacking.api) : judge("api", seen.fault ? [seen.fault] : [], `ready at ${seen.url}`),
       unseen ? skip("nodes", unseen) : judge("nodes", nodeFaults(groups), "all Ready"),
-      seen.fault ? skip("charts", "The API does not answer") : judgeCharts(cluster, seen, session.world),
+      seen.fault ? skip("charts", "The API does not answer") : judgeCharts(cluster, seen, session.world, addons),
+      ...edges,
       judgeCertificates(certificates),
     ];
     const ok = layers.every((layer) => layer.status !== "unhealthy");
@@ -96,7 +105,10 @@ interface Observation {
 async function observe(api: KubernetesApi | undefined, { releases }: Cluster): Promise<Observation> {
   if (!api) return { fault: "The control plane has published no credentials", nodes: [], expiries: {} };
   const { credentials, address } = api.access;
-  const expiries = { "Kubernetes CA": expiryOf(credentials.ca), "admin client": expiryOf(credentials.cert) };
+  const expiries = {
+    "Kubernetes CA": expiryOf(credentials.ca),
+    ...(credentials.cert && { "admin client": expiryOf(credentials.cert) }),
+  };
   try {
     const [server, nodes, installed] = await Promise.all([api.probe(), api.nodes(), installedReleases(api)]);
     const trouble = await describeLagging(api, await laggingWorkloads(api, releases));
@@ -142,7 +154,12 @@ function nodeFaults(groups: readonly GroupStatus[]): string[] {
     );
 }
 
-function judgeCharts({ releases }: Cluster, { installed = [], trouble = [] }: Observation, world: World): LayerStatus {
+function judgeCharts(
+  { releases }: Cluster,
+  { installed = [], trouble = [] }: Observation,
+  world: World,
+  addons: readonly string[],
+): LayerStatus {
   const states = releases.map((release) => {
     return { name: release.name, state: installed.find((one) => addressOf(one) === addressOf(release))?.status };
   });
@@ -151,9 +168,35 @@ function judgeCharts({ releases }: Cluster, { installed = [], trouble = [] }: Ob
     ...states.flatMap(({ name, state = "deployed" }) => (state === "deployed" ? [] : [`${name} is ${state}`])),
     ...(world.chartsOptional ? [] : absent.map((name) => `${name} is not installed`)),
     ...(world.machines.lacking.images ? [] : trouble),
+    ...addons,
   ];
   if (faults.length === 0 && absent.length > 0) return skip("charts", `Not installed: ${listOf(absent)}`);
   return judge("charts", faults, `${counted(releases.length, "release")} deployed`);
+}
+
+async function addonFaults({ aws }: Session, { name, eks }: Cluster): Promise<string[]> {
+  const installed = await new Eks(aws, name).addons();
+  return (eks?.addons ?? []).flatMap((wanted) => {
+    const addon = named(installed, wanted.name);
+    if (!addon) return [`the add-on ${wanted.name} is not installed`];
+    return addon.status === "ACTIVE" ? [] : [describeAddon(addon)];
+  });
+}
+
+async function judgeEdges(session: Session): Promise<LayerStatus[]> {
+  const cluster = session.asBuilt();
+  const { edges: lacking } = session.world.machines.lacking;
+  if (cluster.edges.length === 0) return [];
+  if (lacking) return [skip("edges", lacking)];
+  const edges = await Promise.all(cluster.edges.map((edge) => inspectEdge(new Site(session, cluster, edge))));
+  const served = edges.map(({ name, publicAddress, holder }) => `${name} at ${publicAddress}, on ${holder}`);
+  return [
+    judge(
+      "edges",
+      edges.flatMap(({ faults }) => faults),
+      served.join("\n"),
+    ),
+  ];
 }
 
 function judgeCertificates(certificates: readonly CertificateStatus[]): LayerStatus {

@@ -2,10 +2,11 @@ import type { Project } from "../spec/load.js";
 import { counted } from "../words.js";
 import { compile } from "./compile.js";
 import { askFirst, type ConfirmOptions } from "./confirm.js";
+import { EdgeRoll } from "./edges/roll.js";
 import type { Plan, StepResult } from "./events.js";
 import type { PlanOptions } from "./plan.js";
 import { Session } from "./session.js";
-import { applyPlan } from "./steps/apply.js";
+import { Stages } from "./steps/apply.js";
 import { Watch } from "./steps/await-cluster.js";
 import { commit, refuseLosses, refuseQuorumLoss } from "./steps/commit.js";
 import { DEFAULT_TIMEOUT, prepare } from "./steps/prepare.js";
@@ -28,18 +29,27 @@ export async function up(project: Project, options: UpOptions = {}): Promise<UpR
   return Session.with(project, compiled.cluster, options, async (session) => {
     const { run, world } = session;
     const prepared = await prepare(session, "up", options);
-    const { cluster, plan, tofu, infrastructure, addons } = prepared;
+    const { cluster, plan, tofu, infrastructure, addons, edges } = prepared;
+    const seconds = options.timeoutSeconds ?? DEFAULT_TIMEOUT;
 
     run.emit({ type: "plan", plan });
     refuseQuorumLoss(session, plan);
     if (!options.allowDataLoss) refuseLosses(plan);
     await askFirst(run, plan, options);
 
+    const hadEdges = session.pins?.edges !== undefined;
     const record = await commit(session, prepared);
-    if (infrastructure.changed) await run.step("apply", "Apply", () => applyPlan(run, tofu, infrastructure.changes));
+    const stages = new Stages(run, tofu, infrastructure.changes, edges.deferred.values());
+    const edgeRoll = new EdgeRoll(session, cluster, edges, stages, seconds);
+    if (infrastructure.changed) {
+      await run.step("apply", "Apply", async () => {
+        await edgeRoll.vacate();
+        await stages.first();
+      });
+    }
 
     const { lacking } = world.machines;
-    const watch = new Watch(session, cluster, options.timeoutSeconds ?? DEFAULT_TIMEOUT);
+    const watch = new Watch(session, cluster, seconds);
     await run.stepUnless(lacking.api, "api", "Wait for the API", async () => {
       await world.machines.start(cluster);
       await watch.api();
@@ -52,6 +62,8 @@ export async function up(project: Project, options: UpOptions = {}): Promise<UpR
     await run.stepUnless(lacking.nodes, "nodes", "Wait for the nodes", async (remarks) => {
       remarks.detail = `${counted(await watch.nodes(), "node")} Ready`;
     });
+    if (hadEdges || cluster.edges.length > 0)
+      await run.stepUnless(lacking.api, "edges", "Bring the edges in line", (remarks) => edgeRoll.converge(remarks));
     await run.stepUnless(lacking.api, "charts", "Install the other charts", async (remarks) => {
       await addons.applyWorkloads();
       remarks.leftOut = addons.missing("workloads");

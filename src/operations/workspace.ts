@@ -7,7 +7,7 @@ import { type Files, HEADER } from "../render/files.js";
 import { printHcl } from "../render/hcl/print.js";
 import { Blocks, type Declaration, ref } from "../render/hcl/syntax.js";
 import { STATE_FILE } from "../state/store.js";
-import type { Found } from "../tools/aws/inventory.js";
+import type { Found } from "../tools/aws/inventory/inventory.js";
 import { readIfPresent } from "../tools/files.js";
 import { Tofu } from "../tools/tofu.js";
 import { writeFiles } from "../tools/write-files.js";

@@ -1,9 +1,11 @@
-import { join } from "node:path";
+import { chown, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import type { Cluster } from "../cluster/model.js";
 import type { Files } from "../render/files.js";
 import type { Project } from "../spec/load.js";
 import { type PassphraseNeed, userPassphrase } from "../state/passphrase.js";
 import type { AwsSettings } from "../tools/aws/client.js";
+import { runThroughSsm } from "../tools/aws/commands.js";
 import { Instances } from "../tools/aws/instances.js";
 import { type ChartSource, Charts } from "../tools/charts.js";
 import { createExclusively } from "../tools/files.js";
@@ -33,10 +35,14 @@ export interface World {
   readonly chartsOptional: boolean;
   readonly machines: {
     /** What will never appear in this world, with the reason. Waiting for it is then a skipped step. */
-    readonly lacking: { readonly api?: string; readonly nodes?: string; readonly images?: string };
+    readonly lacking: Readonly<Partial<Record<"api" | "nodes" | "images" | "edges", string>>>;
     /** Called once the instances exist. */
     start(cluster: Cluster): Promise<void>;
+    /** Called once the edges' instances exist, and the cluster lets their agents in. */
+    startEdges(cluster: Cluster): Promise<void>;
     bootLog(cluster: Cluster, id: string): Promise<string>;
+    /** Runs a command as root, and gives what it printed. A failure is a `KeelsonError`. */
+    run(cluster: Cluster, id: string, command: readonly string[], signal?: AbortSignal): Promise<string>;
     /** What a person types to get a shell on a machine, and to end it. Nothing when it does not run. */
     commands(id: string): { readonly shell: string; readonly end: string } | undefined;
   };
@@ -60,7 +66,11 @@ export function stateFolder(project: Project): string {
 
 /** Makes the folder, and keeps it out of version control. */
 export async function prepareStateFolder(folder: string): Promise<void> {
-  await createExclusively(join(folder, ".gitignore"), "*\n");
+  const ignore = join(folder, ".gitignore");
+  if (!(await createExclusively(ignore, "*\n")) || process.geteuid?.() !== 0) return;
+  // After `sudo keelson up --sandbox --nodes`, the user must still be able to use it.
+  const { uid, gid } = await stat(dirname(folder));
+  for (const path of [folder, ignore]) await chown(path, uid, gid).catch(() => undefined);
 }
 
 /** The user's own AWS account, folders and network. */
@@ -83,6 +93,8 @@ export function realWorld(project: Project, options: RunOptions = {}): World {
       lacking: {},
       // EC2 starts them.
       start: () => Promise.resolve(),
+      startEdges: () => Promise.resolve(),
+      run: ({ aws }, id, command, signal) => runThroughSsm({ region: aws.region }, id, command, signal),
       bootLog: ({ aws }, id) => new Instances({ region: aws.region }).consoleOutput(id),
       commands: (id) => ({
         shell: `aws ssm start-session --target ${id}`,

@@ -1,4 +1,5 @@
-import type { Namespace, Release } from "../cluster/addons/release.js";
+import type { Namespace } from "../cluster/addons/release.js";
+import type { Cluster } from "../cluster/model.js";
 import { LABEL } from "../cluster/names.js";
 import { type Files, HEADER } from "./files.js";
 import { printYaml } from "./yaml.js";
@@ -17,9 +18,18 @@ export function namespaceManifest({ name, labels, annotations }: Namespace): Nam
   };
 }
 
-export function renderAddons(releases: readonly Release[]): Files {
+export function renderAddons({ releases, eks }: Cluster): Files {
   const files = new Map<string, string>();
+  for (const { name, values } of eks?.addons ?? [])
+    files.set(
+      `eks-addons/${name}.yaml`,
+      `${HEADER}\n# The configuration values of EKS's add-on.\n${printYaml(values)}`,
+    );
   for (const { name, namespace, chart, values, namespaces } of releases) {
+    if (chart.kind === "objects") {
+      files.set(`addons/${name}/resources.yaml`, `${HEADER}\n${printYaml(...[values.objects].flat())}`);
+      continue;
+    }
     const source =
       chart.kind === "path" ? JSON.stringify(chart.name) : `${chart.repository}/${chart.name} ${chart.version}`;
     files.set(

@@ -1,7 +1,10 @@
-import type { Cluster } from "../cluster/model.js";
+import { type Cluster, machinesOf } from "../cluster/model.js";
 import { renderAddons } from "./addons.js";
 import { api } from "./aws/api.js";
 import { controlPlane } from "./aws/control-plane.js";
+import { edges } from "./aws/edges.js";
+import { eks } from "./aws/eks.js";
+import { endpoints } from "./aws/endpoints.js";
 import { iam } from "./aws/iam.js";
 import { lookups } from "./aws/machines.js";
 import { main } from "./aws/main.js";
@@ -9,7 +12,9 @@ import { network } from "./aws/network.js";
 import { outputs } from "./aws/outputs.js";
 import { pools } from "./aws/pools.js";
 import { security } from "./aws/security.js";
+import { edgeUserData, edgeUserDataPath } from "./boot/edge.js";
 import { userData, userDataPath } from "./boot/user-data.js";
+import { renderEdges } from "./edge/edges.js";
 import { type Files, HEADER } from "./files.js";
 import { printHcl } from "./hcl/print.js";
 import type { Declaration } from "./hcl/syntax.js";
@@ -24,26 +29,31 @@ const CONCERNS: Concerns = {
   iam,
   api,
   "control-plane": controlPlane,
+  eks,
+  endpoints,
   pools,
+  edges,
   outputs,
 };
 
 /** Everything that `keelson render` writes. */
 export function renderCluster(cluster: Cluster): Files {
   const infra = [...renderModule(cluster)].map(([path, content]) => [`infra/${path}`, content] as const);
-  return new Map([...infra, ...renderAddons(cluster.releases)]);
+  return new Map([...infra, ...renderEdges(cluster), ...renderAddons(cluster)]);
 }
 
 /** The OpenTofu root module. */
 export function renderModule(cluster: Cluster): Files {
-  const { controlPlane, pools } = cluster;
-  return new Map([
-    ...renderConcerns(cluster, CONCERNS),
-    ...controlPlane.members.map(
-      ({ number }) => [userDataPath(controlPlane, number), userData(cluster, controlPlane, number)] as const,
-    ),
-    ...pools.map((pool) => [userDataPath(pool), userData(cluster, pool)] as const),
-  ]);
+  const nodes = machinesOf(cluster).flatMap((machines) => {
+    const members = machines.role === "worker" ? [undefined] : machines.members.map(({ number }) => number);
+    return members.map(
+      (member) => [userDataPath(cluster, machines, member), userData(cluster, machines, member)] as const,
+    );
+  });
+  const sides = cluster.edges.flatMap((edge) =>
+    edge.sides.map((side) => [edgeUserDataPath(edge, side), edgeUserData(cluster, edge, side)] as const),
+  );
+  return new Map([...renderConcerns(cluster, CONCERNS), ...nodes, ...sides]);
 }
 
 /** A module with no resources and no look-ups. Destroying with it works even when an image or a key is gone. */

@@ -3,7 +3,9 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
 import { ec2Architecture } from "../catalog/instance-types.js";
-import { type Cluster, machinesOf } from "../cluster/model.js";
+import { kindOf } from "../catalog/outlying-zones.js";
+import { type Cluster, hardwareOf, machinesOf } from "../cluster/model.js";
+import { attachedPolicies } from "../cluster/policies.js";
 import { KeelsonError } from "../errors.js";
 import { type Files, HEADER } from "../render/files.js";
 import { printHcl } from "../render/hcl/print.js";
@@ -13,6 +15,7 @@ import { MODULES, PACKAGE_NAME } from "./emulator/sources.js";
 import type { Services } from "./services.js";
 
 const SERVICE = "moto";
+export const ACCOUNT = "123456789012";
 const CREDENTIALS = { accessKeyId: "sandbox", secretAccessKey: "sandbox" };
 
 interface Ports {
@@ -95,7 +98,7 @@ export class Cloud {
       AWS_SHARED_CREDENTIALS_FILE: "/dev/null",
       AWS_MAX_ATTEMPTS: "3",
       CHECKPOINT_DISABLE: "1",
-      HTTP_PROXY: trap,
+      HTTP_PROXY: this.url,
       HTTPS_PROXY: trap,
       NO_PROXY: "127.0.0.1",
     };
@@ -110,13 +113,18 @@ export class Cloud {
   }
 
   /** Makes what the file takes for granted: its zones, images, key pairs, disk key and state bucket. */
-  async seed(cluster: Cluster): Promise<void> {
+  async seed(cluster: Cluster, eksCa?: string): Promise<void> {
     const machines = machinesOf(cluster);
-    const images = machines.flatMap(({ image }) => (image.id ? [[image.id, ec2Architecture(image.architecture)]] : []));
+    const zones = [...cluster.network.zones.map(({ name }) => name), ...cluster.edges.map(({ zone }) => zone)];
+    const images = hardwareOf(cluster).flatMap(({ image }) =>
+      image.id ? [[image.id, ec2Architecture(image.architecture)]] : [],
+    );
     await this.#call("seed", {
       region: cluster.aws.region,
-      zones: cluster.network.zones.map(({ name }) => name),
+      zones: Object.fromEntries(zones.map((zone) => [zone, kindOf(zone)])),
+      eksCa: eksCa ?? null,
       images: Object.fromEntries(images),
+      policies: attachedPolicies(cluster),
       keyPairs: machines.flatMap(({ keyName }) => keyName ?? []),
       diskKey: cluster.aws.diskKmsKey ?? null,
       bucket: cluster.state ? { name: cluster.state.bucket, region: cluster.state.region } : null,
@@ -125,6 +133,11 @@ export class Cloud {
 
   census(region: string): Promise<Census> {
     return this.#call(`census?region=${region}`) as Promise<Census>;
+  }
+
+  /** How often each action was called, by access key. That of a machine is its id. */
+  calls(): Promise<Record<string, Record<string, number> | undefined>> {
+    return this.#call("calls") as ReturnType<Cloud["calls"]>;
   }
 
   /** The requests that OpenTofu or its provider tried to send anywhere else. None got through. */

@@ -52,7 +52,7 @@ export async function inSandbox<T>(
       : Sandbox.temporary({ ...options, nodes })));
   let keep = running !== undefined;
   try {
-    await (use === "start" ? sandbox.prepare(cluster) : sandbox.cloud.seed(cluster));
+    await (use === "start" ? sandbox.prepare(cluster) : sandbox.seed(cluster));
     const result = await work(sandbox.world);
     keep &&= use !== "end";
     if (use === "start")

@@ -5,29 +5,31 @@ import { KeelsonError } from "../errors.js";
 import type { RunOptions } from "../operations/events.js";
 import { toolchainFor, type World } from "../operations/world.js";
 import { randomPassphrase } from "../state/passphrase.js";
-import { Instances } from "../tools/aws/instances.js";
-import { Parameters } from "../tools/aws/parameters.js";
+import type { KeyPair } from "../state/record.js";
 import { Charts } from "../tools/charts.js";
 import { readIfPresent, writeAtomically } from "../tools/files.js";
 import { cacheFolder } from "../tools/folders.js";
 import { awaitEnd, identify, isRunning, kill, type ProcessId } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
 import type { Toolchain } from "../tools/toolchain.js";
+import { makeEksCa } from "./api/eks.js";
+import { type ApiPrograms, ApiServer } from "./api/server.js";
 import { Cloud } from "./cloud.js";
-import { type ApiPrograms, StandInControlPlane } from "./control-plane.js";
+import { EdgeGround } from "./edge-ground.js";
+import type { Ground } from "./ground.js";
+import { bootedMachines, standInMachines } from "./machines.js";
 import { Lab } from "./nodes/lab.js";
 import { Services } from "./services.js";
-import { EMULATOR, LOOPBACK_API, labStandIns, NO_BOOT } from "./stand-ins.js";
+import { EKS_API, EMULATOR, edgeStandIns, LOOPBACK_API, labStandIns, NO_BOOT } from "./stand-ins.js";
 
 const MANIFEST = "sandbox.json";
-const NO_MACHINES = "Without --nodes the sandbox boots no machines, so no node joins";
-const NO_IMAGES = "The lab has no route to a registry";
 
 export interface SandboxOptions extends RunOptions, Pick<Manifest, "podSecurity" | "nodes" | "noNodes"> {}
 
 interface Manifest {
   readonly format: 1;
   readonly passphrase: string;
+  readonly eksCa?: KeyPair;
   /** The process that it ends with. Absent when it lasts from `up` to `down`. */
   readonly holder?: ProcessId;
   /** The Pod Security level of namespaces that name none. Default: `privileged`, as with kubeadm. */
@@ -46,9 +48,13 @@ export class Sandbox {
   readonly world: World;
   /** Absent unless it boots its instances. */
   readonly lab: Lab | undefined;
+  /** Where its edges run. */
+  readonly ground: Ground;
   readonly #folder: string;
   readonly #options: RunOptions;
-  readonly #controlPlane: StandInControlPlane;
+  readonly #manifest: Manifest;
+  readonly #server: ApiServer;
+  readonly #edges: EdgeGround;
 
   private constructor(
     folder: string,
@@ -58,42 +64,32 @@ export class Sandbox {
     toolchain: Toolchain,
     options: RunOptions,
   ) {
-    const { api } = manifest;
-    const { signal } = options;
     const lab = manifest.nodes ? new Lab(services, folder) : undefined;
-    const access = ({ aws }: Cluster) => ({ ...cloud.sdkSettings, region: aws.region });
-    const controlPlane = new StandInControlPlane(services, join(folder, "control-plane"), manifest.podSecurity);
+    const server = new ApiServer(services, join(folder, "control-plane"), manifest.podSecurity);
+    const edges = new EdgeGround(services, folder);
+    const { api, noNodes, eksCa } = manifest;
     this.#folder = folder;
-    this.#controlPlane = controlPlane;
+    this.#manifest = manifest;
     this.#options = options;
+    this.#server = server;
+    this.#edges = edges;
     this.cloud = cloud;
     this.lab = lab;
+    this.ground = lab ?? edges;
     this.world = {
       folder: join(folder, "state"),
       lockFile: join(folder, "sandbox.lock"),
       toolchain,
       aws: cloud.sdkSettings,
       tofu: { env: cloud.tofuEnvironment, overrides: cloud.tofuOverrides, mirror: () => toolchain.providerMirror() },
-      charts: new Charts(process.env, toolchain, signal),
+      charts: new Charts(process.env, toolchain, options.signal),
       chartsOptional: true,
       machines: lab
         ? bootedMachines(lab)
-        : {
-            lacking: {
-              nodes: manifest.noNodes ?? NO_MACHINES,
-              images: NO_MACHINES,
-              api: typeof api === "string" ? api : undefined,
-            },
-            start: async (cluster) => {
-              if (typeof api === "object")
-                await controlPlane.start(cluster, new Parameters(access(cluster)), api, signal);
-            },
-            bootLog: (cluster, id) => new Instances(access(cluster)).consoleOutput(id),
-            commands: () => undefined,
-          },
+        : standInMachines({ cloud, server, edges, api, noNodes, eksCa, env: services.env, signal: options.signal }),
       passphrase: () => Promise.resolve(manifest.passphrase),
       // Never the name that the emulator made up.
-      reach: () => (lab ?? controlPlane).address,
+      reach: () => (lab ?? server).address,
     };
   }
 
@@ -121,7 +117,7 @@ export class Sandbox {
     const cloud = manifest?.format === 1 ? await Cloud.find(services) : undefined;
     if (!manifest || !cloud) return undefined;
     const sandbox = new Sandbox(folder, manifest, services, cloud, toolchainFor(options), options);
-    await (sandbox.lab ?? sandbox.#controlPlane).resume();
+    await Promise.all([(sandbox.lab ?? sandbox.#server).resume(), sandbox.#edges.resume()]);
     return sandbox;
   }
 
@@ -136,6 +132,7 @@ export class Sandbox {
       const manifest: Manifest = {
         format: 1,
         passphrase: randomPassphrase(),
+        eksCa: await makeEksCa(),
         holder,
         podSecurity: options.podSecurity,
         api: options.nodes ? undefined : await findApi(toolchain),
@@ -163,9 +160,14 @@ export class Sandbox {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  /** Makes what the file takes for granted, and has the lab, if there is one, ready for its machines. */
+  /** Makes what the file takes for granted. */
+  seed(cluster: Cluster): Promise<void> {
+    return this.cloud.seed(cluster, this.#manifest.eksCa?.certificate);
+  }
+
+  /** Also has the lab, if there is one, ready for the machines. */
   async prepare(cluster: Cluster): Promise<void> {
-    await this.cloud.seed(cluster);
+    await this.seed(cluster);
     await this.lab?.start(cluster, this.cloud.port, this.world.toolchain, this.#options);
   }
 
@@ -176,22 +178,14 @@ export class Sandbox {
   /** What a rehearsal of this cluster did not try for real. */
   standIns(cluster: Cluster): string[] {
     if (this.lab) return [EMULATOR, ...labStandIns(cluster, this.lab.cgroupVersion)];
-    return [EMULATOR, NO_BOOT, ...(this.world.machines.lacking.api ? [] : [LOOPBACK_API])];
+    const { lacking } = this.world.machines;
+    return [
+      EMULATOR,
+      NO_BOOT,
+      ...(lacking.api ? [] : [cluster.eks ? EKS_API : LOOPBACK_API]),
+      ...(cluster.edges.length === 0 || lacking.edges ? [] : edgeStandIns(cluster)),
+    ];
   }
-}
-
-function bootedMachines(lab: Lab): World["machines"] {
-  return {
-    lacking: { images: NO_IMAGES },
-    // The lab starts each as soon as it exists, as EC2 does.
-    start: () => Promise.resolve(),
-    bootLog: (_, id) => lab.console(id),
-    commands: (id) => {
-      const init = lab.initOf(id);
-      const enter = `nsenter --all --target ${init} env -i`;
-      return init ? { shell: `${enter} bash -l`, end: `${enter} /usr/bin/systemctl poweroff` } : undefined;
-    },
-  };
 }
 
 async function readManifest(folder: string): Promise<Manifest | undefined> {

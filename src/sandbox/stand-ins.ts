@@ -11,6 +11,18 @@ export const NO_BOOT =
 export const LOOPBACK_API =
   "The control plane is a real etcd and kube-apiserver 1.34 on loopback, with certificates that kubeadm made from the cluster's configuration.";
 
+export const EKS_API =
+  "EKS's control plane is a real etcd and kube-apiserver 1.34 on loopback. The emulator maps a token to its access entry, without checking the signature, and only records EKS's add-ons.";
+
+export function edgeStandIns({ edges }: Cluster): string[] {
+  const enterprise = edges.some(({ edition }) => edition === "enterprise");
+  return [
+    "Each edge machine is a set of namespaces with this computer's HAProxy, keepalived and nftables and the real agent. Its user data does not run, and SSM and systemd are stood in for.",
+    "The edges' backends are small servers behind made-up EndpointSlices and Nodes. Outages leave out AWS's own time to move the address.",
+    ...(enterprise ? ["The community edition serves for HAProxy Enterprise."] : []),
+  ];
+}
+
 /** What differs from AWS when the machines boot. */
 export function labStandIns(cluster: Cluster, cgroupVersion: number | undefined): string[] {
   const own = process.arch === "x64" ? "amd64" : process.arch;
@@ -25,6 +37,11 @@ export function labStandIns(cluster: Cluster, cgroupVersion: number | undefined)
     ...(substitutes.length > 0 ? [`conda-forge lacks some patches, so Kubernetes is ${listOf(substitutes)}.`] : []),
     ...(cluster.pools.some(({ gvisor }) => gvisor)
       ? ["gVisor is Debian's build, which lacks the shim for containerd. It is installed, and no pod runs in it."]
+      : []),
+    ...(cluster.edges.length > 0
+      ? [
+          "The edges' image has Debian's Node.js, and commands reach them without SSM. Their outages include up to a second in which the lab moves the address.",
+        ]
       : []),
     "Cilium is routes, the ptp plugin and kube-proxy.",
     "The cloud controller is the lab, which initialises each Node and deletes those of ended instances.",

@@ -54,8 +54,13 @@ export class Cidr {
     return new Cidr(this.first + index * 2 ** (32 - prefix), prefix);
   }
 
+  /** The address at this distance from the first. */
+  address(offset: number): string {
+    return [24, 16, 8, 0].map((shift) => ((this.first + offset) >>> shift) & 255).join(".");
+  }
+
   toString(): string {
-    return `${[24, 16, 8, 0].map((shift) => (this.first >>> shift) & 255).join(".")}/${this.prefix}`;
+    return `${this.address(0)}/${this.prefix}`;
   }
 
   toJSON(): string {

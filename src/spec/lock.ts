@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { formatPath, type Path } from "./diagnostic.js";
 import { Invalid } from "./problems.js";
+import { DISTRIBUTIONS } from "./schema/applicable.js";
 import { imageId } from "./schema/aws.js";
 import { sha256 } from "./schema/machine.js";
 import { cidr, version } from "./schema/values.js";
@@ -12,22 +13,30 @@ const lockSchema = z.strictObject({
   /** Grows with every change, so that a stale copy can be told from a newer one. */
   serial: z.int(),
   name: z.string(),
+  /** Absent for kubeadm. */
+  distribution: z.optional(z.enum(DISTRIBUTIONS)),
   region: z.string(),
   bootRevision: z.int(),
   kubernetes: version,
   network: z.strictObject({ nodes: cidr, pods: cidr, services: cidr }),
   subnets: z.record(z.string(), z.strictObject({ private: cidr, public: cidr })),
   natZone: z.optional(z.string()),
-  /** The zone of each control-plane machine, in order. */
+  /** Each edge's subnet. */
+  edges: z.optional(z.record(z.string(), z.strictObject({ subnet: cidr }))),
+  /** The SHA-256 of the program on the edges. */
+  edgeAgent: z.optional(sha256),
+  /** The zone of each control-plane machine, in order, or the zones of EKS's control plane. */
   controlPlaneZones: z.array(z.string()),
   /** By pool, where `kubeletVersion` is given. */
   kubelets: z.record(z.string(), version),
-  /** The default image, by architecture. */
+  /** The default images, by their key in the catalog. */
   images: z.record(z.string(), imageId),
   /** By release. A chart that has only ever come as a folder has no digest. */
   charts: z.optional(
     z.record(z.string(), z.strictObject({ chart: z.string(), version: z.string(), digest: z.optional(sha256) })),
   ),
+  /** The version of each of EKS's add-ons. */
+  eksAddons: z.optional(z.record(z.string(), z.string())),
   /** The tag of the cloud controller's image. */
   cloudController: z.optional(z.string()),
 });

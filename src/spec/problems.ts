@@ -11,6 +11,7 @@ export const LOADER_RULES = {
   "file/reference": "A file that the cluster file names must be readable. Paths are relative to the cluster file.",
   "schema/unknown-key":
     "A key that Keelson does not know would do nothing. Top-level keys that start with `x-` are free, to hold anchors.",
+  "schema/other-distribution": "This key belongs to another distribution, and would do nothing here.",
   "schema/missing-key": "This key has no default that would be right for everyone.",
   "schema/value": "The value is not of the kind that this key takes. `keelson schema` prints every key's type.",
   "lock/unreadable":

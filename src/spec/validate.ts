@@ -3,6 +3,7 @@ import { closest, listOf, quote } from "../words.js";
 import { formatPath, type Path, startsWith } from "./diagnostic.js";
 import { Draft } from "./draft.js";
 import { type Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
+import { DISTRIBUTIONS, inapplicableKeys } from "./schema/applicable.js";
 import { clusterSchema, type Spec } from "./schema/cluster.js";
 import { describeValue } from "./schema/values.js";
 import { isMapping } from "./tree.js";
@@ -26,14 +27,15 @@ const FILLERS: readonly (readonly [RegExp, () => unknown])[] = [
   [/^aws$/, () => ({ region: "us-east-1", zones: [] })],
   [/^aws\.region$/, () => "us-east-1"],
   [/^api$/, () => ({ allowCidrs: [] })],
-  [/^(aws\.zones|api\.allowCidrs|pools\.[^.]+\.instanceTypes)$/, () => []],
+  [/^(aws\.zones|api\.allowCidrs|pools\.[^.]+\.instanceTypes|edges\.[^.]+\.ports)$/, () => []],
 ];
 
 const MISSING_HINTS: Readonly<Record<string, string>> = {
   version: "Add `version: 1`.",
   name: "Add `name: my-cluster`.",
   kubernetes: "Add `kubernetes: { distribution: kubeadm }`.",
-  distribution: "Add `distribution: kubeadm`.",
+  distribution: `Add \`distribution\` with ${listOf(DISTRIBUTIONS, "or")}.`,
+  ports: "List the ports that Services may use, such as `ports: [80, 443]`.",
   aws: "Add `aws: { region: eu-north-1, zones: [eu-north-1a, eu-north-1b] }`, with your own region.",
   api: "Add `api: { allowCidrs: [<your address>/32] }`.",
   allowCidrs: "List who may reach the API, such as `allowCidrs: [<your address>/32]`.",
@@ -42,7 +44,7 @@ const MISSING_HINTS: Readonly<Record<string, string>> = {
 
 /** Keys that people bring from other kinds of cluster. */
 const OUT_OF_PLACE: Readonly<Record<string, string | undefined>> = {
-  "cilium.addressPools": "A VPC carries no L2 announcements. Remove it, and put a load balancer at the cluster's edge.",
+  "cilium.addressPools": "A VPC carries no L2 announcements. Remove it, and use an edge: see `edges`.",
   "cilium.install": "On AWS, Helm always installs Cilium. Remove it.",
 };
 
@@ -59,6 +61,7 @@ export function validate(value: unknown): Validated {
     };
     const result = clusterSchema.safeParse(validation.draft.root, { error: collect, jitless: true });
     if (result.success) {
+      if (validation.cutInapplicable(result.data)) continue;
       const { problems, gaps, draft } = validation;
       return { spec: result.data, problems, gaps, asWritten: (path) => draft.asWritten(path) };
     }
@@ -82,6 +85,19 @@ class Validation {
       throw new Unreadable("file/limit", `The file has ${pools} pools`, `Use at most ${LIMITS.pools}.`);
     }
     this.#refuseProtoKeys(this.draft.root, []);
+  }
+
+  /** Whether there was any. With a faulty distribution there is nothing to go by. */
+  cutInapplicable({ kubernetes: { distribution } }: Spec): boolean {
+    if (this.gaps.some((gap) => startsWith(["kubernetes", "distribution"], gap))) return false;
+    const found = [...inapplicableKeys(this.draft.root, distribution)];
+    for (const [path, hint] of found) {
+      const message = `${formatPath(this.draft.asWritten(path))} does not apply to ${distribution}`;
+      this.#report({ rule: "schema/other-distribution", message, hint, path, atKey: true });
+      this.gaps.push(this.draft.asWritten(path));
+      this.draft.remove(path);
+    }
+    return found.length > 0;
   }
 
   mend(issues: readonly Issue[]): void {

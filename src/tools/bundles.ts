@@ -1,7 +1,15 @@
+import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { sha256 } from "./digest.js";
 
 /** The path of one of Keelson's programs that is bundled by itself. */
-export function bundlePath(name: "lab"): string {
+export function bundlePath(name: "lab" | "edge-lab" | "agent"): string {
   return join(dirname(createRequire(import.meta.filename).resolve("keelson/package.json")), "dist", `${name}.mjs`);
+}
+
+/** This Keelson's program for the edges. */
+export async function agentBundle(): Promise<{ content: Buffer; digest: string }> {
+  const content = await readFile(bundlePath("agent"));
+  return { content, digest: sha256(content) };
 }

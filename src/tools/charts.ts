@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
@@ -7,6 +6,7 @@ import { isMap, parseAllDocuments } from "yaml";
 import { KNOWN_DIGESTS } from "../catalog/charts.js";
 import { type Chart, describeChart } from "../cluster/addons/release.js";
 import { hasCode, KeelsonError, messageOf } from "../errors.js";
+import { sha256 } from "./digest.js";
 import { readIfPresent, writeAtomically } from "./files.js";
 import { cacheFolder, type Environment } from "./folders.js";
 import type { Toolchain } from "./toolchain.js";
@@ -28,11 +28,11 @@ export interface ChartSource {
   obtain(chart: Chart, folder: string): Promise<Obtained>;
 }
 
-type Remote = Exclude<Chart, { kind: "path" }>;
+type Remote = Extract<Chart, { version: string }>;
+
+const OBJECTS = "{{- range .Values.objects }}\n---\n{{ toJson . }}\n{{- end }}\n";
 
 const DOWNLOAD_TIMEOUT = 120_000;
-const sha256 = (content: string | Buffer): string => createHash("sha256").update(content).digest("hex");
-
 /** Charts from `KEELSON_CHART_DIR`, or else from their repositories, through the cache. */
 export class Charts implements ChartSource {
   readonly #env: Environment;
@@ -49,6 +49,8 @@ export class Charts implements ChartSource {
 
   async obtain(chart: Chart, folder: string): Promise<Obtained> {
     if (chart.kind === "path") return inspect(resolve(folder, chart.name));
+    if (chart.kind === "objects")
+      return this.#make(chart.name, "1.0.0", sha256(OBJECTS), { "templates/objects.yaml": OBJECTS });
     const local = this.#env.KEELSON_CHART_DIR && resolve(this.#env.KEELSON_CHART_DIR);
     if (chart.kind === "manifests")
       return this.#wrap(chart, await (local ? manifestsIn(local, chart) : this.#download(chart)));
@@ -126,13 +128,26 @@ export class Charts implements ChartSource {
       .filter(({ contents }) => isMap(contents));
     for (const document of documents) document.setIn(["metadata", "annotations", "helm.sh/resource-policy"], "keep");
 
+    return this.#make(name, version, digest, {
+      // As a file, so that nothing in them is taken for a template.
+      manifests: documents.map((document) => JSON.stringify(document)).join("\n---\n"),
+      "templates/manifests.yaml": '{{ .Files.Get "manifests" }}',
+    });
+  }
+
+  async #make(
+    name: string,
+    version: string,
+    digest: string,
+    files: Readonly<Record<string, string>>,
+  ): Promise<Obtained> {
+    const path = join(this.#cache, `${name}-${digest}`);
+    if (existsSync(path)) return { path, digest, isArchive: false };
     await mkdir(this.#cache, { recursive: true });
     const scratch = await mkdtemp(`${path}-`);
     await mkdir(join(scratch, "templates"));
     await writeFile(join(scratch, "Chart.yaml"), JSON.stringify({ apiVersion: "v2", name, version }));
-    // As a file, so that nothing in them is taken for a template.
-    await writeFile(join(scratch, "manifests"), documents.map((document) => JSON.stringify(document)).join("\n---\n"));
-    await writeFile(join(scratch, "templates", "manifests.yaml"), '{{ .Files.Get "manifests" }}');
+    for (const [file, text] of Object.entries(files)) await writeFile(join(scratch, file), text);
     await rename(scratch, path).catch(async (error: unknown) => {
       await rm(scratch, { recursive: true });
       if (!hasCode(error, "ENOTEMPTY", "EEXIST")) throw error;

@@ -140,7 +140,7 @@ export class Helm {
       // On Linux the credentials never have a name, so no kill can leave them on the disk.
       const nameless = process.platform === "linux";
       if (nameless) await rm(path);
-      await kubeconfig.writeFile(JSON.stringify(kubeconfigFor("keelson", api.access)));
+      await kubeconfig.writeFile(JSON.stringify(await kubeconfigFor("keelson", api.access)));
       const env = { HOME: folder, KUBECONFIG: nameless ? `/proc/${process.pid}/fd/${kubeconfig.fd}` : path };
       const operands = [name, ...(chart ? [chart] : []), `--namespace=${namespace}`];
       const options = {

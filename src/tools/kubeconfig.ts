@@ -12,14 +12,23 @@ export type Kubeconfig = Record<(typeof LISTS)[number], { name: string; [field: 
   "current-context": string;
 };
 
-export function kubeconfigFor(name: string, { address, serverName, credentials }: ApiAccess): Kubeconfig {
+/** `given` takes the place of the access's own credentials. */
+export async function kubeconfigFor(
+  name: string,
+  { address, serverName, credentials }: ApiAccess,
+  given?: object,
+): Promise<Kubeconfig> {
   const encode = (pem: string): string => Buffer.from(pem).toString("base64");
   const cluster = {
     server: `https://${address.host}:${address.port}`,
     ...(serverName !== address.host && { "tls-server-name": serverName }),
     "certificate-authority-data": encode(credentials.ca),
   };
-  const user = { "client-certificate-data": encode(credentials.cert), "client-key-data": encode(credentials.key) };
+  const user =
+    given ??
+    (credentials.token
+      ? { token: await credentials.token() }
+      : { "client-certificate-data": encode(credentials.cert), "client-key-data": encode(credentials.key) });
   return {
     apiVersion: "v1",
     kind: "Config",

@@ -8,12 +8,10 @@ import { KeelsonError } from "../errors.js";
 /** Seconds of silence after which a request fails. */
 const PATIENCE = 15;
 
-/** PEM text. */
-export interface Credentials {
-  readonly ca: string;
-  readonly cert: string;
-  readonly key: string;
-}
+/** Certificates and the key are PEM text. */
+export type Credentials =
+  | { readonly ca: string; readonly cert: string; readonly key: string; readonly token?: undefined }
+  | { readonly ca: string; readonly cert?: undefined; readonly key?: undefined; readonly token: () => Promise<string> };
 
 export interface Address {
   readonly host: string;
@@ -141,8 +139,8 @@ export class KubernetesApi {
     return resource && `${base}${scope}/${resource.name}/${encodeURIComponent(metadata.name)}`;
   }
 
-  async create(collection: string, object: object): Promise<void> {
-    await this.#request("POST", collection, object);
+  async create<T = KubernetesObject>(collection: string, object: object): Promise<T> {
+    return JSON.parse((await this.#request("POST", collection, object)).body) as T;
   }
 
   /** Server-side apply. */
@@ -160,10 +158,15 @@ export class KubernetesApi {
     await this.#request("DELETE", `${path}?propagationPolicy=Background`, undefined, true);
   }
 
-  #request(method: string, path: string, object?: object, mayBeAbsent = false, type = "json"): Promise<Answer> {
+  async #request(method: string, path: string, object?: object, mayBeAbsent = false, type = "json"): Promise<Answer> {
     const { address, serverName, credentials } = this.access;
-    const headers = { accept: "application/json, */*", "content-type": `application/${type}` };
-    const options = { ...address, ...credentials, servername: serverName, method, path, headers };
+    const { ca, cert, key, token } = credentials;
+    const headers = {
+      accept: "application/json, */*",
+      "content-type": `application/${type}`,
+      ...(token && { authorization: `Bearer ${await token()}` }),
+    };
+    const options = { ...address, ca, cert, key, servername: serverName, method, path, headers };
     return new Promise((resolve, reject) => {
       const unreachable = (error: Error): void =>
         reject(new KeelsonError(`Cannot reach ${serverName}: ${error.message}`));

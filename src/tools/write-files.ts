@@ -1,10 +1,14 @@
+import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { KeelsonError } from "../errors.js";
 import { type Files, HEADER } from "../render/files.js";
 import { readIfPresent } from "./files.js";
 
-const isOurs = (content: Buffer): boolean => content.subarray(0, HEADER.length + 20).includes(HEADER);
+/** An earlier rendering may have had these, although this one has nothing for them. */
+const OPTIONAL_FOLDERS = ["edges", "eks-addons"];
+
+const isOurs = (content: Buffer): boolean => content.subarray(0, HEADER.length + 100).includes(HEADER);
 
 /**
  * Makes a folder hold these rendered files. It removes those of an earlier rendering from the same subfolders, and
@@ -23,7 +27,8 @@ export async function writeFiles(folder: string, files: Files): Promise<void> {
     await writeFile(path, content);
   }
   const tops = [...files.keys()].map((path) => (path.includes("/") ? path.slice(0, path.indexOf("/")) : ""));
-  for (const top of new Set(tops)) await removeStale(join(folder, top), wanted);
+  const optional = OPTIONAL_FOLDERS.filter((name) => existsSync(join(folder, name)));
+  for (const top of new Set([...tops, ...optional])) await removeStale(join(folder, top), wanted);
 }
 
 /** Also removes a folder that this leaves empty. */
@@ -32,7 +37,7 @@ async function removeStale(folder: string, wanted: Files): Promise<void> {
   for (const entry of entries) {
     const path = join(folder, entry.name);
     if (entry.isDirectory() && !entry.name.startsWith(".")) await removeStale(path, wanted);
-    const stale = entry.isFile() && /\.(tf|yaml)$/.test(path) && !wanted.has(path);
+    const stale = entry.isFile() && /\.(tf|yaml|mime|cfg|conf|xml)$/.test(path) && !wanted.has(path);
     if (stale && isOurs(await readFile(path))) await rm(path);
   }
   if (entries.length > 0 && (await readdir(folder)).length === 0) await rmdir(folder);

@@ -1,8 +1,14 @@
-import { CILIUM, VPC_MTU } from "../../catalog/charts.js";
+import { CILIUM } from "../../catalog/charts.js";
+import { EKS_API_PORT } from "../../catalog/eks.js";
 import { API_PORT } from "../../catalog/kubernetes.js";
+import { mtuOf } from "../../catalog/outlying-zones.js";
+import type { ChartValues } from "../../spec/schema/chart-values.js";
+import { classOf } from "../edges.js";
 import { untaintedWorkers } from "../model.js";
+import { TAG } from "../names.js";
 import type { AddonContext } from "./context.js";
 import { pinnedVersion, remoteChart } from "./pins.js";
+import { regionalAffinity } from "./placement.js";
 import { API_HOST, mergeValues, RELEASE, type Release } from "./release.js";
 
 function chartVersion({ spec, lock, refresh }: AddonContext): string {
@@ -18,7 +24,32 @@ function chartVersion({ spec, lock, refresh }: AddonContext): string {
 
 /** How many nodes the operator can always run on. It tolerates the control plane's taint, and no pool's. */
 export function operatorNodes({ controlPlane, pools }: Pick<AddonContext, "controlPlane" | "pools">): number {
-  return controlPlane.members.length + untaintedWorkers(pools);
+  return (controlPlane?.members.length ?? 0) + untaintedWorkers(pools);
+}
+
+const OVERLAY: ChartValues = {
+  k8sServicePort: API_PORT,
+  // Nodes get their ranges from `network.pods`. Cilium's own pool would be 10.0.0.0/8, whatever the VPC uses.
+  ipam: { mode: "kubernetes" },
+  routingMode: "tunnel",
+  tunnelProtocol: "vxlan",
+};
+
+/** EKS's control plane reaches a webhook only at an address of the VPC. */
+function vpcAddresses({ spec, network, pools }: AddonContext): ChartValues {
+  const tags = { [TAG.cluster]: spec.name, [TAG.madeBy]: "cilium" };
+  // A pod has no public address. Where no NAT gateway serves it, it leaves by its node's.
+  const masquerades = pools.some(({ tier }) => tier === "public");
+  return {
+    k8sServicePort: EKS_API_PORT,
+    // Without `gcTags`, the operator would delete the detached interfaces of every unnamed cluster in the account.
+    eni: { enabled: true, eniTags: tags, gcTags: tags },
+    ipam: { mode: "eni" },
+    routingMode: "native",
+    ipv4NativeRoutingCIDR: String(network.nodes),
+    enableIPv4Masquerade: masquerades,
+    egressMasqueradeInterfaces: masquerades ? "en+" : undefined,
+  };
 }
 
 export function cilium(context: AddonContext): Release {
@@ -26,23 +57,27 @@ export function cilium(context: AddonContext): Release {
   const { ingress = false, hubble = {}, values } = spec.cilium ?? {};
   const {
     default: isDefault = false,
-    mode = "dedicated",
+    edge,
+    mode = edge ? "shared" : "dedicated",
     enforceHttps = true,
   } = typeof ingress === "object" ? ingress : {};
+  const nodeAffinity = regionalAffinity(context.pools);
   const own = {
     kubeProxyReplacement: true,
     // With no kube-proxy, the API's Service address works only once Cilium runs.
     k8sServiceHost: API_HOST,
-    k8sServicePort: API_PORT,
-    // Nodes get their ranges from `network.pods`. Cilium's own pool would be 10.0.0.0/8, whatever the VPC uses.
-    ipam: { mode: "kubernetes" },
-    routingMode: "tunnel",
-    tunnelProtocol: "vxlan",
-    MTU: VPC_MTU,
+    ...(context.controlPlane ? OVERLAY : vpcAddresses(context)),
+    MTU: mtuOf(context.pools.flatMap(({ zones }) => zones)),
     // Otherwise Cilium picks a pod for each Service address before Linkerd's proxy can.
     socketLB: spec.linkerd ? { hostNamespaceOnly: true } : undefined,
     ingressController: ingress
-      ? { enabled: true, default: isDefault, loadbalancerMode: mode, enforceHttps }
+      ? {
+          enabled: true,
+          default: isDefault,
+          loadbalancerMode: mode,
+          enforceHttps,
+          service: edge ? { loadBalancerClass: classOf(edge) } : undefined,
+        }
       : undefined,
     hubble: {
       relay: { enabled: hubble.relay ?? hubble.ui ?? false, rollOutPods: true },
@@ -54,7 +89,11 @@ export function cilium(context: AddonContext): Release {
     rollOutCiliumPods: true,
     envoy: { rollOutPods: true },
     // Its replicas must be on different nodes.
-    operator: { replicas: Math.min(operatorNodes(context), 2), rollOutPods: true },
+    operator: {
+      replicas: Math.min(operatorNodes(context), 2),
+      rollOutPods: true,
+      affinity: nodeAffinity && { nodeAffinity },
+    },
   };
   return {
     name: RELEASE.cilium,

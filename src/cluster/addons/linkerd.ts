@@ -4,6 +4,7 @@ import type { Spec } from "../../spec/schema/cluster.js";
 import type { LinkerdSpec } from "../../spec/schema/linkerd.js";
 import type { AddonContext } from "./context.js";
 import { pinnedVersion, remoteChart } from "./pins.js";
+import { regionalAffinity } from "./placement.js";
 import { mergeValues, type Namespace, RELEASE, type Release } from "./release.js";
 
 export const LINKERD_NAMESPACE = "linkerd";
@@ -73,7 +74,7 @@ function namespaces(meshed: readonly string[] = []): Namespace[] {
   return [own, ...[...new Set(meshed)].sort().map((name) => ({ name, labels: PRIVILEGED, annotations }))];
 }
 
-export function linkerd({ spec, lock, network }: AddonContext): Release[] {
+export function linkerd({ spec, lock, network, pools }: AddonContext): Release[] {
   const settings = linkerdSettings(spec);
   if (!settings) return [];
   const wanted = settings.version ?? pinnedVersion(lock, RELEASE.linkerd) ?? LINKERD.defaultLine;
@@ -81,7 +82,8 @@ export function linkerd({ spec, lock, network }: AddonContext): Release[] {
   const chart = (name: string) => remoteChart(lock, name, LINKERD.repository, name, version);
   const common = { namespace: LINKERD_NAMESPACE, path: ["linkerd"], stage: "workloads" } as const;
   const own = {
-    clusterNetworks: [network.pods, network.services, network.nodes].join(","),
+    clusterNetworks: [...new Set([network.pods, network.services, network.nodes])].join(","),
+    nodeAffinity: regionalAffinity(pools),
     ...(settings.ha && HIGH_AVAILABILITY),
     ...heartbeat(spec.name, settings.heartbeat),
   };

@@ -22,6 +22,8 @@ export type Chart =
       readonly version: string;
       readonly files: Readonly<Record<string, string>>;
     }
+  /** Keelson's own, which installs the value `objects` as it is. */
+  | { readonly kind: "objects"; readonly name: string }
   /** As written, relative to the cluster file. */
   | { readonly kind: "path"; readonly name: string };
 
@@ -59,6 +61,7 @@ export const RELEASE = {
   cloudController: "aws-cloud-controller-manager",
   cilium: "cilium",
   terminationHandler: "aws-node-termination-handler",
+  edges: "keelson-edges",
   gatewayApi: "gateway-api",
   linkerdCrds: "linkerd-crds",
   linkerd: "linkerd-control-plane",
@@ -79,7 +82,13 @@ export function named<T extends { readonly name: string }>(releases: readonly T[
 export const API_HOST = "@INTERNAL_HOST@";
 
 export function describeChart(chart: Chart): string {
-  return chart.kind === "path" ? chart.name : `${chart.name} ${chart.version}`;
+  return "version" in chart ? `${chart.name} ${chart.version}` : chart.name;
+}
+
+/** Plain objects as a release, so that they are planned, compared and pruned like any other. */
+export function objectsRelease(name: string, path: Path, stage: Release["stage"], objects: ChartValues[]): Release {
+  const chart: Chart = { kind: "objects", name: "keelson-objects" };
+  return { name, namespace: "kube-system", path, chart, values: { objects }, stage };
 }
 
 /** Merges as Helm does: mappings key by key, and anything else whole. A null stays, and removes the chart's default. */

@@ -3,6 +3,7 @@ import { sortedEntries } from "../../words.js";
 import { cloudController, terminationHandler } from "./aws.js";
 import { cilium } from "./cilium.js";
 import type { AddonContext } from "./context.js";
+import { edgeAccess } from "./edge-access.js";
 import { linkerd } from "./linkerd.js";
 import { remoteChart } from "./pins.js";
 import { type Chart, mergeValues, type Release } from "./release.js";
@@ -19,7 +20,14 @@ export function resolveReleases(context: AddonContext): Release[] {
       stage: "workloads",
     }),
   );
-  return [cloudController(context), cilium(context), ...terminationHandler(context), ...linkerd(context), ...own];
+  return [
+    ...(context.controlPlane ? [cloudController(context)] : []),
+    cilium(context),
+    ...terminationHandler(context),
+    ...edgeAccess(context),
+    ...linkerd(context),
+    ...own,
+  ];
 }
 
 function usersChart(release: string, written: ChartSpec, { lock }: AddonContext): Chart {

@@ -8,10 +8,12 @@ import { explainTrouble } from "../../tools/workloads.js";
 import { listOf } from "../../words.js";
 import type { Change } from "../events.js";
 import type { Session } from "../session.js";
-import { connect, readHosts } from "../steps/connect.js";
+import { connection } from "../steps/connect.js";
+import { keepDnsInTheRegion, makeWayFor } from "./adjustments.js";
 import { awaitReleases } from "./await.js";
 import { type Certificates, describeRenewals, ensureCertificates } from "./certificates.js";
 import { addressOf, compareRelease, creation, unwanted, type Wanted } from "./compare.js";
+import { EksAddons } from "./eks-addons.js";
 import { namespaceTasks } from "./namespaces.js";
 import { describeMissing, type ObtainedCharts } from "./obtain.js";
 import { finalValues } from "./values.js";
@@ -29,7 +31,8 @@ const HEAD_START = 60;
 
 /** Plans and applies a cluster's releases and their namespaces. It applies only what it has planned. */
 export class Addons {
-  changes: readonly Change[] = [];
+  #changes: readonly Change[] = [];
+  readonly #eks: EksAddons;
   readonly notes: string[] = [];
   /** To be stored before anything is installed. */
   certificates: Certificates;
@@ -45,7 +48,12 @@ export class Addons {
     this.#cluster = cluster;
     this.#charts = charts;
     this.#seconds = timeoutSeconds;
+    this.#eks = new EksAddons(session, cluster, timeoutSeconds);
     this.certificates = { mesh: session.record?.mesh, hubbleCa: session.record?.hubbleCa };
+  }
+
+  get changes(): Change[] {
+    return [...this.#eks.changes, ...this.#changes];
   }
 
   /** Why some releases are left out, if any are. */
@@ -57,6 +65,7 @@ export class Addons {
   async plan(founded: boolean): Promise<void> {
     this.notes.push(...(this.missing()?.split("\n", 1) ?? []));
     if (this.#session.world.machines.lacking.api) return;
+    await this.#eks.plan();
     let live: Live | undefined;
     try {
       live = founded ? await this.#connect() : undefined;
@@ -78,7 +87,7 @@ export class Addons {
       live ? compareRelease(live, wanted, this.#installed(live, wanted.release)) : creation(wanted.release),
     );
     const removals = unwanted(live?.installed ?? [], this.#cluster.releases);
-    this.changes = [
+    this.#changes = [
       ...(await this.#namespaceTasks(live?.api)).map(({ change }) => change),
       ...(await Promise.all(upgrades)).filter((change) => change !== undefined),
       ...removals.map((one): Change => ({ address: addressOf(one), action: "delete" })),
@@ -105,12 +114,14 @@ export class Addons {
   async applyNetwork(): Promise<void> {
     const live = await this.#connect();
     if (this.#blind) await this.#compare(live);
-    if (this.#blind && this.changes.length > 0) {
+    if (this.#blind && this.#changes.length > 0) {
       throw new KeelsonError(
         "The API answers again, and the releases need changes that were not shown",
         "Run `keelson up` again.",
       );
     }
+    await this.#eks.apply("network");
+    await keepDnsInTheRegion(live.api, this.#cluster);
     for (const wanted of this.#wanted(live.apiHost, "network")) await this.#install(live, wanted);
   }
 
@@ -118,6 +129,8 @@ export class Addons {
   async applyWorkloads(): Promise<void> {
     const live = await this.#connect();
     await this.#await(live, this.#wanted(live.apiHost, "network"), this.#seconds);
+    await this.#eks.apply("workloads");
+    await this.#eks.awaitActive();
     // A user's release goes first, in case it was renamed. Keelson's go last: others may still hold objects of their CRDs.
     const removals = unwanted(live.installed, this.#cluster.releases);
     await this.#uninstall(
@@ -155,6 +168,7 @@ export class Addons {
     this.#session.run.emit({ type: "waiting", message: `Installing ${release.name}` });
     if (installed?.status.startsWith("pending")) await helm.forgetRevision(installed);
     if (installed?.status === "uninstalling") await helm.uninstall(installed, this.#runsPods);
+    await makeWayFor(api, release);
     try {
       await helm.install({ ...release, chart, values }, this.#runsPods && !release.detachHooks);
     } catch (error) {
@@ -184,11 +198,8 @@ export class Addons {
 
   async #connect(): Promise<Live> {
     const { world, workFolder, run } = this.#session;
-    const [api, hosts] = await Promise.all([
-      connect(this.#session, this.#cluster),
-      readHosts(this.#session, this.#cluster),
-    ]);
-    if (!api || !hosts) throw new KeelsonError("The control plane has published no credentials");
+    const { api, internal } = (await connection(this.#session, this.#cluster)) ?? {};
+    if (!api || !internal) throw new KeelsonError("The control plane has published no credentials");
     const installed = await installedReleases(api);
     const program = await world.toolchain.find("helm");
     const helm = new Helm({
@@ -198,7 +209,7 @@ export class Addons {
       timeoutSeconds: this.#seconds,
       signal: run.signal,
     });
-    return { api, helm, installed, apiHost: hosts.internal };
+    return { api, helm, installed, apiHost: internal.host };
   }
 
   #wanted(apiHost: string, stage?: Release["stage"]): Wanted[] {

@@ -1,7 +1,9 @@
+import { KeelsonError } from "../../errors.js";
 import type { Tofu } from "../../tools/tofu.js";
 import { counted, listOf } from "../../words.js";
 import type { Change } from "../events.js";
 import type { Run } from "../run.js";
+import { makePlan } from "./read-plan.js";
 
 const DONE: Readonly<Record<string, string | undefined>> = { create: "Created", update: "Updated", delete: "Deleted" };
 const NAMED_AT_ONCE = 3;
@@ -23,6 +25,47 @@ export async function applyPlan(run: Run, tofu: Tofu, changes: readonly Change[]
     if (underWay.size > NAMED_AT_ONCE) names.push(counted(underWay.size - NAMED_AT_ONCE, "other"));
     if (underWay.size > 0) run.emit({ type: "waiting", message: `Waiting for ${listOf(names)}` });
   });
+}
+
+/** Applies what was shown, holding some resources back until they are released. Each stage is a saved plan. */
+export class Stages {
+  readonly #run: Run;
+  readonly #tofu: Tofu;
+  readonly #shown: readonly Change[];
+  readonly #held: Set<string>;
+
+  constructor(run: Run, tofu: Tofu, shown: readonly Change[], held: Iterable<string>) {
+    this.#run = run;
+    this.#tofu = tofu;
+    this.#shown = shown;
+    this.#held = new Set(held);
+  }
+
+  /** With nothing held back, this is the very plan that was shown. */
+  first(): Promise<void> {
+    return this.#held.size === 0 ? applyPlan(this.#run, this.#tofu, this.#shown) : this.#next();
+  }
+
+  release(address: string): Promise<void> {
+    this.#held.delete(address);
+    return this.#next();
+  }
+
+  async #next(): Promise<void> {
+    const { changed, changes } = await makePlan(
+      this.#tofu,
+      [...this.#held].map((address) => `-exclude=${address}`),
+    );
+    const beyond = changes.filter(
+      ({ address, action }) =>
+        !this.#shown.some((one) => one.address === address && [action, "replace"].includes(one.action)),
+    );
+    if (beyond.length > 0) {
+      const names = listOf(beyond.map(({ action, address }) => `${action} ${address}`));
+      throw new KeelsonError(`The next stage would also ${names}, which was not shown`, "Run `keelson up` again.");
+    }
+    if (changed) await applyPlan(this.#run, this.#tofu, changes);
+  }
 }
 
 /** `3 to create, 1 to update` */

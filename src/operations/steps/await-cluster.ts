@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Cluster } from "../../cluster/model.js";
 import { BOOT_ANNOTATION, BOOT_FAILED } from "../../cluster/names.js";
 import { KeelsonError, messageOf } from "../../errors.js";
@@ -8,6 +7,7 @@ import { poll } from "../../tools/poll.js";
 import { explainTrouble } from "../../tools/workloads.js";
 import { counted, listOf } from "../../words.js";
 import type { Session } from "../session.js";
+import { excerptOfBootLog, readBootLog } from "./boot-log.js";
 import { connect } from "./connect.js";
 import { describeMachine, type GroupStatus, type MachineStatus, rollCall } from "./roll-call.js";
 
@@ -15,7 +15,6 @@ const POLL_INTERVAL = 2000;
 /** Console output is slow to change and its API is rate-limited. */
 const LOG_INTERVAL = 20_000;
 const LOGS_AT_ONCE = 5;
-const LOG_LINES = 25;
 
 const hasJoined = ({ node, state, ready }: MachineStatus): boolean => node === "joined" && ready && state === "running";
 
@@ -47,7 +46,8 @@ export class Watch {
     if (ready) return ready;
     if (unreachable) {
       const route = this.#cluster.api.public ? "" : ", and that it has a route into the VPC";
-      const hint = `Check that this machine's address is in api.allowCidrs${route}. \`keelson status\` shows the machines.`;
+      const entry = this.#cluster.eks ? " EKS also needs an access entry for your role." : "";
+      const hint = `Check that this machine's address is in api.allowCidrs${route}.${entry} \`keelson status\` shows the machines.`;
       throw new KeelsonError(`The API did not answer within ${this.#seconds} s. ${unreachable}`, hint);
     }
     throw await this.#timedOut("The control plane did not come up", await this.#members());
@@ -104,38 +104,26 @@ export class Watch {
     return (await this.#machines()).filter(({ member }) => member);
   }
 
-  async #log({ id }: Machine): Promise<string[]> {
-    this.#logReadAt.set(id, performance.now());
-    const read = this.#session.world.machines.bootLog(this.#cluster, id);
-    const log = await read.catch((error: unknown) => `(It could not be read: ${messageOf(error)})`);
-    return stripVTControlCharacters(log)
-      .split(/[\r\n]+/)
-      .filter((line) => line.trim() !== "");
-  }
-
   async #failIfOneGaveUp(machines: readonly (Machine & Partial<MachineStatus>)[]): Promise<void> {
     const due = machines.filter(({ id }) => performance.now() - (this.#logReadAt.get(id) ?? -Infinity) > LOG_INTERVAL);
     for (const machine of due.slice(0, LOGS_AT_ONCE)) {
-      const verdict = (await this.#log(machine)).find((line) => line.includes(BOOT_FAILED));
+      this.#logReadAt.set(machine.id, performance.now());
+      const verdict = (await readBootLog(this.#session.world, this.#cluster, machine)).find((line) =>
+        line.includes(BOOT_FAILED),
+      );
       const reason = verdict?.split(`${BOOT_FAILED}: `).at(-1);
       if (reason !== undefined) throw await this.#bootFailed(machine, reason, machine.node === "booting");
     }
   }
 
-  /** The lines that lead up to the script's last word, without the noise that cloud-init adds after it. */
-  async #excerpt(machine: Machine): Promise<string> {
-    const lines = await this.#log(machine);
-    const end = lines.findIndex((line) => line.includes(BOOT_FAILED)) + 1 || lines.length;
-    // What came before a failed `postBoot` step went well.
-    const step = lines.slice(0, end).findLastIndex((line) => line.includes("keelson: running postBoot step"));
-    const shown = lines.slice(Math.max(0, step, end - LOG_LINES), end).map((line) => `  | ${line}`);
-    return `The boot log of ${describeMachine(machine)}${shown.length > 0 ? `:\n${shown.join("\n")}` : " is empty."}`;
+  #excerpt(machine: Machine): Promise<string> {
+    return excerptOfBootLog(this.#session.world, this.#cluster, machine);
   }
 
-  async #bootFailed(machine: Machine, reason: string, joined: boolean): Promise<KeelsonError> {
+  async #bootFailed(machine: Machine & Partial<MachineStatus>, reason: string, joined: boolean): Promise<KeelsonError> {
     const { shell, end } = this.#session.world.machines.commands(machine.id) ?? {};
     const replace = `end the machine${end ? ` with \`${end}\`` : ""} and run \`keelson up\` again`;
-    const accept = `finish the step in ${shell ? `\`${shell}\`` : "a shell on it"}, then run \`kubectl annotate --overwrite node ${machine.id} ${BOOT_ANNOTATION}=done\``;
+    const accept = `finish the step in ${shell ? `\`${shell}\`` : "a shell on it"}, then run \`kubectl annotate --overwrite node ${machine.nodeName} ${BOOT_ANNOTATION}=done\``;
     let hint = `Remove the cause and run \`keelson up\`. Then ${replace}.`;
     if (joined) hint = machine.member ? `This machine holds etcd, so keep it: ${accept}.` : `${hint} Or ${accept}.`;
     return new KeelsonError(

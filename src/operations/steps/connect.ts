@@ -1,29 +1,50 @@
+import { EKS_API_PORT } from "../../catalog/eks.js";
 import { API_PORT } from "../../catalog/kubernetes.js";
 import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
+import { Eks } from "../../tools/aws/eks.js";
 import { Parameters } from "../../tools/aws/parameters.js";
-import { credentialsOf, KubernetesApi } from "../../tools/kubernetes.js";
+import { type Address, type Credentials, credentialsOf, KubernetesApi } from "../../tools/kubernetes.js";
 import type { Session } from "../session.js";
 
-/** The API's names. Nothing until its load balancers exist. */
-export async function readHosts(
-  session: Session,
-  { names }: Cluster,
-): Promise<{ internal: string; public?: string } | undefined> {
-  const endpoint = await new Parameters(session.aws).get(names.endpointParameter);
-  return endpoint === undefined ? undefined : (JSON.parse(endpoint) as { internal: string; public?: string });
+export interface Connection {
+  readonly api: KubernetesApi;
+  /** Where the cluster's own machines reach it. */
+  readonly internal: Address;
 }
 
-/** The API, with the credentials that the control plane published. Nothing until it has done that. */
+/** The API as its administrator. Nothing until the control plane has come that far. */
 export async function connect(session: Session, cluster: Cluster): Promise<KubernetesApi | undefined> {
-  const [hosts, kubeconfig] = await Promise.all([
-    readHosts(session, cluster),
-    new Parameters(session.aws).get(cluster.names.adminParameter),
-  ]);
-  if (!hosts || !kubeconfig) return undefined;
-  const host = hosts.public ?? hosts.internal;
-  const address = session.world.reach({ host, port: API_PORT });
-  return new KubernetesApi({ address, serverName: host, credentials: credentialsOf(kubeconfig) });
+  return (await connection(session, cluster))?.api;
+}
+
+export async function connection(session: Session, cluster: Cluster): Promise<Connection | undefined> {
+  const found = await (cluster.eks ? findEks : findKubeadm)(session, cluster);
+  if (!found) return undefined;
+  const { internal, host, credentials } = found;
+  const address = session.world.reach({ host, port: internal.port });
+  return { api: new KubernetesApi({ address, serverName: host, credentials }), internal };
+}
+
+type Found = { internal: Address; host: string; credentials: Credentials } | undefined;
+
+async function findKubeadm({ aws }: Session, { names }: Cluster): Promise<Found> {
+  const parameters = new Parameters(aws);
+  const [endpoint, kubeconfig] = await Promise.all(
+    [names.endpointParameter, names.adminParameter].map((name) => parameters.get(name)),
+  );
+  if (!endpoint || !kubeconfig) return undefined;
+  const hosts = JSON.parse(endpoint) as { internal: string; public?: string };
+  const internal = { host: hosts.internal, port: API_PORT };
+  return { internal, host: hosts.public ?? hosts.internal, credentials: credentialsOf(kubeconfig) };
+}
+
+/** Its one name leads to the private endpoint from within the VPC. */
+async function findEks({ aws }: Session, { name }: Cluster): Promise<Found> {
+  const eks = new Eks(aws, name);
+  const { host, ca } = (await eks.endpoint()) ?? {};
+  if (!host || !ca) return undefined;
+  return { internal: { host, port: EKS_API_PORT }, host, credentials: { ca, token: () => eks.token() } };
 }
 
 export function notUp({ store }: Session, cluster: Cluster): KeelsonError {

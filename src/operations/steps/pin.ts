@@ -1,19 +1,19 @@
 import { basename } from "node:path";
-import { ubuntuParameter } from "../../catalog/images.js";
 import { chartPins } from "../../cluster/addons/pins.js";
 import type { Release } from "../../cluster/addons/release.js";
-import { type Cluster, machinesOf } from "../../cluster/model.js";
+import type { Cluster } from "../../cluster/model.js";
 import { RANGES } from "../../cluster/network.js";
 import { BOOT_REVISION, pinsOf, resolve } from "../../cluster/resolve.js";
 import { KeelsonError } from "../../errors.js";
 import { readLock } from "../../spec/load.js";
 import { formatLock, type Lock } from "../../spec/lock.js";
 import { Invalid } from "../../spec/problems.js";
+import type { Version } from "../../spec/version.js";
 import { STATE_FILE } from "../../state/store.js";
-import { Parameters } from "../../tools/aws/parameters.js";
 import { type ObtainedCharts, obtainCharts } from "../addons/obtain.js";
 import { compile } from "../compile.js";
 import { type Session, storeOf } from "../session.js";
+import { pinLookups } from "./pin-lookups.js";
 import { isFounded } from "./weigh-plan.js";
 
 export interface Pinned {
@@ -31,25 +31,10 @@ export async function pin(session: Session, update: boolean): Promise<Pinned> {
   const { spec, cluster: unpinned } = compile({ ...project, lock: held });
   if (session.pins) refuseImpossibleChanges(unpinned, session.pins, await isFounded(session, unpinned));
 
-  const notes: string[] = [];
   const before = pinsOf(unpinned, held?.serial ?? 0);
-  const images = { ...before.images };
-  const parameters = new Parameters(session.aws);
-  const defaults = machinesOf(unpinned).flatMap(({ image }) => (image.given ? [] : [image.architecture]));
-  for (const architecture of new Set(defaults)) {
-    const pinned = images[architecture];
-    if (pinned && !update) continue;
-    const current = await parameters.get(ubuntuParameter(architecture));
-    if (!current) {
-      const message = `Canonical publishes no Ubuntu 24.04 for ${architecture} in ${spec.aws.region}`;
-      throw new KeelsonError(message, "Name an `image` for the control plane and each pool.");
-    }
-    images[architecture] = current;
-    if (current !== pinned) notes.push(`Ubuntu for ${architecture} is pinned to ${current}.`);
-  }
-
+  const { pins, notes } = await pinLookups(session, unpinned, update);
   const bootRevision = update ? BOOT_REVISION : before.bootRevision;
-  const unfetched = resolve(spec, project.attachments, { ...before, images, bootRevision }, update);
+  const unfetched = resolve(spec, project.attachments, { ...before, ...pins, bootRevision }, update);
   const releases = update ? unfetched.releases.map(withoutDigest) : unfetched.releases;
   const charts = await obtainCharts(session, releases);
   const digests = new Map(
@@ -57,6 +42,7 @@ export async function pin(session: Session, update: boolean): Promise<Pinned> {
   );
   const cluster = resolve(spec, project.attachments, {
     ...pinsOf(unfetched, 0),
+    ...pins,
     charts: chartPins(unfetched.releases, digests),
   });
   const same = formatLock(pinsOf(cluster, before.serial));
@@ -99,6 +85,7 @@ async function refuseRenaming({ project, world }: Session, filed: Lock): Promise
 }
 
 function refuseImpossibleChanges(cluster: Cluster, pins: Lock, founded: boolean): void {
+  const versionOf = (version: Version): unknown => (cluster.eks ? version.series : version);
   const fixed: [string, unknown, unknown][] = [
     ...RANGES.map((range): [string, unknown, unknown] => [
       `network.${range}`,
@@ -106,7 +93,12 @@ function refuseImpossibleChanges(cluster: Cluster, pins: Lock, founded: boolean)
       cluster.network[range],
     ]),
     // The kubeadm that joins must be the one that made the cluster.
-    ["kubernetes.version", founded ? pins.kubernetes : cluster.version, cluster.version],
+    ["kubernetes.version", versionOf(founded ? pins.kubernetes : cluster.version), versionOf(cluster.version)],
+    [
+      "The zones of EKS's control plane",
+      pins.controlPlaneZones,
+      founded && cluster.eks ? cluster.eks.zones : pins.controlPlaneZones,
+    ],
   ];
   const [key, was, now] = fixed.find(([, was, now]) => String(was) !== String(now)) ?? [];
   if (!key) return;

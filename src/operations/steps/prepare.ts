@@ -5,6 +5,7 @@ import { Parameters } from "../../tools/aws/parameters.js";
 import type { Tofu } from "../../tools/tofu.js";
 import { counted } from "../../words.js";
 import { Addons } from "../addons/addons.js";
+import { type EdgePlan, planEdges } from "../edges/plan.js";
 import type { Plan } from "../events.js";
 import type { Session } from "../session.js";
 import { Workspace } from "../workspace.js";
@@ -19,6 +20,7 @@ export interface Prepared extends Pinned {
   /** OpenTofu's part of the plan, saved and ready for `apply`. */
   readonly infrastructure: Pick<Plan, "changed" | "changes">;
   readonly addons: Addons;
+  readonly edges: EdgePlan;
   /** All of it. */
   readonly plan: Plan;
 }
@@ -53,16 +55,17 @@ export async function prepare(
     const found = await survey(session, cluster, workspace, module);
     refuseNamesake(session, cluster, found);
     const founded = await isFounded(session, cluster);
-    if (founded) await refuseLostKeys(session, cluster);
+    if (founded && cluster.controlPlane) await refuseLostKeys(session, cluster);
     if (found.lost.length > 0) await workspace.write(module, found.lost);
 
     const infrastructure = await makePlan(workspace.tofu);
     const addons = new Addons(session, cluster, pinned.charts, timeoutSeconds);
     await addons.plan(founded);
     const weighed = founded ? markLosses(infrastructure.changes, memberCount(session)) : infrastructure.changes;
-    const changes = [...weighed, ...addons.changes];
+    const edges = await planEdges(session, cluster, infrastructure.changes);
+    const changes = [...weighed, ...addons.changes, ...(session.world.machines.lacking.api ? [] : edges.changes)];
     remarks.detail = summarise(changes);
-    const notes = [...pinned.notes, ...notesOn(session, cluster, changes), ...addons.notes];
+    const notes = [...pinned.notes, ...notesOn(session, cluster, changes), ...addons.notes, ...edges.notes];
     if (found.strays.length > 0) {
       const count = counted(found.strays.length, "resource");
       notes.push(
@@ -70,7 +73,7 @@ export async function prepare(
       );
     }
     const plan = { where: session.where, changed: infrastructure.changed || changes.length > 0, changes, notes };
-    return { ...pinned, tofu: workspace.tofu, infrastructure, addons, plan };
+    return { ...pinned, tofu: workspace.tofu, infrastructure, addons, edges, plan };
   });
 }
 

@@ -1,14 +1,15 @@
 import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
+import { EKS_KEY } from "../../render/aws/iam.js";
 import type { Files } from "../../render/files.js";
-import type { Found } from "../../tools/aws/inventory.js";
+import type { Found } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
 import type { Change, Plan } from "../events.js";
 import type { Session } from "../session.js";
 import type { Workspace } from "../workspace.js";
 import { makePlan } from "./read-plan.js";
 import { listFound, type Survey, survey } from "./survey.js";
-import { isMember } from "./weigh-plan.js";
+import { holdsEtcd } from "./weigh-plan.js";
 
 export interface Modules {
   readonly empty: Files;
@@ -55,9 +56,17 @@ export class Removal {
   get plan(): Pick<Plan, "changes" | "notes"> {
     const addresses = new Set([...this.deletions.map(({ address }) => address), ...this.#lostAddresses]);
     const changes = [...addresses].sort().map((address): Change => {
-      return { address, action: "delete", ...(isMember(address) && { loses: "etcd, with all of the cluster's data" }) };
+      return {
+        address,
+        action: "delete",
+        ...(holdsEtcd(address) && { loses: "etcd, with all of the cluster's data" }),
+      };
     });
-    const notes = ["The cluster's CA and encryption key are deleted from SSM."];
+    const notes = [
+      addresses.has(EKS_KEY.source)
+        ? "AWS deletes the cluster's KMS key a week later."
+        : "The cluster's CA and encryption key are deleted from SSM.",
+    ];
     if (this.lost.length > 0)
       notes.push(`The state had lost these. They were found by their tags:\n${listFound(this.lost)}`);
     if (this.hasNamesake) {

@@ -7,6 +7,7 @@ import type { Node } from "../../tools/kubernetes.js";
 export interface MachineStatus extends Machine {
   /** `booting` has joined, and is running its `postBoot` steps. */
   readonly node: "absent" | "booting" | "failed" | "joined";
+  readonly nodeName?: string;
   readonly ready: boolean;
   /** Why its boot failed, or else why it is not ready. */
   readonly reason?: string;
@@ -19,15 +20,18 @@ export interface GroupStatus {
   readonly instances: readonly MachineStatus[];
 }
 
-/** Matches instances with nodes, which are named after them. */
+/** On kubeadm it is also the node's name. */
+export const instanceOf = ({ metadata, spec }: Node): string => spec?.providerID?.split("/").at(-1) ?? metadata.name;
+
+/** Matches instances with nodes. */
 export function rollCall(
   cluster: Cluster,
   machines: readonly Machine[],
   nodes: readonly Node[],
 ): { controlPlane: GroupStatus; pools: GroupStatus[] } {
-  const byName = new Map(nodes.map((node) => [node.metadata.name, node]));
+  const byName = new Map(nodes.map((node) => [instanceOf(node), node]));
   const statuses = machines.map((machine) => statusOf(machine, byName.get(machine.id)));
-  const size = cluster.controlPlane.members.length;
+  const size = cluster.controlPlane?.members.length ?? 0;
   // A pool that was taken out of the file still has machines until the next `up`.
   const names = new Set([...cluster.pools.map(({ name }) => name), ...machines.flatMap(({ pool }) => pool ?? [])]);
   return {
@@ -44,10 +48,12 @@ function statusOf(machine: Machine, node: Node | undefined): MachineStatus {
   const boot = node.metadata.annotations?.[BOOT_ANNOTATION];
   const condition = node.status?.conditions?.find(({ type }) => type === "Ready");
   const ready = condition?.status === "True";
-  if (boot?.startsWith("failed")) return { ...machine, node: "failed", ready, reason: boot.replace(/^failed:? */, "") };
-  return { ...machine, node: boot ? "joined" : "booting", ready, reason: ready ? undefined : condition?.message };
+  const known = { ...machine, nodeName: node.metadata.name };
+  if (boot?.startsWith("failed")) return { ...known, node: "failed", ready, reason: boot.replace(/^failed:? */, "") };
+  return { ...known, node: boot ? "joined" : "booting", ready, reason: ready ? undefined : condition?.message };
 }
 
-export function describeMachine({ id, pool, member }: Machine): string {
+export function describeMachine({ id, pool, member, edge, side }: Machine): string {
+  if (edge) return `${id} (edge ${edge}.${side})`;
   return `${id} (${pool === undefined ? `control plane ${member}` : `pool ${pool}`})`;
 }

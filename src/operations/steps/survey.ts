@@ -1,7 +1,7 @@
 import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import type { Files } from "../../render/files.js";
-import { type Found, takeInventory } from "../../tools/aws/inventory.js";
+import { type Found, takeInventory } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
 import type { Session } from "../session.js";
 import type { Workspace } from "../workspace.js";
@@ -19,7 +19,7 @@ export interface Survey {
 }
 
 export async function survey(session: Session, cluster: Cluster, workspace: Workspace, module: Files): Promise<Survey> {
-  const found = await takeInventory(session.aws, cluster.name, session.owner);
+  const found = await takeInventory(session.aws, cluster, session.owner);
   const managed = session.record ? await workspace.tofu.managed() : new Map<string, string[]>();
   const declared = addressesIn(module);
   const lost = new Map<string, Found>();

@@ -3,6 +3,8 @@ import type { Cluster } from "../../cluster/model.js";
 import { NOT_FOUNDED } from "../../cluster/names.js";
 import { balancerAddress } from "../../render/aws/api.js";
 import { memberAddress } from "../../render/aws/control-plane.js";
+import { EKS_CLUSTER } from "../../render/aws/eks.js";
+import { EKS_KEY } from "../../render/aws/iam.js";
 import { userData } from "../../render/boot/user-data.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import { listOf } from "../../words.js";
@@ -10,14 +12,17 @@ import type { Change } from "../events.js";
 import type { Session } from "../session.js";
 
 export const isMember = (address: string): boolean => address.startsWith("aws_instance.control_plane_");
+export const holdsEtcd = (address: string): boolean => isMember(address) || address === EKS_CLUSTER.source;
 const ends = ({ action }: Change): boolean => action === "replace" || action === "delete";
 
 const replacesLost = ({ address, action, drift }: Change): boolean =>
   isMember(address) && action === "create" && !!drift;
 
 /** Whether there is a Kubernetes cluster, and so something to lose. A killed `up` may not have recorded that. */
-export async function isFounded(session: Session, { names }: Cluster): Promise<boolean> {
+export async function isFounded(session: Session, { names, eks }: Cluster): Promise<boolean> {
   if (!session.record || session.record.founded) return session.record !== undefined;
+  // Nobody has used one whose creation was cut short, and OpenTofu will make it again.
+  if (eks) return false;
   return ((await new Parameters(session.aws).get(names.founderParameter)) ?? NOT_FOUNDED) !== NOT_FOUNDED;
 }
 
@@ -38,6 +43,10 @@ export function markLosses(changes: readonly Change[], members: number): Change[
       if (action === "delete") return "an etcd member. Take it out with `etcdctl member remove`";
       return replacesLost(change) && survives ? undefined : "an etcd member";
     }
+    if (address === EKS_CLUSTER.source && action !== "update" && action !== "adopt") return "all of the cluster's data";
+    if (address === EKS_KEY.source && action !== "update" && action !== "adopt")
+      return "the key of the cluster's secrets";
+    if (/^aws_eip\.edge_\w+_floating$/.test(address) && action === "replace") return "the edge's public address";
     if (address === balancerAddress("internal").source && (ends(change) || action === "create")) {
       return "the API's internal name, which every node and certificate holds";
     }
@@ -55,6 +64,7 @@ export function markLosses(changes: readonly Change[], members: number): Change[
 /** For each member, a digest of what OpenTofu is told to ignore. */
 export function bootDigests(cluster: Cluster): Record<string, string> {
   const { controlPlane } = cluster;
+  if (!controlPlane) return {};
   return Object.fromEntries(
     controlPlane.members.map(({ number }) => {
       const settings = [controlPlane.image.id, controlPlane.keyName, userData(cluster, controlPlane, number)];
@@ -85,7 +95,9 @@ export function notesOn({ record }: Session, cluster: Cluster, changes: readonly
     ({ address, action, attributes }) =>
       isMember(address) && action === "update" && attributes?.includes("instance_type"),
   );
-  const zoneGoes = changes.some(({ address, action }) => address.startsWith("aws_subnet.") && action === "delete");
+  const zoneGoes = changes.some(
+    ({ address, action }) => /^aws_subnet\.(private|public)_/.test(address) && action === "delete",
+  );
   const notes: [boolean, string][] = [
     [retemplated.length > 0, `In ${listOf(retemplated)}, only new machines get the changed template.`],
     [ended.length > 0, `All machines of ${listOf(ended)} end, without being drained.`],

@@ -1,5 +1,5 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
-import type { Cluster } from "../../cluster/model.js";
+import type { Cluster, KubeadmCluster } from "../../cluster/model.js";
 import { block, call, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
 import { memberAddress } from "./control-plane.js";
 import { address, resource, tagged } from "./declare.js";
@@ -18,6 +18,7 @@ export function apiHosts({ api }: Cluster): { internal: Expression; public: Expr
 }
 
 export function api(cluster: Cluster): Declaration[] {
+  if (cluster.distribution !== "kubeadm") return [];
   return [
     ...balancer(cluster, "internal"),
     ...(cluster.api.public ? balancer(cluster, "public") : []),
@@ -30,7 +31,7 @@ export function api(cluster: Cluster): Declaration[] {
   ];
 }
 
-function balancer({ names, controlPlane }: Cluster, scheme: Scheme): Declaration[] {
+function balancer({ names, controlPlane }: KubeadmCluster, scheme: Scheme): Declaration[] {
   const name = identifier("api", scheme);
   const internal = scheme === "internal";
   const targets = tagged("aws_lb_target_group", name, {

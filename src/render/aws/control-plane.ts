@@ -1,4 +1,4 @@
-import type { Cluster, Member } from "../../cluster/model.js";
+import type { Cluster, KubeadmCluster, Member } from "../../cluster/model.js";
 import { NOT_FOUNDED } from "../../cluster/names.js";
 import { userDataPath } from "../boot/user-data.js";
 import { block, call, type Declaration, type Expression, identifier, noted, ref } from "../hcl/syntax.js";
@@ -16,6 +16,7 @@ export function memberAddress(member: number): Expression {
 }
 
 export function controlPlane(cluster: Cluster): Declaration[] {
+  if (cluster.distribution !== "kubeadm") return [];
   return [
     tagged(
       "aws_ssm_parameter",
@@ -32,7 +33,7 @@ export function controlPlane(cluster: Cluster): Declaration[] {
   ];
 }
 
-function instance(cluster: Cluster, member: Member): Declaration {
+function instance(cluster: KubeadmCluster, member: Member): Declaration {
   const machines = cluster.controlPlane;
   const tags = { ...member.tags, ...machines.tags };
   return tagged("aws_instance", identifier("control_plane", member.number), {
@@ -43,7 +44,7 @@ function instance(cluster: Cluster, member: Member): Declaration {
     vpc_security_group_ids: [securityGroupId("control-plane")],
     iam_instance_profile: instanceProfile("control-plane").get("name"),
     key_name: machines.keyName,
-    user_data_base64: compressedUserData(userDataPath(machines, member.number)),
+    user_data_base64: compressedUserData(userDataPath(cluster, machines, member.number)),
     metadata_options: block(METADATA_OPTIONS),
     root_block_device: block({
       ...volume(cluster, machines.disk),

@@ -60,3 +60,6 @@ export function data<T extends keyof DataSources>(
 ): Declared {
   return new Declared("data", [type, name], body as Body, note);
 }
+
+export const CALLER = data("aws_caller_identity", "current", {});
+export const ACCOUNT = CALLER.get("account_id");

@@ -1,19 +1,22 @@
-import { ubuntuParameter } from "../../catalog/images.js";
-import { type Cluster, type Disk, type Image, machinesOf } from "../../cluster/model.js";
+import { type Cluster, type Disk, hardwareOf, type Image } from "../../cluster/model.js";
 import { sortedEntries } from "../../words.js";
-import { block, type Computed, call, type Declaration, identifier, ref, template } from "../hcl/syntax.js";
+import { block, blocks, type Computed, call, type Declaration, identifier, ref, template } from "../hcl/syntax.js";
 import { data } from "./declare.js";
 
-function imageName({ given, id = "", architecture }: Image): string {
-  return given ? identifier(id) : identifier("ubuntu", architecture);
+function imageName({ given, id = "", stock }: Image): string {
+  return identifier(given ? id : stock.name);
 }
 
 export function imageAttribute(image: Image, attribute: "id" | "root_device_name"): Computed {
   return ref(`data.aws_ami.${imageName(image)}.${attribute}`);
 }
 
+export function moduleFile(path: string): Computed {
+  return call("file", template(ref("path.module"), `/${path}`));
+}
+
 export function compressedUserData(path: string): Computed {
-  return call("base64gzip", call("file", template(ref("path.module"), `/${path}`)));
+  return call("base64gzip", moduleFile(path));
 }
 
 /** IMDSv2 alone. With one hop, no pod outside the host's network can get the machine's credentials. */
@@ -39,7 +42,7 @@ export function volume({ aws }: Cluster, disk: Disk): Volume {
 
 /** The images and the disk key. */
 export function lookups(cluster: Cluster): Declaration[] {
-  const images = Object.fromEntries(machinesOf(cluster).map(({ image }) => [imageName(image), image]));
+  const images = Object.fromEntries(hardwareOf(cluster).map(({ image }) => [imageName(image), image]));
   const { diskKmsKey } = cluster.aws;
   const note = "EC2 reports a key by its ARN. Any other spelling would look like a change, and replace machines.";
   return [
@@ -48,13 +51,14 @@ export function lookups(cluster: Cluster): Declaration[] {
   ];
 }
 
-function lookUpImage(name: string, image: Image): Declaration[] {
-  const current = data("aws_ssm_parameter", name, { name: ubuntuParameter(image.architecture) });
-  return [
-    ...(image.id ? [] : [current]),
-    data("aws_ami", name, {
-      include_deprecated: true,
-      filter: block({ name: "image-id", values: [image.id ?? current.get("insecure_value")] }),
-    }),
-  ];
+function lookUpImage(name: string, { id, stock: { source } }: Image): Declaration[] {
+  const byId = (value: string | Computed): Declaration =>
+    data("aws_ami", name, { include_deprecated: true, filter: block({ name: "image-id", values: [value] }) });
+  if (id) return [byId(id)];
+  if ("parameter" in source) {
+    const current = data("aws_ssm_parameter", name, { name: source.parameter });
+    return [current, byId(current.get("insecure_value"))];
+  }
+  const filter = blocks<{ name: string; values: string[] }>([{ name: "name", values: [source.pattern] }]);
+  return [data("aws_ami", name, { most_recent: true, owners: [source.owner], filter })];
 }

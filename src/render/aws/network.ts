@@ -1,4 +1,5 @@
-import type { Cluster, Machines, Tier, Zone } from "../../cluster/model.js";
+import { kindOf } from "../../catalog/outlying-zones.js";
+import { type Cluster, hardwareOf, type Machines, type Tier, type Zone } from "../../cluster/model.js";
 import { block, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
 import { address, resource, tagged } from "./declare.js";
 
@@ -10,18 +11,23 @@ export function subnetId(tier: Tier, zone: string): Expression {
   return address("aws_subnet", identifier(tier, zone)).get("id");
 }
 
+/** The name of the route table, and of its route, for a zone's public subnets. */
+export function publicSide(zone: string): string {
+  return kindOf(zone) === "wavelength" ? "carrier" : "public";
+}
+
 /** What machines need in place before they can reach package repositories and SSM. */
 export function wayOut({ tier, zones }: Pick<Machines, "tier" | "zones">): Expression[] {
-  const routes = tier === "public" ? ["public"] : zones.map((zone) => identifier(tier, zone));
+  const routes = new Set(zones.map((zone) => (tier === "public" ? publicSide(zone) : identifier(tier, zone))));
   return [
-    ...routes.map((name) => address("aws_route", name)),
+    ...[...routes].map((name) => address("aws_route", name)),
     ...zones.map((zone) => address("aws_route_table_association", identifier(tier, zone))),
   ];
 }
 
 /**
  * A route has the name of its table, and an association that of its subnet. Neither takes tags, so
- * `tools/aws/inventory.ts` finds them by those names.
+ * `tools/aws/inventory/` finds them by those names.
  */
 export function network(cluster: Cluster): Declaration[] {
   const { names, network } = cluster;
@@ -43,12 +49,39 @@ export function network(cluster: Cluster): Declaration[] {
       destination_cidr_block: ANYWHERE,
       gateway_id: GATEWAY.get("id"),
     }),
+    ...carrierGateway(cluster),
     ...network.zones.flatMap((zone) => [
-      ...subnet(cluster, zone, "public", publicTable),
+      ...subnet(cluster, zone, "public", address("aws_route_table", publicSide(zone.name))),
       ...(zone.natZone === zone.name ? natGateway(cluster, zone) : []),
       ...privateSide(cluster, zone),
     ]),
   ];
+}
+
+/** A Wavelength zone's way to the carrier's network, and through that to the internet. */
+function carrierGateway(cluster: Cluster): Declaration[] {
+  const subnets = hardwareOf(cluster).flatMap((machines) => {
+    if (machines.place !== "wavelength") return [];
+    return machines.role === "edge"
+      ? [identifier("edge", machines.name)]
+      : machines.zones.map((zone) => identifier("public", zone));
+  });
+  if (subnets.length === 0) return [];
+  const common = { vpc_id: VPC.get("id"), tags: { Name: cluster.names.of("carrier") } };
+  const gateway = tagged("aws_ec2_carrier_gateway", "main", {
+    ...common,
+    depends_on: noted(
+      "Only a VPC with a subnet in a Wavelength zone can have one.",
+      [...new Set(subnets)].map((name) => address("aws_subnet", name)),
+    ),
+  });
+  const table = tagged("aws_route_table", "carrier", common);
+  const route = resource("aws_route", "carrier", {
+    route_table_id: table.get("id"),
+    destination_cidr_block: ANYWHERE,
+    carrier_gateway_id: gateway.get("id"),
+  });
+  return [gateway, table, route];
 }
 
 function subnet({ names }: Cluster, zone: Zone, tier: Tier, table: Expression): Declaration[] {
@@ -60,7 +93,9 @@ function subnet({ names }: Cluster, zone: Zone, tier: Tier, table: Expression): 
       cidr_block: String(zone[tier]),
       tags: {
         Name: names.of(`${tier}.${zone.name}`),
-        [`kubernetes.io/role/${tier === "public" ? "elb" : "internal-elb"}`]: "1",
+        ...(zone.kind === "availability" && {
+          [`kubernetes.io/role/${tier === "public" ? "elb" : "internal-elb"}`]: "1",
+        }),
       },
       lifecycle: noted(
         "When a zone is removed, this has its pools leave the subnet before the subnet is deleted.",

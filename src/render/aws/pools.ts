@@ -13,6 +13,7 @@ import {
   ref,
 } from "../hcl/syntax.js";
 import { address, Declared, resource, tagged } from "./declare.js";
+import { eksUserData, NODE_ACCESS } from "./eks.js";
 import { instanceProfile, roleArn, rolePolicy } from "./iam.js";
 import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
 import { CLUSTER_TAGS } from "./main.js";
@@ -24,7 +25,10 @@ const nameOf = (pool: Pool): string => identifier("pool", pool.name);
 export function pools(cluster: Cluster): Declaration[] {
   return cluster.pools.flatMap((pool) => {
     const template = launchTemplate(cluster, pool);
-    return [template, pool.manager === "spot-fleet" ? spotFleet(pool, template) : group(cluster, pool, template)];
+    return [
+      template,
+      pool.manager === "spot-fleet" ? spotFleet(cluster, pool, template) : group(cluster, pool, template),
+    ];
   });
 }
 
@@ -34,7 +38,8 @@ function launchTemplate(cluster: Cluster, pool: Pool): Declared {
     name_prefix: cluster.names.launchTemplatePrefix(pool.name),
     image_id: imageAttribute(pool.image, "id"),
     key_name: pool.keyName,
-    user_data: compressedUserData(userDataPath(pool)),
+    user_data:
+      cluster.distribution === "eks" ? eksUserData(cluster, pool) : compressedUserData(userDataPath(cluster, pool)),
     update_default_version: true,
     iam_instance_profile: block({ arn: instanceProfile("worker").get("arn") }),
     metadata_options: block(METADATA_OPTIONS),
@@ -45,7 +50,9 @@ function launchTemplate(cluster: Cluster, pool: Pool): Declared {
     network_interfaces: block({
       device_index: 0,
       security_groups: [securityGroupId("workers")],
-      associate_public_ip_address: String(pool.tier === "public"),
+      [pool.place === "wavelength" ? "associate_carrier_ip_address" : "associate_public_ip_address"]: String(
+        pool.tier === "public",
+      ),
       delete_on_termination: "true",
     }),
     tag_specifications: blocks(
@@ -97,7 +104,7 @@ function group(cluster: Cluster, pool: Pool, template: Expression): Declaration 
         "A group takes no default tags. Its machines get theirs from the template.",
         new Blocks([{ for_each: call("merge", CLUSTER_TAGS, tags), content: block(tag) }], ["tag"]),
       ),
-      depends_on: [rolePolicy("worker"), ...wayOut(pool)],
+      depends_on: prerequisites(cluster, pool),
       lifecycle: pool.autoscaled
         ? noted("The autoscaler decides the size.", block({ ignore_changes: [ref("desired_capacity")] }))
         : undefined,
@@ -106,7 +113,12 @@ function group(cluster: Cluster, pool: Pool, template: Expression): Declaration 
   );
 }
 
-function spotFleet(pool: Pool, template: Expression): Declaration {
+/** What a machine needs in order to join. */
+function prerequisites({ eks }: Cluster, pool: Pool): Expression[] {
+  return [rolePolicy("worker"), ...(eks ? [NODE_ACCESS] : []), ...wayOut(pool)];
+}
+
+function spotFleet(cluster: Cluster, pool: Pool, template: Expression): Declaration {
   const overrides = pool.zones.flatMap((zone) =>
     pool.instanceTypes.toSorted().map((instance_type) => ({ instance_type, subnet_id: subnetId(pool.tier, zone) })),
   );
@@ -131,6 +143,6 @@ function spotFleet(pool: Pool, template: Expression): Declaration {
       overrides: blocks(overrides),
     }),
     tags: pool.tags,
-    depends_on: [rolePolicy("spot-fleet"), rolePolicy("worker"), ...wayOut(pool)],
+    depends_on: [rolePolicy("spot-fleet"), ...prerequisites(cluster, pool)],
   });
 }

@@ -5,12 +5,15 @@ import { address, tagged } from "./declare.js";
 import { VPC } from "./network.js";
 
 /** Changing a description replaces its group. */
-const DESCRIPTIONS: Readonly<Record<Group, string>> = {
+const DESCRIPTIONS: Readonly<Partial<Record<Group, string>>> = {
+  endpoints: "Endpoints of AWS APIs",
   "control-plane": "Kubernetes control plane",
   workers: "Kubernetes workers",
   "api-internal": "Internal load balancer of the Kubernetes API",
   "api-public": "Public load balancer of the Kubernetes API",
 };
+
+const NUMBERED: Readonly<Record<string, string | undefined>> = { all: "-1", vrrp: "112" };
 
 export function securityGroupId(group: Group): Expression {
   return address("aws_security_group", identifier(group)).get("id");
@@ -21,7 +24,7 @@ export function security(cluster: Cluster): Declaration[] {
   return groupsOf(cluster).flatMap((group) => [
     tagged("aws_security_group", identifier(group), {
       name_prefix: cluster.names.securityGroupPrefix(group),
-      description: DESCRIPTIONS[group],
+      description: DESCRIPTIONS[group] ?? "HAProxy edge",
       vpc_id: VPC.get("id"),
       tags: { Name: cluster.names.of(group) },
     }),
@@ -36,9 +39,9 @@ function declareRule({ group, direction, peer, traffic }: FirewallRule): Declara
   return tagged(`aws_vpc_security_group_${direction}_rule`, name, {
     security_group_id: securityGroupId(group),
     description: traffic.description,
-    ip_protocol: traffic.protocol === "all" ? "-1" : traffic.protocol,
+    ip_protocol: NUMBERED[traffic.protocol] ?? traffic.protocol,
     from_port: port,
-    to_port: port,
+    to_port: traffic.lastPort ?? port,
     cidr_ipv4: range,
     referenced_security_group_id: range ? undefined : securityGroupId(peer as Group),
   });

@@ -1,5 +1,5 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
-import type { Cluster, ControlPlane, Machines, Pool } from "../../cluster/model.js";
+import type { ControlPlane, KubeadmCluster, Machines, Pool } from "../../cluster/model.js";
 import { LABEL } from "../../cluster/names.js";
 
 /** What a node fills in at boot. See `fill` in `scripts/common.sh`. */
@@ -45,7 +45,7 @@ function nodeRegistration({ runtime, labels, taints }: Machines): object {
   };
 }
 
-export function initConfiguration(cluster: Cluster): object[] {
+export function initConfiguration(cluster: KubeadmCluster): object[] {
   const { api, network } = cluster;
   return [
     {

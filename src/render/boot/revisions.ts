@@ -1,37 +1,88 @@
+import edgeCommand from "./edge/keelson-edge.sh?raw";
+import agentUnit from "./edge/keelson-edge-agent.service?raw";
+import prepareUnit from "./edge/keelson-edge-prepare.service?raw";
+import setupUnit from "./edge/keelson-edge-setup.service?raw";
+import watchdogUnit from "./edge/keelson-edge-watchdog.service?raw";
+import setup from "./edge/setup.sh?raw";
+import supervised from "./edge/supervised.service?raw";
+import apt from "./scripts/apt.sh?raw";
 import boot from "./scripts/boot.sh?raw";
 import common from "./scripts/common.sh?raw";
 import controlPlane from "./scripts/control-plane.sh?raw";
+import eksWorker from "./scripts/eks-worker.sh?raw";
 import forgetLost from "./scripts/forget-lost.sh?raw";
 import install from "./scripts/install.sh?raw";
+import bootUnit from "./scripts/keelson-boot.service?raw";
 import publishService from "./scripts/keelson-publish.service?raw";
 import publishTimer from "./scripts/keelson-publish.timer?raw";
+import kubeadm from "./scripts/kubeadm.sh?raw";
+import mtu from "./scripts/mtu.sh?raw";
 import publish from "./scripts/publish.sh?raw";
+import publishEdges from "./scripts/publish-edges.sh?raw";
 import worker from "./scripts/worker.sh?raw";
 
-/** For each role, its files by their path on the node. */
-export type BootScripts = Readonly<Record<"control-plane" | "worker", Readonly<Record<string, string>>>>;
+/** Files by their path on the machine. */
+export type Scripts = Readonly<Record<string, string>>;
+
+export interface Revision extends Readonly<Record<"control-plane" | "worker" | "eks-worker" | "edge", Scripts>> {
+  /** Runs at each boot of a machine whose link to the Region takes only small packets. */
+  readonly mtu: string;
+  /** A drop-in for HAProxy's and keepalived's units. */
+  readonly supervised: string;
+}
 
 export const ENTRY_POINT = "/opt/keelson/boot.sh";
+export const UNITS = "/etc/systemd/system";
 
-const everyNode = { [ENTRY_POINT]: boot, "/opt/keelson/common.sh": common, "/opt/keelson/install.sh": install };
+const everyNode = { [ENTRY_POINT]: boot, "/opt/keelson/common.sh": common };
+const kubeadmNode = {
+  ...everyNode,
+  "/opt/keelson/apt.sh": apt,
+  "/opt/keelson/install.sh": install,
+  "/opt/keelson/kubeadm.sh": kubeadm,
+};
 
 /**
  * A lock file pins one of these, so that a newer Keelson gives an unchanged cluster the same user data. Once released,
  * a revision never changes: copy its scripts, add a revision, and raise `BOOT_REVISION`.
  */
-export const REVISIONS: ReadonlyMap<number, BootScripts> = new Map([
+export const REVISIONS: ReadonlyMap<number, Revision> = new Map([
   [
     1,
     {
-      worker: { ...everyNode, "/opt/keelson/worker.sh": worker },
+      worker: { ...kubeadmNode, "/opt/keelson/worker.sh": worker },
       "control-plane": {
-        ...everyNode,
+        ...kubeadmNode,
         "/opt/keelson/control-plane.sh": controlPlane,
         "/opt/keelson/forget-lost.sh": forgetLost,
         "/opt/keelson/publish.sh": publish,
-        "/etc/systemd/system/keelson-publish.service": publishService,
-        "/etc/systemd/system/keelson-publish.timer": publishTimer,
+        "/opt/keelson/publish-edges.sh": publishEdges,
+        [`${UNITS}/keelson-publish.service`]: publishService,
+        [`${UNITS}/keelson-publish.timer`]: publishTimer,
       },
+      "eks-worker": {
+        ...everyNode,
+        "/opt/keelson/eks-worker.sh": eksWorker,
+        [`${UNITS}/keelson-boot.service`]: bootUnit,
+      },
+      edge: {
+        "/opt/keelson/common.sh": common,
+        "/opt/keelson/apt.sh": apt,
+        "/opt/keelson/setup.sh": setup,
+        "/usr/local/bin/keelson-edge": edgeCommand,
+        [`${UNITS}/keelson-edge-setup.service`]: setupUnit,
+        [`${UNITS}/keelson-edge-prepare.service`]: prepareUnit,
+        [`${UNITS}/keelson-edge-agent.service`]: agentUnit,
+        [`${UNITS}/keelson-edge-watchdog.service`]: watchdogUnit,
+      },
+      mtu,
+      supervised,
     },
   ],
 ]);
+
+export function revisionOf({ bootRevision }: { readonly bootRevision: number }): Revision {
+  const revision = REVISIONS.get(bootRevision);
+  if (!revision) throw new RangeError(`There is no boot revision ${bootRevision}`);
+  return revision;
+}

@@ -1,9 +1,8 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
-import type { BootStep, Cluster, ControlPlane, Pool } from "../../cluster/model.js";
-import { BOOT_ANNOTATION, BOOT_FAILED, NOT_FOUNDED, SHARED_KEYS } from "../../cluster/names.js";
-import { HEADER } from "../files.js";
-import { printEnvironment } from "../shell.js";
+import type { Cluster, ControlPlane, KubeadmCluster, Pool } from "../../cluster/model.js";
+import { BOOT_ANNOTATION, BOOT_FAILED, LABEL, NOT_FOUNDED, SHARED_KEYS } from "../../cluster/names.js";
 import { printYaml } from "../yaml.js";
+import { type Boot, cloudConfig } from "./cloud-config.js";
 import {
   CRI_SOCKETS,
   ENCRYPTION_CONFIGURATION,
@@ -11,48 +10,43 @@ import {
   initConfiguration,
   joinConfiguration,
 } from "./kubeadm.js";
-import { ENTRY_POINT, REVISIONS } from "./revisions.js";
+import { nodeadmUserData } from "./nodeadm.js";
+import { ENTRY_POINT, revisionOf } from "./revisions.js";
 
-/** Where a machine's user data is, within the OpenTofu module. */
-export function userDataPath(machines: ControlPlane | Pool, member?: number): string {
-  return machines.role === "worker" ? `boot/pool-${machines.name}.yaml` : `boot/control-plane-${member}.yaml`;
+/** Where a node's user data is, within the OpenTofu module. */
+export function userDataPath({ eks }: Cluster, machines: ControlPlane | Pool, member?: number): string {
+  if (machines.role === "control-plane") return `boot/control-plane-${member}.yaml`;
+  return `boot/pool-${machines.name}.${eks ? "mime" : "yaml"}`;
 }
 
 /**
- * The cloud-config of a pool, or of one member of the control plane. Nothing in it is known only at apply, because
+ * That of a pool, or of one member of the control plane. On kubeadm nothing in it is known only at apply, because
  * nodes read the endpoint from SSM. So it needs no templating, and its size is known to `check`.
  */
 export function userData(cluster: Cluster, machines: ControlPlane | Pool, member?: number): string {
-  const scripts = REVISIONS.get(cluster.bootRevision)?.[machines.role];
-  if (!scripts) throw new RangeError(`There is no boot revision ${cluster.bootRevision}`);
-  const settings: Record<string, string> = {
-    "node.env": printEnvironment(environment(cluster, machines, member)),
-    "kubeadm-join.yaml": printYaml(joinConfiguration(machines)),
-    ...(member === 1 && {
-      "kubeadm-init.yaml": printYaml(...initConfiguration(cluster)),
-      "encryption.yaml": printYaml(ENCRYPTION_CONFIGURATION),
-      "runtime-classes.yaml": printYaml(GVISOR_RUNTIME_CLASS),
-    }),
-  };
-  const config = {
-    ssh_authorized_keys: machines.sshKeys.length > 0 ? machines.sshKeys : undefined,
-    runcmd: [[ENTRY_POINT]],
-    write_files: [
-      ...Object.entries(settings).map(([name, content]) => ({ path: `/etc/keelson/${name}`, content })),
-      ...machines.postBoot.map(stepFile),
-      ...Object.entries(scripts).map(([path, content]) => {
-        return { path, permissions: content.startsWith("#!") ? "0755" : undefined, content };
+  if (cluster.distribution === "eks") return nodeadmUserData(cluster, machines);
+  return cloudConfig(cluster, machines, {
+    environment: environment(cluster, machines, member),
+    settings: {
+      "kubeadm-join.yaml": printYaml(joinConfiguration(machines)),
+      ...(member === 1 && {
+        "kubeadm-init.yaml": printYaml(...initConfiguration(cluster)),
+        "encryption.yaml": printYaml(ENCRYPTION_CONFIGURATION),
+        "runtime-classes.yaml": printYaml(GVISOR_RUNTIME_CLASS),
       }),
-    ],
-  };
-  return `#cloud-config\n${HEADER}\n${printYaml(config)}`;
+    },
+    scripts: revisionOf(cluster)[machines.role],
+    command: [ENTRY_POINT],
+    sshKeys: machines.sshKeys,
+    postBoot: machines.postBoot,
+  });
 }
 
 function environment(
-  { aws, names, version }: Cluster,
+  { aws, names, version }: KubeadmCluster,
   machines: ControlPlane | Pool,
   member: number | undefined,
-): Record<string, string | number | boolean> {
+): Boot["environment"] {
   return {
     ROLE: machines.role,
     REGION: aws.region,
@@ -75,21 +69,8 @@ function environment(
       ADMIN_PARAMETER: names.adminParameter,
       FOUNDER_PARAMETER: names.founderParameter,
       NOT_FOUNDED,
+      EDGE_LABEL: LABEL.edge,
+      EDGE_TOKEN_FOLDER: names.edgeTokenFolder,
     }),
   };
-}
-
-/** Where a node keeps the script of a `postBoot` step. */
-export function stepPath(index: number): string {
-  return `/etc/keelson/post-boot/${String(index + 1).padStart(4, "0")}`;
-}
-
-function stepFile(step: BootStep, index: number): object {
-  const path = stepPath(index);
-  if ("url" in step) return { path: `${path}.url`, content: `${step.sha256} ${step.url}\n` };
-  const text = step.script.toString();
-  // Text stays readable, and compresses better than base64.
-  if (!text.includes("\0") && Buffer.from(text).equals(step.script))
-    return { path, permissions: "0700", content: text };
-  return { path, permissions: "0700", encoding: "b64", content: step.script.toString("base64") };
 }

@@ -1,11 +1,10 @@
 import type { ControlPlane, Pool } from "../../cluster/model.js";
-import { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/session.js";
 import { Watch } from "../../operations/steps/await-cluster.js";
 import { Instances, type Machine } from "../../tools/aws/instances.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
-import { poll } from "../../tools/poll.js";
 import type { Lab } from "../nodes/lab.js";
-import { demand, type Stage } from "./drill.js";
+import { demand, openSession, type Stage, until } from "./drill.js";
 
 /** A rehearsal's cluster of booted machines, as a drill handles it. */
 export class Booted {
@@ -24,24 +23,25 @@ export class Booted {
     this.#watch = watch;
   }
 
-  static of(stage: Stage): Promise<Booted> {
-    const { project, cluster, options } = stage;
-    // It takes no lock, so it can outlive the call.
-    return Session.with(project, cluster, options, async (session) => {
-      await session.open();
-      const watch = new Watch(session, cluster, options.timeoutSeconds);
-      return new Booted(stage, session, watch, await watch.api());
-    });
+  static async of(stage: Stage): Promise<Booted> {
+    const session = await openSession(stage);
+    const watch = new Watch(session, stage.cluster, stage.options.timeoutSeconds);
+    return new Booted(stage, session, watch, await watch.api());
   }
 
-  machines(): Promise<Machine[]> {
-    return new Instances(this.session.aws).of(this.stage.cluster.name, this.session.owner);
+  /** Those that are nodes. */
+  async machines(): Promise<Machine[]> {
+    return (await new Instances(this.session.aws).of(this.stage.cluster.name, this.session.owner)).filter(
+      ({ edge }) => !edge,
+    );
   }
 
   /** What the file says of a machine. */
   groupOf({ pool }: Machine): ControlPlane | Pool {
     const { pools, controlPlane } = this.stage.cluster;
-    return pools.find(({ name }) => name === pool) ?? controlPlane;
+    const group = pools.find(({ name }) => name === pool) ?? controlPlane;
+    demand(group, `The file has no pool ${pool}`);
+    return group;
   }
 
   /** Ends an instance as EC2 ends a Spot one, and waits until its machine is off. */
@@ -58,11 +58,7 @@ export class Booted {
     return fresh[0];
   }
 
-  async until<T>(what: string, ask: () => T | undefined | Promise<T | undefined>): Promise<T> {
-    const { timeoutSeconds, signal, onEvent } = this.stage.options;
-    onEvent?.({ type: "waiting", message: `Waiting for ${what}` });
-    const answer = await poll(ask, { milliseconds: timeoutSeconds * 250, interval: 500, signal });
-    demand(answer !== undefined, `Waited ${timeoutSeconds / 4} s for ${what}`);
-    return answer;
+  until<T>(what: string, ask: () => T | undefined | Promise<T | undefined>): Promise<T> {
+    return until(this.stage, what, ask);
   }
 }

@@ -2,8 +2,10 @@ import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import type { StepResult } from "../../operations/events.js";
 import type { Remarks } from "../../operations/run.js";
+import { Session } from "../../operations/session.js";
 import type { WorldOptions } from "../../operations/world.js";
 import type { Project } from "../../spec/load.js";
+import { poll } from "../../tools/poll.js";
 import type { Census } from "../cloud.js";
 import type { Sandbox } from "../sandbox.js";
 
@@ -31,6 +33,30 @@ export interface Drill {
 
 export function demand(condition: unknown, otherwise: string): asserts condition {
   if (!condition) throw new KeelsonError(otherwise);
+}
+
+/** It takes no lock, so it can stay open. */
+export function openSession({
+  project,
+  cluster,
+  options,
+}: Pick<Stage, "project" | "cluster" | "options">): Promise<Session> {
+  return Session.with(project, cluster, options, async (session) => {
+    await session.open();
+    return session;
+  });
+}
+
+export async function until<T>(
+  { options }: Pick<Stage, "options">,
+  what: string,
+  ask: () => T | undefined | Promise<T | undefined>,
+): Promise<T> {
+  const { timeoutSeconds, signal, onEvent } = options;
+  onEvent?.({ type: "waiting", message: `Waiting for ${what}` });
+  const answer = await poll(ask, { milliseconds: timeoutSeconds * 250, interval: 200, signal });
+  demand(answer !== undefined, `Waited ${timeoutSeconds / 4} s for ${what}`);
+  return answer;
 }
 
 /** Seconds since a reading of `performance.now()`, to a tenth. */

@@ -1,6 +1,7 @@
 import type { Cluster } from "../../cluster/model.js";
 import { loseFounder } from "./control-plane.js";
 import type { Drill, Stage } from "./drill.js";
+import { edgeDrills } from "./edge/drills.js";
 import { failStep } from "./failing-step.js";
 import {
   bringUp,
@@ -28,7 +29,7 @@ const ON_MACHINES: readonly Drill[] = [
     id: "control-plane-lost",
     title: "The first control plane is lost and replaced",
     run: loseFounder,
-    applies: ({ controlPlane }: Cluster) => controlPlane.members.length >= 3,
+    applies: ({ controlPlane }: Cluster) => (controlPlane?.members.length ?? 0) >= 3,
   },
 ].map((drill) => ({ ...drill, obstacle }));
 
@@ -54,6 +55,7 @@ export function drillsFor(cluster: Cluster | undefined, nodes: boolean): Drill[]
       },
     },
     NODES,
+    ...(cluster ? edgeDrills(cluster) : []),
     ...ON_MACHINES.filter(({ applies }) => nodes && (!applies || (cluster && applies(cluster)))),
     { id: "down", title: "Take the cluster down", run: takeDown },
     { id: "leftovers", title: "Nothing is left", run: requireNothingLeft },

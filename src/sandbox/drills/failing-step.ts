@@ -7,10 +7,12 @@ import { Booted } from "./booted.js";
 import { demand, type Stage } from "./drill.js";
 
 const POOL = "keelson-drill";
+/** Seconds. `up` reads a console less often, so within this the node itself must have told it. */
+const SOON = 15;
 const STEP = 'echo "the drill fails at $EPOCHSECONDS" >&2\nexit 7\n';
 
 function withFailingPool(project: Project, { controlPlane }: Cluster): Project {
-  demand(project.content, "The file has no content");
+  demand(project.content && controlPlane, "The file has no control plane");
   const { spec } = project.content;
   const pool = {
     instanceTypes: [...controlPlane.instanceTypes],
@@ -39,5 +41,6 @@ export async function failStep(stage: Stage, remarks: Remarks): Promise<void> {
   );
   const seconds = Math.round(noticed - Number(failed));
   remarks.figures = { secondsToNotice: seconds };
+  demand(seconds <= SOON, `\`up\` failed only ${seconds} s after the step`);
   remarks.detail = `\`up\` named the node and showed its log, ${seconds} s after the step failed`;
 }

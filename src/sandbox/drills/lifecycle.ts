@@ -4,7 +4,7 @@ import { plan } from "../../operations/plan.js";
 import type { Remarks } from "../../operations/run.js";
 import { status } from "../../operations/status.js";
 import { up } from "../../operations/up.js";
-import { takeInventory } from "../../tools/aws/inventory.js";
+import { takeInventory } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
 import type { Stage } from "./drill.js";
 
@@ -49,8 +49,9 @@ function refuse(what: string, things: readonly { kind: string; id: string }[]): 
 /** After a kill, tags are all that `up` and `down` have to go by. */
 export async function findByTags(stage: Stage, remarks: Remarks): Promise<void> {
   const { sandbox, cluster } = stage;
-  const inventory = await takeInventory({ ...sandbox.world.aws, region: cluster.aws.region }, cluster.name);
-  const found = new Set([...inventory.map(({ id }) => id), ...cluster.names.machineParameters]);
+  const inventory = await takeInventory({ ...sandbox.world.aws, region: cluster.aws.region }, cluster);
+  const tokens = cluster.edges.map(({ name }) => `${cluster.names.edgeTokenFolder}/${name}`);
+  const found = new Set([...inventory.map(({ id }) => id), ...cluster.names.machineParameters, ...tokens]);
   // These go with an instance or a gateway, or are the state itself.
   const things = (await newcomers(stage)).filter(
     ({ kind }) => !["volume", "network interface", "object"].includes(kind),

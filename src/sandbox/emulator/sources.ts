@@ -1,7 +1,12 @@
 import init from "./keelson_moto/__init__.py?raw";
 import main from "./keelson_moto/__main__.py?raw";
 import account from "./keelson_moto/account.py?raw";
+import addresses from "./keelson_moto/addresses.py?raw";
+import buckets from "./keelson_moto/buckets.py?raw";
+import callers from "./keelson_moto/callers.py?raw";
+import calls from "./keelson_moto/calls.py?raw";
 import egress from "./keelson_moto/egress.py?raw";
+import eks from "./keelson_moto/eks.py?raw";
 import fleets from "./keelson_moto/fleets.py?raw";
 import lab from "./keelson_moto/lab.py?raw";
 import machines from "./keelson_moto/machines.py?raw";
@@ -16,7 +21,12 @@ export const MODULES = {
   __init__: init,
   __main__: main,
   account,
+  addresses,
+  buckets,
+  callers,
+  calls,
   egress,
+  eks,
   fleets,
   lab,
   machines,

@@ -44,7 +44,10 @@ function files({ ca }: Settings): Record<string, string> {
       }),
     ].join(""),
     "etc/systemd/system.conf.d/lab.conf": unit({
-      Manager: [`DefaultEnvironment=AWS_EC2_METADATA_SERVICE_ENDPOINT=http://${LAB_ADDRESS}:${METADATA_PORT}`],
+      Manager: [
+        `DefaultEnvironment=AWS_EC2_METADATA_SERVICE_ENDPOINT=http://${LAB_ADDRESS}:${METADATA_PORT}`,
+        "DefaultEnvironment=NODE_EXTRA_CA_CERTS=/usr/local/share/ca-certificates/lab.crt",
+      ],
     }),
     "etc/hosts": "127.0.0.1 localhost\n::1 localhost\n",
     "etc/resolv.conf": `nameserver ${LAB_ADDRESS}\n`,

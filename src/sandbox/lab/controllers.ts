@@ -1,12 +1,11 @@
-import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { API_PORT } from "../../catalog/kubernetes.js";
 import { printYaml } from "../../render/yaml.js";
 import { writeAtomically } from "../../tools/files.js";
 import { credentialsOf, KubernetesApi, type Node } from "../../tools/kubernetes.js";
 import type { Instance } from "./emulator.js";
 import type { Present } from "./inside.js";
+import { linkTo, routeVia } from "./routes.js";
 import { LAB_ADDRESS, LAB_FILE } from "./settings.js";
 
 const UNINITIALISED = "node.cloudprovider.kubernetes.io/uninitialized";
@@ -55,10 +54,9 @@ export class Controllers {
     const range = spec?.podCIDR;
     if (!range || !running) return;
     // Each time, because the route goes with the link when the machine restarts.
-    const { stdout: link } = await ip("-oneline", "route", "show", `${address}/32`);
-    const device = / dev (\S+)/.exec(link)?.[1];
+    const device = await linkTo(address);
     if (!device || this.#wired.get(id) === `${range} ${device}`) return;
-    await ip("route", "replace", range, "via", address, "dev", device, "onlink");
+    await routeVia(range, address, device);
 
     const write = (path: string, text: string): Promise<void> => writeAtomically(join(LAB_FILE.disk(id), path), text);
     await write("lab/kubeconfig", kubeconfig);
@@ -82,8 +80,4 @@ export class Controllers {
     );
     this.#wired.set(id, `${range} ${device}`);
   }
-}
-
-function ip(...args: string[]): Promise<{ stdout: string }> {
-  return promisify(execFile)("ip", args);
 }

@@ -1,7 +1,7 @@
 import { createSocket } from "node:dgram";
 import { type Answer, decode, encode, RECURSION_AVAILABLE, RECURSION_DESIRED } from "dns-packet";
 import { messageOf } from "../../errors.js";
-import { hostnameOf } from "./hypervisor.js";
+import { hostnameOf } from "./emulator.js";
 import type { Present } from "./inside.js";
 import { LAB_ADDRESS } from "./settings.js";
 

@@ -7,12 +7,19 @@ export interface Instance {
   /** False when it is stopped. */
   readonly running: boolean;
   readonly address: string;
+  /** All that its interface has. */
+  readonly addresses: readonly string[];
+  readonly edge: { readonly name: string; readonly side: string } | null;
+  readonly account: string;
   readonly zone: string;
   readonly type: string;
   readonly image: string;
   /** In base64, as EC2 was given it. */
   readonly userData: string;
 }
+
+/** The name that EC2 gives an instance with this address. */
+export const hostnameOf = (address: string): string => `ip-${address.replaceAll(".", "-")}`;
 
 export interface Balancer {
   readonly name: string;

@@ -7,7 +7,7 @@ import { BOOT_FAILED } from "../../cluster/names.js";
 import { printYaml } from "../../render/yaml.js";
 import { ADAPTATION } from "./adaptation.js";
 import { type Cgroups, childCgroups, childOf, removeCgroups } from "./cgroups.js";
-import type { Instance } from "./emulator.js";
+import { hostnameOf, type Instance } from "./emulator.js";
 import machine from "./scripts/machine.sh?raw";
 import { LAB_FILE, type Settings } from "./settings.js";
 
@@ -20,9 +20,6 @@ interface Boot {
   /** Whether its end has been dealt with. */
   settled: boolean;
 }
-
-/** The name that EC2 gives an instance with this address. */
-export const hostnameOf = (address: string): string => `ip-${address.replaceAll(".", "-")}`;
 
 /** Keeps one machine running for each running instance. */
 export class Hypervisor {
@@ -98,15 +95,15 @@ export class Hypervisor {
   }
 }
 
-async function makeDisk({ id, address, userData }: Instance, { layers }: Settings): Promise<void> {
+async function makeDisk({ id, address, userData, edge }: Instance, { layers }: Settings): Promise<void> {
   const disk = LAB_FILE.disk(id);
   const seed = join(disk, "upper/var/lib/cloud/seed/nocloud");
   await mkdir(seed, { recursive: true });
   await writeFile(join(seed, "user-data"), Buffer.from(userData, "base64"));
   await writeFile(join(seed, "meta-data"), printYaml({ "instance-id": id, "local-hostname": hostnameOf(address) }));
 
-  const bare = existsSync(LAB_FILE.bareRequest);
-  await rm(LAB_FILE.bareRequest, { force: true });
-  const stack = [resolve(ADAPTATION), ...(bare ? [] : [layers.baked]), layers.system];
+  const bare = !edge && existsSync(LAB_FILE.bareRequest);
+  if (bare) await rm(LAB_FILE.bareRequest);
+  const stack = [resolve(ADAPTATION), ...(bare ? [] : [edge ? layers.edge : layers.baked]), layers.system];
   for (const [index, layer] of stack.entries()) await symlink(layer, join(disk, `lower${index}`));
 }

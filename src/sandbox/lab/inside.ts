@@ -1,7 +1,5 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../errors.js";
 import { writeAdaptation } from "./adaptation.js";
 import { ApiBalancer } from "./balancer.js";
 import { recordedCgroups } from "./cgroups.js";
@@ -10,6 +8,8 @@ import { serveNames } from "./dns.js";
 import { look, type View } from "./emulator.js";
 import { Hypervisor } from "./hypervisor.js";
 import { serveMetadata } from "./metadata.js";
+import { repeat } from "./repeat.js";
+import { routeSecondaries } from "./routes.js";
 import { LAB_FILE, type Settings } from "./settings.js";
 import { Web } from "./web.js";
 
@@ -43,16 +43,11 @@ export async function runInside(): Promise<void> {
     web.listen();
     balancer.follow(present.view);
     await hypervisor.reconcile(present.view.instances, present.settings);
+    await routeSecondaries(present.view.instances);
   };
-  await Promise.race([machines, () => controllers.reconcile()].map(repeat));
-}
-
-async function repeat(work: () => Promise<void>): Promise<void> {
-  let last = "";
-  while (existsSync(LAB_FILE.settings)) {
-    const fault = await work().then(() => "", messageOf);
-    if (fault && fault !== last) console.error(fault);
-    last = fault;
-    await sleep(INTERVAL);
-  }
+  await Promise.race(
+    [machines, () => controllers.reconcile()].map((work) =>
+      repeat(work, INTERVAL, () => existsSync(LAB_FILE.settings)),
+    ),
+  );
 }

@@ -28,7 +28,7 @@ export async function runKeeper(scoped: boolean): Promise<void> {
     log: "inside.log",
     orphanSignal: "KILL",
   });
-  console.log(JSON.stringify({ apiPort: (api.address() as AddressInfo).port }));
+  console.log(JSON.stringify({ apiPort: (api.address() as AddressInfo).port, pid: lab.id.pid }));
 
   await Promise.race([ended, lab.exited]);
   lab.send("SIGKILL");

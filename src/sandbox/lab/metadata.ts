@@ -1,15 +1,23 @@
 import { createServer } from "node:http";
-import type { Instance } from "./emulator.js";
-import { hostnameOf } from "./hypervisor.js";
-import type { Present } from "./inside.js";
+import { hostnameOf, type Instance } from "./emulator.js";
 import { LAB_ADDRESS, METADATA_PORT } from "./settings.js";
 
 const ROLE = "lab";
+const MAC = "02:00:00:00:00:01";
 
-function metadataOf({ id, address, zone, type, image }: Instance, region: string): Map<string, string> {
+interface Present {
+  readonly settings: { readonly region: string };
+  readonly view: { readonly instances: readonly Instance[] };
+}
+
+function metadataOf(
+  { id, address, addresses, account, zone, type, image }: Instance,
+  region: string,
+): Map<string, string> {
   const credentials = {
     Code: "Success",
-    AccessKeyId: "sandbox",
+    // By this the emulator knows the machine, and so its role.
+    AccessKeyId: id,
     SecretAccessKey: "sandbox",
     Token: "sandbox",
     Expiration: new Date(Date.now() + 6 * 3_600_000).toISOString(),
@@ -21,18 +29,20 @@ function metadataOf({ id, address, zone, type, image }: Instance, region: string
     ["meta-data/instance-type", type],
     ["meta-data/local-hostname", hostnameOf(address)],
     ["meta-data/local-ipv4", address],
+    ["meta-data/mac", MAC],
+    [`meta-data/network/interfaces/macs/${MAC}/local-ipv4s`, addresses.join("\n")],
     ["meta-data/placement/availability-zone", zone],
     ["meta-data/placement/region", region],
     ["meta-data/iam/security-credentials/", ROLE],
     [`meta-data/iam/security-credentials/${ROLE}`, JSON.stringify(credentials)],
-    ["dynamic/instance-identity/document", JSON.stringify({ ...identity, imageId: image })],
+    ["dynamic/instance-identity/document", JSON.stringify({ ...identity, imageId: image, accountId: account })],
   ]);
 }
 
 /** IMDSv2 alone. It knows a machine by its address, so it answers no pod, as with a hop limit of 1. */
 export function serveMetadata(present: Present): void {
   createServer(({ method, url = "", headers, socket }, response) => {
-    const instance = present.view.instances.find(({ address }) => address === socket.remoteAddress);
+    const instance = present.view.instances.find(({ address, running }) => running && address === socket.remoteAddress);
     const token = `token-of-${instance?.id}`;
     const lifetime = "x-aws-ec2-metadata-token-ttl-seconds";
     if (!instance) response.writeHead(403).end();

@@ -34,7 +34,7 @@ export interface Settings {
   readonly adminParameter: string;
   readonly podRange: string;
   /** Folders of the node image. `network` has the programs of the network's stand-in. */
-  readonly layers: { readonly system: string; readonly baked: string };
+  readonly layers: { readonly system: string; readonly baked: string; readonly edge: string };
   readonly network: { readonly plugins: string; readonly proxy: string };
   readonly ca: KeyPair;
   /** Every name that the lab serves, with its certificate. */

@@ -21,7 +21,7 @@ export async function settingsFor(
 ): Promise<Settings> {
   const { region, partition } = cluster.aws;
   const own = image.kubernetes[String(cluster.version)] ?? "";
-  const awsHosts = ["ec2", "ssm"].map((service) => `${service}.${region}.${partition.domain}`);
+  const awsHosts = ["ec2", "s3", "ssm"].map((service) => `${service}.${region}.${partition.domain}`);
   const images = { ...before?.images, ...containerImages(image) };
   const folders = {
     ...before?.folders,
@@ -54,7 +54,7 @@ export async function settingsFor(
     cloudPort,
     adminParameter: cluster.names.adminParameter,
     podRange: String(cluster.network.pods),
-    layers: { system: join(image.system, "root"), baked: join(own, "baked") },
+    layers: { system: join(image.system, "root"), baked: join(own, "baked"), edge: join(image.system, "edge") },
     network: { plugins: join(image.system, "network"), proxy: join(own, "network/kube-proxy") },
     ca,
     hosts,

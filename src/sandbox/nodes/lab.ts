@@ -7,6 +7,7 @@ import { bundlePath } from "../../tools/bundles.js";
 import { readIfPresent, writeAtomically } from "../../tools/files.js";
 import type { Address } from "../../tools/kubernetes.js";
 import type { Toolchain } from "../../tools/toolchain.js";
+import type { Ground } from "../ground.js";
 import { type Cgroups, childOf, ownCgroups, peakMemory, recordedCgroups, removeCgroups } from "../lab/cgroups.js";
 import { LAB_FILE, type Settings } from "../lab/settings.js";
 import type { Services } from "../services.js";
@@ -16,16 +17,23 @@ import { SYSTEM_PATH } from "./requirements.js";
 
 const SERVICE = "lab";
 
-function portIn(log: string): number | undefined {
-  const port = /^\{"apiPort":(\d+)\}$/m.exec(log)?.[1];
-  return port ? Number(port) : undefined;
+/** What the lab's keeper prints. `pid` has the router's namespaces. */
+interface Keeper {
+  readonly apiPort: number;
+  readonly pid: number;
+}
+
+function keeperIn(log: string): Keeper | undefined {
+  const line = /^\{"apiPort".*\}$/m.exec(log)?.[0];
+  return line === undefined ? undefined : (JSON.parse(line) as Keeper);
 }
 
 /** The private network in which a sandbox's instances boot, seen from outside. Its program is in `../lab/`. */
-export class Lab {
+export class Lab implements Ground {
+  readonly routesByOwner = true;
   readonly #services: Services;
   readonly #folder: string;
-  #apiPort = 0;
+  #keeper: Keeper | undefined;
   #cgroups: Cgroups | undefined;
 
   constructor(services: Services, sandboxFolder: string) {
@@ -35,7 +43,7 @@ export class Lab {
 
   /** The API's balancer. */
   get address(): Address {
-    return { host: "127.0.0.1", port: this.#apiPort };
+    return { host: "127.0.0.1", port: this.#keeper?.apiPort ?? 0 };
   }
 
   get cgroupVersion(): number | undefined {
@@ -45,7 +53,7 @@ export class Lab {
   /** Finds the one that an earlier command started. */
   async resume(): Promise<boolean> {
     if (!(await this.#services.isRunning(SERVICE))) return false;
-    this.#apiPort = portIn(await this.#services.log(SERVICE)) ?? 0;
+    this.#keeper = keeperIn(await this.#services.log(SERVICE));
     this.#cgroups = await recordedCgroups(this.#folder);
     return true;
   }
@@ -66,8 +74,8 @@ export class Lab {
     const [program = "", ...args] = scoped
       ? ["systemd-run", "--scope", "--quiet", "--collect", "-pDelegate=yes", "-pTasksMax=infinity", ...keeper, "scoped"]
       : keeper;
-    const ready = (log: string): number | undefined =>
-      existsSync(join(this.#folder, LAB_FILE.api)) ? portIn(log) : undefined;
+    const ready = (log: string): Keeper | undefined =>
+      existsSync(join(this.#folder, LAB_FILE.api)) ? keeperIn(log) : undefined;
     const service = { program, args, cwd: this.#folder, env: { PATH: SYSTEM_PATH }, tidies: true, ready };
     await this.#services.start(SERVICE, service, options.signal);
     await this.resume();
@@ -99,6 +107,15 @@ export class Lab {
     const folders = this.#cgroups ? childOf(this.#cgroups, id).folders : [];
     const file = folders.map((folder) => join(folder, "payload/init.scope/cgroup.procs")).find(existsSync);
     return file ? Number.parseInt(readFileSync(file, "utf8"), 10) : undefined;
+  }
+
+  onRouter(): string[] {
+    return ["nsenter", "--net", `--target=${this.#keeper?.pid}`];
+  }
+
+  onMachine(id: string): string[] | undefined {
+    const init = this.initOf(id);
+    return init ? ["nsenter", "--all", `--target=${init}`, "env", "-i", `PATH=${SYSTEM_PATH}`] : undefined;
   }
 
   async peakMemory(): Promise<number | undefined> {

@@ -16,6 +16,8 @@ const SYSTEM_PROGRAMS = {
   unshare: "util-linux",
 };
 
+const KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg";
+
 /** MiB that a machine needs and that the kernel cannot reclaim. */
 const MEMORY = { "control-plane": 600, worker: 150 };
 
@@ -28,18 +30,35 @@ export function hostObstacle(): KeelsonError | undefined {
     return new KeelsonError("Booting nodes needs Linux", "Run it in a Linux virtual machine, or leave --nodes out.");
   if (process.geteuid?.() !== 0)
     return new KeelsonError("Booting nodes needs root", 'Run it with `sudo env "PATH=$PATH" keelson …`.');
-  const missing = Object.entries(SYSTEM_PROGRAMS).filter(
+  const missing = missingPrograms("Booting nodes", SYSTEM_PROGRAMS);
+  if (missing || existsSync(KEYRING)) return missing;
+  return new KeelsonError(
+    `Booting nodes needs ${KEYRING}`,
+    "On Debian or Ubuntu: `apt-get install debian-archive-keyring`.",
+  );
+}
+
+/** `programs` gives the package of each. */
+export function missingPrograms(purpose: string, programs: Readonly<Record<string, string>>): KeelsonError | undefined {
+  const missing = Object.entries(programs).filter(
     ([program]) => !SYSTEM_PATH.split(":").some((folder) => existsSync(join(folder, program))),
   );
   if (missing.length === 0) return undefined;
   return new KeelsonError(
-    `Booting nodes needs ${listOf(missing.map(([program]) => program))}`,
+    `${purpose} needs ${listOf(missing.map(([program]) => program))}`,
     `On Debian or Ubuntu: \`apt-get install ${missing.map(([, name]) => name).join(" ")}\`.`,
   );
 }
 
 /** Why this cluster's machines cannot be booted, if they cannot. */
 export function clusterObstacle(cluster: Cluster): KeelsonError | undefined {
+  if (cluster.eks)
+    return new KeelsonError("EKS's nodes need Amazon's image, so the lab cannot boot them", "Leave --nodes out.");
+  const enterprise = cluster.edges.find(({ edition }) => edition === "enterprise");
+  if (enterprise) {
+    const message = `edges.${enterprise.name} needs HAProxy Enterprise's image, so the lab cannot boot it`;
+    return new KeelsonError(message, "Boot a copy of the file with `edition: community`.");
+  }
   for (const { path, runtime, kubeletVersion, postBoot } of machinesOf(cluster)) {
     const place = path.join(".");
     if (runtime === "cri-o") {
@@ -61,10 +80,12 @@ export function clusterObstacle(cluster: Cluster): KeelsonError | undefined {
 }
 
 /** Too many machines would starve the computer. `booted` of them run already. */
-export function sizeObstacle({ controlPlane, pools }: Cluster, booted = 0): KeelsonError | undefined {
-  const [members, workers] = [controlPlane.members.length, pools.reduce((sum, { min }) => sum + min, 0)];
+export function sizeObstacle({ controlPlane, pools, edges }: Cluster, booted = 0): KeelsonError | undefined {
+  const members = controlPlane?.members.length ?? 0;
+  const workers = pools.reduce((sum, { min }) => sum + min, 0) + edges.flatMap(({ sides }) => sides).length;
   const needed = members * MEMORY["control-plane"] + workers * MEMORY.worker;
-  const watchers = (members + workers) * WATCHERS;
+  // A drill or a roll adds one machine for a while.
+  const watchers = (members + workers + 1) * WATCHERS;
   const limit = Number(readFileSync("/proc/sys/fs/inotify/max_user_instances", "utf8"));
   if (watchers > limit) {
     return new KeelsonError(

@@ -31,14 +31,14 @@ const kmsKey = matching(
 
 export const aws = z.strictObject({
   region: key(region, "The region."),
-  zones: key(filledList(zone), "Availability zones. Each gets a private and a public subnet."),
+  zones: key(filledList(zone), "Availability zones; EKS needs two. Each gets a private and a public subnet."),
   nat: option(
     word("single", "per-zone", "none"),
     "How private subnets reach the internet. With `none`, every machine needs a public address. Default: `single`.",
   ),
   tags: option(z.record(z.string(), text), "Tags for every resource."),
-  keyName: option(keyName, "An EC2 key pair for every machine. Default: none."),
-  sshKeys: option(z.array(text), "Public SSH keys for the default user of every machine."),
+  keyName: option(keyName, "An EC2 key pair for every node. Default: none."),
+  sshKeys: option(z.array(text), "Public SSH keys for the default user of every node."),
   sshCidrs: option(z.array(cidr), "Who may reach port 22. Default: nobody; Session Manager gives a shell."),
   diskKmsKey: option(kmsKey, "The key that encrypts disks: an ARN, id or alias. Default: the account's EBS key."),
 });

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { chartValues } from "./chart-values.js";
-import { dnsLabel, key, matching, option } from "./values.js";
+import { byName, dnsLabel, key, matching, option } from "./values.js";
 
 const chart = z.strictObject({
   repository: option(
@@ -24,7 +24,7 @@ const chart = z.strictObject({
 });
 
 /** Helm allows a release's name 53 characters. */
-export const charts = z.record(dnsLabel(53) as z.ZodMiniType<string, string> & z.core.$ZodRecordKey, chart);
+export const charts = byName(53, chart);
 
 export type ChartSpec = z.output<typeof chart>;
 

@@ -1,10 +1,14 @@
 import * as z from "zod/mini";
 import { chartValues } from "./chart-values.js";
-import { flag, option, scalarOrMapping, version, word } from "./values.js";
+import { dnsLabel, flag, option, scalarOrMapping, version, word } from "./values.js";
 
 const ingress = z.strictObject({
   default: option(flag, "Whether it serves Ingresses that name no class. Default: false."),
-  mode: option(word("shared", "dedicated"), "One Service for all Ingresses, or one for each. Default: `dedicated`."),
+  mode: option(
+    word("shared", "dedicated"),
+    "One Service for all Ingresses, or one for each. Default: `shared` with `edge`, else `dedicated`.",
+  ),
+  edge: option(dnsLabel(40), "The edge that publishes it, on ports 80 and 443. Default: none."),
   enforceHttps: option(flag, "Redirects HTTP to HTTPS for hosts that have TLS. Default: true."),
 });
 

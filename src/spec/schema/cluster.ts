@@ -1,10 +1,12 @@
 import * as z from "zod/mini";
 import { quote } from "../../words.js";
 import { Invalid } from "../problems.js";
+import { DISTRIBUTIONS } from "./applicable.js";
 import { aws } from "./aws.js";
 import { charts } from "./charts.js";
 import { cilium } from "./cilium.js";
 import { controlPlane } from "./control-plane.js";
+import { edges } from "./edges.js";
 import { linkerd } from "./linkerd.js";
 import { api, network } from "./network.js";
 import { pools } from "./pools.js";
@@ -19,8 +21,6 @@ const formatVersion = scalar<1, 1>("1", { type: "integer", enum: [1] }, (spellin
         "Write `version: 1`, or use a newer Keelson. The Kubernetes version goes in kubernetes.version.",
       ),
 );
-
-export const DISTRIBUTIONS = ["kubeadm"] as const;
 
 const kubernetes = z.strictObject({
   distribution: key(word(...DISTRIBUTIONS), "What forms the cluster."),
@@ -37,6 +37,7 @@ export const clusterSchema = z.strictObject({
   network: option(network, "Address ranges. They may not overlap."),
   controlPlane: option(controlPlane, "The machines that run the API and etcd."),
   pools: option(pools, "Groups of worker nodes, by name."),
+  edges: option(edges, "HAProxy machines that serve Services of `type: LoadBalancer`, by name."),
   cilium: option(cilium, "The pod network. It is always installed."),
   linkerd: option(linkerd, "The service mesh. Settings turn it on. Default: false."),
   charts: option(charts, "Your own Helm releases, by name."),

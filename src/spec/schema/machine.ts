@@ -2,12 +2,18 @@ import * as z from "zod/mini";
 import { Invalid } from "../problems.js";
 import { lowerCase, option, scalar, size, text, wholeNumber, word } from "./values.js";
 
-export const disk = z.strictObject({
-  size: option(size, "The root disk's size. Default: `30Gi`."),
-  type: option(word("gp3", "gp2", "io1", "io2"), "The EBS volume type. Default: `gp3`."),
-  iops: option(wholeNumber(1, 1_000_000), "Provisioned IOPS. Required for io1 and io2. Default for gp3: 3000."),
-  throughput: option(wholeNumber(1, 100_000), "MiB/s, for gp3. Default: 125."),
-});
+export const diskOf = (defaultSize: string) =>
+  z.strictObject({
+    size: option(size, `The root disk's size. Default: \`${defaultSize}\`.`),
+    type: option(
+      word("gp3", "gp2", "io1", "io2"),
+      "The EBS volume type. Default: `gp3`, and `gp2` in Wavelength and Local Zones.",
+    ),
+    iops: option(wholeNumber(1, 1_000_000), "Provisioned IOPS. Required for io1 and io2. Default for gp3: 3000."),
+    throughput: option(wholeNumber(1, 100_000), "MiB/s, for gp3. Default: 125."),
+  });
+
+export const disk = diskOf("30Gi");
 
 export const url = scalar("a URL", { type: "string", format: "uri" }, (spelling) =>
   /^https?:\/\/[!-~]+$/.test(spelling.trim()) && URL.canParse(spelling)

@@ -4,7 +4,7 @@ import { Invalid } from "../problems.js";
 import { imageId, instanceType, keyName, zone } from "./aws.js";
 import { disk, POST_BOOT, postBoot } from "./machine.js";
 import {
-  dnsLabel,
+  byName,
   filledList,
   flag,
   key,
@@ -52,13 +52,22 @@ const pool = z.strictObject({
   ),
   capacity: option(word("on-demand", "spot"), "How the machines are bought. Default: `on-demand`."),
   instanceTypes: key(filledList(instanceType), "Types of one architecture. On-demand pools try them in this order."),
-  zones: option(filledList(zone), "Some of `aws.zones`. Default: all of them."),
+  zones: option(
+    filledList(zone),
+    "Some of `aws.zones`, or Local Zones, or one Wavelength zone. Default: all of `aws.zones`.",
+  ),
   manager: option(word("auto-scaling", "spot-fleet"), "What keeps the pool at its size. Default: `auto-scaling`."),
-  image: option(imageId, "An AMI based on Ubuntu or Debian. Default: Ubuntu 24.04 for the types' architecture."),
+  image: option(
+    imageId,
+    "An AMI based on Ubuntu or Debian, or for EKS on its AL2023. Default: Ubuntu 24.04, or that AL2023.",
+  ),
   disk: option(disk, "The root disk."),
   labels: option(z.record(z.string(), text), "Node labels. Nodes also get `keelson/pool` and `keelson/capacity`."),
   taints: option(z.array(taint), "Node taints, each `key=value:Effect` or `key:Effect`."),
-  publicIp: option(flag, "Puts the machines in the public subnets, with public addresses. Default: false."),
+  publicIp: option(
+    flag,
+    "Puts the machines in the public subnets, with public or carrier addresses. Default: only in Wavelength and Local Zones.",
+  ),
   keyName: option(keyName, "An EC2 key pair, in place of `aws.keyName`."),
   sshKeys: option(z.array(text), "Public SSH keys, in place of `aws.sshKeys`."),
   postBoot: option(postBoot, POST_BOOT),
@@ -68,6 +77,6 @@ const pool = z.strictObject({
 });
 
 /** A pool's name is also the value of a label. */
-export const pools = z.record(dnsLabel(63) as z.ZodMiniType<string, string> & z.core.$ZodRecordKey, pool);
+export const pools = byName(63, pool);
 
 export type PoolSpec = z.output<typeof pool>;

@@ -134,6 +134,11 @@ export const version = scalar("a version", { type: ["string", "number"] }, (spel
 
 export const DNS_LABEL = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
 
+/** A mapping whose keys are DNS labels. */
+export function byName<T extends z.ZodMiniType>(longest: number, item: T) {
+  return z.record(dnsLabel(longest) as z.ZodMiniType<string, string> & z.core.$ZodRecordKey, item);
+}
+
 export function dnsLabel(longest: number): Value<string> {
   const json = { type: "string", pattern: DNS_LABEL.source, maxLength: longest };
   return scalar("a name", json, (spelling) => {

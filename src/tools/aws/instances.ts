@@ -12,10 +12,13 @@ import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
 /** An instance of a cluster. */
 export interface Machine {
   readonly id: string;
-  /** Absent on the control plane. */
+  /** Only on a worker. */
   readonly pool?: string;
   /** The number of a control-plane machine. */
   readonly member?: number;
+  /** On a machine of an edge, with which one of the two it is. */
+  readonly edge?: string;
+  readonly side?: string;
   readonly state: string;
   readonly type: string;
   readonly zone: string;
@@ -50,6 +53,8 @@ export class Instances {
           id: instance.InstanceId ?? "",
           pool: tags[TAG.pool],
           member: tags[TAG.member] ? Number(tags[TAG.member]) : undefined,
+          edge: tags[TAG.edge],
+          side: tags[TAG.side],
           state: instance.State?.Name ?? "",
           type: instance.InstanceType ?? "",
           zone: instance.Placement?.AvailabilityZone ?? "",

@@ -1,14 +1,12 @@
 import * as ec2 from "@aws-sdk/client-ec2";
 import { GetRoleCommand, IAMClient } from "@aws-sdk/client-iam";
 import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants } from "@aws-sdk/client-kms";
-import { ubuntuParameter } from "../../catalog/images.js";
 import { type AccountFacts, type ImageFacts, Unanswered, type ZoneFacts } from "../../checks/account-facts.js";
-import { type Cluster, machinesOf } from "../../cluster/model.js";
+import { type Cluster, hardwareOf, machinesOf } from "../../cluster/model.js";
 import { messageOf } from "../../errors.js";
 import { type AwsAccess, collect, unless } from "./client.js";
 import { accountOf } from "./identity.js";
-import { Parameters } from "./parameters.js";
-
+import { currentImage } from "./images.js";
 /** Reads what only the account knows. One look-up that is refused does not stop the others. */
 export async function lookUpAccount(access: AwsAccess, cluster: Cluster): Promise<AccountFacts> {
   const account = await accountOf(access);
@@ -16,7 +14,7 @@ export async function lookUpAccount(access: AwsAccess, cluster: Cluster): Promis
   const [zones, offerings, images, keyPairs, diskKey, missingServiceRoles] = await Promise.all([
     answer(lookUpZones(client)),
     answer(lookUpOfferings(client, cluster)),
-    answer(lookUpImages(client, new Parameters(access), cluster)),
+    answer(lookUpImages(client, access, cluster)),
     answer(lookUpKeyPairs(client, cluster)),
     answer(lookUpDiskKey(client, new KMSClient(access), cluster)),
     answer(lookUpServiceRoles(new IAMClient(access), cluster)),
@@ -48,19 +46,21 @@ async function lookUpZones(client: ec2.EC2Client): Promise<Map<string, ZoneFacts
   const command = new ec2.DescribeAvailabilityZonesCommand({ AllAvailabilityZones: true });
   const { AvailabilityZones = [] } = await client.send(command);
   return new Map(
-    AvailabilityZones.map(({ ZoneName = "", State, OptInStatus, GroupName = "" }) => [
+    AvailabilityZones.map(({ ZoneName = "", ZoneId = "", State, OptInStatus, GroupName = "", NetworkBorderGroup }) => [
       ZoneName,
       {
         usable: State === "available" || State === "information",
         optedIn: OptInStatus !== "not-opted-in",
         group: GroupName,
+        id: ZoneId,
+        borderGroup: NetworkBorderGroup,
       },
     ]),
   );
 }
 
 async function lookUpOfferings(client: ec2.EC2Client, cluster: Cluster): Promise<Map<string, Set<string>>> {
-  const types = [...new Set(machinesOf(cluster).flatMap(({ instanceTypes }) => instanceTypes))];
+  const types = [...new Set(hardwareOf(cluster).flatMap(({ instanceTypes }) => instanceTypes))];
   const offerings = new Map(types.map((type) => [type, new Set<string>()]));
   // A request takes at most 200 filter values.
   while (types.length > 0) {
@@ -75,13 +75,13 @@ async function lookUpOfferings(client: ec2.EC2Client, cluster: Cluster): Promise
 
 async function lookUpImages(
   client: ec2.EC2Client,
-  parameters: Parameters,
+  access: AwsAccess,
   cluster: Cluster,
 ): Promise<Map<string, ImageFacts>> {
-  const wanted = new Map(machinesOf(cluster).map(({ image }) => [image.id ?? image.architecture, image]));
+  const wanted = new Map(hardwareOf(cluster).map(({ image }) => [image.id ?? image.stock.key, image]));
   const images = new Map<string, ImageFacts>();
   for (const [key, image] of wanted) {
-    const id = image.id ?? (await parameters.get(ubuntuParameter(image.architecture)));
+    const id = image.id ?? (await currentImage(access, image.stock));
     if (!id) continue;
     const query = { Filters: [{ Name: "image-id", Values: [id] }], IncludeDeprecated: true };
     const [found] = (await client.send(new ec2.DescribeImagesCommand(query))).Images ?? [];

@@ -1,25 +1,20 @@
 #!/bin/bash
-# Turns a new machine into a node. cloud-init runs it once.
+# Turns a new machine into a node. It runs once.
 set -euo pipefail
 exec > >(tee -a /var/log/keelson-boot.log) 2>&1
 
 # shellcheck source=common.sh
 . /opt/keelson/common.sh
-# shellcheck source=install.sh
-. /opt/keelson/install.sh
+# It has install_node, enter_cluster, find_node and report.
 # shellcheck source=/dev/null
 . "/opt/keelson/$ROLE.sh"
-
-as_node() { kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 10s "$@"; }
-
-report() { as_node annotate --overwrite node "$INSTANCE_ID" "$BOOT_ANNOTATION=$1"; }
 
 on_exit() {
   local status=$?
   ((status != 0)) || return 0
   reason=${reason:-"$stage ended with status $status"}
   echo "$BOOT_FAILED: $reason"
-  if [[ -e /etc/kubernetes/kubelet.conf ]]; then report "failed: $reason" || true; fi
+  report "failed: $reason" || true
 }
 
 download_step() {
@@ -54,8 +49,8 @@ stage="joining the cluster"
 retry 120 "read the instance's identity" metadata instance-id >/dev/null
 INSTANCE_ID=$(metadata instance-id)
 enter_cluster
-# kubeadm is done a moment before the kubelet has made the Node.
-retry 300 "find this machine's Node" as_node get node "$INSTANCE_ID" --output name
+# The kubelet makes the Node a moment after it has its credentials.
+retry 300 "find this machine's Node" find_node
 run_post_boot
 retry 300 "mark the node as booted" report "done"
 log "done"

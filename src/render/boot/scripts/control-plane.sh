@@ -1,4 +1,6 @@
 # shellcheck shell=bash
+# shellcheck source=kubeadm.sh
+. /opt/keelson/kubeadm.sh
 
 PKI=/etc/kubernetes/pki
 

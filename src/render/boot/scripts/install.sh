@@ -1,24 +1,16 @@
 # shellcheck shell=bash
 # Installs the runtime and Kubernetes, unless the image has them.
+# shellcheck source=apt.sh
+. /opt/keelson/apt.sh
 
-apt_install() {
-  export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l
-  apt-get -q update
-  apt-get -qy -o DPkg::Lock::Timeout=120 -o Dpkg::Options::=--force-confold \
-    --no-install-recommends --allow-downgrades --allow-change-held-packages install "$@"
-}
+# Otherwise gVisor misreads the kubelet's cgroup names, and its pods have no limits.
+RUNSC_SETTINGS=$'[runsc_config]\nsystemd-cgroup = "true"'
 
 # add_repository NAME KEY_URL SOURCE...
 add_repository() {
   curl --fail --silent --show-error --location --max-time 60 --create-dirs --output "/etc/apt/keyrings/$1.asc" "$2"
   chmod 755 /etc/apt/keyrings
   echo "deb [signed-by=/etc/apt/keyrings/$1.asc] ${*:3}" >"/etc/apt/sources.list.d/$1.list"
-}
-
-has() { command -v "$1" >/dev/null; }
-
-install_tools() {
-  if ! has curl || ! has jq || ! has openssl; then apt_install ca-certificates curl jq openssl; fi
 }
 
 # kubeadm must match the cluster, even where the kubelet is older. Each minor has a repository of its own.
@@ -30,7 +22,8 @@ install_kubernetes() {
     url=https://pkgs.k8s.io/core:/stable:/v$series/deb/
     add_repository "kubernetes-$series" "${url}Release.key" "$url" /
   done
-  apt_install "kubeadm=$KUBERNETES_VERSION-*" "kubectl=$KUBERNETES_VERSION-*" "kubelet=$KUBELET_VERSION-*"
+  # Up to 1.31 kubeadm demands conntrack, and the last packages of that minor no longer bring it.
+  apt_install conntrack "kubeadm=$KUBERNETES_VERSION-*" "kubectl=$KUBERNETES_VERSION-*" "kubelet=$KUBELET_VERSION-*"
   apt-mark hold kubeadm kubectl kubelet
 }
 
@@ -67,7 +60,15 @@ END
   fi
   if [[ $GVISOR == true ]] && ! grep -q 'runtimes\.runsc' "$config"; then
     grep -Eq '^\s*version\s*=\s*2' "$config" || plugin=io.containerd.cri.v1.runtime
-    printf '\n[plugins."%s".containerd.runtimes.runsc]\nruntime_type = "io.containerd.runsc.v1"\n' "$plugin" >>"$config"
+    echo "$RUNSC_SETTINGS" >/etc/containerd/runsc.toml
+    cat >>"$config" <<END
+
+[plugins."$plugin".containerd.runtimes.runsc]
+runtime_type = "io.containerd.runsc.v1"
+[plugins."$plugin".containerd.runtimes.runsc.options]
+TypeUrl = "io.containerd.runsc.v1.options"
+ConfigPath = "/etc/containerd/runsc.toml"
+END
   fi
   [[ $(<"$config") == "$before" ]] || systemctl restart containerd
   systemctl enable --now containerd
@@ -83,7 +84,7 @@ install_cri-o() {
     runsc=$(command -v runsc)
     shim=$(command -v containerd-shim-runsc-v1)
     mkdir -p /etc/crio/crio.conf.d
-    printf 'binary_name = "%s"\ngrouping = true\n' "$runsc" >/etc/crio/runsc.toml
+    printf 'binary_name = "%s"\ngrouping = true\n%s\n' "$runsc" "$RUNSC_SETTINGS" >/etc/crio/runsc.toml
     cat >/etc/crio/crio.conf.d/50-gvisor.conf <<END
 [crio.runtime.runtimes.runsc]
 runtime_type = "vm"

@@ -1,4 +1,6 @@
 # shellcheck shell=bash
+# shellcheck source=kubeadm.sh
+. /opt/keelson/kubeadm.sh
 
 join_as_worker() {
   undo_last_attempt

@@ -11,7 +11,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
-from . import account, fleets, lab, machines, network
+from . import account, addresses, buckets, calls, eks, fleets, lab, machines, network
 from .egress import EgressTrap
 from .retries import once
 
@@ -20,13 +20,24 @@ LOOPBACK = "127.0.0.1"
 
 def application(trap: EgressTrap) -> WSGIApplication:
     """moto, with Keelson's own endpoints under /_keelson/."""
-    moto = once(DomainDispatcherApplication(create_backend_app))
+    moto = DomainDispatcherApplication(create_backend_app)
+
+    @once
+    def aws(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if trap.catches(environ):
+            return Response(status=403)(environ, start_response)
+        service, operation = calls.record(environ)
+        answer: WSGIApplication = eks.serve(Request(environ), operation) if service == "eks" else moto
+        return answer(environ, start_response)
+
     # moto's dictionaries are not safe against the provider's parallel requests.
     turn = threading.Lock()
 
     endpoints: dict[str, Callable[[Request], object]] = {
         "/_keelson/seed": lambda request: account.seed(json.loads(request.get_data())),
         "/_keelson/census": lambda request: account.census(request.args["region"]),
+        "/_keelson/authenticate": eks.review_token,
+        "/_keelson/calls": lambda _: calls.CALLS,
         "/_keelson/egress": lambda _: trap.attempts,
         "/_keelson/lab": lambda request: lab.view(json.loads(request.get_data())),
     }
@@ -35,9 +46,9 @@ def application(trap: EgressTrap) -> WSGIApplication:
         endpoint = endpoints.get(environ["PATH_INFO"])
         with turn:
             if not endpoint:
-                return list(moto(environ, start_response))
+                return list(aws(environ, start_response))
             try:
-                response = Response(json.dumps(endpoint(Request(environ))))
+                response = Response(json.dumps(endpoint(Request(environ))), mimetype="application/json")
             except Exception:  # noqa: BLE001 (the caller shows it)
                 response = Response(traceback.format_exc(), status=500)
         return response(environ, start_response)
@@ -47,7 +58,7 @@ def application(trap: EgressTrap) -> WSGIApplication:
 
 def main() -> None:
     """Runs until it is killed."""
-    for module in (account, fleets, machines, network):
+    for module in (account, addresses, buckets, fleets, machines, network):
         module.install()
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     trap = EgressTrap(LOOPBACK)

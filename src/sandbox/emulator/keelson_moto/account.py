@@ -1,5 +1,7 @@
 """What an account holds before Keelson comes, and a count of what it holds afterwards."""
 
+import json
+from base64 import b64encode
 from datetime import UTC, datetime
 from typing import TypedDict
 
@@ -11,17 +13,32 @@ from moto.ec2.models.amis import Ami
 from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend, Zone
 from moto.ec2.responses import EC2Response
 from moto.elbv2.models import elbv2_backends
-from moto.iam.models import iam_backends
+from moto.iam.aws_managed_policies import aws_managed_policies_data
+from moto.iam.models import AWSManagedPolicy, iam_backends
 from moto.kms.models import kms_backends
+from moto.logs.models import logs_backends
 from moto.s3.models import s3_backends
 from moto.ssm.models import Parameter, SimpleSystemManagerBackend, ssm_backends
 from moto.utilities.utils import get_partition
 
+from . import eks
 from .patching import replace
 
 UBUNTU = "/aws/service/canonical/ubuntu/server/24.04/stable/current/{}/hvm/ebs-gp3/ami-id"
 UBUNTU_IMAGES = {"x86_64": "ami-00000000000a3d640", "arm64": "ami-00000000000a23640"}
-PUBLIC_PARAMETERS = {UBUNTU.format("amd64"): UBUNTU_IMAGES["x86_64"], UBUNTU.format("arm64"): UBUNTU_IMAGES["arm64"]}
+EKS = "/aws/service/eks/optimized-ami/1.{}/amazon-linux-2023/{}/{}/recommended/image_id"
+# By id: the parameter that names it, and its architecture.
+EKS_IMAGES = {
+    f"ami-00000000000e{minor}{kind}{bits}0": (EKS.format(minor, architecture, variant), architecture)
+    for minor in range(31, 37)
+    for kind, variant in enumerate(["standard", "nvidia"])
+    for bits, architecture in enumerate(UBUNTU_IMAGES)
+}
+PUBLIC_PARAMETERS = {
+    UBUNTU.format("amd64"): UBUNTU_IMAGES["x86_64"],
+    UBUNTU.format("arm64"): UBUNTU_IMAGES["arm64"],
+} | {parameter: image for image, (parameter, _) in EKS_IMAGES.items()}
+HAPROXY_IMAGE = "ami-000000000004a9ee0"
 
 
 class Bucket(TypedDict):
@@ -32,10 +49,12 @@ class Bucket(TypedDict):
 
 
 class Seed(TypedDict):
-    """What a cluster file takes for granted. `images` gives each id's architecture."""
+    """What a cluster file takes for granted. `zones` gives each name's kind, and `images` each id's architecture."""
 
     region: str
-    zones: list[str]
+    zones: dict[str, str]
+    eksCa: str | None
+    policies: list[str]
     images: dict[str, str]
     keyPairs: list[str]
     diskKey: str | None
@@ -64,7 +83,7 @@ def keep_a_default_disk_key() -> None:
 
 
 def serve_public_parameters() -> None:
-    """AWS serves Canonical's public parameters in every region. Any other path is still not found."""
+    """AWS serves Canonical's and EKS's public parameters in every region. Any other path is still not found."""
     original = SimpleSystemManagerBackend.get_parameter
 
     def get_parameter(self: SimpleSystemManagerBackend, name: str) -> Parameter | None:
@@ -82,14 +101,24 @@ def seed(wanted: Seed) -> None:
     region = wanted["region"]
     zones = RegionsAndZonesBackend.zones.setdefault(region, [])
     for name in sorted(set(wanted["zones"]) - {zone.name for zone in zones}):
-        zones.append(Zone(name=name, region_name=region, zone_id=f"{region}-az{len(zones) + 1}"))
+        zones.append(Zone(name, region, f"{region}-az{len(zones) + 1}", f"{wanted['zones'][name]}-zone"))
+    if wanted["eksCa"]:
+        eks.AUTHORITY["data"] = b64encode(wanted["eksCa"].encode()).decode()
+    for arn in wanted["policies"]:
+        seed_policy(region, arn)
 
     ec2 = ec2_backends[ACCOUNT][region]
-    for image, architecture in ({image: name for name, image in UBUNTU_IMAGES.items()} | wanted["images"]).items():
+    stock = {image: name for name, image in UBUNTU_IMAGES.items()} | {HAPROXY_IMAGE: "x86_64"}
+    stock |= {image: architecture for image, (_, architecture) in EKS_IMAGES.items()}
+    for image, architecture in (stock | wanted["images"]).items():
         if image not in ec2.amis:
             ec2.amis[image] = Ami(
                 ec2, image, name=image, architecture=architecture, root_device_type="ebs", region_name=zones[0].name
             )
+    for image in EKS_IMAGES:
+        ec2.amis[image].root_device_name = "/dev/xvda"
+    ec2.amis[HAPROXY_IMAGE].name = "hapee-ubuntu-noble-amd64-hvm-3.0r1-20250101"
+    ec2.amis[HAPROXY_IMAGE].owner_id = "679593333241"
     for name in set(wanted["keyPairs"]) - set(ec2.key_pairs):
         ec2.create_key_pair(name, "ed25519", {})
     if wanted["diskKey"]:
@@ -98,6 +127,16 @@ def seed(wanted: Seed) -> None:
         s3 = s3_backends[ACCOUNT][get_partition(region)]
         if bucket["name"] not in s3.buckets:
             s3.create_bucket(bucket["name"], bucket["region"])
+
+
+def seed_policy(region: str, arn: str) -> None:
+    """One of AWS's must be among those that moto knows. Loading them all would slow every start."""
+    iam = iam_backends[ACCOUNT][get_partition(region)]
+    name = arn.rpartition("/")[2]
+    known = json.loads(aws_managed_policies_data)
+    if ":iam::aws:" in arn and name in known:
+        policy = AWSManagedPolicy.from_data(name, ACCOUNT, region, known[name])
+        iam.managed_policies.setdefault(policy.arn, policy)
 
 
 def seed_key(region: str, name: str) -> None:
@@ -124,6 +163,8 @@ def census(region: str) -> dict[str, list[str]]:
         "vpc": list(ec2.vpcs),
         "subnet": [subnet for zone in ec2.subnets.values() for subnet in zone],
         "internet gateway": list(ec2.internet_gateways),
+        "carrier gateway": list(ec2.carrier_gateways),
+        "endpoint": [endpoint.id for endpoint in ec2.vpc_end_points.values() if endpoint.state != "deleted"],
         "NAT gateway": [nat.id for nat in ec2.nat_gateways.values() if nat.state != "deleted"],
         "address": [address.allocation_id for address in ec2.addresses if address.allocation_id],
         # A VPC brings one of each of these two along.
@@ -140,5 +181,9 @@ def census(region: str) -> dict[str, list[str]]:
         "role": [role.name for role in iam.roles.values()],
         "instance profile": [profile.name for profile in iam.instance_profiles.values()],
         "parameter": [name for name, versions in dict.items(ssm_backends[ACCOUNT][region]._parameters) if versions],
+        "EKS cluster": [name for name, cluster in eks.CLUSTERS.items() if cluster.region == region],
+        "key": [key.id for key in kms_backends[ACCOUNT][region].keys.values() if key.key_state != "PendingDeletion"],
+        "log group": list(logs_backends[ACCOUNT][region].groups),
+        "bucket": [bucket.name for bucket in buckets],
         "object": [f"{bucket.name}/{key}" for bucket in buckets for key in bucket.keys],
     }

@@ -1,6 +1,8 @@
 """A proxy that lets nothing through, and remembers what was asked of it."""
 
+import re
 from socketserver import StreamRequestHandler, ThreadingTCPServer
+from wsgiref.types import WSGIEnvironment
 
 
 class EgressTrap(ThreadingTCPServer):
@@ -18,3 +20,10 @@ class EgressTrap(ThreadingTCPServer):
                 self.wfile.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
 
         super().__init__((host, 0), Refuse)
+
+    def catches(self, environ: WSGIEnvironment) -> bool:
+        """Plain HTTP has the emulator for its proxy, because S3 Control puts the account before the endpoint's name."""
+        foreign = re.match(r"http://(?!\d{12}\.127\.0\.0\.1:)", environ["RAW_URI"]) is not None
+        if foreign:
+            self.attempts.append(f"{environ['REQUEST_METHOD']} {environ['RAW_URI']}")
+        return foreign

@@ -5,9 +5,11 @@ from typing import TypedDict
 from moto.autoscaling.models import autoscaling_backends
 from moto.core.models import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.ec2.models import ec2_backends
+from moto.ec2.models.instances import Instance
 from moto.elbv2.models import FakeAction, elbv2_backends
 from moto.ssm.models import ssm_backends
 
+from .addresses import addresses_of
 from .fleets import maintain
 
 
@@ -30,13 +32,16 @@ def view(question: Question) -> dict[str, object]:
         elb.notify_terminate_instances(ended)
         maintain(ec2)
 
-    admin = ssm_backends[ACCOUNT][region].get_parameter(question["adminParameter"])
+    admin = ssm_backends[ACCOUNT][region].get_parameter(question["adminParameter"] or "/none")
     return {
         "instances": [
             {
                 "id": instance.id,
                 "running": instance.state == "running",
                 "address": instance.private_ip,
+                "addresses": addresses_of(instance.nics[0]),
+                "edge": edge_of(instance),
+                "account": ACCOUNT,
                 "zone": instance.placement.zone,
                 "type": instance.instance_type,
                 "image": instance.image_id,
@@ -56,6 +61,12 @@ def view(question: Question) -> dict[str, object]:
         ],
         "kubeconfig": admin and admin.decrypt(admin.value),
     }
+
+
+def edge_of(instance: Instance) -> dict[str, str] | None:
+    """Which machine of which edge it is, if any."""
+    tags = {tag["key"]: tag["value"] for tag in instance.get_tags()}
+    return {"name": tags["keelson/edge"], "side": tags["keelson/side"]} if "keelson/side" in tags else None
 
 
 def targets(region: str, actions: list[FakeAction]) -> list[str]:

@@ -5,12 +5,16 @@ from copy import deepcopy
 from moto.autoscaling.models import FakeAutoScalingGroup
 from moto.autoscaling.responses import AutoScalingResponse
 from moto.core.responses import ActionResult
+from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.instances import Instance, InstanceState
 from moto.ec2.responses.instances import InstanceResponse
 from moto.ec2.responses.launch_templates import LaunchTemplates
 from moto.ec2.utils import parse_user_data
 
 from .patching import replace
+
+# The interfaces that instances were given.
+LASTING: set[str] = set()
 
 
 def install() -> None:
@@ -23,6 +27,7 @@ def install() -> None:
     keep_one_root_disk()
     keep_disk_speeds()
     delete_interfaces_with_instances()
+    launch_on_lasting_interfaces()
 
 
 def keep_template_tags_apart() -> None:
@@ -147,13 +152,42 @@ def keep_disk_speeds() -> None:
 
 
 def delete_interfaces_with_instances() -> None:
-    """On AWS, the interface that a launch makes is deleted with its instance."""
+    """On AWS, the interface that a launch makes is deleted with its instance. One that it was given is set free."""
     original = Instance.terminate
 
     def terminate(self: Instance) -> InstanceState:
         state = original(self)
         for interface in self.nics.values():
-            self.ec2_backend.enis.pop(interface.id, None)
+            if interface.id in LASTING:
+                interface.instance = interface.attachment_id = interface.device_index = None
+                interface.status = "available"
+            else:
+                self.ec2_backend.enis.pop(interface.id, None)
+        for address in self._private_ips if self.subnet_id else []:
+            self.ec2_backend.get_subnet(self.subnet_id).del_subnet_ip(address)
         return state
 
     replace(Instance, terminate)
+
+
+def launch_on_lasting_interfaces() -> None:
+    """An instance that is given an interface is in that one's zone and groups. It can be monitored in detail."""
+    original = InstanceResponse.run_instances
+
+    def run_instances(self: InstanceResponse) -> ActionResult:
+        given = [
+            one["NetworkInterfaceId"] for one in self._get_param("NetworkInterfaces", []) if "NetworkInterfaceId" in one
+        ]
+        LASTING.update(given)
+        for interface in map(self.ec2_backend.get_network_interface, given):
+            if interface.instance:
+                raise EC2ClientError("InvalidNetworkInterface.InUse", f"{interface.id} is in use")
+        answer = original(self)
+        for instance in next(reversed(self.ec2_backend.reservations.values())).instances:
+            instance.monitoring_state = "enabled" if self._get_param("Monitoring.Enabled") else "disabled"
+            if given:
+                instance.security_groups = list(instance.nics[0]._group_set)
+                instance._placement.zone = instance.nics[0].subnet.availability_zone
+        return answer
+
+    replace(InstanceResponse, run_instances)

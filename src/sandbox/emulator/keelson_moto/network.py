@@ -1,8 +1,10 @@
 """Security group rules and NAT gateways."""
 
+from moto.core.responses import ActionResult
 from moto.ec2.models.nat_gateways import NatGateway, NatGatewayBackend
 from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.ec2.responses.nat_gateways import NatGateways
+from moto.ec2.responses.security_groups import SecurityGroups
 
 from .patching import replace
 
@@ -12,6 +14,20 @@ def install() -> None:
     describe_rules_between_groups()
     describe_gateways_as_zonal()
     delete_interfaces_with_gateways()
+    accept_protocols_without_ports()
+
+
+def accept_protocols_without_ports() -> None:
+    """A rule for a protocol other than TCP, UDP or ICMP needs no ports, and AWS reports them as -1."""
+    original = SecurityGroups.authorize_security_group_ingress
+
+    def authorize_security_group_ingress(self: SecurityGroups) -> ActionResult:
+        for permission in self._get_param("IpPermissions", []):
+            if permission["IpProtocol"].isdigit():
+                permission.update({"FromPort": -1, "ToPort": -1})
+        return original(self)
+
+    replace(SecurityGroups, authorize_security_group_ingress)
 
 
 def describe_rules_between_groups() -> None:

@@ -29,7 +29,7 @@ install -D -m 644 "${0%/*}/kubelet.service" scratch/kubelet/usr/lib/systemd/syst
 install -D -m 644 "${0%/*}/kubeadm.service" scratch/kubeadm/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf
 package kubeadm "$SERVER/kubeadm" libc6
 package kubectl "$CLIENT/kubectl" libc6
-package kubelet "$SERVER/kubelet" "conntrack, iptables, mount, util-linux"
+package kubelet "$SERVER/kubelet" "iptables, mount, util-linux"
 install -D -t network "$SERVER/kube-proxy"
 
 for component in kube-apiserver kube-controller-manager kube-scheduler; do
@@ -47,6 +47,6 @@ echo 'deb [signed-by=/etc/apt/keyrings/lab.asc] file:/out/scratch/debian ./' >mn
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin mnt/usr/sbin/policy-rc.d
 apt_in mnt -o APT::Sandbox::User=root update
 packages=(packages/*.deb)
-apt_in mnt -o APT::Sandbox::User=root install containerd jq "${packages[@]/#//out/}"
+apt_in mnt -o APT::Sandbox::User=root install conntrack containerd jq "${packages[@]/#//out/}"
 rm -rf mnt/etc/apt/sources.list mnt/usr/sbin/policy-rc.d mnt/var/lib/apt/lists/*
 unmount

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Builds the part of the node image that every Kubernetes version shares:
 #   root/     Debian with cloud-init, and with neither a container runtime nor Kubernetes
-#   tools/    a layer on it, with what the builds need
+#   tools/    a layer on it, with what the builds need; edge/ is one with Node.js
 #   debian/   the packages that a boot may ask Debian for; gvisor/ has gVisor's
 #   network/  the CNI plugins
 #   images/   container images
@@ -23,8 +23,8 @@ apt_in root install systemd systemd-sysv dbus cloud-init openssh-client ca-certi
   iproute2 kmod nftables procps
 apt_in root clean
 
-say "fetching containerd and gVisor"
-apt_in root install --download-only containerd conntrack iptables jq runsc
+say "fetching containerd, gVisor and HAProxy"
+apt_in root install --download-only containerd conntrack haproxy iptables jq keepalived runsc
 mkdir debian gvisor
 mv root/var/cache/apt/archives/runsc_*.deb gvisor/
 mv root/var/cache/apt/archives/*.deb debian/
@@ -35,6 +35,12 @@ overlay tools
 apt_in mnt install apt-utils busybox-static containernetworking-plugins etcd-client etcd-server gpg gpg-agent
 apt_in mnt clean
 inside gpg --batch --passphrase '' --quick-generate-key 'Keelson lab' rsa2048 sign never
+unmount
+
+say "installing Node.js"
+overlay edge
+apt_in mnt install nodejs
+apt_in mnt clean
 unmount
 
 say "building the container images"

@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Listener } from "./routes.js";
+import type { Configuration } from "./settings.js";
+import { store } from "./support.js";
+
+/** The machine's configuration, and what its environment adds. */
+export interface Machine extends Configuration {
+  /** The SHA-256 of the configuration. */
+  readonly digest: string;
+  readonly stateFolder: string;
+  readonly proxyProgram: string;
+  readonly proxyConfig: string;
+  /** Whom HAProxy's workers run as. */
+  readonly proxyUser: string | undefined;
+  readonly vrrpConfig: string;
+}
+
+export function readMachine(): Machine {
+  const variable = (name: string): string => {
+    const value = process.env[name];
+    if (!value) throw new Error(`${name} is not set. Run this through keelson-edge.`);
+    return value;
+  };
+  const bytes = readFileSync(variable("EDGE_CONFIGURATION"));
+  const configuration = JSON.parse(bytes.toString()) as Configuration;
+  if (configuration.format !== 1) throw new Error("The configuration is for a newer agent. Run `keelson up --update`.");
+  return {
+    ...configuration,
+    digest: createHash("sha256").update(bytes).digest("hex"),
+    stateFolder: variable("EDGE_STATE"),
+    proxyProgram: variable("PROXY_PROGRAM"),
+    proxyConfig: variable("PROXY_CONFIG"),
+    proxyUser: process.env.PROXY_USER,
+    vrrpConfig: variable("VRRP_CONFIG"),
+  };
+}
+
+const savedFile = ({ stateFolder }: Machine): string => join(stateFolder, "listeners-1.json");
+
+/** The last good listeners. Nothing on a machine that has never seen the cluster. */
+export function savedListeners(machine: Machine): Listener[] | undefined {
+  try {
+    return JSON.parse(readFileSync(savedFile(machine), "utf8")) as Listener[];
+  } catch {
+    return undefined;
+  }
+}
+
+export function saveListeners(machine: Machine, listeners: readonly Listener[]): Promise<void> {
+  return store(savedFile(machine), JSON.stringify(listeners));
+}

@@ -1,0 +1,21 @@
+/** The program on edge machines, bundled by itself. `keelson-edge` runs it with the machine's environment. */
+import { ask } from "./control.js";
+import { messageOf } from "./support.js";
+
+const COMMANDS: Readonly<Record<string, (() => Promise<unknown>) | undefined>> = {
+  run: async () => (await import("./agent.js")).runAgent(),
+  watchdog: async () => (await import("./failover/watchdog.js")).runWatchdog(),
+  prepare: async () => (await import("./prepare.js")).prepare(),
+  status: async () => console.log(await ask("status")),
+  switchover: async () => console.log(await ask("switchover")),
+  claim: async () => console.log(await ask("claim")),
+};
+
+const command = COMMANDS[process.argv[2] ?? ""];
+try {
+  if (!command) throw new Error(`Give one of: ${Object.keys(COMMANDS).join(", ")}`);
+  await command();
+} catch (error) {
+  console.error(messageOf(error));
+  process.exit(1);
+}

@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { networkInterfaces } from "node:os";
+import { readMachine, savedListeners } from "./machine.js";
+import { applyRules } from "./packets.js";
+import { storeProxyConfig } from "./proxy/config.js";
+import { RUN_FILE, RUN_FOLDER, TRACKED } from "./settings.js";
+import { Flag, run, store } from "./support.js";
+
+const KERNEL = {
+  ip_nonlocal_bind: 1,
+  // For UDP.
+  ip_forward: 1,
+  // Only the master answers ARP for the floating address.
+  "conf/all/arp_ignore": 1,
+  "conf/all/arp_announce": 2,
+};
+
+/** Sets up what HAProxy and keepalived need before they start, from the last good state. */
+export async function prepare(): Promise<void> {
+  const machine = readMachine();
+  await mkdir(RUN_FOLDER, { recursive: true });
+  await mkdir(machine.stateFolder, { recursive: true });
+  for (const name of TRACKED) if (!existsSync(RUN_FILE[name])) new Flag(RUN_FILE[name]).set(name !== "yielding");
+  for (const [name, value] of Object.entries(KERNEL)) await writeFile(`/proc/sys/net/ipv4/${name}`, String(value));
+  // Both machines serve whatever reaches them. So the old master carries on while EC2 moves the address.
+  await run("ip", ["route", "replace", "local", `${machine.floating}/32`, "dev", "lo"]);
+
+  // Otherwise the agent is in charge of them, and may be ahead of what it has saved.
+  if (!existsSync(RUN_FILE.controlSocket)) {
+    const listeners = savedListeners(machine) ?? [];
+    await applyRules(machine, listeners);
+    await storeProxyConfig(machine, listeners, true);
+  }
+
+  const [name] =
+    Object.entries(networkInterfaces()).find(([, all]) => all?.some(({ address }) => address === machine.address)) ??
+    [];
+  if (!name) throw new Error(`No interface has the address ${machine.address}`);
+  await store(
+    machine.vrrpConfig,
+    machine.keepalived.replaceAll("interface eth0", () => `interface ${name}`),
+  );
+}

@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import type { Backend } from "../backends.js";
+import type { Machine } from "../machine.js";
+import type { Listener } from "../routes.js";
+import { run, store } from "../support.js";
+
+/**
+ * The cluster says which backends are ready, so checks are rare. One that refuses a client is down at once, and the
+ * client is passed to another.
+ */
+const CHECKS =
+  "check inter 30s fastinter 1s downinter 1s rise 1 fall 2 observe layer4 error-limit 1 on-error mark-down";
+const PROXY_OPTIONS = { 1: " send-proxy check-send-proxy", 2: " send-proxy-v2 check-send-proxy" };
+
+export const listenerName = ({ port }: Listener): string => `port_${port}`;
+
+/** It spells out all that cannot be changed at run time, so that a change of those is another server. */
+export function serverName({ proxyProtocol }: Listener, { address, port, backup }: Backend): string {
+  return `${address}_${port}${backup ? "_backup" : ""}${proxyProtocol ? `_v${proxyProtocol}` : ""}`;
+}
+
+export function serverOptions({ proxyProtocol }: Listener, { address, port, weight, backup }: Backend): string {
+  const proxy = proxyProtocol ? PROXY_OPTIONS[proxyProtocol] : "";
+  return `${address}:${port} weight ${weight} ${CHECKS}${backup ? " backup" : ""}${proxy}`;
+}
+
+/** HAProxy reports it, which tells whether it runs this machine's base configuration. */
+export function baseDigest({ haproxy, floating }: Machine): string {
+  return createHash("sha256").update(`${haproxy}${floating}`).digest("hex").slice(0, 16);
+}
+
+/** Replaces HAProxy's file. With `check`, only if HAProxy accepts the new one. */
+export function storeProxyConfig(machine: Machine, listeners: readonly Listener[], check: boolean): Promise<void> {
+  const { haproxy, floating, proxyUser, proxyConfig, proxyProgram } = machine;
+  const section = (...lines: string[]): string => `${lines.join("\n  ")}\n`;
+  const served = listeners
+    .filter(({ protocol }) => protocol === "tcp")
+    .map((listener) =>
+      section(
+        `listen ${listenerName(listener)}`,
+        `bind ${floating}:${listener.port}`,
+        ...listener.backends.map((one) => `server ${serverName(listener, one)} ${serverOptions(listener, one)}`),
+      ),
+    );
+  const text = [
+    haproxy,
+    section("global", `description ${baseDigest(machine)}`, ...(proxyUser ? [`user ${proxyUser}`] : [])),
+    // HAProxy calls a configuration without any listener an error.
+    section("frontend idle", "bind abns@keelson-idle"),
+    ...served,
+  ].join("\n");
+  return store(proxyConfig, text, check ? (draft) => run(proxyProgram, ["-c", "-f", draft]) : undefined);
+}

@@ -1,0 +1,107 @@
+import { kindOf, WAVELENGTH_ZONES, wavelengthTypes } from "../catalog/outlying-zones.js";
+import { type Cluster, type Edge, hardwareOf, type Pool } from "../cluster/model.js";
+import { closest, listOf } from "../words.js";
+import { placedZones, type Rule, typesOf } from "./rule.js";
+
+function inWavelength(cluster: Cluster): (Pool | Edge)[] {
+  return hardwareOf(cluster).flatMap((one) =>
+    one.role !== "control-plane" && one.place === "wavelength" ? [one] : [],
+  );
+}
+
+export const outlyingRules: readonly Rule[] = [
+  {
+    id: "pool/mixed-zones",
+    severity: "error",
+    explanation:
+      "A pool has one launch template, and each kind of zone needs other addresses and disks. Machines in two Wavelength zones cannot reach each other at all.",
+    *find({ cluster }) {
+      for (const { path, zones, place } of cluster.pools) {
+        const fits = zones.every((zone) => kindOf(zone) === place) && (place !== "wavelength" || zones.length === 1);
+        if (fits || place === "availability") continue;
+        yield {
+          path: [...path, "zones"],
+          message: `One pool cannot span ${listOf(zones)}`,
+          hint: "Make a pool for each.",
+        };
+      }
+    },
+  },
+  {
+    id: "wavelength/unknown-zone",
+    severity: "warning",
+    explanation:
+      "The zone is not in Keelson's catalog. It may be new, so it is used, with the border group that its name implies.",
+    *find({ spec }) {
+      for (const [path, zone] of placedZones(spec)) {
+        if (kindOf(zone) !== "wavelength" || WAVELENGTH_ZONES.includes(zone)) continue;
+        const guess = closest(zone, WAVELENGTH_ZONES);
+        const hint = `${guess ? `Did you mean ${guess}? ` : ""}\`keelson check --online\` asks AWS.`;
+        yield { path, message: `Keelson does not know the Wavelength zone ${zone}`, hint };
+      }
+    },
+  },
+  {
+    id: "wavelength/instance-type",
+    severity: "error",
+    dated: true,
+    explanation: "A Wavelength zone offers only a few instance types, and none with Arm processors.",
+    *find({ cluster }) {
+      for (const machines of inWavelength(cluster)) {
+        const [zone = ""] = machines.zones;
+        const offered = wavelengthTypes(zone);
+        for (const [path, type] of typesOf(machines)) {
+          if (!offered || offered.includes(type)) continue;
+          yield { path, message: `${zone} does not offer ${type}`, hint: `It offers ${listOf(offered)}.` };
+        }
+      }
+    },
+  },
+  {
+    id: "wavelength/disk-type",
+    severity: "error",
+    dated: true,
+    explanation:
+      "gp2 is the only EBS type in a Wavelength zone. A launch template accepts any, and then starts no machine.",
+    *find({ cluster }) {
+      for (const { path, disk, zones } of inWavelength(cluster)) {
+        if (disk.type === "gp2") continue;
+        const message = `Only gp2 is offered in ${listOf(zones)}, not ${disk.type}`;
+        yield { path: [...path, "disk", "type"], message, hint: "Remove `type`." };
+      }
+    },
+  },
+  {
+    id: "wavelength/spot",
+    severity: "error",
+    dated: true,
+    explanation:
+      "AWS documents no Spot capacity in Wavelength zones. A pool that gets none stays empty without an error.",
+    *find({ cluster }) {
+      for (const { path, capacity, place } of cluster.pools) {
+        if (place !== "wavelength" || capacity !== "spot") continue;
+        yield {
+          path: [...path, "capacity"],
+          message: "Wavelength zones are not known to offer Spot",
+          hint: "Use `on-demand`.",
+        };
+      }
+    },
+  },
+  {
+    id: "wavelength/several-zones",
+    severity: "warning",
+    explanation:
+      "Machines in two Wavelength zones of one VPC cannot reach each other. Each edge keeps to its own zone and the Region, but a pod's call to a Service does not.",
+    *find({ cluster }) {
+      const pools = cluster.pools.filter(({ place, zones }) => place === "wavelength" && zones.length === 1);
+      const other = pools.find(({ zones }) => zones[0] !== pools[0]?.zones[0]);
+      if (!other) return;
+      yield {
+        path: [...other.path, "zones"],
+        message: `Pods in ${other.zones[0]} cannot reach pods in ${pools[0]?.zones[0]}`,
+        hint: "Give each zone Services of its own, or a cluster of its own.",
+      };
+    },
+  },
+];

@@ -1,0 +1,23 @@
+/** What the releases need of objects that Helm cannot change. */
+import { regionalAffinity } from "../../cluster/addons/placement.js";
+import { RELEASE, type Release, valueAt } from "../../cluster/addons/release.js";
+import type { Cluster } from "../../cluster/model.js";
+import type { KubernetesApi } from "../../tools/kubernetes.js";
+
+const COREDNS = "/apis/apps/v1/namespaces/kube-system/deployments/coredns";
+const INGRESS = "/api/v1/namespaces/kube-system/services/cilium-ingress";
+
+/** kubeadm installs CoreDNS itself, and would let it run in an outlying zone. */
+export async function keepDnsInTheRegion(api: KubernetesApi, { pools, controlPlane }: Cluster): Promise<void> {
+  const nodeAffinity = regionalAffinity(pools);
+  if (controlPlane && nodeAffinity && (await api.get(COREDNS)))
+    await api.merge(COREDNS, { spec: { template: { spec: { affinity: { nodeAffinity } } } } });
+}
+
+/** A Service's class cannot change, so the ingress's is made again when it moves to another edge. */
+export async function makeWayFor(api: KubernetesApi, { name, values }: Release): Promise<void> {
+  if (name !== RELEASE.cilium) return;
+  const service = await api.get<{ spec: { loadBalancerClass?: string } }>(INGRESS);
+  const wanted = valueAt(values, ["ingressController", "service", "loadBalancerClass"]) ?? undefined;
+  if (service && service.spec.loadBalancerClass !== wanted) await api.remove(INGRESS);
+}

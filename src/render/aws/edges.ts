@@ -1,0 +1,113 @@
+import { borderGroupOf } from "../../catalog/outlying-zones.js";
+import { edgeGroup } from "../../cluster/firewall.js";
+import type { Cluster, Edge, EdgeSide } from "../../cluster/model.js";
+import { TAG } from "../../cluster/names.js";
+import { edgeUserDataPath } from "../boot/edge.js";
+import { block, call, type Declaration, type Expression, identifier, noted, ref, template } from "../hcl/syntax.js";
+import { ACCOUNT, address, resource, tagged } from "./declare.js";
+import { instanceProfile, rolePolicy } from "./iam.js";
+import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
+import { CLUSTER_TAGS } from "./main.js";
+import { publicSide, VPC } from "./network.js";
+import { securityGroupId } from "./security.js";
+
+const nameOf = (edge: Edge, part: string): string => identifier("edge", edge.name, part);
+
+type Side = { readonly side: string };
+
+export const edgeInstance = (edge: Edge, { side }: Side): Expression => address("aws_instance", nameOf(edge, side));
+export const edgeInterface = (edge: Edge, { side }: Side): Expression =>
+  address("aws_network_interface", nameOf(edge, side));
+export const floatingAddress = (edge: Edge): Expression => address("aws_eip", nameOf(edge, "floating"));
+
+export function edges(cluster: Cluster): Declaration[] {
+  if (cluster.edges.length === 0) return [];
+  const bucket = tagged(
+    "aws_s3_bucket",
+    "edges",
+    { bucket: template(...cluster.names.bucket(ACCOUNT, cluster.aws.region)), force_destroy: true },
+    "`keelson up` puts the edges' program and configuration here. Until then their machines wait.",
+  );
+  return [bucket, ...cluster.edges.flatMap((edge) => oneEdge(cluster, edge))];
+}
+
+function oneEdge(cluster: Cluster, edge: Edge): Declaration[] {
+  const name = identifier("edge", edge.name);
+  const tags = { Name: cluster.names.of(`edge.${edge.name}`), [TAG.edge]: edge.name };
+  const subnet = tagged("aws_subnet", name, {
+    vpc_id: VPC.get("id"),
+    availability_zone: edge.zone,
+    cidr_block: String(edge.subnet),
+    tags,
+  });
+  const association = resource("aws_route_table_association", name, {
+    subnet_id: subnet.get("id"),
+    route_table_id: address("aws_route_table", publicSide(edge.zone)).get("id"),
+  });
+  const publicAddress = {
+    domain: "vpc",
+    network_border_group: borderGroupOf(edge.zone),
+    depends_on: [association, address("aws_route", publicSide(edge.zone))],
+  };
+  const floating = tagged("aws_eip", nameOf(edge, "floating"), {
+    ...publicAddress,
+    network_interface: address("aws_network_interface", nameOf(edge, "a")).get("id"),
+    associate_with_private_ip: edge.floating,
+    tags,
+    lifecycle: noted(
+      "It follows the floating address, which the master claims. A plan must not pull it back.",
+      block({ ignore_changes: ["network_interface", "associate_with_private_ip"].map(ref) }),
+    ),
+  });
+  const sides = edge.sides.flatMap((side) => {
+    const link = lastingInterface(edge, side, subnet);
+    const own = tagged("aws_eip", nameOf(edge, side.side), {
+      ...publicAddress,
+      network_interface: link.get("id"),
+      associate_with_private_ip: side.address,
+      tags: side.tags,
+    });
+    return [link, own, instance(cluster, edge, side, [own, floating])];
+  });
+  return [subnet, association, floating, ...sides];
+}
+
+function lastingInterface(edge: Edge, side: EdgeSide, subnet: Expression): Declaration & Expression {
+  return tagged("aws_network_interface", nameOf(edge, side.side), {
+    subnet_id: subnet.get("id"),
+    security_groups: [securityGroupId(edgeGroup(edge))],
+    private_ip_list_enabled: true,
+    private_ip_list: [side.address, ...(side.side === "a" ? [edge.floating] : [])],
+    tags: side.tags,
+    lifecycle: noted(
+      "The floating address moves between the interfaces.",
+      block({ ignore_changes: ["private_ip_list", "private_ips", "private_ips_count"].map(ref) }),
+    ),
+  });
+}
+
+function instance(cluster: Cluster, edge: Edge, side: EdgeSide, addresses: readonly Expression[]): Declaration {
+  const role = edgeGroup(edge);
+  return tagged("aws_instance", nameOf(edge, side.side), {
+    ami: imageAttribute(edge.image, "id"),
+    instance_type: edge.instanceTypes[0],
+    ebs_optimized: true,
+    monitoring: true,
+    iam_instance_profile: instanceProfile(role).get("name"),
+    user_data_base64: compressedUserData(edgeUserDataPath(edge, side)),
+    user_data_replace_on_change: true,
+    primary_network_interface: block({ network_interface_id: edgeInterface(edge, side).get("id") }),
+    metadata_options: block(METADATA_OPTIONS),
+    root_block_device: block({
+      ...volume(cluster, edge.disk),
+      encrypted: true,
+      delete_on_termination: true,
+      tags: call("merge", CLUSTER_TAGS, side.tags),
+    }),
+    tags: side.tags,
+    depends_on: noted("EC2 gives no address to the interface of a machine that is starting.", [
+      ...addresses,
+      rolePolicy(role),
+    ]),
+  });
+}

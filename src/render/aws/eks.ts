@@ -1,0 +1,103 @@
+import { groupOf } from "../../cluster/addons/edge-access.js";
+import { edgeGroup } from "../../cluster/firewall.js";
+import type { Cluster, EksCluster, Pool } from "../../cluster/model.js";
+import { awsPolicy, EKS_POLICY } from "../../cluster/policies.js";
+import { MIME_END, NODE_CONFIG } from "../boot/nodeadm.js";
+import { userDataPath } from "../boot/user-data.js";
+import { block, type Computed, call, type Declaration, identifier, noted, template } from "../hcl/syntax.js";
+import { ACCOUNT, address, tagged } from "./declare.js";
+import { attachPolicy, EKS_KEY, policyDocument, roleArn, rolePolicy } from "./iam.js";
+import { moduleFile } from "./machines.js";
+import { subnetId } from "./network.js";
+import { securityGroupId } from "./security.js";
+
+export const EKS_CLUSTER = address("aws_eks_cluster", "main");
+export const NODE_ACCESS = address("aws_eks_access_entry", "worker");
+
+const LOG_DAYS = 90;
+
+export function eks(cluster: Cluster): Declaration[] {
+  if (cluster.distribution !== "eks") return [];
+  const { name, names, api, network, version } = cluster;
+  const cluster_name = EKS_CLUSTER.get("name");
+  const logs = tagged(
+    "aws_cloudwatch_log_group",
+    "eks",
+    { name: names.eksLogGroup, retention_in_days: LOG_DAYS, kms_key_id: EKS_KEY.get("arn") },
+    "EKS would make this itself, to last for ever.",
+  );
+  const managedPolicy = attachPolicy("eks", awsPolicy(cluster, EKS_POLICY));
+  return [
+    key(cluster),
+    logs,
+    managedPolicy,
+    tagged("aws_eks_cluster", "main", {
+      name,
+      version: version.series,
+      role_arn: roleArn("eks"),
+      enabled_cluster_log_types: cluster.eks.logs,
+      bootstrap_self_managed_addons: noted("Cilium takes the place of the VPC CNI and of kube-proxy.", false),
+      access_config: block({ authentication_mode: "API", bootstrap_cluster_creator_admin_permissions: true }),
+      encryption_config: block({ resources: ["secrets"], provider: block({ key_arn: EKS_KEY.get("arn") }) }),
+      kubernetes_network_config: block({ service_ipv4_cidr: String(network.services) }),
+      vpc_config: block({
+        subnet_ids: cluster.eks.zones.map((zone) => subnetId("private", zone)),
+        security_group_ids: [securityGroupId("control-plane")],
+        endpoint_private_access: true,
+        endpoint_public_access: api.public,
+        public_access_cidrs: api.public ? api.allowCidrs.map(String) : undefined,
+      }),
+      depends_on: [logs, managedPolicy, rolePolicy("eks")],
+    }),
+    tagged("aws_eks_access_entry", "worker", { cluster_name, principal_arn: roleArn("worker"), type: "EC2_LINUX" }),
+    ...cluster.edges.map((edge) =>
+      tagged("aws_eks_access_entry", identifier(edgeGroup(edge)), {
+        cluster_name,
+        principal_arn: roleArn(edgeGroup(edge)),
+        kubernetes_groups: [groupOf(edge.name)],
+      }),
+    ),
+    tagged("aws_eks_pod_identity_association", "cilium_operator", {
+      cluster_name,
+      namespace: "kube-system",
+      service_account: "cilium-operator",
+      role_arn: roleArn("cilium-operator"),
+    }),
+  ];
+}
+
+function key({ name, names, aws: { partition, region } }: EksCluster): Declaration {
+  const group = template(`arn:${partition.id}:logs:${region}:`, ACCOUNT, `:log-group:${names.eksLogGroup}`);
+  return tagged("aws_kms_key", "eks", {
+    description: `Secrets and logs of the EKS cluster ${name}`,
+    enable_key_rotation: true,
+    deletion_window_in_days: 7,
+    policy: policyDocument([
+      {
+        Sid: "AccountDecides",
+        Principal: { AWS: template(`arn:${partition.id}:iam::`, ACCOUNT, ":root") },
+        Action: "kms:*",
+        Resource: "*",
+      },
+      {
+        Sid: "Logs",
+        Principal: { Service: `logs.${region}.amazonaws.com` },
+        Action: ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:GenerateDataKey*", "kms:ReEncrypt*"],
+        Resource: "*",
+        Condition: { ArnEquals: { "kms:EncryptionContext:aws:logs:arn": group } },
+      },
+    ]),
+  });
+}
+
+/** The pool's file, and after it what only the apply knows. The file is never a template, so a step stays text. */
+export function eksUserData(cluster: EksCluster, pool: Pool): Computed {
+  const details = {
+    name: EKS_CLUSTER.get("name"),
+    apiServerEndpoint: EKS_CLUSTER.get("endpoint"),
+    certificateAuthority: EKS_CLUSTER.get("certificate_authority[0].data"),
+    cidr: String(cluster.network.services),
+  };
+  const last = call("jsonencode", { ...NODE_CONFIG, spec: { cluster: details } });
+  return call("base64gzip", call("join", "", [moduleFile(userDataPath(cluster, pool)), last, MIME_END]));
+}

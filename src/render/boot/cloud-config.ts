@@ -1,0 +1,49 @@
+import { VPC_MTU } from "../../catalog/outlying-zones.js";
+import type { BootStep, Cluster, Hardware } from "../../cluster/model.js";
+import { HEADER } from "../files.js";
+import { printEnvironment } from "../shell.js";
+import { printYaml } from "../yaml.js";
+import { revisionOf, type Scripts } from "./revisions.js";
+
+export interface Boot {
+  readonly environment: Readonly<Record<string, string | number | boolean>>;
+  /** More files for /etc/keelson, by name. */
+  readonly settings?: Scripts;
+  readonly scripts: Scripts;
+  readonly command: readonly string[];
+  readonly sshKeys?: readonly string[];
+  readonly postBoot?: readonly BootStep[];
+}
+
+export function cloudConfig(cluster: Cluster, { mtu }: Hardware, boot: Boot): string {
+  const { environment, scripts, command, sshKeys = [], postBoot = [] } = boot;
+  const settings = { "node.env": printEnvironment(environment), ...boot.settings };
+  const config = {
+    ssh_authorized_keys: sshKeys.length > 0 ? sshKeys : undefined,
+    bootcmd: mtu < VPC_MTU ? [["bash", "-c", revisionOf(cluster).mtu, "mtu", String(mtu)]] : undefined,
+    runcmd: [command],
+    write_files: [
+      ...Object.entries(settings).map(([name, content]) => ({ path: `/etc/keelson/${name}`, content })),
+      ...postBoot.map(stepFile),
+      ...Object.entries(scripts).map(([path, content]) => {
+        return { path, permissions: content.startsWith("#!") ? "0755" : undefined, content };
+      }),
+    ],
+  };
+  return `#cloud-config\n${HEADER}\n${printYaml(config)}`;
+}
+
+/** Where a node keeps the script of a `postBoot` step. */
+export function stepPath(index: number): string {
+  return `/etc/keelson/post-boot/${String(index + 1).padStart(4, "0")}`;
+}
+
+function stepFile(step: BootStep, index: number): object {
+  const path = stepPath(index);
+  if ("url" in step) return { path: `${path}.url`, content: `${step.sha256} ${step.url}\n` };
+  const text = step.script.toString();
+  // Text stays readable, and compresses better than base64.
+  if (!text.includes("\0") && Buffer.from(text).equals(step.script))
+    return { path, permissions: "0700", content: text };
+  return { path, permissions: "0700", encoding: "b64", content: step.script.toString("base64") };
+}

@@ -1,0 +1,49 @@
+import type { EksCluster, Machines } from "../../cluster/model.js";
+import { BOOT_ANNOTATION, BOOT_FAILED } from "../../cluster/names.js";
+import { HEADER } from "../files.js";
+import { printYaml } from "../yaml.js";
+import { cloudConfig } from "./cloud-config.js";
+import { revisionOf } from "./revisions.js";
+
+/** No line of YAML that Keelson prints starts with two hyphens and a letter. */
+const BOUNDARY = "keelson";
+const NODE_CONFIG_TYPE = "application/node.eks.aws";
+
+export const NODE_CONFIG = { apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig" } as const;
+
+/** The module adds the last part's content, which has the cluster's endpoint and CA, and then this. */
+export const MIME_END = `\n--${BOUNDARY}--\n`;
+
+/** A MIME message whose last part is still empty. nodeadm merges its own parts, and cloud-init takes the other. */
+export function nodeadmUserData(cluster: EksCluster, machines: Machines): string {
+  const { labels, taints, sshKeys, postBoot } = machines;
+  const flags = {
+    "node-labels": Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+    "register-with-taints": taints.map(({ key, value, effect }) => `${key}${value && `=${value}`}:${effect}`),
+  };
+  const kubelet = {
+    flags: Object.entries(flags).flatMap(([name, items]) => (items.length > 0 ? [`--${name}=${items.join(",")}`] : [])),
+  };
+  const config = cloudConfig(cluster, machines, {
+    environment: {
+      ROLE: "eks-worker",
+      REGION: cluster.aws.region,
+      CLUSTER: cluster.name,
+      BOOT_ANNOTATION,
+      BOOT_FAILED,
+    },
+    scripts: revisionOf(cluster)["eks-worker"],
+    command: ["systemctl", "start", "--no-block", "keelson-boot.service"],
+    sshKeys,
+    postBoot,
+  });
+  const parts = [
+    ["text/cloud-config", config],
+    [NODE_CONFIG_TYPE, printYaml({ ...NODE_CONFIG, spec: { kubelet } })],
+    [NODE_CONFIG_TYPE, ""],
+  ];
+  return [
+    `MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="${BOUNDARY}"\n\n${HEADER}\n`,
+    ...parts.map(([type, content]) => `\n--${BOUNDARY}\nContent-Type: ${type}\n\n${content}`),
+  ].join("");
+}

@@ -1,0 +1,43 @@
+import type { Configuration } from "../../agent/settings.js";
+import { classOf } from "../../cluster/edges.js";
+import type { Cluster, Edge, EdgeSide } from "../../cluster/model.js";
+import type { Files } from "../files.js";
+import { haproxyConfig } from "./haproxy.js";
+import { keepalivedConfig } from "./keepalived.js";
+
+export function renderEdges({ edges }: Cluster): Files {
+  return new Map(
+    edges.flatMap((edge) => [
+      [`edges/${edge.name}/haproxy.cfg`, haproxyConfig()] as const,
+      ...edge.sides.map(
+        (side) => [`edges/${edge.name}/keepalived-${side.side}.conf`, keepalivedConfig(edge, side)] as const,
+      ),
+    ]),
+  );
+}
+
+/** What is known only after the apply. */
+export type EdgeFacts = Pick<Configuration, "agent" | "interfaceId" | "publicAddress" | "api">;
+
+/** All that one machine is told. It holds no secret. */
+export function edgeConfiguration(cluster: Cluster, edge: Edge, side: EdgeSide, facts: EdgeFacts): string {
+  const { name, names, aws, network, eks } = cluster;
+  const configuration: Configuration = {
+    format: 1,
+    ...facts,
+    region: aws.region,
+    zone: edge.zone,
+    side: side.side,
+    paired: edge.sides.length > 1,
+    address: side.address,
+    floating: edge.floating,
+    className: classOf(edge.name),
+    ports: edge.ports,
+    vpc: String(network.nodes),
+    routablePods: eks !== undefined,
+    credential: eks ? { eksCluster: name } : { parameter: `${names.edgeTokenFolder}/${edge.name}` },
+    haproxy: haproxyConfig(),
+    keepalived: keepalivedConfig(edge, side),
+  };
+  return `${JSON.stringify(configuration, null, 2)}\n`;
+}

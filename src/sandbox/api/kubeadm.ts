@@ -1,0 +1,108 @@
+import { randomBytes } from "node:crypto";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { execa } from "execa";
+import { accountOf } from "../../cluster/addons/edge-access.js";
+import type { Cluster, KubeadmCluster } from "../../cluster/model.js";
+import { SHARED_KEYS } from "../../cluster/names.js";
+import { KeelsonError } from "../../errors.js";
+import { AT_BOOT, ENCRYPTION_CONFIGURATION, initConfiguration } from "../../render/boot/kubeadm.js";
+import { printYaml } from "../../render/yaml.js";
+import type { Parameters } from "../../tools/aws/parameters.js";
+import type { Environment } from "../../tools/folders.js";
+import { type Address, credentialsOf, KubernetesApi } from "../../tools/kubernetes.js";
+import type { Founder } from "./server.js";
+
+export interface Kubeadm {
+  readonly program: string;
+  readonly env: Environment;
+  readonly signal?: AbortSignal;
+}
+
+/**
+ * Stands in for the first control-plane machine. kubeadm makes the certificates from the rendered configuration, and
+ * the keys go to the emulator's SSM as the boot script would put them.
+ */
+export function kubeadmFounder(cluster: KubeadmCluster, parameters: Parameters, kubeadm: Kubeadm): Founder {
+  const { names } = cluster;
+  return {
+    async makeKeys(folder) {
+      const hosts = JSON.parse((await parameters.get(names.endpointParameter)) ?? "") as Record<string, string>;
+      await makeCertificates(cluster, hosts, folder, kubeadm);
+      const credentials = credentialsOf(await readFile(join(folder, "super-admin.conf"), "utf8"));
+      return { serverName: "kubernetes", credentials, flags: ["--encryption-provider-config=pki/encryption.yaml"] };
+    },
+    async finish(api, folder) {
+      // What `kubeadm init` does to give admin.conf its rights.
+      await api.create("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", {
+        metadata: { name: "kubeadm:cluster-admins" },
+        roleRef: { kind: "ClusterRole", name: "cluster-admin" },
+        subjects: [{ kind: "Group", name: "kubeadm:cluster-admins" }],
+      });
+      const store = async (name: string, file: string): Promise<void> =>
+        parameters.put(name, await readFile(join(folder, file), "utf8"), "SecureString");
+      for (const file of SHARED_KEYS) await store(`${names.keyFolder}/${file}`, `pki/${file}`);
+      await parameters.put(names.founderParameter, "the sandbox's stand-in", "String");
+      await store(names.adminParameter, "admin.conf");
+    },
+  };
+}
+
+/** What `publish-edges.sh` does on a control plane. Nothing renews these, so they last longer. */
+export async function publishEdgeTokens(
+  { names, edges }: Cluster,
+  parameters: Parameters,
+  address: Address,
+): Promise<void> {
+  const credentials = credentialsOf((await parameters.get(names.adminParameter)) ?? "");
+  const api = new KubernetesApi({ address, serverName: "kubernetes", credentials });
+  for (const { name } of edges) {
+    const path = `/api/v1/namespaces/kube-system/serviceaccounts/${accountOf(name)}/token`;
+    const { status } = await api.create<{ status: { token: string } }>(path, {
+      spec: { expirationSeconds: 365 * 86_400 },
+    });
+    await parameters.put(`${names.edgeTokenFolder}/${name}`, status.token, "SecureString");
+  }
+}
+
+async function makeCertificates(
+  cluster: KubeadmCluster,
+  hosts: Record<string, string>,
+  folder: string,
+  { program, env, signal }: Kubeadm,
+): Promise<void> {
+  const run = async (...args: string[]): Promise<string> => {
+    const { failed, stdout, stderr } = await execa(program, args, {
+      env,
+      extendEnv: false,
+      reject: false,
+      cancelSignal: signal,
+    });
+    if (failed) throw new KeelsonError(`kubeadm refused the cluster's configuration:\n${stderr}`);
+    return stdout;
+  };
+  const pki = join(folder, "pki");
+  const [init, settings] = initConfiguration(cluster);
+  const local = { certificatesDir: pki, kubernetesVersion: await run("version", "--output=short") };
+  const values = {
+    [AT_BOOT.instanceId]: "stand-in",
+    [AT_BOOT.zone]: "stand-in",
+    // Only written into certificates. kubeadm refuses a loopback address here.
+    [AT_BOOT.nodeIp]: "192.0.2.1",
+    [AT_BOOT.internalHost]: hosts.internal,
+    [AT_BOOT.publicHost]: hosts.public,
+    [AT_BOOT.encryptionKey]: randomBytes(32).toString("base64"),
+  } as Record<string, string | undefined>;
+  const fill = (text: string): string => text.replace(/@[A-Z_]+@/g, (name) => values[name] ?? name);
+
+  const config = join(folder, "kubeadm.yaml");
+  await writeFile(config, fill(printYaml(init, { ...settings, ...local })));
+  await writeFile(join(pki, "encryption.yaml"), fill(printYaml(ENCRYPTION_CONFIGURATION)));
+  const phase = (...args: string[]): Promise<string> => run("init", "phase", ...args, `--config=${config}`);
+  await Promise.all(["ca", "front-proxy-ca", "etcd-ca"].map((name) => phase("certs", name)));
+  await Promise.all([
+    phase("certs", "apiserver"),
+    phase("certs", "sa"),
+    ...["admin", "super-admin"].map((name) => phase("kubeconfig", name, `--kubeconfig-dir=${folder}`)),
+  ]);
+}

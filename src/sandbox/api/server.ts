@@ -1,0 +1,122 @@
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import { printYaml } from "../../render/yaml.js";
+import type { Cidr } from "../../spec/cidr.js";
+import { readIfPresent } from "../../tools/files.js";
+import { type Address, type ApiAccess, KubernetesApi } from "../../tools/kubernetes.js";
+import type { Services } from "../services.js";
+
+export type ApiPrograms = Readonly<Record<"etcd" | "kube-apiserver" | "kubeadm", string>>;
+
+/** What plays the part of those who make a control plane. */
+export interface Founder {
+  /** Writes `apiserver.crt`, `apiserver.key`, `ca.crt`, `sa.pub` and `sa.key` to `pki/` in the folder. */
+  makeKeys(folder: string): Promise<Omit<ApiAccess, "address"> & { readonly flags: readonly string[] }>;
+  /** Called once the server is ready. */
+  finish?(api: KubernetesApi, folder: string): Promise<void>;
+}
+
+/** etcd takes the name of a socket in this form, and makes it in its working folder. */
+const ETCD_CLIENTS = "unix://etcd:2379";
+const ETCD_PEERS = "unix://etcd:2380";
+
+/** A real etcd and kube-apiserver on loopback. */
+export class ApiServer {
+  readonly #services: Services;
+  readonly #folder: string;
+  readonly #podSecurity: string;
+  #port = 0;
+
+  constructor(services: Services, folder: string, podSecurity = "privileged") {
+    this.#podSecurity = podSecurity;
+    this.#services = services;
+    this.#folder = folder;
+  }
+
+  get address(): Address {
+    return { host: "127.0.0.1", port: this.#port };
+  }
+
+  /** Finds the one that an earlier command started. */
+  async resume(): Promise<boolean> {
+    this.#port = Number((await readIfPresent(join(this.#folder, "port"))) ?? 0);
+    return this.#port > 0 && (await this.#services.isRunning("kube-apiserver")) && this.#services.isRunning("etcd");
+  }
+
+  async start(founder: Founder, services: Cidr, programs: ApiPrograms, signal?: AbortSignal): Promise<void> {
+    if (await this.resume()) return;
+    await Promise.all(["kube-apiserver", "etcd"].map((name) => this.#services.stop(name)));
+    await rm(this.#folder, { recursive: true, force: true });
+    await mkdir(join(this.#folder, "pki"), { recursive: true });
+
+    await this.#startEtcd(programs.etcd, signal);
+    const { flags, ...access } = await founder.makeKeys(this.#folder);
+    this.#port = await freePort();
+    const api = new KubernetesApi({ ...access, address: this.address });
+    const args = [...(await this.#commonFlags()), `--service-cluster-ip-range=${services}`, ...flags];
+    const ready = (): Promise<Date | undefined> => api.probe().catch(() => undefined);
+    await this.#services.start(
+      "kube-apiserver",
+      { program: programs["kube-apiserver"], args, cwd: this.#folder, ready },
+      signal,
+    );
+    await founder.finish?.(api, this.#folder);
+    await writeFile(join(this.#folder, "port"), String(this.#port));
+  }
+
+  async #startEtcd(program: string, signal?: AbortSignal): Promise<void> {
+    const args = [
+      "--data-dir=etcd-data",
+      `--listen-client-urls=${ETCD_CLIENTS}`,
+      `--advertise-client-urls=${ETCD_CLIENTS}`,
+      `--listen-peer-urls=${ETCD_PEERS}`,
+      `--initial-advertise-peer-urls=${ETCD_PEERS}`,
+      `--initial-cluster=default=${ETCD_PEERS}`,
+      "--enable-grpc-gateway=false",
+    ];
+    // The API server waits for it.
+    await this.#services.start("etcd", { program, args, cwd: this.#folder, ready: () => true }, signal);
+  }
+
+  async #commonFlags(): Promise<string[]> {
+    const configuration = {
+      apiVersion: "pod-security.admission.config.k8s.io/v1",
+      kind: "PodSecurityConfiguration",
+      defaults: { enforce: this.#podSecurity },
+      exemptions: { namespaces: ["kube-system"] },
+    };
+    const admission = { apiVersion: "apiserver.config.k8s.io/v1", kind: "AdmissionConfiguration" };
+    await writeFile(
+      join(this.#folder, "admission.yaml"),
+      printYaml({ ...admission, plugins: [{ name: "PodSecurity", configuration }] }),
+    );
+    return [
+      "--admission-control-config-file=admission.yaml",
+      `--etcd-servers=${ETCD_CLIENTS}`,
+      "--bind-address=127.0.0.1",
+      `--secure-port=${this.#port}`,
+      "--advertise-address=127.0.0.1",
+      "--endpoint-reconciler-type=none",
+      "--enable-aggregator-routing=true",
+      "--authorization-mode=Node,RBAC",
+      "--allow-privileged=true",
+      "--tls-cert-file=pki/apiserver.crt",
+      "--tls-private-key-file=pki/apiserver.key",
+      "--client-ca-file=pki/ca.crt",
+      "--service-account-key-file=pki/sa.pub",
+      "--service-account-signing-key-file=pki/sa.key",
+      "--service-account-issuer=https://kubernetes.default.svc.cluster.local",
+    ];
+  }
+}
+
+function freePort(): Promise<number> {
+  return new Promise((resolve, reject) => {
+    const server = createServer().on("error", reject);
+    server.listen(0, "127.0.0.1", () => {
+      const { port } = server.address() as AddressInfo;
+      server.close(() => resolve(port));
+    });
+  });
+}

@@ -1,0 +1,65 @@
+import type { Cluster, Edge } from "../../../cluster/model.js";
+import type { Drill, Stage } from "../drill.js";
+import { replan } from "../lifecycle.js";
+import * as failures from "./failures.js";
+import { serveTraffic } from "./serving.js";
+import { Trial } from "./trial.js";
+
+const FAILURES: readonly (readonly [id: string, title: string, failure: failures.Failure])[] = [
+  ["edge-machine-lost", "The master is lost", failures.loseMachine],
+  ["edge-proxy-killed", "HAProxy is killed", failures.killProxy],
+  ["edge-proxy-hung", "HAProxy hangs", failures.hangProxy],
+  ["edge-watchdog-lost", "HAProxy is killed after the watchdog has died", failures.loseWatchdog],
+  ["edge-claim", "Traffic follows the address's owner in EC2", failures.claimAddress],
+  ["edge-partition", "The two lose each other, and meet again", failures.partition],
+  // Last, so that it leaves the address on the machine that OpenTofu did not give it to.
+  ["edge-switchover", "A planned switchover", failures.switchOver],
+];
+
+/** Real pods serve only TCP here. */
+const canDrill = ({ sandbox }: Stage, { ports }: Edge): boolean =>
+  !sandbox.lab || ports.some(({ protocol }) => protocol === "tcp");
+
+/** Each runs on every edge that it applies to. */
+export function edgeDrills({ edges }: Cluster): Drill[] {
+  const pairs = edges.filter(({ sides }) => sides.length > 1);
+  const drill = (
+    id: string,
+    title: string,
+    on: readonly Edge[],
+    run: (trial: Trial) => Promise<string | number>,
+  ): Drill[] => {
+    const made: Drill = {
+      id,
+      title,
+      obstacle: (stage) =>
+        stage.sandbox.world.machines.lacking.edges ??
+        (on.some((edge) => canDrill(stage, edge)) ? undefined : "With --nodes, the drills need a TCP port"),
+      async run(stage, remarks) {
+        const details: string[] = [];
+        for (const { name } of on.filter((edge) => canDrill(stage, edge))) {
+          const result = await Trial.with(stage, name, run);
+          if (typeof result === "number") remarks.figures.outageMs = Math.max(remarks.figures.outageMs ?? 0, result);
+          details.push(`${name}: ${typeof result === "number" ? `${result} ms without an answer` : result}`);
+        }
+        remarks.detail = details.join("; ");
+      },
+    };
+    return on.length > 0 ? [made] : [];
+  };
+  const replanned: Drill = {
+    id: "edge-replan",
+    title: "A plan after a failover is empty",
+    run: replan,
+    obstacle: ({ sandbox }) => sandbox.world.machines.lacking.edges,
+  };
+  return [
+    ...drill("edge-traffic", "The edges carry traffic", edges, serveTraffic),
+    ...FAILURES.flatMap(([id, title, failure]) =>
+      drill(id, title, pairs, async (trial) =>
+        failure(trial, await failures.underTraffic(trial), await trial.settled()),
+      ),
+    ),
+    ...(pairs.length > 0 ? [replanned] : []),
+  ];
+}

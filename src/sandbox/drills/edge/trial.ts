@@ -1,0 +1,140 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Edge } from "../../../cluster/model.js";
+import { type Post, Site } from "../../../operations/edges/site.js";
+import { inspectEdge } from "../../../operations/edges/status.js";
+import type { Session } from "../../../operations/session.js";
+import { connect } from "../../../operations/steps/connect.js";
+import type { KubernetesApi } from "../../../tools/kubernetes.js";
+import { type Ground, runOn } from "../../ground.js";
+import { demand, openSession, type Stage, until } from "../drill.js";
+import { Probe } from "./traffic.js";
+
+export type Setting = Pick<Stage, "project" | "cluster" | "sandbox" | "options">;
+
+/** What each program's command line has in it. */
+const PROGRAMS = {
+  haproxy: "haproxy -W",
+  watchdog: "agent.mjs watchdog",
+  agent: "agent.mjs run",
+  keepalived: "keepalived --",
+};
+
+/** Within the machine's own PID namespace. */
+const SIGNAL = `sent=1; for process in /proc/[0-9]*; do
+  line=$(tr '\\0' ' ' <"$process/cmdline") 2>/dev/null || continue
+  [[ $line != *"$2"* || $line =~ ^(ba)?sh ]] || { kill "-$1" "\${process#/proc/}"; sent=0; }
+done; exit $sent`;
+
+/** One edge in a sandbox, as a drill handles it. */
+export class Trial {
+  readonly stage: Setting;
+  readonly edge: Edge;
+  readonly session: Session;
+  readonly api: KubernetesApi;
+  readonly site: Site;
+  readonly ground: Ground;
+  readonly #undo: (() => unknown)[] = [];
+
+  private constructor(stage: Setting, session: Session, api: KubernetesApi, edge: Edge) {
+    this.stage = stage;
+    this.session = session;
+    this.api = api;
+    this.edge = edge;
+    this.site = new Site(session, session.asBuilt(), edge);
+    this.ground = stage.sandbox.ground;
+  }
+
+  /** Runs `work`, and then undoes whatever that has set up. */
+  static async with<T>(stage: Setting, name: string, work: (trial: Trial) => Promise<T>): Promise<T> {
+    const session = await openSession(stage);
+    const [api, edge] = [
+      await connect(session, stage.cluster),
+      session.asBuilt().edges.find((one) => one.name === name),
+    ];
+    demand(api && edge, `The edge ${name} is not up`);
+    const trial = new Trial(stage, session, api, edge);
+    try {
+      await trial.settled();
+      return await work(trial);
+    } finally {
+      for (const undo of trial.#undo.toReversed()) await Promise.resolve(undo()).catch(() => undefined);
+    }
+  }
+
+  afterwards(undo: () => unknown): void {
+    this.#undo.push(undo);
+  }
+
+  until<T>(what: string, ask: () => T | undefined | Promise<T | undefined>): Promise<T> {
+    return until(this.stage, what, ask);
+  }
+
+  /** Waits until the edge is healthy. */
+  async settled(): Promise<{ master: Post; standby: Post }> {
+    let faults: readonly string[] = [];
+    const healthy = async (): Promise<true | undefined> => {
+      faults = (await inspectEdge(this.site)).faults;
+      return faults.length === 0 || undefined;
+    };
+    await this.until(`${this.edge.name} to be healthy`, healthy).catch((error: Error) => {
+      throw Object.assign(error, { message: [error.message, ...faults].join("\n  ") });
+    });
+    const { posts, holder } = await this.site.survey();
+    return { master: holder as Post, standby: (posts.find((post) => post !== holder) ?? holder) as Post };
+  }
+
+  /** Waits until EC2 has the floating address on this side. */
+  async movedTo({ side }: Post): Promise<void> {
+    await this.until(
+      `the address to move to ${side}`,
+      async () => (await this.site.survey()).holder?.side === side || undefined,
+    );
+  }
+
+  onRouter(...command: string[]): Promise<string> {
+    return runOn(this.ground.onRouter(), command);
+  }
+
+  on({ machine }: Post, ...command: string[]): Promise<string> {
+    return runOn(this.ground.onMachine(machine?.id ?? ""), command);
+  }
+
+  async signal(post: Post, program: keyof typeof PROGRAMS, signal: "KILL" | "STOP" | "CONT"): Promise<void> {
+    await this.on(post, "bash", "-c", SIGNAL, "signal", signal, PROGRAMS[program]);
+  }
+
+  /** A client that keeps asking the floating address. It has had an answer by now, unless `served` is false. */
+  async probe(protocol: string, port: number, served = true): Promise<Probe> {
+    const probe = new Probe(this.ground.onRouter(), protocol, this.edge.floating, port);
+    this.afterwards(() => probe.stop());
+    if (served) await this.answered(probe);
+    return probe;
+  }
+
+  /** Waits until the probe gets answers, and from exactly these backends if some are named. Gives its longest outage. */
+  async answered(probe: Probe, backends?: readonly string[]): Promise<number> {
+    let outage = 0;
+    await probe.read().then(({ outageMs }) => {
+      outage = outageMs;
+    });
+    await this.until(
+      `answers through ${this.edge.name}${backends ? ` from ${backends.join(" and ")}` : ""}`,
+      async () => {
+        const { outageMs, sinceAnswerMs, answers } = await probe.after(100);
+        outage = Math.max(outage, outageMs);
+        const right = !backends || isDeepStrictEqual(Object.keys(answers).sort(), backends.toSorted());
+        return (right && sinceAnswerMs < 100) || undefined;
+      },
+    );
+    return Math.round(outage);
+  }
+
+  /** How often its machines have asked EC2 for the address. */
+  async claims(): Promise<number> {
+    const [calls, { posts }] = await Promise.all([this.stage.sandbox.cloud.calls(), this.site.survey()]);
+    return posts.reduce(
+      (sum, { machine }) => sum + (calls[machine?.id ?? ""]?.["ec2:AssignPrivateIpAddresses"] ?? 0),
+      0,
+    );
+  }
+}

@@ -1,0 +1,130 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { readdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Cluster } from "../cluster/model.js";
+import { KeelsonError } from "../errors.js";
+import { configurationKey } from "../render/boot/edge.js";
+import { bundlePath } from "../tools/bundles.js";
+import { writeAtomically } from "../tools/files.js";
+import { poll } from "../tools/poll.js";
+import { ACCOUNT } from "./cloud.js";
+import { ENVIRONMENT } from "./edge-lab/environment.js";
+import { EDGE_FILE, type EdgeSettings, entering } from "./edge-lab/settings.js";
+import { BARE, type Ground, runOn } from "./ground.js";
+import { missingPrograms } from "./nodes/requirements.js";
+import type { Services } from "./services.js";
+
+const SERVICE = "edge-lab";
+
+/** Each program, and the package that has it on Debian and Ubuntu. */
+const PROGRAMS = {
+  conntrack: "conntrack",
+  haproxy: "haproxy",
+  ip: "iproute2",
+  keepalived: "keepalived",
+  nft: "nftables",
+  nsenter: "util-linux",
+};
+
+/** Why this computer cannot run edges, if it cannot. */
+export function edgeObstacle(): string | undefined {
+  if (process.platform !== "linux") return "Running edges needs Linux";
+  const missing = missingPrograms("Running edges", PROGRAMS);
+  if (missing) return `${missing.message}. ${missing.hint}`;
+  const { status } = spawnSync("unshare", ["-Urnm", "ip", "link", "set", "lo", "up"], {
+    env: BARE.env,
+    stdio: "ignore",
+  });
+  return status === 0
+    ? undefined
+    : "Running edges needs user namespaces, which this computer withholds. Run it as root.";
+}
+
+/** The edge lab, which needs no root, seen from outside. Its program is in `edge-lab/`. */
+export class EdgeGround implements Ground {
+  readonly routesByOwner = false;
+  readonly #services: Services;
+  readonly #folder: string;
+  #pid: string | undefined;
+
+  constructor(services: Services, sandboxFolder: string) {
+    this.#services = services;
+    this.#folder = join(sandboxFolder, SERVICE);
+  }
+
+  /** Finds the one that an earlier command started. */
+  async resume(): Promise<boolean> {
+    const running = await this.#services.isRunning(SERVICE);
+    this.#pid = running ? /^\{"pid":(\d+)\}$/m.exec(await this.#services.log(SERVICE))?.[1] : undefined;
+    return running;
+  }
+
+  /** From now on, each edge instance in the emulator runs. */
+  async start(
+    cluster: Cluster,
+    ports: Pick<EdgeSettings, "cloudPort" | "apiPort">,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const { region } = cluster.aws;
+    const edges = cluster.edges.map((edge) => {
+      const keys = Object.fromEntries(edge.sides.map((side) => [side.side, configurationKey(cluster, edge, side)]));
+      return [edge.name, { router: `${edge.subnet.address(1)}/${edge.subnet.prefix}`, keys }];
+    });
+    const bucket = cluster.names.bucket(ACCOUNT, region).join("");
+    const settings: EdgeSettings = { ...ports, region, bucket, edges: Object.fromEntries(edges) };
+    await writeAtomically(join(this.#folder, EDGE_FILE.settings), JSON.stringify(settings));
+    if (await this.resume()) return;
+    const ready = async (log: string): Promise<true | undefined> =>
+      (log.includes('{"pid"') && (await readFile(join(this.#folder, "inside.log"), "utf8")).includes("listening")) ||
+      undefined;
+    const service = {
+      program: process.execPath,
+      args: [bundlePath("edge-lab")],
+      cwd: this.#folder,
+      env: BARE.env,
+      ready,
+    };
+    await this.#services.start(SERVICE, service, signal);
+    await this.resume();
+  }
+
+  onRouter(): string[] {
+    return entering(this.#pid ?? 0, "user", "net");
+  }
+
+  onMachine(id: string): string[] | undefined {
+    const holder = join(this.#folder, EDGE_FILE.holder(id));
+    if (!this.#pid || !existsSync(holder)) return undefined;
+    return [
+      ...entering(this.#pid, "user", "mount", "pid"),
+      ...entering(readFileSync(holder, "utf8"), "net", "mount", "pid"),
+    ];
+  }
+
+  /** Stands in for `keelson-edge`, which is the only command that anything sends. */
+  async run(id: string, [, command = ""]: readonly string[], signal?: AbortSignal): Promise<string> {
+    const prefix = this.onMachine(id);
+    if (prefix && !existsSync(join(this.#folder, EDGE_FILE.disk(id), "agent.mjs")))
+      throw new KeelsonError("It is not set up yet");
+    const environment = Object.entries(ENVIRONMENT).map(([name, value]) => `${name}=${value}`);
+    if (!prefix || command !== "sync")
+      return runOn(prefix, ["env", ...environment, process.execPath, "agent.mjs", command], signal);
+    const request = join(this.#folder, EDGE_FILE.syncRequest(id));
+    await writeFile(request, "");
+    await poll(() => !existsSync(request) || undefined, { milliseconds: 30_000, interval: 100, signal });
+    return "";
+  }
+
+  /** The last lines of each program on a machine. */
+  async console(id: string): Promise<string> {
+    const disk = join(this.#folder, EDGE_FILE.disk(id));
+    const logs = (await readdir(disk).catch(() => []))
+      .filter((name) => name.endsWith(".log"))
+      .map((name) => join(disk, name));
+    const texts = await Promise.all(
+      [join(this.#folder, "inside.log"), ...logs].map((log) => readFile(log, "utf8").catch(() => "")),
+    );
+    return texts.flatMap((text) => text.trim().split("\n").slice(-4)).join("\n");
+  }
+}

@@ -1,0 +1,67 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { readdir, rm } from "node:fs/promises";
+import { connect, createServer } from "node:net";
+import { dirname } from "node:path";
+import { promisify } from "node:util";
+import { EKS_API_PORT } from "../../catalog/eks.js";
+import { API_PORT } from "../../catalog/kubernetes.js";
+import { type Instance, look } from "../lab/emulator.js";
+import { serveMetadata } from "../lab/metadata.js";
+import { splice } from "../lab/relay.js";
+import { repeat } from "../lab/repeat.js";
+import { LAB_ADDRESS, LAB_FILE } from "../lab/settings.js";
+import { readSettings } from "./keeper.js";
+import { EdgeMachine } from "./machine.js";
+import { AWS_PORT, EDGE_FILE } from "./settings.js";
+
+const INTERVAL = 200;
+
+/** Plays the VPC and EC2 for the edges' instances, until the lab's folder is deleted. */
+export async function runInside(): Promise<void> {
+  const present = { settings: readSettings(), view: { instances: [] as readonly Instance[] } };
+  serveMetadata(present);
+  for (const [port, socket] of [
+    [AWS_PORT, LAB_FILE.cloud],
+    [API_PORT, LAB_FILE.api],
+    [EKS_API_PORT, LAB_FILE.api],
+  ] as const)
+    createServer((client) => splice(client, connect(socket))).listen(port, LAB_ADDRESS);
+  console.log("listening");
+
+  const machines = new Map<string, EdgeMachine>();
+  const bridges = new Map<string, string>();
+  const bridgeFor = async (router: string): Promise<string> => {
+    const name = bridges.get(router) ?? `subnet${bridges.size}`;
+    const commands = [
+      ["link", "add", name, "up", "type", "bridge"],
+      ["address", "add", router, "dev", name],
+    ];
+    if (!bridges.has(router)) for (const command of commands) await promisify(execFile)("ip", command);
+    bridges.set(router, name);
+    return name;
+  };
+
+  const reconcile = async (): Promise<void> => {
+    present.settings = readSettings();
+    present.view = await look({ region: present.settings.region, adminParameter: "", ended: [] });
+    const { instances } = present.view;
+    for (const [id, machine] of machines) {
+      if (instances.some((instance) => instance.id === id && instance.running)) continue;
+      await machine.powerOff();
+      machines.delete(id);
+    }
+    for (const id of await readdir(dirname(EDGE_FILE.disk("id"))).catch(() => []))
+      if (!instances.some((instance) => instance.id === id)) await rm(EDGE_FILE.disk(id), { recursive: true });
+    for (const instance of instances.filter(({ running }) => running)) {
+      const { router, keys } = present.settings.edges[instance.edge?.name ?? ""] ?? {};
+      const key = keys?.[instance.edge?.side ?? ""];
+      if (!router || !key) continue;
+      const machine =
+        machines.get(instance.id) ?? (await EdgeMachine.powerOn(instance, router, await bridgeFor(router)));
+      machines.set(instance.id, machine);
+      await machine.setUp(present.settings.bucket, key);
+    }
+  };
+  await repeat(reconcile, INTERVAL, () => existsSync(EDGE_FILE.settings));
+}

@@ -1,0 +1,132 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, existsSync, openSync } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { get } from "node:http";
+import { join, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
+import type { Configuration } from "../../agent/settings.js";
+import { AGENT_FOLDER } from "../../cluster/names.js";
+import type { Instance } from "../lab/emulator.js";
+import { LAB_ADDRESS, LAB_FILE } from "../lab/settings.js";
+import { ENVIRONMENT } from "./environment.js";
+import script from "./machine.sh?raw";
+import { EDGE_FILE, entering } from "./settings.js";
+
+const agent = (command: string): string[] => [process.execPath, "--max-semi-space-size=2", "agent.mjs", command];
+
+/** What systemd runs on a real one, and how many milliseconds it waits before a restart. */
+const UNITS = {
+  haproxy: { command: ["haproxy", "-W", "-f", "haproxy.cfg"], pause: 1000 },
+  keepalived: {
+    command: ["sh", "-c", 'exec keepalived --dont-fork --log-console --no-syslog --vrrp -f "$PWD/keepalived.conf"'],
+    pause: 1000,
+  },
+  watchdog: { command: agent("watchdog"), pause: 100 },
+  agent: { command: agent("run"), pause: 500 },
+};
+
+type Unit = keyof typeof UNITS;
+
+let links = 0;
+
+/** One edge instance: network, mount and PID namespaces, in which this stands in for systemd and `setup.sh`. */
+export class EdgeMachine {
+  readonly #id: string;
+  readonly #holder: ChildProcess;
+  readonly #running = new Set<Unit>();
+  #on = true;
+
+  private constructor(id: string, holder: ChildProcess) {
+    this.#id = id;
+    this.#holder = holder;
+  }
+
+  static async powerOn({ id, address }: Instance, router: string, bridge: string): Promise<EdgeMachine> {
+    await mkdir(EDGE_FILE.disk(id), { recursive: true });
+    const network = openSync("/proc/self/ns/net", "r");
+    const holder = spawn(
+      "unshare",
+      ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc", "bash", "-c", script],
+      {
+        cwd: EDGE_FILE.disk(id),
+        env: { ...process.env, ADDRESS: address, ROUTER: router, BRIDGE: bridge, LINK: `machine${++links}` },
+        stdio: ["ignore", "pipe", "inherit", network],
+      },
+    );
+    closeSync(network);
+    await Promise.race([once(holder.stdout ?? holder, "data"), once(holder, "exit")]);
+    if (holder.exitCode !== null) throw new Error(`${id} did not start`);
+    await writeFile(EDGE_FILE.holder(id), String(holder.pid));
+    return new EdgeMachine(id, holder);
+  }
+
+  async powerOff(): Promise<void> {
+    this.#on = false;
+    await rm(EDGE_FILE.holder(this.#id), { force: true });
+    if (this.#holder.kill("SIGKILL")) await once(this.#holder, "exit");
+  }
+
+  /** At its start, and when it is asked to. Until the bucket has its configuration it waits. */
+  async setUp(bucket: string, key: string): Promise<void> {
+    const request = EDGE_FILE.syncRequest(this.#id);
+    if (this.#running.size > 0 && !existsSync(request)) return;
+    const text = await fetchObject(bucket, key);
+    const configuration = text && (JSON.parse(text.toString()) as Configuration);
+    const program = configuration && (await fetchObject(bucket, AGENT_FOLDER + configuration.agent));
+    if (!text || !program) return;
+    const files = {
+      "edge.json": text,
+      "agent.mjs": program,
+      hosts: `127.0.0.1 localhost\n${LAB_ADDRESS} ${configuration.api.host}\n`,
+    };
+    for (const [name, content] of Object.entries(files)) await writeFile(join(EDGE_FILE.disk(this.#id), name), content);
+
+    const [status] = await once(this.#spawn("prepare", agent("prepare")), "exit");
+    if (status !== 0) throw new Error(`${this.#id} could not be prepared`);
+    // They are started again as after a crash.
+    const restart = "kill $(cat /run/unit-{keepalived,watchdog,agent}.pid)";
+    if (this.#running.size > 0) await once(this.#spawn("prepare", ["bash", "-c", restart]), "exit");
+    for (const unit of Object.keys(UNITS) as Unit[]) if (!this.#running.has(unit)) this.#supervise(unit);
+    await rm(request, { force: true });
+  }
+
+  #supervise(unit: Unit): void {
+    if (!this.#on) return;
+    const { command, pause } = UNITS[unit];
+    this.#running.add(unit);
+    const child = this.#spawn(unit, ["sh", "-c", `echo $$ >/run/unit-${unit}.pid; exec "$@"`, unit, ...command]);
+    child.once("exit", () => setTimeout(() => this.#supervise(unit), pause));
+  }
+
+  #spawn(name: string, command: readonly string[]): ChildProcess {
+    const log = openSync(resolve(EDGE_FILE.disk(this.#id), `${name}.log`), "a");
+    // With a shell in between, because nsenter stops itself when its child is stopped, and is not woken with it.
+    const [program = "", ...args] = [
+      ...entering(this.#holder.pid ?? 0, "net", "mount", "pid"),
+      "sh",
+      "-c",
+      '"$@"; exit',
+      name,
+      ...command,
+    ];
+    const child = spawn(program, args, {
+      env: { PATH: process.env.PATH, ...ENVIRONMENT },
+      stdio: ["ignore", log, log],
+    });
+    closeSync(log);
+    return child;
+  }
+}
+
+function fetchObject(bucket: string, key: string): Promise<Buffer | undefined> {
+  const headers = {
+    authorization: "AWS4-HMAC-SHA256 Credential=sandbox/0/us-east-1/s3/aws4_request",
+    host: "127.0.0.1",
+  };
+  return new Promise((done, fail) => {
+    get({ socketPath: LAB_FILE.cloud, path: `/${bucket}/${key}`, headers, agent: false }, (response) =>
+      done(response.statusCode === 200 ? buffer(response) : void response.resume()),
+    ).on("error", fail);
+  });
+}

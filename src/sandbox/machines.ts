@@ -1,0 +1,80 @@
+import type { Cluster } from "../cluster/model.js";
+import type { World } from "../operations/world.js";
+import type { KeyPair } from "../state/record.js";
+import { Eks } from "../tools/aws/eks.js";
+import { Parameters } from "../tools/aws/parameters.js";
+import type { Environment } from "../tools/folders.js";
+import { eksFounder } from "./api/eks.js";
+import { kubeadmFounder, publishEdgeTokens } from "./api/kubeadm.js";
+import type { ApiPrograms, ApiServer } from "./api/server.js";
+import type { Cloud } from "./cloud.js";
+import { type EdgeGround, edgeObstacle } from "./edge-ground.js";
+import { runOn } from "./ground.js";
+import type { Lab } from "./nodes/lab.js";
+
+const NO_MACHINES = "Without --nodes the sandbox boots no machines, so no node joins";
+
+/** The lab starts each as soon as it exists, as EC2 does. */
+export function bootedMachines(lab: Lab): World["machines"] {
+  return {
+    lacking: { images: "The lab has no route to a registry" },
+    start: () => Promise.resolve(),
+    startEdges: () => Promise.resolve(),
+    bootLog: (_, id) => lab.console(id),
+    run: (_, id, command, signal) => runOn(lab.onMachine(id), command, signal),
+    commands: (id) => {
+      const enter = lab.onMachine(id)?.join(" ");
+      return enter ? { shell: `${enter} bash -l`, end: `${enter} systemctl poweroff` } : undefined;
+    },
+  };
+}
+
+interface StandIns {
+  readonly cloud: Cloud;
+  readonly server: ApiServer;
+  readonly edges: EdgeGround;
+  /** The programs of the API layer, or why they cannot be had. */
+  readonly api: ApiPrograms | string | undefined;
+  readonly noNodes: string | undefined;
+  readonly eksCa: KeyPair | undefined;
+  readonly env: Environment;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** No node boots. An API server runs on loopback, and the edges in namespaces. */
+export function standInMachines({
+  cloud,
+  server,
+  edges,
+  api,
+  noNodes,
+  eksCa,
+  env,
+  signal,
+}: StandIns): World["machines"] {
+  const access = ({ aws }: Cluster) => ({ ...cloud.sdkSettings, region: aws.region });
+  const noApi = typeof api === "string" ? api : undefined;
+  const lacking = { nodes: noNodes ?? NO_MACHINES, images: NO_MACHINES, api: noApi, edges: noApi ?? edgeObstacle() };
+  return {
+    lacking,
+    async start(cluster) {
+      if (typeof api !== "object" || !eksCa) return;
+      const founder =
+        cluster.distribution === "eks"
+          ? eksFounder(
+              new Eks(access(cluster), cluster.name),
+              eksCa,
+              `${cloud.url}/_keelson/authenticate?cluster=${cluster.name}`,
+            )
+          : kubeadmFounder(cluster, new Parameters(access(cluster)), { program: api.kubeadm, env, signal });
+      await server.start(founder, cluster.network.services, api, signal);
+    },
+    async startEdges(cluster) {
+      if (cluster.controlPlane) await publishEdgeTokens(cluster, new Parameters(access(cluster)), server.address);
+      if (!lacking.edges) await edges.start(cluster, { cloudPort: cloud.port, apiPort: server.address.port }, signal);
+    },
+    bootLog: (_, id) => edges.console(id),
+    run: (_, id, command, interrupt) => edges.run(id, command, interrupt),
+    commands: () => undefined,
+  };
+}

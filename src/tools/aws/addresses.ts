@@ -1,0 +1,72 @@
+import * as ec2 from "@aws-sdk/client-ec2";
+import { TAG } from "../../cluster/names.js";
+import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
+
+export interface EdgeInterface {
+  readonly id: string;
+  readonly side: string | undefined;
+  readonly addresses: readonly string[];
+}
+
+export interface PublicAddress {
+  readonly id: string;
+  readonly ip: string;
+  /** Absent on the floating one. */
+  readonly side: string | undefined;
+  /** The private address that it leads to. */
+  readonly leadsTo: string | undefined;
+}
+
+/** Network interfaces, and the public and carrier addresses on them. */
+export class Addresses {
+  readonly #client: ec2.EC2Client;
+
+  constructor(access: AwsAccess) {
+    this.#client = new ec2.EC2Client(access);
+  }
+
+  async ofEdge(edge: string, owner: string): Promise<{ interfaces: EdgeInterface[]; publics: PublicAddress[] }> {
+    const Filters = filters({ [TAG.owner]: owner, [TAG.edge]: edge });
+    const [interfaces, { Addresses: publics = [] }] = await Promise.all([
+      this.#interfaces(Filters),
+      this.#client.send(new ec2.DescribeAddressesCommand({ Filters })),
+    ]);
+    return {
+      interfaces: interfaces.map(({ NetworkInterfaceId: id = "", TagSet, PrivateIpAddresses = [] }) => {
+        return {
+          id,
+          side: tagsOf(TagSet)[TAG.side],
+          addresses: PrivateIpAddresses.flatMap((one) => one.PrivateIpAddress ?? []),
+        };
+      }),
+      publics: publics.map(({ AllocationId: id = "", CarrierIp, PublicIp, Tags, PrivateIpAddress: leadsTo }) => {
+        return { id, ip: CarrierIp ?? PublicIp ?? "", side: tagsOf(Tags)[TAG.side], leadsTo };
+      }),
+    };
+  }
+
+  async associate({ id: AllocationId }: PublicAddress, { id }: EdgeInterface, PrivateIpAddress: string): Promise<void> {
+    const request = { AllocationId, NetworkInterfaceId: id, PrivateIpAddress, AllowReassociation: true };
+    await this.#client.send(new ec2.AssociateAddressCommand(request));
+  }
+
+  /** Deletes those that Cilium's operator made and never attached. They would keep their subnet from going. */
+  async deleteStrays(cluster: string): Promise<void> {
+    const strays = await this.#interfaces(filters({ [TAG.cluster]: cluster, [TAG.madeBy]: "cilium" }));
+    for (const { NetworkInterfaceId } of strays.filter(({ Status }) => Status === "available")) {
+      const request = this.#client.send(new ec2.DeleteNetworkInterfaceCommand({ NetworkInterfaceId }));
+      await unless(request, "InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterface.InUse");
+    }
+  }
+
+  #interfaces(Filters: ec2.Filter[]): Promise<ec2.NetworkInterface[]> {
+    return collect(
+      ec2.paginateDescribeNetworkInterfaces({ client: this.#client }, { Filters }),
+      (page) => page.NetworkInterfaces,
+    );
+  }
+}
+
+function filters(tags: Readonly<Record<string, string>>): ec2.Filter[] {
+  return Object.entries(tags).map(([key, value]) => ({ Name: `tag:${key}`, Values: [value] }));
+}

@@ -1,0 +1,35 @@
+import { AutoScalingClient, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
+import * as ec2 from "@aws-sdk/client-ec2";
+import { collect } from "../client.js";
+import { describeInstances } from "../instances.js";
+import type { Found, Search } from "./found.js";
+
+export async function findCompute(search: Search): Promise<Found[]> {
+  const [config, Filters] = [{ client: new ec2.EC2Client(search.access) }, search.filters];
+  const scaling = { client: new AutoScalingClient(search.access) };
+  const [instances, volumes, interfaces, templates, fleets, groups] = await Promise.all([
+    describeInstances(config.client, search.cluster),
+    collect(ec2.paginateDescribeVolumes(config, { Filters }), (page) => page.Volumes),
+    collect(ec2.paginateDescribeNetworkInterfaces(config, { Filters }), (page) => page.NetworkInterfaces),
+    collect(ec2.paginateDescribeLaunchTemplates(config, { Filters }), (page) => page.LaunchTemplates),
+    collect(ec2.paginateDescribeSpotFleetRequests(config, {}), (page) => page.SpotFleetRequestConfigs),
+    collect(paginateDescribeAutoScalingGroups(scaling, { Filters }), (page) => page.AutoScalingGroups),
+  ]);
+  return [
+    ...instances.flatMap((one) => search.tagged("aws_instance", one.InstanceId, one.Tags)),
+    // Those in use go with their instance, unless OpenTofu made them.
+    ...volumes
+      .filter(({ State }) => State === "available")
+      .flatMap((one) => search.tagged("aws_ebs_volume", one.VolumeId, one.Tags)),
+    ...interfaces.flatMap((one) =>
+      search
+        .tagged("aws_network_interface", one.NetworkInterfaceId, one.TagSet)
+        .filter(({ address }) => address || one.Status === "available"),
+    ),
+    ...templates.flatMap((one) => search.tagged("aws_launch_template", one.LaunchTemplateId, one.Tags)),
+    ...fleets
+      .filter(({ SpotFleetRequestState = "" }) => ["submitted", "active", "modifying"].includes(SpotFleetRequestState))
+      .flatMap((one) => search.tagged("aws_spot_fleet_request", one.SpotFleetRequestId, one.Tags)),
+    ...groups.flatMap((one) => search.tagged("aws_autoscaling_group", one.AutoScalingGroupName, one.Tags)),
+  ];
+}

@@ -1,0 +1,34 @@
+import * as iam from "@aws-sdk/client-iam";
+import { identifier } from "../../../render/hcl/syntax.js";
+import { collect, unless } from "../client.js";
+import { derive, type Found, type Search } from "./found.js";
+
+/** IAM's listings lag behind deletions. */
+const ask = <T>(request: Promise<T>): Promise<T | undefined> => unless(request, "NoSuchEntityException");
+
+export async function findIdentities(search: Search): Promise<Found[]> {
+  const client = new iam.IAMClient(search.access);
+  const query = { PathPrefix: search.names.iamPath };
+  const roles = await collect(iam.paginateListRoles({ client }, { ...query }), (page) => page.Roles);
+  const profiles = await collect(iam.paginateListInstanceProfiles({ client }, query), (page) => page.InstanceProfiles);
+  const found: Found[] = [];
+  for (const { RoleName } of roles) {
+    const [tags, policy, attached] = await Promise.all([
+      ask(client.send(new iam.ListRoleTagsCommand({ RoleName }))),
+      ask(client.send(new iam.GetRolePolicyCommand({ RoleName, PolicyName: "keelson" }))),
+      ask(client.send(new iam.ListAttachedRolePoliciesCommand({ RoleName }))),
+    ]);
+    for (const role of search.tagged("aws_iam_role", RoleName, tags?.Tags)) {
+      found.push(role, ...(policy ? [derive(role, "aws_iam_role_policy", `${RoleName}:${policy.PolicyName}`)] : []));
+      for (const { PolicyArn, PolicyName = "" } of attached?.AttachedPolicies ?? []) {
+        const attachment = derive(role, "aws_iam_role_policy_attachment", `${RoleName}/${PolicyArn}`);
+        found.push({ ...attachment, address: attachment.address && `${attachment.address}_${identifier(PolicyName)}` });
+      }
+    }
+  }
+  for (const { InstanceProfileName } of profiles) {
+    const profile = await ask(client.send(new iam.GetInstanceProfileCommand({ InstanceProfileName })));
+    found.push(...search.tagged("aws_iam_instance_profile", InstanceProfileName, profile?.InstanceProfile?.Tags));
+  }
+  return found;
+}
