@@ -64,7 +64,7 @@ export function standInMachines({
           ? eksFounder(
               new Eks(access(cluster), cluster.name),
               eksCa,
-              `${cloud.url}/_keelson/authenticate?cluster=${cluster.name}`,
+              `${cloud.url}/_keelson/authenticate`,
             )
           : kubeadmFounder(cluster, new Parameters(access(cluster)), { program: api.kubeadm, env, signal });
       await server.start(founder, cluster.network.services, api, signal);

@@ -21,7 +21,7 @@ spec:
 export function standInCharts() {
   const folder = folderWith({ "gateway-api/routes.yaml": CRD });
   for (const name of Object.values(RELEASE))
-    if (name !== RELEASE.gatewayApi) cpSync(HELLO, join(folder, name), { recursive: true });
+    if (![RELEASE.gatewayApi, RELEASE.edges].includes(name)) cpSync(HELLO, join(folder, name), { recursive: true });
   return folder;
 }
 

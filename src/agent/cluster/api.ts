@@ -5,7 +5,7 @@ import type { Configuration } from "../settings.js";
 
 /** EKS's tokens last 15 minutes. */
 const TOKEN_LIFE = 300_000;
-/** A watch gets a bookmark about once a minute. */
+/** The server ends each watch after a minute. */
 const SILENCE = 90_000;
 
 export class Api {
@@ -45,12 +45,13 @@ export class Api {
 
   async #currentToken(): Promise<string> {
     if (performance.now() < this.#renewAt) return this.#token;
-    this.#token = await this.#newToken().catch((error: unknown) => {
+    try {
+      this.#token = await this.#newToken();
+      this.#renewAt = performance.now() + TOKEN_LIFE;
+    } catch (error) {
       // The last one may still be good.
-      if (this.#token) return this.#token;
-      throw error;
-    });
-    this.#renewAt = performance.now() + TOKEN_LIFE;
+      if (!this.#token) throw error;
+    }
     return this.#token;
   }
 }

@@ -68,7 +68,7 @@ export class Mirror<R extends Raw, T> {
 
   /** Gives the version to go on from, or nothing when the server has forgotten it. */
   async #watch(from: string): Promise<string | undefined> {
-    const query = { watch: "true", resourceVersion: from, allowWatchBookmarks: "true", timeoutSeconds: "600" };
+    const query = { watch: "true", resourceVersion: from, allowWatchBookmarks: "true", timeoutSeconds: "60" };
     const response = await this.#api.open("GET", `${this.#path}?${new URLSearchParams(query)}`);
     this.following = true;
     troubles.note(this.#subject);

@@ -4,6 +4,9 @@ set -euo pipefail
 mount -t tmpfs tmpfs /run
 touch hosts
 mount --bind hosts /etc/hosts
+# With only that file to go by, no look-up waits for a name server that is out of reach.
+echo 'hosts: files' >nsswitch.conf
+[[ ! -e /etc/nsswitch.conf ]] || mount --bind nsswitch.conf /etc/nsswitch.conf
 
 router=/proc/$$/fd/3
 ip link add eth0 type veth peer name "$LINK" netns "$router"

@@ -55,8 +55,8 @@ export async function runProbe([protocol, host = "", port]: string[]): Promise<v
   }
 }
 
-/** `PORT ADDRESS...`. It answers with the address that was asked, and the client's if a PROXY header names that. */
-export async function runBackend([port, ...addresses]: string[]): Promise<void> {
+/** `TCP_PORT UDP_PORT ADDRESS...`. It answers with the address that was asked, and the client's if a PROXY header names that. */
+export async function runBackend([tcp, udp, ...addresses]: string[]): Promise<void> {
   for (const address of addresses) {
     const server = createServer((socket) => {
       let request = "";
@@ -72,8 +72,8 @@ export async function runBackend([port, ...addresses]: string[]): Promise<void> 
     const flows = createSocket("udp4");
     flows.on("message", (_, peer) => flows.send(address, peer.port, peer.address, () => undefined));
     await Promise.all([
-      once(server.listen(Number(port), address), "listening"),
-      once(flows.bind(Number(port), address), "listening"),
+      once(server.listen(Number(tcp), address), "listening"),
+      once(flows.bind(Number(udp), address), "listening"),
     ]);
   }
   console.log("ready");

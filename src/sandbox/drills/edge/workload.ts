@@ -10,8 +10,8 @@ export const SERVICES = `/api/v1/namespaces/${NAMESPACE}/services`;
 export const SLICES = `/apis/discovery.k8s.io/v1/namespaces/${NAMESPACE}/endpointslices`;
 
 const NAME = "keelson-edge-drill";
-/** Both the backends' port and the node port. */
-export const BACKEND_PORT = NODE_PORTS[1];
+/** Both the backends' ports and the node ports. Kubernetes hands the lowest out last. */
+export const BACKEND_PORTS = { tcp: NODE_PORTS[0] + 83, udp: NODE_PORTS[0] + 84 };
 
 export interface Port {
   readonly protocol: "tcp" | "udp";
@@ -59,8 +59,9 @@ export class Workload {
         externalTrafficPolicy: pods ? "Cluster" : "Local",
         selector: pods && backed ? { [NAME]: "server" } : undefined,
         ports: ports.map(({ protocol, port }) => {
-          const nodePort = backed && !pods ? BACKEND_PORT : undefined;
-          return { name: protocol, protocol: protocol.toUpperCase(), port, targetPort: BACKEND_PORT, nodePort };
+          const targetPort = BACKEND_PORTS[protocol];
+          const nodePort = backed && !pods ? targetPort : undefined;
+          return { name: protocol, protocol: protocol.toUpperCase(), port, targetPort, nodePort };
         }),
       },
     });
@@ -78,7 +79,7 @@ export class Workload {
       ports: this.ports.map(({ protocol }) => ({
         name: protocol,
         protocol: protocol.toUpperCase(),
-        port: BACKEND_PORT,
+        port: BACKEND_PORTS[protocol],
       })),
       endpoints: addresses.map((address) => ({ addresses: [address], zone: edge.zone, nodeName: nodeAt(address) })),
     });
@@ -104,13 +105,13 @@ export class Workload {
         status: { addresses: [{ type: "InternalIP", address }], conditions: [{ type: "Ready", status: "True" }] },
       });
     }
-    const server = new Helper(trial.ground.onRouter(), "backend", BACKEND_PORT, ...this.backends);
+    const server = new Helper(trial.ground.onRouter(), "backend", BACKEND_PORTS.tcp, BACKEND_PORTS.udp, ...this.backends);
     trial.afterwards(() => server.stop());
     await server.nextLine();
   }
 
   #runPod(): Promise<void> {
-    const serve = `mkdir /www && echo pod >/www/index.html && exec httpd -f -p ${BACKEND_PORT} -h /www`;
+    const serve = `mkdir /www && echo pod >/www/index.html && exec httpd -f -p ${BACKEND_PORTS.tcp} -h /www`;
     return this.#create(`/api/v1/namespaces/${NAMESPACE}/pods`, NAME, {
       metadata: { labels: { [NAME]: "server" } },
       spec: {

@@ -182,7 +182,12 @@ def census(region: str) -> dict[str, list[str]]:
         "instance profile": [profile.name for profile in iam.instance_profiles.values()],
         "parameter": [name for name, versions in dict.items(ssm_backends[ACCOUNT][region]._parameters) if versions],
         "EKS cluster": [name for name, cluster in eks.CLUSTERS.items() if cluster.region == region],
-        "key": [key.id for key in kms_backends[ACCOUNT][region].keys.values() if key.key_state != "PendingDeletion"],
+        # AWS makes a key of its own for a service when that is first needed.
+        "key": [
+            key.id
+            for key in kms_backends[ACCOUNT][region].keys.values()
+            if key.key_state != "PendingDeletion" and not key.description.startswith("Default")
+        ],
         "log group": list(logs_backends[ACCOUNT][region].groups),
         "bucket": [bucket.name for bucket in buckets],
         "object": [f"{bucket.name}/{key}" for bucket in buckets for key in bucket.keys],

@@ -185,7 +185,8 @@ def review_token(request: Request) -> Fields:
     """Answers the API server's TokenReview. A machine is who its role's access entry says; anyone else, the creator."""
     review = json.loads(request.get_data())
     prefix, _, encoded = review["spec"]["token"].partition(".")
-    cluster = CLUSTERS.get(request.args["cluster"])
+    # A sandbox has one API server.
+    cluster = next(iter(CLUSTERS.values()), None)
     user: Fields | None = None
     if cluster and prefix == "k8s-aws-v1":
         query = parse_qs(urlsplit(urlsafe_b64decode(f"{encoded}==").decode()).query)

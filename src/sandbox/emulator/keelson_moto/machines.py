@@ -4,11 +4,12 @@ from copy import deepcopy
 
 from moto.autoscaling.models import FakeAutoScalingGroup
 from moto.autoscaling.responses import AutoScalingResponse
-from moto.core.responses import ActionResult
+from moto.core.responses import ActionResult, EmptyResult
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.instances import Instance, InstanceState
 from moto.ec2.responses.instances import InstanceResponse
 from moto.ec2.responses.launch_templates import LaunchTemplates
+from moto.ec2.responses.monitoring import Monitoring
 from moto.ec2.utils import parse_user_data
 
 from .patching import replace
@@ -28,6 +29,7 @@ def install() -> None:
     keep_disk_speeds()
     delete_interfaces_with_instances()
     launch_on_lasting_interfaces()
+    monitor_in_detail()
 
 
 def keep_template_tags_apart() -> None:
@@ -151,6 +153,17 @@ def keep_disk_speeds() -> None:
     replace(InstanceResponse, run_instances)
 
 
+def monitor_in_detail() -> None:
+    """Detailed monitoring can be turned on after the launch."""
+
+    def monitor_instances(self: Monitoring) -> ActionResult:
+        for instance in self._get_param("InstanceIds"):
+            self.ec2_backend.get_instance(instance).monitoring_state = "enabled"
+        return EmptyResult()
+
+    replace(Monitoring, monitor_instances)
+
+
 def delete_interfaces_with_instances() -> None:
     """On AWS, the interface that a launch makes is deleted with its instance. One that it was given is set free."""
     original = Instance.terminate
@@ -171,7 +184,7 @@ def delete_interfaces_with_instances() -> None:
 
 
 def launch_on_lasting_interfaces() -> None:
-    """An instance that is given an interface is in that one's zone and groups. It can be monitored in detail."""
+    """An instance that is given an interface is in that one's zone and groups."""
     original = InstanceResponse.run_instances
 
     def run_instances(self: InstanceResponse) -> ActionResult:
