@@ -7,6 +7,8 @@ import { parse } from "yaml";
 import type { Rehearsal } from "../src/index.js";
 import { cacheFolder } from "../src/tools/folders.js";
 import { Toolchain } from "../src/tools/toolchain.js";
+import { benchEdge } from "./edge.js";
+import { report } from "./report.js";
 
 const CLI = resolve("dist/keelson.cjs");
 const EXAMPLE = resolve("examples/spot-kubeadm.yaml");
@@ -34,12 +36,6 @@ function time([program, ...args]: Command, overrides: object = {}): { ms: number
 function medians(commands: readonly Command[], rounds: number): number[] {
   const times = Array.from({ length: rounds + 1 }, () => commands.map((command) => time(command).ms)).slice(1);
   return commands.map((_, index) => times.map((round) => round[index] ?? 0).sort((a, b) => a - b)[rounds >> 1] ?? 0);
-}
-
-function report(what: string, value: number, bound: "at most" | "at least", target: number, detail: string): void {
-  const met = bound === "at most" ? value <= target : value >= target;
-  if (!met) process.exitCode = 1;
-  console.log(`${met ? "met   " : "MISSED"}  ${what}: ${value.toFixed(2)} (${bound} ${target}; ${detail})`);
 }
 
 const keelson = (...args: string[]): Command => [process.execPath, CLI, ...args];
@@ -107,7 +103,13 @@ function benchNodes(): void {
   report("the lab's peak MB", peakMegabytes, "at most", 3000, "with page cache");
 }
 
-const SECTIONS = { check: benchCheck, render: benchRender, rehearse: benchRehearse, nodes: benchNodes };
+const SECTIONS = {
+  check: benchCheck,
+  render: benchRender,
+  rehearse: benchRehearse,
+  nodes: benchNodes,
+  edge: benchEdge,
+};
 const wanted = process.argv.slice(2);
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}`);
 try {

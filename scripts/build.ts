@@ -85,4 +85,12 @@ await build({
     ),
   },
 });
+if (process.argv.includes("--bench"))
+  await build({
+    ...common,
+    entryPoints: ["bench/run.ts"],
+    outfile: "dist/bench.mjs",
+    format: "esm",
+    packages: "external",
+  });
 execFileSync("tsc", ["--project", "tsconfig.build.json"], { stdio: "inherit" });

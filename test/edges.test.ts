@@ -44,19 +44,35 @@ test("`up` leaves a healthy pair, and `edge switchover` hands the address over",
   const { edges, exitCode } = await inSandbox("edge", "status");
   expect([exitCode, edges[0].machines.map(({ state }) => state).sort()]).toEqual([0, ["master", "standby"]]);
   expect((await inSandbox("edge", "switchover")).edges[0].holder).toBe(edges[0].holder === "a" ? "b" : "a");
-  expect((await inSandbox("status")).layers).toContainEqual(expect.objectContaining({ id: "edges", status: "healthy" }));
+  expect((await inSandbox("status")).layers).toContainEqual(
+    expect.objectContaining({ id: "edges", status: "healthy" }),
+  );
   expect((await inSandbox("edge", "status", "--edge", "rabat")).error.hint).toBe("Name casablanca.");
 });
 
 test("the kubeconfig works, and the edge's group may do only its job", async () => {
-  const KUBECONFIG = join(folderWith({ config: (await keelson(["kubeconfig", "--sandbox"], { cwd })).stdout }), "config");
+  const KUBECONFIG = join(
+    folderWith({ config: (await keelson(["kubeconfig", "--sandbox"], { cwd })).stdout }),
+    "config",
+  );
   const may = async (...what) => {
     const as = ["--as=edge", "--as-group=keelson:edge:casablanca", "--all-namespaces"];
-    return (await run("kubectl", ["auth", "can-i", ...what, ...as], { cwd: folderWith(), env: { KUBECONFIG }, reject: false })).stdout;
+    return (
+      await run("kubectl", ["auth", "can-i", ...what, ...as], { cwd: folderWith(), env: { KUBECONFIG }, reject: false })
+    ).stdout;
   };
-  const allowed = [["watch", "endpointslices"], ["patch", "services", "--subresource=status"], ["create", "events"]];
+  const allowed = [
+    ["watch", "endpointslices"],
+    ["patch", "services", "--subresource=status"],
+    ["create", "events"],
+  ];
   for (const what of allowed) expect(await may(...what)).toBe("yes");
-  for (const what of [["patch", "services"], ["get", "secrets"], ["list", "pods"]]) expect(await may(...what)).toBe("no");
+  for (const what of [
+    ["patch", "services"],
+    ["get", "secrets"],
+    ["list", "pods"],
+  ])
+    expect(await may(...what)).toBe("no");
 });
 
 test("endpoints, PROXY protocol and source ranges change with no reload", () =>
@@ -92,7 +108,8 @@ test("a terminating endpoint keeps its connection and gets no new one", () =>
     await trial.answered(probe, [first]);
 
     const go = join(folderWith(), "go");
-    const script = 'exec 3<>"/dev/tcp/$0/80"; : >"$1.open"; until [[ -e $1 ]]; do sleep 0.1; done; printf "GET /\\r\\n\\r\\n" >&3; tail -n 1 <&3';
+    const script =
+      'exec 3<>"/dev/tcp/$0/80"; : >"$1.open"; until [[ -e $1 ]]; do sleep 0.1; done; printf "GET /\\r\\n\\r\\n" >&3; tail -n 1 <&3';
     const held = trial.onRouter("timeout", "60", "bash", "-c", script, trial.edge.floating, go);
     await trial.until("the connection", () => existsSync(`${go}.open`) || undefined);
     const terminating = { ready: false, serving: true, terminating: true };
@@ -112,18 +129,26 @@ test("a port that is not declared, or that a program on the machine has, gets an
     const squatter = trial.on(master, process.execPath, "--eval", squat);
     const workload = await Workload.publish(trial);
     const probe = await trial.probe("tcp", 80);
-    await trial.until("the squatter", async () => (await trial.on(master, "ss", "-ltn")).includes(":443 ") || undefined);
+    await trial.until(
+      "the squatter",
+      async () => (await trial.on(master, "ss", "-ltn")).includes(":443 ") || undefined,
+    );
     await workload.createService("undeclared", [{ protocol: "tcp", port: 8080 }]);
     await workload.createService("squatted", [{ protocol: "tcp", port: 443 }]);
 
     const reasons = await trial.until("two Events", async () => {
       const events = await trial.api.list("/api/v1/namespaces/kube-system/events");
       const found = events.filter(({ involvedObject }) => ["undeclared", "squatted"].includes(involvedObject.name));
-      return found.length === 2 ? found.map(({ involvedObject, reason }) => `${involvedObject.name} ${reason}`) : undefined;
+      return found.length === 2
+        ? found.map(({ involvedObject, reason }) => `${involvedObject.name} ${reason}`)
+        : undefined;
     });
     expect(reasons.sort()).toEqual(["squatted PortTaken", "undeclared PortNotDeclared"]);
     await squatter;
-    await trial.until("the port to be served", async () => (await trial.api.get(`${SERVICES}/squatted`)).status.loadBalancer.ingress);
+    await trial.until(
+      "the port to be served",
+      async () => (await trial.api.get(`${SERVICES}/squatted`)).status.loadBalancer.ingress,
+    );
     await trial.answered(probe);
   }));
 
@@ -133,9 +158,14 @@ test("traffic flows with the API server away, through a restart of the agent and
     const udp = await trial.probe("udp", 5353);
     const pair = await trial.settled();
     const saved = join(folder, "edge-lab/machines", pair.master.machine.id, "haproxy.cfg");
-    await trial.until("the configuration to be saved", () => readFileSync(saved, "utf8").includes(`:${BACKEND_PORTS.tcp} `) || undefined);
-    const cut = "add table ip cut; add chain ip cut out { type filter hook output priority 0; }; add rule ip cut out ip daddr 192.0.2.1 tcp dport 443 reject with tcp reset";
-    const report = (post, holds) => trial.until("a report", async () => holds(await trial.site.report(post)) || undefined);
+    await trial.until(
+      "the configuration to be saved",
+      () => readFileSync(saved, "utf8").includes(`:${BACKEND_PORTS.tcp} `) || undefined,
+    );
+    const cut =
+      "add table ip cut; add chain ip cut out { type filter hook output priority 0; }; add rule ip cut out ip daddr 192.0.2.1 tcp dport 443 reject with tcp reset";
+    const report = (post, holds) =>
+      trial.until("a report", async () => holds(await trial.site.report(post)) || undefined);
 
     for (const post of [pair.master, pair.standby]) {
       await trial.on(post, "nft", cut);
@@ -146,7 +176,10 @@ test("traffic flows with the API server away, through a restart of the agent and
     }
     expect(await trial.site.report(pair.master)).toMatchObject({ state: "master" });
 
-    for (const [post, heir] of [[pair.master, pair.standby], [pair.standby, pair.master]]) {
+    for (const [post, heir] of [
+      [pair.master, pair.standby],
+      [pair.standby, pair.master],
+    ]) {
       await trial.signal(post, "haproxy", "KILL");
       await trial.movedTo(heir);
       for (const one of [probe, udp]) await trial.answered(one);
@@ -169,7 +202,9 @@ test("a new configuration reaches the standby, then a switchover, then the other
   const [{ holder, publicAddress }] = (await inSandbox("edge", "status")).edges;
   const other = holder === "a" ? "b" : "a";
   const ec2 = new EC2({ ...(await Sandbox.resume(folder, {})).cloud.sdkSettings, region: "eu-west-3" });
-  const { AssociationId } = (await ec2.describeAddresses({})).Addresses.find(({ CarrierIp }) => CarrierIp === publicAddress);
+  const { AssociationId } = (await ec2.describeAddresses({})).Addresses.find(
+    ({ CarrierIp }) => CarrierIp === publicAddress,
+  );
   await ec2.disassociateAddress({ AssociationId });
   write({ "edges.casablanca.advertInterval": "150ms" });
 
@@ -179,7 +214,9 @@ test("a new configuration reaches the standby, then a switchover, then the other
     { address: "edge.casablanca", action: "update", attributes: ["public address"], drift: true },
   ]);
   expect(stderr).toMatch(
-    new RegExp(`Reconfiguring casablanca.${other}[^]*Switched over to casablanca.${other}[^]*Reconfiguring casablanca.${holder}`),
+    new RegExp(
+      `Reconfiguring casablanca.${other}[\s\S]*Switched over to casablanca.${other}[^]*Reconfiguring casablanca.${holder}`,
+    ),
   );
   expect(await inSandbox("edge", "status")).toMatchObject({ ok: true, edges: [{ holder: other, publicAddress }] });
 });
@@ -192,7 +229,9 @@ test("a new image replaces the standby, then after a switchover the other, while
     const { ok, stderr } = await inSandbox("up", "--yes");
     expect(ok, stderr).toBe(true);
     const [first, last] = [standby, master].map(({ side }) => `aws_instance.edge_casablanca_${side}`);
-    expect(stderr).toMatch(new RegExp(`Created ${first}[^]*Switched over to casablanca.${standby.side}[^]*Deleted ${last}`));
+    expect(stderr).toMatch(
+      new RegExp(`Created ${first}[\s\S]*Switched over to casablanca.${standby.side}[^]*Deleted ${last}`),
+    );
     const { failures, answers } = await probe.read();
     const answered = Object.values(answers).reduce((sum, { count }) => sum + count, 0);
     // Only connections that the switchover itself cut.
@@ -203,7 +242,9 @@ test("down to one machine the address stays, and `down` ends the edge lab", asyn
   let [edge] = (await inSandbox("edge", "status")).edges;
   if (edge.holder === "a") [edge] = (await inSandbox("edge", "switchover")).edges;
   write({ "edges.casablanca.edition": "enterprise", "edges.casablanca.ha": false });
-  expect((await inSandbox("up", "--yes")).stderr).toMatch(/Switched over to casablanca\.a[^]*Deleted aws_instance\.edge_casablanca_b/);
+  expect((await inSandbox("up", "--yes")).stderr).toMatch(
+    /Switched over to casablanca\.a[\s\S]*Deleted aws_instance\.edge_casablanca_b/,
+  );
   expect(await inSandbox("edge", "status")).toMatchObject({
     ok: true,
     edges: [{ holder: "a", publicAddress: edge.publicAddress, machines: [{ state: "master" }] }],

@@ -41,7 +41,7 @@ describe.for(SCENARIOS)("the real tools accept %s", ([, text]) => {
   test("kubeadm config validate", async () => {
     const values = { TOKEN: "abcdef.0123456789abcdef", CA_HASH: `sha256:${"0".repeat(64)}`, NODE_IP: "10.10.0.9" };
     const configs = cloudConfigs(await filesOf(text)).flatMap(([, config]) =>
-      [...onNode(config)].filter(([path]) => path.includes("kubeadm")),
+      [...onNode(config)].filter(([path]) => /kubeadm-.*yaml/.test(path)),
     );
     expect(configs.length).toBeGreaterThanOrEqual(2);
     for (const [, template] of configs) {

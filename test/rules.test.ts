@@ -102,8 +102,8 @@ const BROKEN = [
   ["list/repeated", { "aws.zones": ["eu-north-1b", "eu-north-1b"] }],
   ["aws/unknown-region", { "aws.region": "eu-north-9", "aws.zones": ["eu-north-9a"], "pools.batch.zones": undefined }],
   ["aws/zone-region", { "pools.batch.zones": ["eun1-az1"] }],
-  ["aws/zone-kind", { "pools.batch.zones": ["eu-north-1-cph-1a"] }],
-  ["aws/zone-kind", { "pools.batch.zones": ["eu-north-1-wl1-sto-wlz-1"] }],
+  ["aws/zone-kind", { "aws.zones": ["eu-north-1b", "eu-north-1-cph-1a"] }],
+  ["aws/zone-kind", { "aws.zones": ["eu-north-1b", "eu-north-1-wl1-sto-wlz-1"] }],
   ["pool/zone", { "pools.batch.zones": ["eu-north-1c"] }],
   ["aws/no-way-out", { "aws.nat": "none", "pools.general.publicIp": true }],
   [
@@ -249,8 +249,9 @@ test.for(BROKEN)("%s alone finds its mistake (%#)", async ([rule, changes]) => {
 
 test("every rule has such a case", () => {
   const untested = OFFLINE_RULES.map(({ id }) => id).filter((id) => !BROKEN.some(([rule]) => rule === id));
-  // The loader's tests have the lock file.
-  expect(untested).toEqual(["lock/boot-revision"]);
+  // The loader's tests have the lock file, and the other examples' have their own rules.
+  const elsewhere = /^(eks|edge|wavelength)\/|^pool\/mixed-zones$|^cilium\/ingress-edge$/;
+  expect(untested.filter((id) => !elsewhere.test(id))).toEqual(["lock/boot-revision"]);
 });
 
 test.for([

@@ -61,11 +61,7 @@ export function standInMachines({
       if (typeof api !== "object" || !eksCa) return;
       const founder =
         cluster.distribution === "eks"
-          ? eksFounder(
-              new Eks(access(cluster), cluster.name),
-              eksCa,
-              `${cloud.url}/_keelson/authenticate`,
-            )
+          ? eksFounder(new Eks(access(cluster), cluster.name), eksCa, `${cloud.url}/_keelson/authenticate`)
           : kubeadmFounder(cluster, new Parameters(access(cluster)), { program: api.kubeadm, env, signal });
       await server.start(founder, cluster.network.services, api, signal);
     },

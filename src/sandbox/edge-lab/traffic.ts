@@ -66,7 +66,7 @@ export async function runBackend([tcp, udp, ...addresses]: string[]): Promise<vo
           request += chunk;
           const client = /^PROXY TCP4 (\S+)/.exec(request)?.[1];
           if (request.endsWith("\r\n\r\n"))
-            socket.end(`HTTP/1.0 200 OK\r\n\r\n${address}${client ? ` for ${client}` : ""}\n`);
+            socket.end(`HTTP/1.0 200 OK\r\n\r\n${socket.localAddress}${client ? ` for ${client}` : ""}\n`);
         });
     });
     const flows = createSocket("udp4");

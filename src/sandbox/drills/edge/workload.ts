@@ -105,7 +105,13 @@ export class Workload {
         status: { addresses: [{ type: "InternalIP", address }], conditions: [{ type: "Ready", status: "True" }] },
       });
     }
-    const server = new Helper(trial.ground.onRouter(), "backend", BACKEND_PORTS.tcp, BACKEND_PORTS.udp, ...this.backends);
+    const server = new Helper(
+      trial.ground.onRouter(),
+      "backend",
+      BACKEND_PORTS.tcp,
+      BACKEND_PORTS.udp,
+      ...this.backends,
+    );
     trial.afterwards(() => server.stop());
     await server.nextLine();
   }

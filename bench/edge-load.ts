@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { classOf } from "../src/cluster/edges.js";
+import { Helper } from "../src/sandbox/drills/edge/traffic.js";
+import type { Trial } from "../src/sandbox/drills/edge/trial.js";
+import { SERVICES, SLICES } from "../src/sandbox/drills/edge/workload.js";
+import { monotonic } from "../src/sandbox/edge-lab/traffic.js";
+import { Cidr } from "../src/spec/cidr.js";
+import { quantile, report } from "./report.js";
+
+/** An unused part of the example's VPC. All of it leads to the router. */
+const PODS = Cidr.of("10.0.64.0/18");
+const range = (from: number, count: number): string[] =>
+  Array.from({ length: count }, (_, index) => PODS.address(from + index));
+
+async function publish(
+  trial: Trial,
+  name: string,
+  port: number,
+  targetPort: number,
+  addresses: readonly string[],
+): Promise<void> {
+  const spec = {
+    type: "LoadBalancer",
+    loadBalancerClass: classOf(trial.edge.name),
+    allocateLoadBalancerNodePorts: false,
+  };
+  await trial.api.create(SERVICES, { metadata: { name }, spec: { ...spec, ports: [{ port }] } });
+  await setEndpoints(trial, name, targetPort, addresses);
+}
+
+function setEndpoints({ api, edge }: Trial, name: string, port: number, addresses: readonly string[]): Promise<void> {
+  return api.apply(`${SLICES}/${name}`, {
+    apiVersion: "discovery.k8s.io/v1",
+    kind: "EndpointSlice",
+    metadata: { name, labels: { "kubernetes.io/service-name": name } },
+    addressType: "IPv4",
+    ports: [{ name: "", port }],
+    endpoints: addresses.map((address) => ({ addresses: [address], zone: edge.zone })),
+  });
+}
+
+const TIMEOUTS = "timeout connect 2s\n timeout client 1m\n timeout server 1m";
+/** Runs HAProxy with this configuration, for so many seconds. */
+const haproxy = (seconds: number, config: string): string[] => [
+  "bash",
+  "-c",
+  `timeout ${seconds} haproxy -f <(echo "$0"); true`,
+  config,
+];
+
+async function wrk(
+  trial: Trial,
+  address: string,
+  seconds: number,
+  ...flags: string[]
+): Promise<{ rate: number; total: number; failed: number }> {
+  const said = await trial.onRouter("wrk", "-t1", "-c32", `-d${seconds}s`, ...flags, `http://${address}/`);
+  const faults = /Socket errors:.*|Non-2xx or 3xx responses:.*/g;
+  const failed = [...said.matchAll(faults)].flatMap(([line]) => line.split(":")[1]?.match(/\d+/g) ?? []);
+  return {
+    rate: Number(/Requests\/sec: *(\S+)/.exec(said)?.[1]),
+    total: Number(/(\d+) requests in/.exec(said)?.[1]),
+    failed: failed.reduce((sum, count) => sum + Number(count), 0),
+  };
+}
+
+export async function benchUnderLoad(trial: Trial): Promise<void> {
+  const { master } = await trial.settled();
+  const [old, fresh] = [range(1, 10), range(11, 10)];
+  const own = trial.edge.sides.find(({ side }) => side === master.side)?.address;
+  await trial.onRouter("ip", "route", "replace", "local", String(PODS), "dev", "lo");
+  const servers = old.map((address, index) => `server s${index} ${address}:8080`).join("\n ");
+  const running = [
+    trial.onRouter(
+      ...haproxy(66, `frontend pods\n mode http\n timeout client 1m\n bind :8080\n http-request return status 200`),
+    ),
+    trial.on(master, ...haproxy(52, `listen minimal\n mode tcp\n ${TIMEOUTS}\n bind ${own}:8000\n ${servers}`)),
+  ];
+  await publish(trial, "loaded", 443, 8080, old);
+  await sleep(2000);
+
+  const rounds: number[][] = [];
+  for (let round = 0; round < 11; round++)
+    rounds.push([(await wrk(trial, `${trial.edge.floating}:443`, 2)).rate, (await wrk(trial, `${own}:8000`, 2)).rate]);
+  const [ours = 0, minimal = 0] = [0, 1].map((side) =>
+    quantile(
+      rounds.map((round) => round[side] ?? 0),
+      0.5,
+    ),
+  );
+  report(
+    "throughput / a minimal configuration's",
+    ours / minimal,
+    "at least",
+    0.95,
+    `${ours.toFixed(0)} and ${minimal.toFixed(0)} requests/s`,
+  );
+
+  // A pod that has left the Service refuses connections from 200 ms later.
+  await trial.onRouter("nft", "add table ip pods; add chain ip pods gone { type filter hook input priority 0; }");
+  const load = wrk(trial, `${trial.edge.floating}:443`, 10, "-H", "Connection: close");
+  for (const [index, address] of old.entries()) {
+    await sleep(400);
+    await setEndpoints(trial, "loaded", 8080, [...fresh.slice(0, index + 1), ...old.slice(index + 1)]);
+    await sleep(200);
+    await trial.onRouter(
+      "nft",
+      `add rule ip pods gone ip daddr ${address} tcp flags syn / syn,ack reject with tcp reset`,
+    );
+  }
+  const { total, failed } = await load;
+  report("failed requests while every backend is replaced", failed, "at most", 0, `of ${total}`);
+  await trial.onRouter("nft", "delete table ip pods");
+  await Promise.all([...running, trial.api.remove(`${SERVICES}/loaded`)]);
+}
+
+export async function benchEndpoints(trial: Trial): Promise<void> {
+  const [services, each, changes] = [500, 10, 300];
+  const backend = new Helper(trial.ground.onRouter(), "backend", 8081, 8081, "0.0.0.0");
+  trial.afterwards(() => backend.stop());
+  await backend.nextLine();
+  for (let index = 0; index < services; index++)
+    await publish(trial, `s${index}`, 10_000 + index, 8081, range(100 + index * each, each));
+  const { master } = await trial.settled();
+  await trial.until("all to be served", async () => {
+    const statuses = await trial.api.list<{ status: { loadBalancer: { ingress?: object } } }>(SERVICES);
+    return statuses.filter(({ status }) => status.loadBalancer.ingress).length === services || undefined;
+  });
+  await sleep(10_000);
+
+  const probe = await trial.probe("tcp", 10_000);
+  const delays: number[] = [];
+  for (const address of range(10_000, changes)) {
+    const sent = monotonic();
+    await setEndpoints(trial, "s0", 8081, [address]);
+    delays.push(
+      (await trial.until("the new backend", async () => (await probe.after(150)).answers[address]?.first)) - sent,
+    );
+  }
+  const detail = `${services} Services, ${services * each} endpoints, ${changes} changes; median ${quantile(delays, 0.5).toFixed(0)} ms`;
+  report("endpoint change to traffic, p99 in ms", quantile(delays, 0.99), "at most", 100, detail);
+
+  const peak = async (program: string): Promise<number> => {
+    const said = await trial.on(master, "sh", "-c", `grep VmHWM /proc/$(cat /run/unit-${program}.pid)/status`);
+    return (Number(/\d+/.exec(said)?.[0]) * 1024) / 1e6;
+  };
+  report(
+    "the agent's peak MB",
+    await peak("agent"),
+    "at most",
+    150,
+    `resident; the watchdog has ${(await peak("watchdog")).toFixed(0)}`,
+  );
+}

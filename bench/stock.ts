@@ -1,0 +1,41 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Helper, Probe } from "../src/sandbox/drills/edge/traffic.js";
+import { entering } from "../src/sandbox/edge-lab/settings.js";
+import { BARE, runOn } from "../src/sandbox/ground.js";
+import script from "./stock.sh?raw";
+
+export const STOCK_FAULTS = {
+  lost: "ip link set a down",
+  killed: "kill -KILL $(cat /run/a.pid)",
+  switchover: "kill $(cat /run/a.keepalived)",
+};
+
+/** The outage after one fault of a new stock pair, in milliseconds. */
+export async function stockOutage(fault: string): Promise<number> {
+  const unshare = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
+  const lab = spawn("unshare", [...unshare, "bash", "-c", script], {
+    env: BARE.env,
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  await once(lab.stdout, "data");
+  const router = entering(lab.pid ?? 0, "net");
+  const inside = entering(lab.pid ?? 0, "net", "mount", "pid");
+  const backend = new Helper(router, "backend", 8080, 8080, "10.77.0.1");
+  const probe = new Probe(router, "tcp", "10.77.0.100", 80);
+  try {
+    // The election, and then a random place in the second between adverts.
+    await sleep(6000 + Math.random() * 1000);
+    if (!(await runOn(inside, ["ip", "-netns", "a", "address"])).includes("10.77.0.100"))
+      throw new Error("Stock a is not the master");
+    await probe.read();
+    await runOn(inside, ["sh", "-c", fault]);
+    const { outageMs, sinceAnswerMs } = await probe.after(7000);
+    if (sinceAnswerMs > 100) throw new Error("The stock pair did not fail over");
+    return outageMs;
+  } finally {
+    await Promise.all([probe.stop(), backend.stop()]);
+    lab.stdin.end("\n");
+  }
+}
