@@ -86,6 +86,17 @@ describe("a Service's backends", () => {
     expect(backends(pods)).toEqual(["10.0.128.9:8080", "10.0.0.9:8080 backup"]);
   });
 
+  test.for([
+    [["dakar"], {}, true, /^All its pods/],
+    [["dakar", "near"], {}, false, /externalTrafficPolicy: Local$/],
+    [["dakar", "near"], { externalTrafficPolicy: "Local" }, false, /^$/],
+    [["dakar", "near"], {}, true, /^$/],
+  ])("in another Wavelength zone get a warning where connections would fail (%#)", ([on, spec, routablePods, said]) => {
+    const slices = [slice(on.map((nodeName, index) => [`10.0.1.${index}`, { nodeName, zone: undefined }]))];
+    const { verdicts } = route({ ...EDGE, routablePods }, { services: [service("web", spec)], slices, nodes: NODES });
+    expect(verdicts[0].warnings.map(({ message }) => message).join()).toMatch(said);
+  });
+
   test("are ready, or terminating when no other is left", () => {
     const leaving = [
       ["10.0.128.7", TERMINATING],
@@ -255,9 +266,15 @@ describe("the floating address is claimed", () => {
   });
 
   test("not again while the peer may be a master, and again once it has been heard for a while", () => {
-    const healing = (now, times) => ({ master: now > 0, hearsStandby: now >= 20_000, owns: times.length > 1 });
+    // The peer takes it after two seconds.
+    const owns = (now, times) => (now > 1000 && now < 2000) || times.length > 1;
+    const healing = (now, times) => ({ master: now > 0, hearsStandby: now >= 20_000, owns: owns(now, times) });
     expect(claims(healing)).toEqual([20, 20_000 + TIMING.sure]);
-    expect(claims((now) => ({ master: now > 0, hearsStandby: now % 2000 < 1000 }))).toEqual([20]);
+    expect(claims((now, times) => ({ ...healing(now, times), hearsStandby: now % 2000 < 1000 }))).toEqual([20]);
+  });
+
+  test("again when a move that EC2 accepted never shows", () => {
+    expect(claims((_, times) => ({ owns: times.length > 1 }))).toEqual([0, TIMING.confirmation]);
   });
 
   test("again by a machine that has no peer", () => {
@@ -265,6 +282,8 @@ describe("the floating address is claimed", () => {
   });
 
   test("with growing pauses while EC2 refuses", () => {
-    expect(claims(() => ({}), { refusedUntil: 6000 })).toEqual([0, 100, 300, 700, 1500, 3100, 5100, 7100]);
+    expect(claims((now) => ({ owns: now > 8000 }), { refusedUntil: 6000 })).toEqual([
+      0, 100, 300, 700, 1500, 3100, 5100, 7100,
+    ]);
   });
 });

@@ -202,7 +202,7 @@ test("a worker installs pinned packages, joins with the CA pinned, and then runs
   };
   const { exitCode, log, calls, read } = await boot("pool-batch", changes);
   expect(exitCode, log).toBe(0);
-  expect(calls).toContain("install kubeadm=1.34.3-* kubectl=1.34.3-* kubelet=1.33.4-*");
+  expect(calls).toContain("install conntrack kubeadm=1.34.3-* kubectl=1.34.3-* kubelet=1.33.4-*");
   expect(read("etc/apt/sources.list.d/kubernetes-1.33.list")).toContain(
     "https://pkgs.k8s.io/core:/stable:/v1.33/deb/ /",
   );

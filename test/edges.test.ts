@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { EC2 } from "@aws-sdk/client-ec2";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { load } from "../src/index.js";
+import { giveOperatorItsRole } from "../src/operations/addons/pod-identity.js";
 import { compile } from "../src/operations/compile.js";
 import { underTraffic } from "../src/sandbox/drills/edge/failures.js";
 import { Trial } from "../src/sandbox/drills/edge/trial.js";
@@ -49,6 +50,24 @@ test("`up` leaves a healthy pair, and `edge switchover` hands the address over",
   );
   expect((await inSandbox("edge", "status", "--edge", "rabat")).error.hint).toBe("Name casablanca.");
 });
+
+test("a pod of Cilium's operator that EKS gave no role is deleted, and one with it stays", () =>
+  onEdge(async ({ api }) => {
+    const pods = "/api/v1/namespaces/kube-system/pods";
+    for (const [name, env] of [
+      ["early", []],
+      ["late", [{ name: "AWS_CONTAINER_CREDENTIALS_FULL_URI" }]],
+    ]) {
+      const spec = { serviceAccountName: "operator", containers: [{ name, image: "operator", env }] };
+      await api.apply("/api/v1/namespaces/kube-system/serviceaccounts/operator", {
+        apiVersion: "v1",
+        kind: "ServiceAccount",
+      });
+      await api.create(pods, { metadata: { name, labels: { "io.cilium/app": "operator" } }, spec });
+    }
+    await giveOperatorItsRole(api, 60);
+    expect((await api.list(pods)).map(({ metadata }) => metadata.name)).toEqual(["late"]);
+  }));
 
 test("the kubeconfig works, and the edge's group may do only its job", async () => {
   const KUBECONFIG = join(
@@ -215,7 +234,7 @@ test("a new configuration reaches the standby, then a switchover, then the other
   ]);
   expect(stderr).toMatch(
     new RegExp(
-      `Reconfiguring casablanca.${other}[\s\S]*Switched over to casablanca.${other}[^]*Reconfiguring casablanca.${holder}`,
+      `Reconfiguring casablanca.${other}[^]*Switched over to casablanca.${other}[^]*Reconfiguring casablanca.${holder}`,
     ),
   );
   expect(await inSandbox("edge", "status")).toMatchObject({ ok: true, edges: [{ holder: other, publicAddress }] });
@@ -230,7 +249,7 @@ test("a new image replaces the standby, then after a switchover the other, while
     expect(ok, stderr).toBe(true);
     const [first, last] = [standby, master].map(({ side }) => `aws_instance.edge_casablanca_${side}`);
     expect(stderr).toMatch(
-      new RegExp(`Created ${first}[\s\S]*Switched over to casablanca.${standby.side}[^]*Deleted ${last}`),
+      new RegExp(`Created ${first}[^]*Switched over to casablanca.${standby.side}[^]*Deleted ${last}`),
     );
     const { failures, answers } = await probe.read();
     const answered = Object.values(answers).reduce((sum, { count }) => sum + count, 0);

@@ -122,12 +122,12 @@ test.for([
 });
 
 test("what the emulator cannot show: opt-in, a type in some zones, and a refused look-up", async () => {
-  const project = await projectOf(EXAMPLE);
+  const project = await projectOf(edited({ "aws.zones": ["eu-north-1a", "eu-north-1b", "eu-north-1c"] }));
   const facts = await accountFacts(project, sandbox.world);
   const diagnostics = diagnose(project, {
     ...facts,
-    zones: new Map([...facts.zones, ["eu-north-1a", { usable: true, optedIn: false, group: "the-group" }]]),
-    offerings: new Map([...facts.offerings, ["m5.large", new Set(["eu-north-1b"])]]),
+    zones: new Map([...facts.zones, ["eu-north-1c", { usable: true, optedIn: false, group: "the-group" }]]),
+    offerings: new Map([...facts.offerings, ["m5.large", new Set(["eu-north-1a"])]]),
     images: new Unanswered("not authorized"),
   });
   expect(diagnostics).toMatchObject([

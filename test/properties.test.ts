@@ -223,10 +223,15 @@ describe("allocation", () => {
   test("never overlaps, and with a lock never renumbers", () => {
     const holds = (range, history) => {
       let pinned = new Map();
+      let edges = {};
       for (const zones of history) {
-        const next = allocateSubnets(range, zones.toSorted(), pinned);
+        // Edges come and go with the zones.
+        const lock = { subnets: Object.fromEntries(pinned), edges };
+        const { subnets: next, edgeSubnets } = allocateSubnets(range, zones.toSorted(), zones.slice(0, 2), lock);
+        for (const [name, subnet] of edgeSubnets) expect(subnet).toEqual(edges[name]?.subnet ?? subnet);
+        edges = Object.fromEntries([...edgeSubnets].map(([name, subnet]) => [name, { subnet }]));
         for (const zone of zones) if (pinned.has(zone)) expect(next.get(zone)).toEqual(pinned.get(zone));
-        const subnets = [...new Map([...pinned, ...next]).values()].flatMap(Object.values);
+        const subnets = [...new Map([...pinned, ...next]).values(), ...Object.values(edges)].flatMap(Object.values);
         for (const subnet of subnets) {
           expect(range.contains(subnet) && subnet.prefix <= 28 && subnet.first % subnet.size === 0).toBe(true);
           expect(subnets.filter((other) => other.overlaps(subnet))).toHaveLength(1);
@@ -239,9 +244,10 @@ describe("allocation", () => {
 
   test("without a lock, gives a zone the same subnets whichever others there are", () => {
     const holds = (range, zones) => {
-      const together = allocateSubnets(range, zones, new Map());
+      const allocate = (some) => allocateSubnets(range, some, [], undefined).subnets;
+      const together = allocate(zones);
       expect(together.size).toBe(zones.length);
-      for (const zone of zones) expect(together.get(zone)).toEqual(allocateSubnets(range, [zone], new Map()).get(zone));
+      for (const zone of zones) expect(together.get(zone)).toEqual(allocate([zone]).get(zone));
     };
     fc.assert(fc.property(vpc(23), zoneSet("abcdefgh"), holds));
   });

@@ -1,13 +1,15 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
-import { load, status, up } from "../src/index.js";
+import { parse, parseAllDocuments } from "yaml";
+import { IN_THE_REGION } from "../src/cluster/addons/placement.js";
+import { load, render, status, up } from "../src/index.js";
 import { liveExpiries } from "../src/operations/addons/expiries.js";
 import { compile } from "../src/operations/compile.js";
 import { Charts } from "../src/tools/charts.js";
 import { installedReleases } from "../src/tools/helm.js";
 import { apiOf } from "./support/charts.js";
-import { toolchain } from "./support/programs.js";
-import { edited, folderWith } from "./support/project.js";
+import { run, toolchain } from "./support/programs.js";
+import { edited, folderWith, projectOf, WAVELENGTH } from "./support/project.js";
 import { sandboxForFile } from "./support/sandbox.js";
 
 // The real charts in the sandbox, under Pod Security's `baseline`. The tests build on each other.
@@ -169,4 +171,24 @@ withCharts("the older versions and `ha` work too", async () => {
   expect(
     await up(await project({ "cilium.version": "1.18.2", "linkerd.heartbeat.enabled": false }), { world }),
   ).toMatchObject({ changed: false });
+});
+
+withCharts("on EKS, Cilium has the VPC's addresses, the edge its ingress, and the Region the webhooks", async () => {
+  const files = render(await projectOf(edited({ cilium: { ingress: { edge: "casablanca" } } }, WAVELENGTH)));
+  const objectsOf = async (release, version, ...settings) => {
+    const chart = join(KEELSON_CHART_DIR, `${release}-${version}.tgz`);
+    const args = ["template", chart, "--kube-version=1.34.0", "--values=-", ...settings];
+    const { stdout } = await run("helm", args, { input: files.get(`addons/${release}/values.yaml`) });
+    return parseAllDocuments(stdout, { uniqueKeys: false }).map((document) => document.toJS());
+  };
+  const cilium = await objectsOf("cilium", "1.20.0");
+  const named = (name) => cilium.find((object) => object?.metadata.name === name);
+  expect(named("cilium-config").data).toMatchObject({ ipam: "eni", "routing-mode": "native", mtu: "1300" });
+  expect(named("cilium-ingress").spec).toMatchObject({ type: "LoadBalancer", loadBalancerClass: "keelson/casablanca" });
+
+  const keys = ["identityTrustAnchorsPEM", "identity.issuer.tls.crtPEM", "identity.issuer.tls.keyPEM"];
+  const linkerd = await objectsOf("linkerd-control-plane", "2026.6.3", ...keys.map((key) => `--set=${key}=x`));
+  const deployments = [...cilium, ...linkerd].filter((object) => object?.kind === "Deployment");
+  expect(deployments).toHaveLength(4);
+  for (const { spec } of deployments) expect(spec.template.spec.affinity.nodeAffinity).toEqual(IN_THE_REGION);
 });

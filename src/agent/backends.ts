@@ -57,6 +57,17 @@ export class Chooser {
     return [...weights].map(([{ address, zone }, weight]) => this.#backend(address, nodePort, zone, weight));
   }
 
+  /** Why some of a Service's connections will fail, whichever backends are chosen. */
+  doubtAbout({ local }: Service, slices: readonly Slice[]): string | undefined {
+    const zones = slices.flatMap(({ endpoints }) =>
+      endpoints.map(({ zone, node }) => zone ?? this.#nodes.get(node ?? "")?.zone),
+    );
+    if (zones.every((zone) => this.#reaches(zone))) return undefined;
+    if (!zones.some((zone) => this.#reaches(zone))) return "All its pods are in Wavelength zones other than the edge's";
+    if (local || this.#place.routablePods) return undefined;
+    return "Nodes may pass its traffic on to another Wavelength zone. Set externalTrafficPolicy: Local";
+  }
+
   #pods(slices: readonly Slice[], portName: string): Backend[] {
     const all = slices.flatMap(({ ports, endpoints }) => {
       const port = ports.find(({ name = "" }) => name === portName)?.port;

@@ -14,6 +14,8 @@ const KERNEL = {
   // Only the master answers ARP for the floating address.
   "conf/all/arp_ignore": 1,
   "conf/all/arp_announce": 2,
+  // So that deleting the interface's first address leaves its others.
+  "conf/all/promote_secondaries": 1,
 };
 
 /** Sets up what HAProxy and keepalived need before they start, from the last good state. */
@@ -33,10 +35,14 @@ export async function prepare(): Promise<void> {
     await storeProxyConfig(machine, listeners, true);
   }
 
-  const [name] =
+  const [name, held = []] =
     Object.entries(networkInterfaces()).find(([, all]) => all?.some(({ address }) => address === machine.address)) ??
     [];
   if (!name) throw new Error(`No interface has the address ${machine.address}`);
+  // cloud-init gives the interface every address that EC2 had on it at boot. The floating one would then stay the sender
+  // of this machine's ARP requests after it has moved.
+  const copy = held.find(({ address, cidr }) => address === machine.floating && !cidr?.endsWith("/32"))?.cidr;
+  if (copy) await run("ip", ["address", "delete", copy, "dev", name]);
   await store(
     machine.vrrpConfig,
     machine.keepalived.replaceAll("interface eth0", () => `interface ${name}`),

@@ -12,10 +12,16 @@ export interface Listener {
   readonly backends: readonly Backend[];
 }
 
+interface Remark {
+  readonly reason: string;
+  readonly message: string;
+}
+
 export interface Verdict {
   readonly service: Service;
   readonly served: { readonly port: number; readonly protocol: string }[];
-  readonly refusals: { readonly reason: string; readonly message: string }[];
+  readonly refusals: Remark[];
+  readonly warnings: Remark[];
 }
 
 export interface Snapshot {
@@ -40,11 +46,14 @@ export function route(
   const chooser = new Chooser(edge, nodes);
   const byService = new Map<string, Slice[]>();
   for (const slice of slices) byService.set(slice.service, [...(byService.get(slice.service) ?? []), slice]);
-  const verdicts = Array.from(services, (service): Verdict => ({ service, served: [], refusals: [] }));
+  const verdicts = Array.from(services, (service): Verdict => ({ service, served: [], refusals: [], warnings: [] }));
   const holders = holdersOf(verdicts.map(({ service }) => service));
 
   const listeners: Listener[] = [];
-  for (const { service, served, refusals } of verdicts) {
+  for (const { service, served, refusals, warnings } of verdicts) {
+    const own = byService.get(nameOf(service)) ?? [];
+    const doubt = chooser.doubtAbout(service, own);
+    if (doubt) warnings.push({ reason: "UnreachableZone", message: doubt });
     for (const wanted of service.ports) {
       const { port, protocol: written } = wanted;
       const protocol = written === "TCP" ? "tcp" : "udp";
@@ -61,7 +70,7 @@ export function route(
       else if (!PROXY_VERSIONS.has(service.proxyProtocol))
         refuse("InvalidAnnotation", `${PROXY_ANNOTATION} takes v1 or v2`);
       else {
-        const backends = chooser.backendsOf(service, wanted, byService.get(nameOf(service)) ?? []);
+        const backends = chooser.backendsOf(service, wanted, own);
         if (!backends) {
           refuse("NoNodePort", "the edge cannot reach its pods, so it needs allocateLoadBalancerNodePorts");
           continue;

@@ -73,7 +73,7 @@ function endpointsFor({ kubernetes }: Spec, pools: readonly Pool[], edges: reado
   const [pool, edge] = [pools, edges].map((all) => all.some(({ place }) => place === "wavelength"));
   const eksNode = pool && kubernetes.distribution === "eks";
   return [
-    ...(edge || eksNode ? ["ec2"] : []),
+    ...(edge || eksNode ? ["ec2", "s3"] : []),
     ...(eksNode ? ["ecr.api", "ecr.dkr", "eks-auth"] : []),
     ...(pool || edge ? ["ssm", "ssmmessages"] : []),
   ];

@@ -5,6 +5,7 @@ import { renderEmptyModule, renderModule } from "../render/render.js";
 import type { Project } from "../spec/load.js";
 import { STATE_FILE } from "../state/store.js";
 import { Addresses } from "../tools/aws/addresses.js";
+import { Eks } from "../tools/aws/eks.js";
 import { takeInventory } from "../tools/aws/inventory/inventory.js";
 import { Parameters } from "../tools/aws/parameters.js";
 import { poll } from "../tools/poll.js";
@@ -72,6 +73,9 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     await run.step("apply", "Delete", async () => {
       if (cluster.eks && !removal.hasNamesake) await new Addresses(session.aws).deleteStrays(cluster.name);
       await applyPlan(run, workspace.tofu, removal.deletions);
+      const hadLogs = changes.some(({ address }) => address.startsWith("aws_cloudwatch_log_group."));
+      if (hadLogs && !removal.hasNamesake)
+        await new Eks(session.aws, cluster.name).deleteLateLogs(cluster.names.eksLogGroup);
     });
     // Only now is no control plane left that could write them again.
     if (cluster.controlPlane && !removal.hasNamesake)

@@ -28,7 +28,7 @@ export class Announcer {
     if (failures.length > 0) throw failures[0];
   }
 
-  async #announce({ service, served, refusals }: Verdict): Promise<void> {
+  async #announce({ service, served, refusals, warnings }: Verdict): Promise<void> {
     const { namespace, name, uid } = service;
     const base = `/api/v1/namespaces/${encodeURIComponent(namespace)}`;
     // With `Proxy`, pods too go through the edge, and get the PROXY header that their backend expects.
@@ -39,7 +39,7 @@ export class Announcer {
       await this.#api.call("PATCH", `${base}/services/${encodeURIComponent(name)}/status`, patch);
       this.#written.set(service, ingress);
     }
-    for (const { reason, message } of refusals) {
+    for (const { reason, message } of [...refusals, ...warnings]) {
       if (this.#said.has(uid + message)) continue;
       const now = new Date().toISOString();
       await this.#api.call("POST", `${base}/events`, {

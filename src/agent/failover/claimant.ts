@@ -4,6 +4,8 @@ import type { VrrpState } from "./vrrp.js";
 export const TIMING = {
   /** EC2 moves an address some time after it has answered. */
   move: 5000,
+  /** A move that has not shown after this long is asked for again. */
+  confirmation: 15_000,
   /** A beacon must be heard this long. Right after keepalived starts, its silence has yet to show. */
   sure: 1500,
   firstRetry: 100,
@@ -12,12 +14,13 @@ export const TIMING = {
 
 /**
  * Decides when to ask EC2 for the floating address. In a partition both machines are masters, and would take it from
- * each other for ever. So each asks once on becoming the master, and again only when it knows that the other is not.
+ * each other for ever. So each takes it once on becoming the master, and again only when it knows that the other is not.
  */
 export class Claimant {
   readonly #paired: boolean;
   #wasMaster: boolean | undefined;
   #owed = false;
+  #confirmBy = Number.POSITIVE_INFINITY;
   #failures = 0;
   #notBefore = 0;
   #standbySince = Number.POSITIVE_INFINITY;
@@ -36,6 +39,8 @@ export class Claimant {
     }
     this.#wasMaster = master;
     this.#standbySince = hearsStandby ? Math.min(this.#standbySince, now) : Number.POSITIVE_INFINITY;
+    if (owns || !master) this.#confirmBy = Number.POSITIVE_INFINITY;
+    if (owns === false && now >= this.#confirmBy) this.#owed = true;
     if (!master || now < this.#notBefore) return false;
     return this.#owed || (owns === false && (!this.#paired || now - this.#standbySince >= TIMING.sure));
   }
@@ -44,6 +49,7 @@ export class Claimant {
     this.#owed = false;
     this.#failures = 0;
     this.#notBefore = now + TIMING.move;
+    this.#confirmBy = now + TIMING.confirmation;
   }
 
   failed(now: number): void {

@@ -16,6 +16,7 @@ import { addressOf, compareRelease, creation, unwanted, type Wanted } from "./co
 import { EksAddons } from "./eks-addons.js";
 import { namespaceTasks } from "./namespaces.js";
 import { describeMissing, type ObtainedCharts } from "./obtain.js";
+import { giveOperatorItsRole } from "./pod-identity.js";
 import { finalValues } from "./values.js";
 
 /** The cluster as Helm sees it. */
@@ -123,6 +124,9 @@ export class Addons {
     await this.#eks.apply("network");
     await keepDnsInTheRegion(live.api, this.#cluster);
     for (const wanted of this.#wanted(live.apiHost, "network")) await this.#install(live, wanted);
+    const { world, run } = this.#session;
+    if (this.#cluster.eks && !world.machines.lacking.nodes)
+      await giveOperatorItsRole(live.api, this.#seconds, run.signal);
   }
 
   /** Waits for the network, and brings the other releases in line one by one. */

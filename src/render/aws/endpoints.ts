@@ -1,6 +1,6 @@
 import type { Cluster } from "../../cluster/model.js";
 import { type Declaration, identifier } from "../hcl/syntax.js";
-import { tagged } from "./declare.js";
+import { address, tagged } from "./declare.js";
 import { subnetId, VPC } from "./network.js";
 import { securityGroupId } from "./security.js";
 
@@ -10,14 +10,19 @@ const ZONES = 2;
 /** AWS's APIs at private addresses. They cannot be in a Wavelength zone themselves. */
 export function endpoints({ aws, names, network }: Cluster): Declaration[] {
   const zones = network.zones.filter(({ kind }) => kind === "availability").slice(0, ZONES);
+  const interfaces = {
+    vpc_endpoint_type: "Interface",
+    private_dns_enabled: true,
+    subnet_ids: zones.map(({ name }) => subnetId("private", name)),
+    security_group_ids: [securityGroupId("endpoints")],
+  };
+  // S3's is a route, and costs nothing.
+  const gateway = { vpc_endpoint_type: "Gateway", route_table_ids: [address("aws_route_table", "carrier").get("id")] };
   return aws.endpoints.map((service) =>
     tagged("aws_vpc_endpoint", identifier(service), {
       vpc_id: VPC.get("id"),
       service_name: `com.amazonaws.${aws.region}.${service}`,
-      vpc_endpoint_type: "Interface",
-      private_dns_enabled: true,
-      subnet_ids: zones.map(({ name }) => subnetId("private", name)),
-      security_group_ids: [securityGroupId("endpoints")],
+      ...(service === "s3" ? gateway : interfaces),
       tags: { Name: names.of(`endpoint.${service}`) },
     }),
   );

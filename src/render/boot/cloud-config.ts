@@ -11,6 +11,8 @@ export interface Boot {
   readonly settings?: Scripts;
   readonly scripts: Scripts;
   readonly command: readonly string[];
+  /** Commands for every boot, before the network is used. */
+  readonly early?: readonly (readonly string[])[];
   readonly sshKeys?: readonly string[];
   readonly postBoot?: readonly BootStep[];
 }
@@ -18,9 +20,13 @@ export interface Boot {
 export function cloudConfig(cluster: Cluster, { mtu }: Hardware, boot: Boot): string {
   const { environment, scripts, command, sshKeys = [], postBoot = [] } = boot;
   const settings = { "node.env": printEnvironment(environment), ...boot.settings };
+  const early = [
+    ...(mtu < VPC_MTU ? [["bash", "-c", revisionOf(cluster).mtu, "mtu", String(mtu)]] : []),
+    ...(boot.early ?? []),
+  ];
   const config = {
     ssh_authorized_keys: sshKeys.length > 0 ? sshKeys : undefined,
-    bootcmd: mtu < VPC_MTU ? [["bash", "-c", revisionOf(cluster).mtu, "mtu", String(mtu)]] : undefined,
+    bootcmd: early.length > 0 ? early : undefined,
     runcmd: [command],
     write_files: [
       ...Object.entries(settings).map(([name, content]) => ({ path: `/etc/keelson/${name}`, content })),

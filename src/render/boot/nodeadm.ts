@@ -34,6 +34,10 @@ export function nodeadmUserData(cluster: EksCluster, machines: Machines): string
     },
     scripts: revisionOf(cluster)["eks-worker"],
     command: ["systemctl", "start", "--no-block", "keelson-boot.service"],
+    early:
+      machines.tier === "public"
+        ? [["bash", "-c", revisionOf(cluster).wayOut, "way-out", String(cluster.network.nodes)]]
+        : [],
     sshKeys,
     postBoot,
   });

@@ -3,8 +3,10 @@ import agentUnit from "./edge/keelson-edge-agent.service?raw";
 import prepareUnit from "./edge/keelson-edge-prepare.service?raw";
 import setupUnit from "./edge/keelson-edge-setup.service?raw";
 import watchdogUnit from "./edge/keelson-edge-watchdog.service?raw";
+import needrestart from "./edge/needrestart.conf?raw";
 import setup from "./edge/setup.sh?raw";
 import supervised from "./edge/supervised.service?raw";
+import unattended from "./edge/unattended.conf?raw";
 import apt from "./scripts/apt.sh?raw";
 import boot from "./scripts/boot.sh?raw";
 import common from "./scripts/common.sh?raw";
@@ -19,6 +21,7 @@ import kubeadm from "./scripts/kubeadm.sh?raw";
 import mtu from "./scripts/mtu.sh?raw";
 import publish from "./scripts/publish.sh?raw";
 import publishEdges from "./scripts/publish-edges.sh?raw";
+import wayOut from "./scripts/way-out.sh?raw";
 import worker from "./scripts/worker.sh?raw";
 
 /** Files by their path on the machine. */
@@ -27,6 +30,8 @@ export type Scripts = Readonly<Record<string, string>>;
 export interface Revision extends Readonly<Record<"control-plane" | "worker" | "eks-worker" | "edge", Scripts>> {
   /** Runs at each boot of a machine whose link to the Region takes only small packets. */
   readonly mtu: string;
+  /** Runs at each boot of an EKS node that has no NAT gateway. */
+  readonly wayOut: string;
   /** A drop-in for HAProxy's and keepalived's units. */
   readonly supervised: string;
 }
@@ -70,12 +75,15 @@ export const REVISIONS: ReadonlyMap<number, Revision> = new Map([
         "/opt/keelson/apt.sh": apt,
         "/opt/keelson/setup.sh": setup,
         "/usr/local/bin/keelson-edge": edgeCommand,
+        "/etc/needrestart/conf.d/keelson.conf": needrestart,
+        "/etc/apt/apt.conf.d/90keelson": unattended,
         [`${UNITS}/keelson-edge-setup.service`]: setupUnit,
         [`${UNITS}/keelson-edge-prepare.service`]: prepareUnit,
         [`${UNITS}/keelson-edge-agent.service`]: agentUnit,
         [`${UNITS}/keelson-edge-watchdog.service`]: watchdogUnit,
       },
       mtu,
+      wayOut,
       supervised,
     },
   ],

@@ -1,3 +1,4 @@
+import { CloudWatchLogsClient, DeleteLogGroupCommand } from "@aws-sdk/client-cloudwatch-logs";
 import * as eks from "@aws-sdk/client-eks";
 import { STSClient } from "@aws-sdk/client-sts";
 import { eksToken } from "../../agent/eks-token.js";
@@ -32,6 +33,12 @@ export class Eks {
     const { endpoint, certificateAuthority } = (await unless(request, "ResourceNotFoundException"))?.cluster ?? {};
     if (!endpoint || !certificateAuthority?.data) return undefined;
     return { host: new URL(endpoint).hostname, ca: Buffer.from(certificateAuthority.data, "base64").toString() };
+  }
+
+  /** EKS may make a deleted cluster's log group again, for its last lines. That would block the next of this name. */
+  async deleteLateLogs(logGroupName: string): Promise<void> {
+    const request = new CloudWatchLogsClient(this.#access).send(new DeleteLogGroupCommand({ logGroupName }));
+    await unless(request, "ResourceNotFoundException");
   }
 
   token(): Promise<string> {

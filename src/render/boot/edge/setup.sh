@@ -1,10 +1,11 @@
 #!/bin/bash
 # Brings an edge machine in line with its configuration in the bucket. systemd runs it at each boot and until it
 # succeeds, and `keelson up` runs it after a change. Traffic never depends on it.
+# shellcheck source-path=SCRIPTDIR/../scripts
 set -euo pipefail
-# shellcheck source=../scripts/common.sh
+# shellcheck source=common.sh
 . /opt/keelson/common.sh
-# shellcheck source=../scripts/apt.sh
+# shellcheck source=apt.sh
 . /opt/keelson/apt.sh
 
 NODE=/opt/keelson/node
@@ -60,6 +61,8 @@ if ! cmp --silent "$work/edge.json" /opt/keelson/applied.json; then
   log "starting with the new configuration"
   [[ ! -e $work/agent.mjs ]] || mv "$work/agent.mjs" "$AGENT"
   mv "$work/edge.json" "$EDGE_CONFIGURATION"
+  # HAProxy Enterprise ships its VRRP unit masked.
+  systemctl unmask --quiet "$PROXY_UNIT" "$VRRP_UNIT"
   systemctl daemon-reload
   systemctl enable --quiet keelson-edge-{prepare,agent,watchdog} "$PROXY_UNIT" "$VRRP_UNIT"
   systemctl restart keelson-edge-prepare

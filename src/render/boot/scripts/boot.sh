@@ -47,6 +47,7 @@ stage="installing packages"
 install_node
 stage="joining the cluster"
 retry 120 "read the instance's identity" metadata instance-id >/dev/null
+# shellcheck disable=SC2034 # the role's script reads it
 INSTANCE_ID=$(metadata instance-id)
 enter_cluster
 # The kubelet makes the Node a moment after it has its credentials.

@@ -9,4 +9,5 @@ ip link set dev "$device" mtu "$1"
 network=$(grep -oPs '^NETWORK_FILE=.*/\K[^/"]+' "/run/systemd/netif/links/$(<"/sys/class/net/$device/ifindex")") || exit 0
 mkdir -p "/run/systemd/network/$network.d"
 printf '[Link]\nMTUBytes=%s\n[DHCPv4]\nUseMTU=no\n' "$1" >"/run/systemd/network/$network.d/keelson.conf"
-networkctl reload
+# On Ubuntu this runs before D-Bus does.
+networkctl reload || systemctl --no-block try-restart systemd-networkd
