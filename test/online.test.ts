@@ -9,7 +9,7 @@ import { check } from "../src/index.js";
 import { accountFacts } from "../src/operations/account.js";
 import { compile } from "../src/operations/compile.js";
 import { keelsonJson } from "./support/programs.js";
-import { EXAMPLE, edited, folderWith, projectOf } from "./support/project.js";
+import { edited, folderWith, projectOf } from "./support/project.js";
 import { sandboxForFile } from "./support/sandbox.js";
 
 const IMAGE = "ami-0123456789abcdef0";

@@ -15,7 +15,7 @@ const INJECTED = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
  */
 export async function giveOperatorItsRole(api: KubernetesApi, seconds: number, signal?: AbortSignal): Promise<void> {
   const look = async (): Promise<true | undefined> => {
-    const pods = await api.list<Pod>(`${PODS}?labelSelector=io.cilium/app=operator`);
+    const pods = await api.list<Pod>(PODS, { labelSelector: "io.cilium/app=operator" });
     const lacking = pods.filter(({ spec }) => !spec.containers[0]?.env?.some(({ name }) => name === INJECTED));
     for (const { metadata } of lacking) await api.remove(`${PODS}/${metadata.name}`);
     return (pods.length > 0 && lacking.length === 0) || undefined;
