@@ -11,7 +11,7 @@ ip address add 10.77.0.1/24 dev subnet
 # machine NAME OWN PEER PRIORITY
 machine() {
   ip netns add "$1"
-  ip link add "$1" up master subnet type veth peer name eth0 netns "$1"
+  ip link add name "$1" up master subnet type veth peer name eth0 netns "$1"
   ip -netns "$1" address add "10.77.0.$2/24" dev eth0
   ip -netns "$1" link set eth0 up
   printf 'defaults\n mode tcp\n timeout connect 2s\n timeout client 1m\n timeout server 1m\n' >"$1.cfg"

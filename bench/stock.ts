@@ -7,7 +7,7 @@ import { BARE, runOn } from "../src/sandbox/ground.js";
 import script from "./stock.sh?raw";
 
 export const STOCK_FAULTS = {
-  lost: "ip link set a down",
+  lost: "ip link set dev a down",
   killed: "kill -KILL $(cat /run/a.pid)",
   switchover: "kill $(cat /run/a.keepalived)",
 };
@@ -19,7 +19,8 @@ export async function stockOutage(fault: string): Promise<number> {
     env: BARE.env,
     stdio: ["pipe", "pipe", "inherit"],
   });
-  await once(lab.stdout, "data");
+  await Promise.race([once(lab.stdout, "data"), once(lab, "exit")]);
+  if (lab.exitCode !== null) throw new Error("The stock pair did not start");
   const router = entering(lab.pid ?? 0, "net");
   const inside = entering(lab.pid ?? 0, "net", "mount", "pid");
   const backend = new Helper(router, "backend", 8080, 8080, "10.77.0.1");
