@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { parse } from "yaml";
+import type { AwsCluster } from "../src/cluster/model.js";
 import { type ClusterFile, load, up } from "../src/index.js";
 import { compile } from "../src/operations/compile.js";
 import * as failures from "../src/sandbox/drills/edge/failures.js";
@@ -29,7 +30,7 @@ export async function benchEdge(): Promise<void> {
   };
   example.edges.casablanca.ports.push("10000-10499");
   const project = await load({ ...example, linkerd: false });
-  const { cluster } = compile(project);
+  const cluster = compile(project).cluster as AwsCluster;
   const sandbox = await Sandbox.temporary({});
   try {
     const options = { world: sandbox.world, timeoutSeconds: 240 };

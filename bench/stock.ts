@@ -15,7 +15,7 @@ export const STOCK_FAULTS = {
 /** The outage after one fault of a new stock pair, in milliseconds. */
 export async function stockOutage(fault: string): Promise<number> {
   const unshare = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
-  const lab = spawn("unshare", [...unshare, "bash", "-c", script], {
+  const lab = spawn("unshare", [...unshare, "bash", "--norc", "-c", script], {
     env: BARE.env,
     stdio: ["pipe", "pipe", "inherit"],
   });

@@ -20,6 +20,7 @@ export { type PlanOptions, plan } from "./operations/plan.js";
 export { render } from "./operations/render.js";
 export { type CertificateStatus, type LayerStatus, type Status, status } from "./operations/status.js";
 export type { GroupStatus, MachineStatus } from "./operations/steps/roll-call.js";
+export { talosconfig } from "./operations/talos/talosconfig.js";
 export { type UnlockOptions, unlock } from "./operations/unlock.js";
 export { type UpOptions, type UpResult, up } from "./operations/up.js";
 export type { World } from "./operations/world.js";

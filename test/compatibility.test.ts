@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { pinsOf } from "../src/cluster/resolve.js";
 import { load } from "../src/index.js";
+import { AwsSession } from "../src/operations/aws-session.js";
 import { compile } from "../src/operations/compile.js";
-import { Session } from "../src/operations/session.js";
 import { bootDigests } from "../src/operations/steps/weigh-plan.js";
 import { Workspace } from "../src/operations/workspace.js";
 import { renderModule } from "../src/render/render.js";
@@ -29,7 +29,7 @@ test.for(["format-1"])("what was stored in %s opens whole, and describes the sam
     folder,
     passphrase: async () => read("passphrase").toString().trim(),
   };
-  await Session.with(project, cluster, { world }, async (session) => {
+  await AwsSession.with(project, cluster, { world }, async (session) => {
     await session.open();
     expect(session.record).toMatchObject({ lock: read("cluster.lock").toString(), bootDigests: bootDigests(cluster) });
     expect([session.record.mesh.anchor.key, session.record.hubbleCa.key]).toEqual(

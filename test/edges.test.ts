@@ -8,6 +8,7 @@ import { compile } from "../src/operations/compile.js";
 import { underTraffic } from "../src/sandbox/drills/edge/failures.js";
 import { Trial } from "../src/sandbox/drills/edge/trial.js";
 import { BACKEND_PORTS, SERVICES, SLICES, Workload } from "../src/sandbox/drills/edge/workload.js";
+import { removeSandbox } from "../src/sandbox/folder.js";
 import { Sandbox } from "../src/sandbox/sandbox.js";
 import { standInCharts } from "./support/charts.js";
 import { needsEdges } from "./support/edges.js";
@@ -38,7 +39,7 @@ const silent = (trial, probe) =>
   trial.until("silence", async () => Object.keys((await probe.after(300)).answers).length === 0 || undefined);
 
 beforeEach(needsEdges);
-afterAll(() => Sandbox.remove(folder));
+afterAll(() => removeSandbox(folder));
 
 test("`up` leaves a healthy pair, and `edge switchover` hands the address over", async () => {
   expect(await inSandbox("up", "--yes")).toMatchObject({ ok: true });

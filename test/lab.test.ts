@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { EC2 } from "@aws-sdk/client-ec2";
 import { afterAll, describe, expect, test } from "vitest";
 import { compile } from "../src/operations/compile.js";
+import { removeSandbox } from "../src/sandbox/folder.js";
 import { locate } from "../src/sandbox/lab/cgroups.js";
 import { clusterObstacle, sizeObstacle } from "../src/sandbox/nodes/requirements.js";
 import { Sandbox } from "../src/sandbox/sandbox.js";
@@ -93,7 +94,7 @@ echo "id $(curl -s -H "X-aws-ec2-metadata-token: $token" "$base/meta-data/instan
       return init && init !== earlier && existsSync(`/proc/${init}/root/run/cloud-init/result.json`);
     });
 
-  afterAll(() => Sandbox.remove(folder));
+  afterAll(() => removeSandbox(folder));
 
   test("runs its user data, learns its identity, and changes no setting of the host", async (context) => {
     needsLab(context);
@@ -164,7 +165,7 @@ test.for(["SIGINT", "SIGKILL"])("%s during a boot leaves no process, mount or cg
   // After a kill, the lab's keeper tidies up by itself.
   if (signal === "SIGKILL") await until(() => processesIn(folder).length === 0);
   expect([cgroups.filter(existsSync), processesIn(folder), hostSettings()]).toEqual([[], [], before]);
-  await Sandbox.remove(folder);
+  await removeSandbox(folder);
 });
 
 /** The folder of the rehearsal that a process holds. */

@@ -7,6 +7,7 @@ import { afterAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { Names } from "../src/cluster/names.js";
 import { down, load, plan, up } from "../src/index.js";
+import { removeSandbox } from "../src/sandbox/folder.js";
 import { Sandbox } from "../src/sandbox/sandbox.js";
 import { Services } from "../src/sandbox/services.js";
 import { Parameters } from "../src/tools/aws/parameters.js";
@@ -28,7 +29,7 @@ const sandbox = () => Sandbox.resume(folder, {});
 const access = async () => ({ ...(await sandbox()).cloud.sdkSettings, region: "eu-north-1" });
 const census = async () => (await sandbox()).cloud.census("eu-north-1");
 
-afterAll(() => Sandbox.remove(folder));
+afterAll(() => removeSandbox(folder));
 
 test("a second `up` is refused and told who holds the lock; Ctrl-C lets OpenTofu save its state", async () => {
   const first = keelson(["up", "--sandbox", "--yes"], { cwd, detached: true });

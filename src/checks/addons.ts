@@ -6,7 +6,7 @@ import { named, OWN_RELEASES, RELEASE, valueAt } from "../cluster/addons/release
 import { type Cluster, untaintedWorkers } from "../cluster/model.js";
 import { isPath } from "../spec/schema/charts.js";
 import { counted, listOf, mayBeSecret } from "../words.js";
-import { itemsAt, type Rule } from "./rule.js";
+import { type CommonRule, itemsAt } from "./rule.js";
 
 const HEARTBEAT = ["linkerd", "heartbeat"];
 const UNITS: Readonly<Record<string, number>> = { m: 1e-3, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
@@ -21,7 +21,7 @@ function* versioned({ releases }: Cluster) {
   }
 }
 
-export const addonRules: readonly Rule[] = [
+export const addonRules: readonly CommonRule[] = [
   {
     id: "addon/untested-version",
     severity: "warning",

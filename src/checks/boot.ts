@@ -1,5 +1,5 @@
 import { USER_DATA_BYTES } from "../catalog/aws-limits.js";
-import { type BootStep, type Cluster, type Machines, machinesOf } from "../cluster/model.js";
+import { type AwsCluster, type BootStep, type Machines, machinesOf } from "../cluster/model.js";
 import { REVISIONS } from "../render/boot/revisions.js";
 import { userData } from "../render/boot/user-data.js";
 import type { Path } from "../spec/diagnostic.js";
@@ -19,7 +19,7 @@ function compressedSize(content: string | Buffer): number {
 }
 
 /** What the user put into these machines' user data. */
-function partsOf(cluster: Cluster, machines: Machines): { path: Path; name: string; content: Buffer }[] {
+function partsOf(cluster: AwsCluster, machines: Machines): { path: Path; name: string; content: Buffer }[] {
   const part = (path: Path, name: string, content: string | Buffer) => ({ path, name, content: Buffer.from(content) });
   const steps = itemsAt([...machines.path, "postBoot"], machines.postBoot);
   const inherited = machines.path[0] === "controlPlane";
@@ -34,7 +34,7 @@ function partsOf(cluster: Cluster, machines: Machines): { path: Path; name: stri
   ];
 }
 
-function stepsOf(cluster: Cluster): [Path, BootStep][] {
+function stepsOf(cluster: AwsCluster): [Path, BootStep][] {
   return machinesOf(cluster).flatMap(({ path, postBoot }) => itemsAt([...path, "postBoot"], postBoot));
 }
 

@@ -1,5 +1,5 @@
 import { counted } from "../words.js";
-import type { Rule } from "./rule.js";
+import type { CommonRule, Rule } from "./rule.js";
 
 export const capacityRules: readonly Rule[] = [
   {
@@ -76,19 +76,20 @@ export const capacityRules: readonly Rule[] = [
       }
     },
   },
-  {
-    id: "control-plane/nothing-schedulable",
-    severity: "warning",
-    explanation: "DNS and your own pods need a node without a taint that keeps them off.",
-    *find({ cluster: { controlPlane, pools } }) {
-      const open = pools.some(({ max, takesAnyPod }) => max > 0 && takesAnyPod);
-      if (!controlPlane || controlPlane.schedulable || open) return;
-      yield {
-        path: pools.length > 0 ? ["pools"] : ["controlPlane", "schedulable"],
-        message: "No node takes pods that have no toleration",
-        hint: "Add a pool without taints, or set controlPlane.schedulable to true.",
-        reads: [["pools"], ["controlPlane", "schedulable"]],
-      };
-    },
-  },
 ];
+
+export const schedulingRule: CommonRule = {
+  id: "control-plane/nothing-schedulable",
+  severity: "warning",
+  explanation: "DNS and your own pods need a node without a taint that keeps them off.",
+  *find({ cluster: { controlPlane, pools } }) {
+    const open = pools.some(({ max, takesAnyPod }) => max > 0 && takesAnyPod);
+    if (!controlPlane || controlPlane.schedulable || open) return;
+    yield {
+      path: pools.length > 0 ? ["pools"] : ["controlPlane", "schedulable"],
+      message: "No node takes pods that have no toleration",
+      hint: "Add a pool without taints, or set controlPlane.schedulable to true.",
+      reads: [["pools"], ["controlPlane", "schedulable"]],
+    };
+  },
+};

@@ -5,7 +5,7 @@ import { named, RELEASE } from "../cluster/addons/release.js";
 import type { Path } from "../spec/diagnostic.js";
 import { isMapping } from "../spec/tree.js";
 import { closest, quote } from "../words.js";
-import type { Finding, Rule } from "./rule.js";
+import type { CommonRule, Finding } from "./rule.js";
 
 /** For each key: a bit for each of the product's lines that reads it, and the keys below it unless any will do. */
 export type KeyTree = Readonly<Record<string, number | readonly [lines: number, below: KeyTree]>>;
@@ -32,7 +32,7 @@ function* ignoredKeys(values: unknown, tree: KeyTree, bit: number, path: Path, c
   }
 }
 
-export const chartKeyRules: readonly Rule[] = [
+export const chartKeyRules: readonly CommonRule[] = [
   {
     id: "values/unknown-key",
     severity: "warning",

@@ -1,28 +1,41 @@
 import { resolve } from "../cluster/resolve.js";
+import { resolveTalos } from "../cluster/talos/resolve.js";
 import { type Diagnostic, formatPath, startsWith } from "../spec/diagnostic.js";
 import type { Project } from "../spec/load.js";
+import { isOnAws } from "../spec/schema/cluster.js";
 import { locate } from "../spec/tree.js";
 import { compareText } from "../words.js";
 import type { AccountFacts } from "./account-facts.js";
 import { onlineRules } from "./online.js";
 import type { Rule, Subject } from "./rule.js";
-import { OFFLINE_RULES } from "./rules.js";
+import { AWS_RULES, COMMON_RULES, TALOS_RULES } from "./rules.js";
 
 /** Every mistake in a project, in the order of the file. With `facts`, also those that only the account shows. */
 export function diagnose(project: Project, facts?: AccountFacts): Diagnostic[] {
   const diagnostics = [...project.diagnostics];
-  if (project.content) {
-    const { spec } = project.content;
-    const subject = { spec, cluster: resolve(spec, project.attachments, project.lock) };
-    diagnostics.push(...apply(OFFLINE_RULES, subject, project));
-    if (facts) diagnostics.push(...apply(onlineRules, { ...subject, facts }, project));
+  const { content: { spec } = {}, attachments, lock } = project;
+  if (spec && isOnAws(spec)) {
+    const subject = { spec, cluster: resolve(spec, attachments, lock) };
+    diagnostics.push(...applyRules([...AWS_RULES, ...COMMON_RULES], subject, project));
+    if (facts) diagnostics.push(...applyRules(onlineRules, { ...subject, facts }, project));
+  } else if (spec) {
+    const subject = { spec, cluster: resolveTalos(spec, attachments, lock) };
+    diagnostics.push(...applyRules([...TALOS_RULES, ...COMMON_RULES], subject, project));
   }
-  return diagnostics.sort(
+  return inFileOrder(diagnostics);
+}
+
+export function inFileOrder(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  return diagnostics.toSorted(
     (a, b) => compareText(b.file, a.file) || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
   );
 }
 
-function* apply<S extends Subject>(rules: readonly Rule<S>[], subject: S, project: Project): Generator<Diagnostic> {
+export function* applyRules<S extends Subject>(
+  rules: readonly Rule<S>[],
+  subject: S,
+  project: Project,
+): Generator<Diagnostic> {
   const { content, tree, file } = project;
   if (!content) return;
   for (const rule of rules) {

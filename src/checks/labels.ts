@@ -2,7 +2,7 @@ import { kubeletMaySet } from "../catalog/kubernetes.js";
 import type { Path } from "../spec/diagnostic.js";
 import type { Spec } from "../spec/schema/cluster.js";
 import { quote } from "../words.js";
-import { type Finding, itemsAt, type Rule, writtenPools } from "./rule.js";
+import { type CommonRule, type Finding, itemsAt, writtenPools } from "./rule.js";
 
 const NAME = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const DOMAIN = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
@@ -25,7 +25,7 @@ function labelsOf(spec: Spec): { path: Path; key: string; value: string }[] {
   );
 }
 
-export const labelRules: readonly Rule[] = [
+export const labelRules: readonly CommonRule[] = [
   {
     id: "labels/syntax",
     severity: "error",

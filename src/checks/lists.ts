@@ -1,9 +1,9 @@
 import { formatPath, type Path } from "../spec/diagnostic.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import type { AwsSpec } from "../spec/schema/cluster.js";
 import { itemsAt, type Rule, writtenEdges, writtenPools } from "./rule.js";
 
 /** Lists that need at least one item and each only once, with an example of an item. */
-function sets(spec: Spec): [Path, readonly unknown[] | undefined, string][] {
+function sets(spec: AwsSpec): [Path, readonly unknown[] | undefined, string][] {
   return [
     [["aws", "zones"], spec.aws.zones, `${spec.aws.region}a`],
     [["api", "allowCidrs"], spec.api.allowCidrs, "your own address with /32"],

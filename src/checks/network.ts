@@ -2,12 +2,12 @@ import { LOAD_BALANCER_FREE_ADDRESSES, RESERVED_ADDRESSES_PER_SUBNET, VPC_PREFIX
 import { EKS_ADDRESSES_PER_NODE, EKS_FREE_ADDRESSES } from "../catalog/eks.js";
 import { NODE_POD_PREFIX } from "../catalog/kubernetes.js";
 import { kindOf } from "../catalog/outlying-zones.js";
-import type { Cluster, Tier } from "../cluster/model.js";
+import type { AwsCluster, Cluster, Tier } from "../cluster/model.js";
 import { RANGES } from "../cluster/network.js";
 import { Cidr } from "../spec/cidr.js";
 import type { Path } from "../spec/diagnostic.js";
 import { counted, listOf } from "../words.js";
-import type { Rule } from "./rule.js";
+import type { CommonRule, Rule } from "./rule.js";
 
 const RESERVED = [
   ["0.0.0.0/8", "this network"],
@@ -29,8 +29,10 @@ function reservationOf(range: Cidr): readonly [string, string] | undefined {
 const PREFIXES = {
   nodes: { ...VPC_PREFIX, who: "A VPC" },
   pods: { shortest: NODE_POD_PREFIX - 16, longest: NODE_POD_PREFIX, who: "Kubernetes" },
-  services: { shortest: 12, longest: 28, who: "kubeadm" },
+  services: { shortest: 12, longest: 28, who: "Kubernetes" },
 } as const;
+
+const GUESTS = { shortest: 16, longest: 29, who: "A network of guests" };
 
 /** On EKS the pods have no range of their own. */
 const rangesOf = ({ eks }: Cluster) => RANGES.filter((range) => !eks || range !== "pods");
@@ -40,7 +42,7 @@ const judgedRanges = ({ eks }: Cluster) => RANGES.filter((range) => !eks || rang
 const pathOf = (range: string): Path => ["network", range];
 
 /** The addresses that one subnet needs with every pool at its largest, spread evenly over its zones. */
-function demand({ controlPlane, eks, pools, api, network, aws }: Cluster, zone: string, tier: Tier): number {
+function demand({ controlPlane, eks, pools, api, network, aws }: AwsCluster, zone: string, tier: Tier): number {
   const workers = pools
     .filter((pool) => pool.tier === tier && pool.zones.includes(zone))
     .reduce((sum, pool) => sum + pool.max / pool.zones.length, 0);
@@ -55,7 +57,7 @@ function demand({ controlPlane, eks, pools, api, network, aws }: Cluster, zone: 
   return Math.ceil(workers) + (controlPlane.tier === tier ? members : 0) + balancer + fixed;
 }
 
-export const networkRules: readonly Rule[] = [
+export const networkRules: readonly CommonRule[] = [
   {
     id: "network/overlap",
     severity: "error",
@@ -86,10 +88,11 @@ export const networkRules: readonly Rule[] = [
     id: "network/size",
     severity: "error",
     explanation:
-      "A VPC is a /16 to a /28. Kubernetes cuts the pods' range into at most 65,536 /24s, one for each node. kubeadm takes a /12 to a /28 for Services.",
+      "A VPC is a /16 to a /28. Kubernetes cuts the pods' range into at most 65,536 /24s, one for each node. It takes a /12 to a /28 for Services.",
     *find({ cluster, cluster: { network } }) {
       for (const range of judgedRanges(cluster)) {
-        const { shortest, longest, who } = PREFIXES[range];
+        const { shortest, longest, who } =
+          range === "nodes" && cluster.distribution === "talos" ? GUESTS : PREFIXES[range];
         const { prefix } = network[range];
         if (prefix >= shortest && prefix <= longest) continue;
         const message = `${network[range]} is too ${prefix < shortest ? "large" : "small"} for ${range}`;
@@ -123,29 +126,6 @@ export const networkRules: readonly Rule[] = [
     },
   },
   {
-    id: "network/subnet-room",
-    severity: "error",
-    explanation:
-      "Each zone needs two subnets of at least a /28. AWS keeps five addresses of each, a load balancer wants eight free, and each machine takes one. On EKS a node also keeps addresses for its pods. An edge has a /28 of its own.",
-    *find({ cluster }) {
-      const { nodes, zones, homeless } = cluster.network;
-      if (nodes.prefix > VPC_PREFIX.longest) return;
-      const finding = { path: pathOf("nodes"), hint: "Use a larger range, or fewer zones or machines." };
-      if (homeless.length > 0) {
-        yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(homeless)}` };
-        return;
-      }
-      for (const zone of zones) {
-        for (const tier of ["private", "public"] as const) {
-          const [needed, usable] = [demand(cluster, zone.name, tier), zone[tier].size - RESERVED_ADDRESSES_PER_SUBNET];
-          if (needed <= usable) continue;
-          const subnet = `The ${tier} subnet of ${zone.name} (${zone[tier]})`;
-          yield { ...finding, message: `${subnet} has ${usable} addresses, and needs ${needed}` };
-        }
-      }
-    },
-  },
-  {
     id: "network/pod-room",
     severity: "error",
     explanation: "Each node takes a /24 of the pods' range. A node that gets none joins, and then runs no pod.",
@@ -162,3 +142,27 @@ export const networkRules: readonly Rule[] = [
     },
   },
 ];
+
+export const subnetRule: Rule = {
+  id: "network/subnet-room",
+  severity: "error",
+  explanation:
+    "Each zone needs two subnets of at least a /28. AWS keeps five addresses of each, a load balancer wants eight free, and each machine takes one. On EKS a node also keeps addresses for its pods. An edge has a /28 of its own.",
+  *find({ cluster }) {
+    const { nodes, zones, homeless } = cluster.network;
+    if (nodes.prefix > VPC_PREFIX.longest) return;
+    const finding = { path: pathOf("nodes"), hint: "Use a larger range, or fewer zones or machines." };
+    if (homeless.length > 0) {
+      yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(homeless)}` };
+      return;
+    }
+    for (const zone of zones) {
+      for (const tier of ["private", "public"] as const) {
+        const [needed, usable] = [demand(cluster, zone.name, tier), zone[tier].size - RESERVED_ADDRESSES_PER_SUBNET];
+        if (needed <= usable) continue;
+        const subnet = `The ${tier} subnet of ${zone.name} (${zone[tier]})`;
+        yield { ...finding, message: `${subnet} has ${usable} addresses, and needs ${needed}` };
+      }
+    }
+  },
+};

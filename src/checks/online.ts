@@ -1,14 +1,14 @@
 import { EKS_BARRED_ZONES } from "../catalog/eks.js";
 import { ec2Architecture } from "../catalog/instance-types.js";
 import { borderGroupOf, kindOf } from "../catalog/outlying-zones.js";
-import { type Cluster, type Hardware, hardwareOf } from "../cluster/model.js";
+import { type AwsCluster, type Hardware, hardwareOf } from "../cluster/model.js";
 import type { Path } from "../spec/diagnostic.js";
 import { listOf, quote } from "../words.js";
 import { type AccountFacts, Unanswered } from "./account-facts.js";
 import { withheldOperations } from "./key-policy.js";
-import { itemsAt, placedZones, type Rule, type Subject, typesOf, writtenPools } from "./rule.js";
+import { type AwsSubject, itemsAt, placedZones, type Rule, typesOf, writtenPools } from "./rule.js";
 
-export interface OnlineSubject extends Subject {
+export interface OnlineSubject extends AwsSubject {
   readonly facts: AccountFacts;
 }
 
@@ -21,7 +21,7 @@ const SERVICE_ROLES = {
 
 /** Each instance type, with the zones that should offer it and do not. */
 function* offeringGaps(
-  cluster: Cluster,
+  cluster: AwsCluster,
   { offerings, zones }: AccountFacts,
 ): Generator<{ path: Path; type: string; lacking: string[]; fatal: boolean }> {
   if (offerings instanceof Unanswered) return;

@@ -1,9 +1,9 @@
 import { kindOf, WAVELENGTH_ZONES, wavelengthTypes } from "../catalog/outlying-zones.js";
-import { type Cluster, type Edge, hardwareOf, type Pool } from "../cluster/model.js";
+import { type AwsCluster, type Edge, hardwareOf, type Pool } from "../cluster/model.js";
 import { closest, listOf } from "../words.js";
 import { placedZones, type Rule, typesOf } from "./rule.js";
 
-function inWavelength(cluster: Cluster): (Pool | Edge)[] {
+function inWavelength(cluster: AwsCluster): (Pool | Edge)[] {
   return hardwareOf(cluster).flatMap((one) =>
     one.role !== "control-plane" && one.place === "wavelength" ? [one] : [],
   );

@@ -1,12 +1,17 @@
 import { EKS_API_PORT } from "../catalog/eks.js";
 import { API_PORT } from "../catalog/kubernetes.js";
 import { mtuOf, VPC_MTU } from "../catalog/outlying-zones.js";
+import { CILIUM_CAPABILITIES, KUBE_PRISM_PORT } from "../catalog/talos.js";
 import { operatorNodes } from "../cluster/addons/cilium.js";
 import { linkerdSettings } from "../cluster/addons/linkerd.js";
 import { API_HOST, named, RELEASE, valueAt } from "../cluster/addons/release.js";
+import type { AwsCluster } from "../cluster/model.js";
+import { announcingRate } from "../cluster/talos/cilium.js";
+import type { TalosCluster } from "../cluster/talos/model.js";
 import { Cidr } from "../spec/cidr.js";
 import type { Json } from "../spec/schema/chart-values.js";
-import type { Finding, Rule, Subject } from "./rule.js";
+import type { Spec } from "../spec/schema/cluster.js";
+import type { CommonRule, Finding, Subject } from "./rule.js";
 
 /** A value that another layer relies on: its path, what it may be once the user's values are merged in, and why. */
 type Constraint = readonly [path: string, holds: (value: Json | undefined) => boolean, otherwise: string];
@@ -18,6 +23,66 @@ const is =
 const isOff = is(false, undefined);
 const isOn = is(true, undefined);
 const isUnset = (value: Json | undefined): boolean => value === undefined;
+
+function talosConstraints({ network }: TalosCluster, values: Json | undefined): Constraint[] {
+  const announces = network.addressPools.length > 0;
+  const prism = "with no kube-proxy, Cilium reaches the API through KubePrism";
+  const isUsable = (value: Json | undefined): boolean => Array.isArray(value) && !value.includes("SYS_MODULE");
+  const matchesGuest = (value: Json | undefined): boolean =>
+    String(value)
+      .split(/[ ,]+/)
+      .some((device) =>
+        ["enp1s0", "eth0"].some(
+          (name) => name === device || (device.endsWith("+") && name.startsWith(device.slice(0, -1))),
+        ),
+      );
+  const rate = announcingRate(network.addressPools);
+  const direct = valueAt(values, ["autoDirectNodeRoutes"]) === true;
+  return [
+    ["k8sServiceHost", is("localhost", "127.0.0.1"), prism],
+    ["k8sServicePort", is(KUBE_PRISM_PORT), prism],
+    ["ipam.mode", is("kubernetes"), "pods would get addresses from outside network.pods"],
+    ["eni.enabled", isOff, "it is for AWS"],
+    [
+      "routingMode",
+      (value) => is("tunnel")(value) !== direct,
+      "`native` and autoDirectNodeRoutes work only together here",
+    ],
+    ["cgroup.autoMount.enabled", is(false), "Talos has mounted the cgroups, and lets no pod do it"],
+    ["cgroup.hostRoot", is("/sys/fs/cgroup"), "Talos has the cgroups at /sys/fs/cgroup"],
+    ...Object.keys(CILIUM_CAPABILITIES).map(
+      (container): Constraint => [
+        `securityContext.capabilities.${container}`,
+        isUsable,
+        "Talos starts no pod with SYS_MODULE",
+      ],
+    ),
+    ["devices", (value) => !value || matchesGuest(value), "it would not match the guests' interface"],
+    ["l2announcements.enabled", (value) => !announces || is(true)(value), "nobody would announce the address pools"],
+    ["enableLBIPAM", (value) => !announces || isOn(value), "no Service would get an address"],
+    [
+      "k8sClientRateLimit.qps",
+      (value) => !announces || Number(value) >= rate,
+      `renewing a lease for each address of the pools takes ${rate} requests a second`,
+    ],
+    [
+      "ingressController.service.externalTrafficPolicy",
+      (value) => !announces || value !== "Local",
+      "a node may announce the address without having a backend",
+    ],
+  ];
+}
+
+function awsConstraints(cluster: AwsCluster, spec: Spec, values: Json | undefined): Constraint[] {
+  const mtu = mtuOf(cluster.pools.flatMap(({ zones }) => zones));
+  return [
+    ["k8sServiceHost", is(API_HOST), "Cilium must reach the API by its internal name"],
+    ...(cluster.eks ? eksConstraints(cluster, spec) : overlayConstraints(values)),
+    // With none, Cilium takes each node's own, and those in the Region have the larger.
+    ["MTU", (value) => (Number(value) || VPC_MTU) <= mtu, `the VPC drops packets over ${mtu} bytes`],
+    ["l2announcements.enabled", isOff, "a VPC carries no L2 announcements"],
+  ];
+}
 
 function overlayConstraints(values: Json | undefined): Constraint[] {
   return [
@@ -38,7 +103,7 @@ function overlayConstraints(values: Json | undefined): Constraint[] {
   ];
 }
 
-function eksConstraints({ cluster, spec }: Subject): Constraint[] {
+function eksConstraints(cluster: AwsCluster, spec: Spec): Constraint[] {
   const webhooks = `EKS's control plane could not reach ${spec.linkerd ? "Linkerd's webhooks" : "webhooks"} outside the VPC's addresses`;
   const exposed = cluster.pools.some(({ tier }) => tier === "public");
   return [
@@ -60,10 +125,8 @@ function eksConstraints({ cluster, spec }: Subject): Constraint[] {
   ];
 }
 
-function ciliumConstraints(subject: Subject): Constraint[] {
-  const { cluster, spec } = subject;
+function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
   const values = named(cluster.releases, RELEASE.cilium)?.values;
-  const mtu = mtuOf(cluster.pools.flatMap(({ zones }) => zones));
   const withLinkerd: Constraint[] = [
     [
       "socketLB.hostNamespaceOnly",
@@ -83,8 +146,7 @@ function ciliumConstraints(subject: Subject): Constraint[] {
   ];
   return [
     ["kubeProxyReplacement", is(true), "the cluster has no kube-proxy, so no Service would work"],
-    ["k8sServiceHost", is(API_HOST), "Cilium must reach the API by its internal name"],
-    ...(cluster.eks ? eksConstraints(subject) : overlayConstraints(values)),
+    ...(cluster.distribution === "talos" ? talosConstraints(cluster, values) : awsConstraints(cluster, spec, values)),
     ["ipv4.enabled", isOn, "the cluster's ranges are IPv4"],
     ["ipv6.enabled", isOff, "the nodes have no IPv6 range"],
     ["cni.chainingMode", (value) => value !== "aws-cni", "there is no other network to chain to"],
@@ -98,9 +160,6 @@ function ciliumConstraints(subject: Subject): Constraint[] {
     ...["kube-proxy-replacement", "ipam", "routing-mode", "tunnel-protocol", "tunnel-port", "mtu"].map(
       (key): Constraint => [`extraConfig.${key}`, isUnset, "it would replace a setting that the other layers rely on"],
     ),
-    // With none, Cilium takes each node's own, and those in the Region have the larger.
-    ["MTU", (value) => (Number(value) || VPC_MTU) <= mtu, `the VPC drops packets over ${mtu} bytes`],
-    ["l2announcements.enabled", isOff, "a VPC carries no L2 announcements"],
     [
       "operator.replicas",
       (value) => Number(value ?? 2) <= operatorNodes(cluster),
@@ -169,12 +228,12 @@ function* broken(
   }
 }
 
-export const overrideRules: readonly Rule[] = [
+export const overrideRules: readonly CommonRule[] = [
   {
     id: "values/breaks-layer",
     severity: "error",
     explanation:
-      "Some of Cilium's and Linkerd's values must agree with the network, the security groups, kubeadm or each other. Helm would install any value, and the fault would show only in traffic.",
+      "Some of Cilium's and Linkerd's values must agree with the network, the security groups, the distribution or each other. Helm would install any value, and the fault would show only in traffic.",
     *find(subject) {
       const [cilium, linkerd] = [subject.spec.cilium?.values, linkerdSettings(subject.spec)?.values];
       if (cilium) yield* broken(subject, RELEASE.cilium, cilium, ciliumConstraints(subject));

@@ -1,9 +1,9 @@
-import type { Cluster, ControlPlane, Edge, Pool } from "../cluster/model.js";
+import type { AwsCluster, Cluster, ControlPlane, Edge, Pool } from "../cluster/model.js";
+import type { TalosCluster } from "../cluster/talos/model.js";
 import type { Path, Severity } from "../spec/diagnostic.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import type { AwsSpec, Spec } from "../spec/schema/cluster.js";
 import type { EdgeSpec } from "../spec/schema/edges.js";
 import type { DiskSpec, PostBootSpec } from "../spec/schema/machine.js";
-import type { PoolSpec } from "../spec/schema/pools.js";
 
 export interface Finding {
   readonly path: Path;
@@ -21,29 +21,41 @@ export interface Subject {
   readonly spec: Spec;
 }
 
-export interface Rule<S = Subject> {
+export interface AwsSubject extends Subject {
+  readonly cluster: AwsCluster;
+  readonly spec: AwsSpec;
+}
+
+export interface TalosSubject extends Subject {
+  readonly cluster: TalosCluster;
+}
+
+export type CommonRule = Rule<Subject>;
+export type TalosRule = Rule<TalosSubject>;
+
+export interface Rule<S = AwsSubject> {
   readonly id: string;
   readonly severity: Severity;
   /** It rests on a table that AWS or Kubernetes may have outgrown, so `allow` can turn it into a warning. */
   readonly dated?: true;
   readonly explanation: string;
-  find(subject: S): Iterable<Finding>;
+  readonly find: (subject: S) => Iterable<Finding>;
 }
 
-export function writtenPools(spec: Spec): [Path, PoolSpec][] {
+export function writtenPools<P>(spec: { readonly pools?: Readonly<Record<string, P>> }): [Path, P][] {
   return Object.entries(spec.pools ?? {}).map(([name, pool]) => [["pools", name], pool]);
 }
 
-export function writtenMachines(spec: Spec): [Path, { disk?: DiskSpec; postBoot?: PostBootSpec[] }][] {
+export function writtenMachines(spec: AwsSpec): [Path, { disk?: DiskSpec; postBoot?: PostBootSpec[] }][] {
   return [[["controlPlane"], spec.controlPlane ?? {}], ...writtenPools(spec)];
 }
 
-export function writtenEdges(spec: Spec): [Path, EdgeSpec][] {
+export function writtenEdges(spec: AwsSpec): [Path, EdgeSpec][] {
   return Object.entries(spec.edges ?? {}).map(([name, edge]) => [["edges", name], edge]);
 }
 
 /** Each zone that a pool or an edge names. */
-export function placedZones(spec: Spec): [Path, string][] {
+export function placedZones(spec: AwsSpec): [Path, string][] {
   return [
     ...writtenPools(spec).flatMap(([path, pool]) => itemsAt([...path, "zones"], pool.zones)),
     ...writtenEdges(spec).map(([path, { zone }]): [Path, string] => [[...path, "zone"], zone]),
@@ -62,7 +74,7 @@ export function itemsAt<T>(path: Path, list: readonly T[] = []): [Path, T][] {
 }
 
 /** Every instance type that the file names. */
-export function writtenTypes(spec: Spec): [Path, string][] {
+export function writtenTypes(spec: AwsSpec): [Path, string][] {
   const single: [Path, { instanceType?: string }][] = [
     [["controlPlane"], spec.controlPlane ?? {}],
     ...writtenEdges(spec),

@@ -3,7 +3,7 @@ import { closest, listOf, quote } from "../words.js";
 import { accessRules } from "./access.js";
 import { addonRules } from "./addons.js";
 import { bootRules } from "./boot.js";
-import { capacityRules } from "./capacity.js";
+import { capacityRules, schedulingRule } from "./capacity.js";
 import { chartKeyRules } from "./chart-keys.js";
 import { diskRules } from "./disks.js";
 import { edgeRules } from "./edges.js";
@@ -11,22 +11,28 @@ import { eksRules } from "./eks.js";
 import { instanceRules } from "./instances.js";
 import { labelRules } from "./labels.js";
 import { listRules } from "./lists.js";
-import { networkRules } from "./network.js";
+import { networkRules, subnetRule } from "./network.js";
 import { onlineRules } from "./online.js";
 import { outlyingRules } from "./outlying.js";
 import { overrideRules } from "./overrides.js";
-import { itemsAt, type Rule } from "./rule.js";
+import { type CommonRule, itemsAt, type Rule, type TalosRule } from "./rule.js";
 import { tagRules } from "./tags.js";
-import { versionRules } from "./versions.js";
+import { addressRules } from "./talos/addresses.js";
+import { hostRules } from "./talos/host.js";
+import { machineRules } from "./talos/machines.js";
+import { patchRules } from "./talos/patches.js";
+import { kubeletRules, versionRules } from "./versions.js";
 import { zoneRules } from "./zones.js";
 
-const allowRule: Rule = {
+const allowRule: CommonRule = {
   id: "allow/rule",
   severity: "error",
   explanation:
-    "`allow` is for rules that rest on a table which may have aged, such as a default quota. Any other error would fail on AWS as well.",
+    "`allow` is for rules that rest on a table which may have aged, such as a default quota. Any other error would fail when it is applied, too.",
   *find({ spec }) {
-    const allowable = OFFLINE_RULES.filter((rule) => rule.dated).map((rule) => rule.id);
+    const allowable = describeRules()
+      .filter((rule) => rule.allowable)
+      .map((rule) => rule.id);
     for (const [path, id] of itemsAt(["allow"], spec.allow)) {
       if (allowable.includes(id)) continue;
       const known = describeRules().some((rule) => rule.id === id);
@@ -37,25 +43,33 @@ const allowRule: Rule = {
   },
 };
 
-export const OFFLINE_RULES: readonly Rule[] = [
+export const COMMON_RULES: readonly CommonRule[] = [
+  ...networkRules,
+  schedulingRule,
+  ...labelRules,
+  ...versionRules,
+  ...addonRules,
+  ...overrideRules,
+  ...chartKeyRules,
+  allowRule,
+];
+
+export const TALOS_RULES: readonly TalosRule[] = [...machineRules, ...addressRules, ...patchRules];
+
+export const AWS_RULES: readonly Rule[] = [
   ...listRules,
   ...zoneRules,
   ...outlyingRules,
   ...eksRules,
   ...edgeRules,
-  ...networkRules,
+  subnetRule,
   ...accessRules,
   ...tagRules,
   ...instanceRules,
   ...capacityRules,
   ...diskRules,
-  ...labelRules,
-  ...versionRules,
+  ...kubeletRules,
   ...bootRules,
-  ...addonRules,
-  ...overrideRules,
-  ...chartKeyRules,
-  allowRule,
 ];
 
 export interface RuleDescription {
@@ -71,8 +85,10 @@ export function describeRules(): RuleDescription[] {
   const loader = Object.entries(LOADER_RULES).map(([id, explanation]) => ({ id, explanation }));
   return [
     ...loader.map((rule) => ({ ...rule, severity: "error" as const, allowable: false })),
-    ...[...OFFLINE_RULES, ...onlineRules].map(({ id, explanation, severity, dated }) => {
-      return { id, explanation, severity, allowable: dated ?? false };
-    }),
+    ...[...COMMON_RULES, ...AWS_RULES, ...onlineRules, ...TALOS_RULES, ...hostRules].map(
+      ({ id, explanation, severity, dated }) => {
+        return { id, explanation, severity, allowable: dated ?? false };
+      },
+    ),
   ];
 }

@@ -1,8 +1,8 @@
 import { TAGS } from "../catalog/aws-limits.js";
 import { AUTOSCALER_LABEL_TAG, AUTOSCALER_TAINT_TAG } from "../cluster/machines.js";
-import type { Cluster } from "../cluster/model.js";
+import type { AwsCluster } from "../cluster/model.js";
 import type { Path } from "../spec/diagnostic.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import type { AwsSpec } from "../spec/schema/cluster.js";
 import { quote } from "../words.js";
 import { itemsAt, type Rule, writtenPools } from "./rule.js";
 
@@ -12,12 +12,12 @@ const BARRED = /[^\p{L}\p{Z}\p{N}_.:/=+@-]/u;
 /** The owner and the address, which are added as the resources are rendered. */
 const RENDERED_TAGS = 2;
 
-function tagsOf(spec: Spec): { path: Path; key: string; value: string }[] {
+function tagsOf(spec: AwsSpec): { path: Path; key: string; value: string }[] {
   return Object.entries(spec.aws.tags ?? {}).map(([key, value]) => ({ path: [...PATH, key], key, value }));
 }
 
 /** How many tags a resource has with these of its own. */
-function total({ aws }: Cluster, ...own: object[]): number {
+function total({ aws }: AwsCluster, ...own: object[]): number {
   return Object.keys(Object.assign({}, aws.tags, ...own)).length + RENDERED_TAGS;
 }
 

@@ -7,17 +7,18 @@ import {
 } from "../catalog/kubernetes.js";
 import type { Path } from "../spec/diagnostic.js";
 import type { Version } from "../spec/version.js";
-import type { Rule } from "./rule.js";
+import type { CommonRule, Rule } from "./rule.js";
 
 const VERSION: Path = ["kubernetes", "version"];
 
 const isSupported = ({ major, minor }: Version): boolean => major === 1 && minor >= OLDEST_MINOR;
 
-export const versionRules: readonly Rule[] = [
+export const versionRules: readonly CommonRule[] = [
   {
     id: "kubernetes/unsupported",
     severity: "error",
-    explanation: "Keelson writes kubeadm's v1beta4 configuration, which dates from Kubernetes 1.31.",
+    explanation:
+      "Keelson writes kubeadm's v1beta4 configuration, which dates from Kubernetes 1.31. Its add-ons need that too.",
     *find({ cluster: { version }, spec }) {
       if (isSupported(version)) return;
       yield {
@@ -31,8 +32,8 @@ export const versionRules: readonly Rule[] = [
     id: "kubernetes/unknown-version",
     severity: "warning",
     explanation: "The version is newer than Keelson's catalog. If it is not released, no node can install it.",
-    *find({ cluster: { version, pools } }) {
-      const older = pools.filter(
+    *find({ cluster, cluster: { version } }) {
+      const older = (cluster.distribution === "talos" ? [] : cluster.pools).filter(
         ({ kubeletVersion }) => kubeletVersion.minor < version.minor && NEWEST_PATCH.has(kubeletVersion.minor),
       );
       const versions = older.map(({ path, kubeletVersion }): [Path, Version] => [
@@ -45,6 +46,9 @@ export const versionRules: readonly Rule[] = [
       }
     },
   },
+];
+
+export const kubeletRules: readonly Rule[] = [
   {
     id: "kubernetes/skew",
     severity: "error",

@@ -1,14 +1,14 @@
 import { DEFAULT_QUOTAS } from "../catalog/aws-limits.js";
 import { parseZone, REGIONS } from "../catalog/regions.js";
 import type { Path } from "../spec/diagnostic.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import type { AwsSpec } from "../spec/schema/cluster.js";
 import { closest, listOf } from "../words.js";
 import { itemsAt, placedZones, type Rule } from "./rule.js";
 
 const REGION: Path = ["aws", "region"];
 const ZONES: Path = ["aws", "zones"];
 
-function allZones(spec: Spec): [Path, string][] {
+function allZones(spec: AwsSpec): [Path, string][] {
   return [...itemsAt(ZONES, spec.aws.zones), ...placedZones(spec)];
 }
 

@@ -5,6 +5,7 @@ import { down } from "../operations/down.js";
 import { kubeconfig } from "../operations/kubeconfig.js";
 import { plan } from "../operations/plan.js";
 import { status } from "../operations/status.js";
+import { talosconfig } from "../operations/talos/talosconfig.js";
 import { unlock } from "../operations/unlock.js";
 import { up } from "../operations/up.js";
 import type { WorldOptions } from "../operations/world.js";
@@ -58,7 +59,7 @@ export async function planCommand(project: Project, flags: Flags): Promise<Outco
 export async function upCommand(project: Project, flags: Flags): Promise<Outcome> {
   if (flags.nodes && !flags.sandbox)
     throw new KeelsonError(
-      "--nodes boots machines in the sandbox, and without --sandbox `up` goes to AWS",
+      "--nodes boots machines in the sandbox, and without --sandbox `up` builds the real cluster",
       "Add --sandbox.",
     );
   // Mistakes in the file are of more use than a word about --yes.
@@ -99,6 +100,11 @@ export async function kubeconfigCommand(project: Project, flags: Flags): Promise
     text: () =>
       mergedInto ? `${result.context} is now the current context of ${mergedInto}` : result.kubeconfig.trimEnd(),
   };
+}
+
+export async function talosconfigCommand(project: Project, flags: Flags): Promise<Outcome> {
+  const result = await operate(project, flags, "use", (options) => talosconfig(project, options));
+  return { json: { ok: true, ...result }, text: () => result.talosconfig.trimEnd() };
 }
 
 export async function unlockCommand(project: Project, flags: Flags): Promise<Outcome> {

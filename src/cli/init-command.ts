@@ -36,7 +36,8 @@ async function ask(given: Partial<Starter>): Promise<Starter> {
   const distribution = await select({ message: "What forms the cluster?", options, output: process.stderr });
   if (isCancel(distribution)) throw new KeelsonError("Cancelled. Nothing was written.");
   let starter: Starter = { ...given, distribution };
-  for (const [key, message] of QUESTIONS.filter(([key]) => given[key] === undefined)) {
+  const open = QUESTIONS.filter(([key]) => given[key] === undefined && (key === "name" || distribution !== "talos"));
+  for (const [key, message] of open) {
     const defaultValue = STARTER_DEFAULTS[key];
     const answer = await text({
       message,

@@ -46,7 +46,7 @@ export function program({ load, finish }: Host): Command {
     .command("init")
     .description("write a starter file")
     .argument("[file]", "a .yaml, .json or .ts file that does not exist yet", "cluster.yaml")
-    .option("--distribution <name>", "kubeadm or eks; with this, nothing is asked")
+    .option("--distribution <name>", "kubeadm, eks or talos; with this, nothing is asked")
     .option("--name <name>", "the cluster's name")
     .option("--region <region>", "the AWS region")
     .option("--allow-cidr <range>", "who may reach the API")
@@ -55,11 +55,11 @@ export function program({ load, finish }: Host): Command {
     .command("check")
     .description("report every mistake in the file")
     .argument("[file]", FILE)
-    .option("--online", "add read-only look-ups in the AWS account")
+    .option("--online", "add read-only look-ups in the AWS account or on the libvirt host")
     .action(async (file: string | undefined, flags) => finish(await checkCommand(await load(file), flags)));
   root
     .command("render")
-    .description("write the OpenTofu module and the user data")
+    .description("write the files that `up` would use")
     .argument("[file]", FILE)
     .requiredOption("--out <dir>", "the folder to write to")
     .action(async (file: string | undefined, flags) => finish(await renderCommand(await load(file), flags)));
@@ -82,6 +82,9 @@ export function program({ load, finish }: Host): Command {
   onCluster("kubeconfig", "print an administrator's kubeconfig", "kubeconfigCommand")
     .option(...SANDBOX)
     .option("--merge", "add it to your own kubeconfig instead");
+  onCluster("talosconfig", "print an administrator's configuration for talosctl", "talosconfigCommand").option(
+    ...SANDBOX,
+  );
   const edge = root.command("edge").description("look at the edges, or hand an edge's address over");
   for (const [name, description, command] of [
     ["status", "show who holds each floating address", "edgeStatusCommand"],

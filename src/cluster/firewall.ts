@@ -3,7 +3,7 @@ import { EKS_API_PORT } from "../catalog/eks.js";
 import { API_PORT, NODE_PORTS } from "../catalog/kubernetes.js";
 import type { Cidr } from "../spec/cidr.js";
 import { formatPorts } from "../spec/schema/edges.js";
-import type { Cluster, Edge, EksCluster, KubeadmCluster } from "./model.js";
+import type { AwsCluster, Edge, EksCluster, KubeadmCluster } from "./model.js";
 
 export type Group = "control-plane" | "workers" | "api-internal" | "api-public" | "endpoints" | `edge-${string}`;
 
@@ -53,17 +53,17 @@ const letOut = (group: Group, peer: Group | "anywhere" = "anywhere", traffic = A
   return { group, direction: "egress", peer, traffic };
 };
 
-function balancersOf({ distribution, api }: Cluster): Group[] {
+function balancersOf({ distribution, api }: AwsCluster): Group[] {
   return distribution === "eks" ? [] : ["api-internal", ...(api.public ? (["api-public"] as const) : [])];
 }
 
-export function groupsOf(cluster: Cluster): Group[] {
+export function groupsOf(cluster: AwsCluster): Group[] {
   const endpoints: Group[] = cluster.aws.endpoints.length > 0 ? ["endpoints"] : [];
   return ["control-plane", "workers", ...balancersOf(cluster), ...endpoints, ...cluster.edges.map(edgeGroup)];
 }
 
 /** What is open to whom. */
-export function firewallOf(cluster: Cluster): FirewallRule[] {
+export function firewallOf(cluster: AwsCluster): FirewallRule[] {
   return [
     ...(cluster.distribution === "eks" ? eksRules(cluster) : kubeadmRules(cluster)),
     ...(cluster.aws.endpoints.length > 0 ? [admit("endpoints", cluster.network.nodes, HTTPS)] : []),

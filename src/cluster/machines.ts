@@ -1,21 +1,21 @@
 import { eksImage, type StockImage, ubuntu } from "../catalog/images.js";
 import { type Architecture, architectureOf, hasNvidiaGpu } from "../catalog/instance-types.js";
-import { NEWEST_PATCH } from "../catalog/kubernetes.js";
+
 import { kindOf, mtuOf, VPC_MTU, type ZoneKind } from "../catalog/outlying-zones.js";
-import type { Lock } from "../spec/lock.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import type { AwsLock } from "../spec/lock.js";
+import type { AwsSpec } from "../spec/schema/cluster.js";
 import type { DiskSpec, PostBootSpec } from "../spec/schema/machine.js";
 import type { PoolSpec, Taint } from "../spec/schema/pools.js";
 import { Size } from "../spec/size.js";
-import { Version } from "../spec/version.js";
-import { compareText, sortedEntries } from "../words.js";
+import type { Version } from "../spec/version.js";
+import { resolveScheduling, withPatch } from "./common.js";
 import type { BootStep, ControlPlane, Disk, Image, Pool, Tags } from "./model.js";
 import { LABEL, type Names, TAG } from "./names.js";
 
 /** What the rest of the cluster has already decided. */
 export interface Context {
-  readonly spec: Spec;
-  readonly lock: Lock | undefined;
+  readonly spec: AwsSpec;
+  readonly lock: AwsLock | undefined;
   readonly attachments: ReadonlyMap<string, Buffer>;
   readonly names: Names;
   readonly version: Version;
@@ -30,13 +30,6 @@ const DEFAULT_CONTROL_PLANE_TYPE = "t3.medium";
 const AUTOSCALER = "k8s.io/cluster-autoscaler";
 export const AUTOSCALER_LABEL_TAG = `${AUTOSCALER}/node-template/label/`;
 export const AUTOSCALER_TAINT_TAG = `${AUTOSCALER}/node-template/taint/`;
-
-/** A minor takes the pinned patch, or else the newest that the catalog knows. */
-export function withPatch(wanted: Version, pinned: Version | undefined): Version {
-  if (wanted.patch !== undefined) return wanted;
-  if (pinned?.series === wanted.series) return pinned;
-  return new Version(wanted.major, wanted.minor, NEWEST_PATCH.get(wanted.minor) ?? 0);
-}
 
 export function resolveControlPlane(context: Context): ControlPlane {
   const { spec, names } = context;
@@ -69,7 +62,7 @@ export function resolveControlPlane(context: Context): ControlPlane {
     gvisor: false,
     kubeletVersion: context.version,
     labels: {},
-    taints: schedulable ? [] : [{ key: "node-role.kubernetes.io/control-plane", value: "", effect: "NoSchedule" }],
+    taints: schedulable ? [] : [{ key: LABEL.controlPlane, value: "", effect: "NoSchedule" }],
     postBoot: resolveSteps(written.postBoot, context),
   };
 }
@@ -95,24 +88,17 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
     spec.kubernetes.distribution === "eks"
       ? eksImage(context.version.series, architecture, written.instanceTypes.some(hasNvidiaGpu) ? "nvidia" : "standard")
       : ubuntu(architecture);
-  const labels = Object.fromEntries(
-    sortedEntries({
-      ...written.labels,
-      [LABEL.pool]: name,
-      [LABEL.capacity]: capacity,
-      ...(gvisor && { [LABEL.gvisor]: "true" }),
-      ...(place !== "availability" && { [LABEL.outlying]: place }),
-    }),
-  );
-  const taints = (written.taints ?? []).toSorted(
-    (a, b) => compareText(a.key, b.key) || compareText(a.effect, b.effect),
-  );
+  const { labels, taints, takesAnyPod } = resolveScheduling(name, written, {
+    [LABEL.capacity]: capacity,
+    ...(gvisor && { [LABEL.gvisor]: "true" }),
+    ...(place !== "availability" && { [LABEL.outlying]: place }),
+  });
   return {
     role: "worker",
     name,
     path: ["pools", name],
     ...(autoscaled ? count : { min: count, max: count }),
-    takesAnyPod: taints.every(({ effect }) => effect === "PreferNoSchedule"),
+    takesAnyPod,
     autoscaled,
     capacity,
     manager: written.manager ?? "auto-scaling",
@@ -155,7 +141,7 @@ export function resolveImage(
   given: string | undefined,
   architecture: Architecture,
   stock: StockImage,
-  lock: Lock | undefined,
+  lock: AwsLock | undefined,
 ): Image {
   return { architecture, id: given ?? lock?.images[stock.key], given: given !== undefined, stock };
 }

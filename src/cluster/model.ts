@@ -13,11 +13,13 @@ import type { Size } from "../spec/size.js";
 import type { Version } from "../spec/version.js";
 import type { Release } from "./addons/release.js";
 import type { Names } from "./names.js";
+import type { TalosCluster } from "./talos/model.js";
 
 export type Tags = Readonly<Record<string, string>>;
 
 /** A cluster with every default, name and address decided. Whatever has no order of its own is sorted. */
-export type Cluster = KubeadmCluster | EksCluster;
+export type Cluster = AwsCluster | TalosCluster;
+export type AwsCluster = KubeadmCluster | EksCluster;
 
 export interface KubeadmCluster extends Layers {
   readonly distribution: "kubeadm";
@@ -75,11 +77,14 @@ export interface EksAddon {
   readonly stage: Release["stage"];
 }
 
-export interface Network {
+export interface Ranges {
   readonly nodes: Cidr;
   /** On EKS, the same as `nodes`. */
   readonly pods: Cidr;
   readonly services: Cidr;
+}
+
+export interface Network extends Ranges {
   /** `aws.zones`, and the outlying zones of pools. */
   readonly zones: readonly Zone[];
   /** By edge. */
@@ -167,13 +172,19 @@ export interface ControlPlane extends Machines {
   readonly schedulable: boolean;
 }
 
-export interface Pool extends Machines {
-  readonly role: "worker";
+/** A pool as Kubernetes sees it, on any distribution. */
+export interface NodePool {
   readonly name: string;
   readonly min: number;
   readonly max: number;
+  readonly labels: Tags;
+  readonly taints: readonly Taint[];
   /** No taint keeps a pod off its nodes. */
   readonly takesAnyPod: boolean;
+}
+
+export interface Pool extends Machines, NodePool {
+  readonly role: "worker";
   /** Whether the live size belongs to an autoscaler. */
   readonly autoscaled: boolean;
   readonly capacity: "on-demand" | "spot";
@@ -217,15 +228,22 @@ export interface S3State {
 }
 
 /** Those that become nodes. */
-export function machinesOf({ controlPlane, pools }: Pick<Cluster, "controlPlane" | "pools">): (ControlPlane | Pool)[] {
+export function machinesOf({
+  controlPlane,
+  pools,
+}: Pick<AwsCluster, "controlPlane" | "pools">): (ControlPlane | Pool)[] {
   return [...(controlPlane ? [controlPlane] : []), ...pools];
 }
 
-export function hardwareOf(cluster: Cluster): (ControlPlane | Pool | Edge)[] {
+export function hardwareOf(cluster: AwsCluster): (ControlPlane | Pool | Edge)[] {
   return [...machinesOf(cluster), ...cluster.edges];
 }
 
 /** How many workers that take any pod there always are in the Region. */
-export function untaintedWorkers(pools: readonly Pool[]): number {
-  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod && pool.place === "availability" ? pool.min : 0), 0);
+export function untaintedWorkers(pools: readonly NodePool[]): number {
+  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod && !isOutlying(pool) ? pool.min : 0), 0);
+}
+
+export function isOutlying(pool: NodePool): boolean {
+  return "place" in pool && pool.place !== "availability";
 }

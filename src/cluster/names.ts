@@ -18,6 +18,8 @@ export const TAG = {
 
 /** Keelson's own labels in Kubernetes. */
 export const LABEL = {
+  controlPlane: "node-role.kubernetes.io/control-plane",
+  notBalanced: "node.kubernetes.io/exclude-from-external-load-balancers",
   pool: "keelson/pool",
   capacity: "keelson/capacity",
   gvisor: "keelson/gvisor",

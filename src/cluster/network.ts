@@ -1,7 +1,7 @@
 import { kindOf } from "../catalog/outlying-zones.js";
 import { Cidr } from "../spec/cidr.js";
-import type { Lock } from "../spec/lock.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import type { AwsLock, Lock } from "../spec/lock.js";
+import type { AwsSpec, Spec } from "../spec/schema/cluster.js";
 import type { Network } from "./model.js";
 import { allocateSubnets } from "./subnets.js";
 
@@ -15,7 +15,7 @@ const DEFAULTS: Readonly<Record<Range, readonly [string, ...string[]]>> = {
   services: ["10.96.0.0/16", "172.20.0.0/16", "192.168.0.0/16", "100.65.0.0/16"],
 };
 
-export function resolveNetwork(spec: Spec, lock: Lock | undefined): Network {
+export function resolveNetwork(spec: AwsSpec, lock: AwsLock | undefined): Network {
   const ranges = resolveRanges(spec, lock);
   const outlying = Object.values(spec.pools ?? {}).flatMap(({ zones = [] }) =>
     zones.filter((zone) => kindOf(zone) !== "availability"),
@@ -41,14 +41,18 @@ export function resolveNetwork(spec: Spec, lock: Lock | undefined): Network {
   return { ...ranges, zones, edgeSubnets, homeless };
 }
 
-function resolveRanges(spec: Spec, lock: Lock | undefined): Record<Range, Cidr> {
+/** libvirt's own default network is 192.168.122.0/24, and many LANs are in 10.0.0.0/16 or 192.168.0.0/16. */
+const GUESTS = ["10.17.3.0/24", "172.24.3.0/24", "192.168.173.0/24"] as const;
+
+export function resolveRanges(spec: Spec, lock: Lock | undefined): Record<Range, Cidr> {
   const taken = RANGES.flatMap((range) => spec.network?.[range] ?? []);
   const choose = (range: Range): Cidr => {
     const given = spec.network?.[range];
     if (given) return given;
-    const candidates = [...(lock ? [lock.network[range]] : []), ...DEFAULTS[range].map(Cidr.of)];
+    const defaults = range === "nodes" && spec.kubernetes.distribution === "talos" ? GUESTS : DEFAULTS[range];
+    const candidates = [...(lock ? [lock.network[range]] : []), ...defaults.map(Cidr.of)];
     const free = candidates.find((candidate) => !taken.some((other) => other.overlaps(candidate)));
-    const chosen = free ?? Cidr.of(DEFAULTS[range][0]);
+    const chosen = free ?? Cidr.of(defaults[0]);
     taken.push(chosen);
     return chosen;
   };

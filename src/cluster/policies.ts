@@ -1,4 +1,4 @@
-import type { Cluster, Edge } from "./model.js";
+import type { AwsCluster, Edge } from "./model.js";
 import { AGENT_FOLDER, TAG } from "./names.js";
 
 export interface Statement<Resource = string> {
@@ -47,7 +47,7 @@ const EKS_NODE: readonly Statement<"*">[] = [
   },
 ];
 
-export function workerPolicy<Resource>({ names, eks }: Cluster, arns: Arns<Resource>): Policy<Resource> {
+export function workerPolicy<Resource>({ names, eks }: AwsCluster, arns: Arns<Resource>): Policy<Resource> {
   if (eks) return [SESSION_MANAGER, ...EKS_NODE];
   const readable = [names.endpointParameter, names.joinParameter].map(arns.parameter);
   return [SESSION_MANAGER, { Sid: "Join", Action: ["ssm:GetParameter"], Resource: readable }];
@@ -60,7 +60,7 @@ const CLOUD_CONTROLLER: Statement<"*"> = {
   Resource: ["*"],
 };
 
-export function controlPlanePolicy<Resource>(cluster: Cluster, arns: Arns<Resource>): Policy<Resource> {
+export function controlPlanePolicy<Resource>(cluster: AwsCluster, arns: Arns<Resource>): Policy<Resource> {
   const own = arns.parameter(`${cluster.names.controlPlaneParameters}/*`);
   return [
     ...workerPolicy(cluster, arns),
@@ -79,12 +79,13 @@ export function controlPlanePolicy<Resource>(cluster: Cluster, arns: Arns<Resour
   ];
 }
 
-export const awsPolicy = ({ aws }: Cluster, name: string): string => `arn:${aws.partition.id}:iam::aws:policy/${name}`;
+export const awsPolicy = ({ aws }: AwsCluster, name: string): string =>
+  `arn:${aws.partition.id}:iam::aws:policy/${name}`;
 
 export const EKS_POLICY = "AmazonEKSClusterPolicy";
 
 /** The managed policies that any of the cluster's roles has. */
-export function attachedPolicies(cluster: Cluster): string[] {
+export function attachedPolicies(cluster: AwsCluster): string[] {
   return cluster.eks ? [awsPolicy(cluster, EKS_POLICY)] : [];
 }
 
@@ -134,7 +135,7 @@ export const CILIUM_OPERATOR_POLICY: readonly Statement<"*">[] = [
 ];
 
 /** The agent learns who holds the address from instance metadata, so it needs no right to describe anything. */
-export function edgePolicy<Resource>({ names, eks }: Cluster, edge: Edge, arns: Arns<Resource>): Policy<Resource> {
+export function edgePolicy<Resource>({ names, eks }: AwsCluster, edge: Edge, arns: Arns<Resource>): Policy<Resource> {
   const token = arns.parameter(`${names.edgeTokenFolder}/${edge.name}`);
   return [
     SESSION_MANAGER,
@@ -149,7 +150,7 @@ export function edgePolicy<Resource>({ names, eks }: Cluster, edge: Edge, arns: 
 }
 
 /** AmazonEC2SpotFleetTaggingRole, but unable to pass any other role or to end another cluster's machines. */
-export function fleetPolicy<Resource>(cluster: Cluster, arns: Arns<Resource>): Policy<Resource> {
+export function fleetPolicy<Resource>(cluster: AwsCluster, arns: Arns<Resource>): Policy<Resource> {
   return [
     {
       Sid: "Launch",

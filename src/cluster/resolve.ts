@@ -1,16 +1,15 @@
-import { DEFAULT_MINOR } from "../catalog/kubernetes.js";
 import { partitionOf } from "../catalog/regions.js";
-import { LOCK_FORMAT, type Lock } from "../spec/lock.js";
-import type { Spec } from "../spec/schema/cluster.js";
-import { Version } from "../spec/version.js";
+import { type AwsLock, LOCK_FORMAT, type Lock } from "../spec/lock.js";
+import type { AwsSpec } from "../spec/schema/cluster.js";
 import { sortedEntries } from "../words.js";
 import { chartPins } from "./addons/pins.js";
 import { named, RELEASE, valueAt } from "./addons/release.js";
 import { resolveReleases } from "./addons/releases.js";
+import { resolveState, resolveVersion } from "./common.js";
 import { resolveEdge } from "./edges.js";
 import { resolveEks } from "./eks.js";
-import { type Context, resolveControlPlane, resolvePool, withPatch } from "./machines.js";
-import { type Cluster, type Edge, hardwareOf, type Pool, type S3State } from "./model.js";
+import { type Context, resolveControlPlane, resolvePool } from "./machines.js";
+import { type AwsCluster, type Edge, hardwareOf, type Pool } from "./model.js";
 import { Names, TAG } from "./names.js";
 import { distinctRanges, resolveNetwork } from "./network.js";
 
@@ -21,20 +20,25 @@ export const BOOT_REVISION = 1;
  * Decides everything that the file leaves open: what the file says wins, then the lock, then the default. It accepts
  * any `Spec`, also one that `checks/` will refuse. With `refresh`, add-ons take the catalog's newest patches.
  */
-export function resolve(spec: Spec, attachments: ReadonlyMap<string, Buffer>, pins?: Lock, refresh = false): Cluster {
+export function resolve(
+  spec: AwsSpec,
+  attachments: ReadonlyMap<string, Buffer>,
+  pins?: Lock,
+  refresh = false,
+): AwsCluster {
   const { name, aws, api } = spec;
-  const { distribution } = spec.kubernetes;
-  const fits = pins?.name === name && pins.region === aws.region && distributionOf(pins) === distribution;
-  const lock = fits ? pins : undefined;
+  const distribution = spec.kubernetes.distribution === "eks" ? "eks" : "kubeadm";
+  const held = pins?.distribution === "talos" ? undefined : pins;
+  const lock =
+    held?.name === name && held.region === aws.region && distributionOf(held) === distribution ? held : undefined;
   const names = new Names(name);
-  const wanted = spec.kubernetes.version ?? lock?.kubernetes ?? new Version(1, DEFAULT_MINOR);
-  const version = withPatch(wanted, lock?.kubernetes);
+  const version = resolveVersion(spec, lock);
   const context: Context = { spec, lock, attachments, names, version, zones: [...new Set(aws.zones)].sort() };
   const network = resolveNetwork(spec, lock);
   const layers = {
     ...(distribution === "eks"
-      ? { distribution, eks: resolveEks(context, refresh) }
-      : { distribution, controlPlane: resolveControlPlane(context) }),
+      ? { distribution: "eks" as const, eks: resolveEks(context, refresh) }
+      : { distribution: "kubeadm" as const, controlPlane: resolveControlPlane(context) }),
     version,
     network,
     pools: sortedEntries(spec.pools).map(([pool, written]) => resolvePool(pool, written, context)),
@@ -66,10 +70,10 @@ export function resolve(spec: Spec, attachments: ReadonlyMap<string, Buffer>, pi
   };
 }
 
-export const distributionOf = (lock: Lock): Cluster["distribution"] => lock.distribution ?? "kubeadm";
+export const distributionOf = (lock: Lock): string => lock.distribution ?? "kubeadm";
 
 /** A Wavelength zone's own way out leads through the carrier, on which a join or a failover should not depend. */
-function endpointsFor({ kubernetes }: Spec, pools: readonly Pool[], edges: readonly Edge[]): string[] {
+function endpointsFor({ kubernetes }: AwsSpec, pools: readonly Pool[], edges: readonly Edge[]): string[] {
   const [pool, edge] = [pools, edges].map((all) => all.some(({ place }) => place === "wavelength"));
   const eksNode = pool && kubernetes.distribution === "eks";
   return [
@@ -79,14 +83,8 @@ function endpointsFor({ kubernetes }: Spec, pools: readonly Pool[], edges: reado
   ];
 }
 
-function resolveState({ state, aws, name }: Spec): S3State | undefined {
-  if (!state?.s3) return undefined;
-  const { bucket, region = aws.region, prefix = "keelson" } = state.s3;
-  return { bucket, region, folder: [...prefix.split("/").filter(Boolean), name].join("/") };
-}
-
 /** The lock that makes `resolve` give this cluster again. */
-export function pinsOf(cluster: Cluster, serial: number): Lock {
+export function pinsOf(cluster: AwsCluster, serial: number): AwsLock {
   const { nodes, pods, services, zones } = cluster.network;
   const { edges, eks } = cluster;
   const images = hardwareOf(cluster).flatMap(({ image }) =>

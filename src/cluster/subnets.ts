@@ -1,7 +1,7 @@
 import { VPC_PREFIX } from "../catalog/aws-limits.js";
 import { kindOf } from "../catalog/outlying-zones.js";
 import type { Cidr } from "../spec/cidr.js";
-import type { Lock } from "../spec/lock.js";
+import type { AwsLock } from "../spec/lock.js";
 import type { Tier } from "./model.js";
 
 export type Subnets = Readonly<Record<Tier, Cidr>>;
@@ -20,7 +20,7 @@ export function allocateSubnets(
   vpc: Cidr,
   zones: readonly string[],
   edges: readonly string[],
-  lock: Pick<Lock, "subnets" | "edges"> | undefined,
+  lock: Pick<AwsLock, "subnets" | "edges"> | undefined,
 ): { subnets: Map<string, Subnets>; edgeSubnets: Map<string, Cidr> } {
   const pinned = new Map(Object.entries(lock?.subnets ?? {}));
   const pinnedEdges = new Map(Object.entries(lock?.edges ?? {}).map(([name, { subnet }]) => [name, subnet]));

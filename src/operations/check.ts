@@ -5,7 +5,7 @@ import { isError } from "./compile.js";
 import type { World } from "./world.js";
 
 export interface CheckOptions {
-  /** Adds read-only look-ups in the account. */
+  /** Adds read-only look-ups in the AWS account or on the libvirt host. */
   readonly online?: boolean;
   readonly world?: World;
 }
@@ -18,7 +18,6 @@ export interface CheckResult {
 
 /** Reports every mistake in a cluster file at once. */
 export async function check(project: Project, { online, world }: CheckOptions = {}): Promise<CheckResult> {
-  const facts = online ? await (await import("./account.js")).accountFacts(project, world) : undefined;
-  const diagnostics = diagnose(project, facts);
+  const diagnostics = online ? await (await import("./account.js")).diagnoseOnline(project, world) : diagnose(project);
   return { ok: !diagnostics.some(isError), diagnostics };
 }

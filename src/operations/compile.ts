@@ -1,10 +1,11 @@
 import { diagnose } from "../checks/diagnose.js";
 import type { Cluster } from "../cluster/model.js";
 import { resolve } from "../cluster/resolve.js";
+import { resolveTalos } from "../cluster/talos/resolve.js";
 import { KeelsonError } from "../errors.js";
 import type { Diagnostic } from "../spec/diagnostic.js";
 import type { Project } from "../spec/load.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import { isOnAws, type Spec } from "../spec/schema/cluster.js";
 import { counted } from "../words.js";
 
 /** An operation was given a file with errors. */
@@ -33,10 +34,11 @@ export function compile(project: Project): Compiled {
 
 /** For looking at a cluster or removing it, which a mistake in a pool must not prevent: it need only be identified. */
 export function compileLeniently(project: Project): Compiled {
-  const identifies = /^(|version|name|aws|aws\.region|state(\..*)?)$/;
+  const identifies =
+    /^(|version|name|aws|aws\.region|kubernetes|kubernetes\.distribution|libvirt|libvirt\.uri|state(\..*)?)$/;
   return compileUnless(project, (diagnostic) => {
-    // A misspelt key at the top could be `state`.
-    const atTop = diagnostic.rule === "schema/unknown-key" && !diagnostic.path.includes(".");
+    // A misspelt key could be `state`, or libvirt's `uri`.
+    const atTop = diagnostic.rule === "schema/unknown-key" && /^(libvirt\.)?[^.]*$/.test(diagnostic.path);
     return isError(diagnostic) && !diagnostic.rule.startsWith("lock/") && (atTop || identifies.test(diagnostic.path));
   });
 }
@@ -44,6 +46,14 @@ export function compileLeniently(project: Project): Compiled {
 function compileUnless(project: Project, isFatal: (diagnostic: Diagnostic) => boolean): Compiled {
   const diagnostics = diagnose(project);
   if (!project.content || diagnostics.some(isFatal)) throw new InvalidClusterError(project.file, diagnostics);
-  const { spec } = project.content;
-  return { spec, cluster: resolve(spec, project.attachments, project.lock), diagnostics };
+  const {
+    content: { spec },
+    attachments,
+    lock,
+  } = project;
+  return {
+    spec,
+    cluster: isOnAws(spec) ? resolve(spec, attachments, lock) : resolveTalos(spec, attachments, lock),
+    diagnostics,
+  };
 }

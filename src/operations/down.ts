@@ -1,9 +1,7 @@
-import { rm } from "node:fs/promises";
-import type { Cluster } from "../cluster/model.js";
+import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import { renderEmptyModule, renderModule } from "../render/render.js";
 import type { Project } from "../spec/load.js";
-import { STATE_FILE } from "../state/store.js";
 import { Addresses } from "../tools/aws/addresses.js";
 import { Eks } from "../tools/aws/eks.js";
 import { takeInventory } from "../tools/aws/inventory/inventory.js";
@@ -11,13 +9,14 @@ import { Parameters } from "../tools/aws/parameters.js";
 import { poll } from "../tools/poll.js";
 import { counted } from "../words.js";
 import { CloudOwners } from "./addons/cloud-owners.js";
+import { AwsSession } from "./aws-session.js";
 import { compileLeniently, isError } from "./compile.js";
 import { askFirst, type ConfirmOptions } from "./confirm.js";
 import type { Plan, StepResult } from "./events.js";
-import { Session } from "./session.js";
 import { applyPlan, summarise } from "./steps/apply.js";
 import { Removal } from "./steps/removal.js";
 import { listFound } from "./steps/survey.js";
+import { downOnLibvirt } from "./talos/down.js";
 import { Workspace } from "./workspace.js";
 import type { WorldOptions } from "./world.js";
 
@@ -33,7 +32,8 @@ const SETTLING_TIME = 30_000;
 /** Removes everything that `up` made, and nothing else. The lock file stays. */
 export async function down(project: Project, options: DownOptions = {}): Promise<DownResult> {
   const { cluster: written, diagnostics } = compileLeniently(project);
-  return Session.with(project, written, options, async (session) => {
+  if (written.distribution === "talos") return downOnLibvirt(project, written, options);
+  return AwsSession.with(project, written, options, async (session) => {
     const { run } = session;
     await run.step("state", "Open the state", async () => {
       await session.lock("down");
@@ -81,12 +81,12 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     if (cluster.controlPlane && !removal.hasNamesake)
       await run.step("secrets", "Delete the keys", () => deleteParameters(session, cluster));
     await run.step("leftovers", "Look for leftovers", () => refuseLeftovers(session, cluster));
-    await forget(session);
+    await session.forget();
     return { ...plan, steps: run.steps };
   });
 }
 
-async function deleteParameters(session: Session, { names }: Cluster): Promise<void> {
+async function deleteParameters(session: AwsSession, { names }: AwsCluster): Promise<void> {
   const parameters = new Parameters(session.aws);
   const present = await parameters.list(names.parameters);
   const isOurs = (name: string): boolean =>
@@ -94,7 +94,7 @@ async function deleteParameters(session: Session, { names }: Cluster): Promise<v
   await parameters.remove(present.filter(isOurs));
 }
 
-async function refuseLeftovers(session: Session, cluster: Cluster): Promise<void> {
+async function refuseLeftovers(session: AwsSession, cluster: AwsCluster): Promise<void> {
   const { aws, owner, run } = session;
   const { name } = cluster;
   const find = async () => (await takeInventory(aws, cluster, owner)).filter((found) => found.owner === owner);
@@ -105,17 +105,11 @@ async function refuseLeftovers(session: Session, cluster: Cluster): Promise<void
   throw new KeelsonError(`${counted(left.length, "resource")} of ${name} remain:\n${listFound(left)}`, hint);
 }
 
-async function refuseOrphans({ aws, store }: Session, cluster: Cluster): Promise<void> {
+async function refuseOrphans({ aws, store }: AwsSession, cluster: AwsCluster): Promise<void> {
   const found = await takeInventory(aws, cluster);
   if (found.length === 0) return;
   throw new KeelsonError(
     `There is no state in ${store.location}, but these carry the tag of ${cluster.name}:\n${listFound(found)}`,
     "Keelson deletes only what its state proves to be its own. Restore the state, or delete them by hand.",
   );
-}
-
-/** The record goes last: OpenTofu's state without it would be an error. */
-async function forget({ store, workFolder }: Session): Promise<void> {
-  await rm(workFolder, { recursive: true, force: true });
-  for (const name of [STATE_FILE.tofuBackup, STATE_FILE.tofu, STATE_FILE.record]) await store.remove(name);
 }

@@ -27,6 +27,18 @@ export function starterFile({ distribution, ...given }: Starter): ClusterFile {
     region = STARTER_DEFAULTS.region,
     allowCidr = STARTER_DEFAULTS.allowCidr,
   } = given;
+  if (distribution.toLowerCase() === "talos") {
+    return {
+      version: 1,
+      name,
+      kubernetes: { distribution: "talos", version: `1.${DEFAULT_MINOR}` },
+      libvirt: { uri: "qemu:///system" },
+      network: { nodes: "10.17.3.0/24" },
+      controlPlane: { count: 1, cpus: 2, memory: "4Gi" },
+      pools: { general: { count: 1, cpus: 2, memory: "4Gi" } },
+      cilium: { addressPools: { services: { start: "10.17.3.130", stop: "10.17.3.179" } } },
+    };
+  }
   return {
     version: 1,
     name,
@@ -68,7 +80,7 @@ export async function starterText(extension: string, starter: Starter): Promise<
     },
   });
   const ranges = document.getIn(["api", "allowCidrs"]);
-  if (isSeq(ranges) && content.api.allowCidrs[0] === STARTER_DEFAULTS.allowCidr) {
+  if (isSeq(ranges) && content.api?.allowCidrs?.[0] === STARTER_DEFAULTS.allowCidr) {
     ranges.comment = " Put your own address here: this range admits nobody.";
   }
   return document.toString({ flowCollectionPadding: false }).replace(/\n(?=\w+:\n)/g, "\n\n");

@@ -1,14 +1,13 @@
 import { delimiter, join } from "node:path";
 import { stringify } from "yaml";
-import type { Cluster } from "../cluster/model.js";
+import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { homeFolder } from "../tools/folders.js";
 import { kubeconfigFor, mergeKubeconfig } from "../tools/kubeconfig.js";
-import { compileLeniently } from "./compile.js";
-import { Session } from "./session.js";
-import { connect, notUp } from "./steps/connect.js";
-import type { WorldOptions } from "./world.js";
+import { withAnySession } from "./any-session.js";
+import { notUp } from "./steps/connect.js";
+import { hasAws, type WorldOptions } from "./world.js";
 
 export interface KubeconfigOptions extends WorldOptions {
   /** Adds it to the user's own kubeconfig, and makes its context current. */
@@ -25,17 +24,17 @@ export interface KubeconfigResult {
 }
 
 export async function kubeconfig(project: Project, options: KubeconfigOptions = {}): Promise<KubeconfigResult> {
-  const { cluster } = compileLeniently(project);
-  return Session.with(project, cluster, options, async (session) => {
+  return withAnySession(project, options, async (session) => {
+    const { written: cluster, world } = session;
     await session.open();
-    if (!session.record) throw notUp(session, cluster);
-    const api = await connect(session, cluster);
+    if (!session.record) throw notUp(session);
+    const { api } = (await session.connection()) ?? {};
     if (!api)
       throw new KeelsonError("The control plane has published no credentials yet", "`keelson up` waits for it.");
 
     const { context = `keelson.${cluster.name}` } = options;
     // The AWS CLI makes tokens as they are needed, but it cannot know of credentials that only the world has.
-    const command = cluster.eks && !session.world.aws.credentials ? awsCliUser(cluster) : undefined;
+    const command = cluster.eks && hasAws(world) && !world.aws.credentials ? awsCliUser(cluster) : undefined;
     const config = await kubeconfigFor(context, api.access, command);
     const mergedInto = options.merge ? usersKubeconfig() : undefined;
     if (mergedInto) await mergeKubeconfig(mergedInto, config);
@@ -43,7 +42,7 @@ export async function kubeconfig(project: Project, options: KubeconfigOptions = 
   });
 }
 
-function awsCliUser({ name, aws }: Cluster): object {
+function awsCliUser({ name, aws }: AwsCluster): object {
   const args = ["eks", "get-token", "--cluster-name", name, "--region", aws.region, "--output", "json"];
   const profile = process.env.AWS_PROFILE;
   const env = profile ? [{ name: "AWS_PROFILE", value: profile }] : undefined;

@@ -1,8 +1,10 @@
 import type { Project } from "../spec/load.js";
+import { AwsSession } from "./aws-session.js";
 import { compile } from "./compile.js";
 import type { Plan } from "./events.js";
-import { Session } from "./session.js";
 import { prepare } from "./steps/prepare.js";
+import { prepareTalos } from "./talos/prepare.js";
+import { TalosSession } from "./talos/session.js";
 import type { WorldOptions } from "./world.js";
 
 export interface PlanOptions extends WorldOptions {
@@ -14,7 +16,14 @@ export interface PlanOptions extends WorldOptions {
 export async function plan(project: Project, options: PlanOptions = {}): Promise<Plan> {
   const { cluster, diagnostics } = compile(project);
   options.onEvent?.({ type: "warnings", diagnostics });
-  return Session.with(project, cluster, options, async (session) => {
+  if (cluster.distribution === "talos")
+    return TalosSession.with(
+      project,
+      cluster,
+      options,
+      async (session) => (await prepareTalos(session, "plan", options)).plan,
+    );
+  return AwsSession.with(project, cluster, options, async (session) => {
     return (await prepare(session, "plan", options)).plan;
   });
 }

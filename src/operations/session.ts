@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Cluster, S3State } from "../cluster/model.js";
-import { distributionOf, resolve } from "../cluster/resolve.js";
+import { distributionOf } from "../cluster/resolve.js";
 import { KeelsonError } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { type Lock, parseLock } from "../spec/lock.js";
@@ -10,63 +11,87 @@ import type { PassphraseNeed } from "../state/passphrase.js";
 import { type ClusterRecord, decryptRecord, writeRecord } from "../state/record.js";
 import { describeHolder, lockRun } from "../state/run-lock.js";
 import { diskStore, STATE_FILE, type Store } from "../state/store.js";
-import { Bucket } from "../tools/aws/bucket.js";
-import { type AwsAccess, explainAwsError } from "../tools/aws/client.js";
-import { accountOf } from "../tools/aws/identity.js";
+import { explainAwsError } from "../tools/aws/client.js";
+import type { Address, KubernetesApi } from "../tools/kubernetes.js";
 import { awaitEnd, isRunning } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
 import { Run } from "./run.js";
-import { prepareStateFolder, realWorld, type World, type WorldOptions } from "./world.js";
+import { hasAws, prepareStateFolder, realWorld, type World, type WorldOptions } from "./world.js";
 
 /** How long an OpenTofu whose Keelson was killed may take to save its state. */
 const ORPHAN_GRACE = 120_000;
 
+/** A world without AWS keeps the state on disk, wherever the file wants it. */
 export async function storeOf(world: World, name: string, s3: S3State | undefined): Promise<Store> {
-  return s3 ? (await import("../state/s3-store.js")).s3Store(s3, world.aws) : diskStore(join(world.folder, name));
+  if (!s3 || !hasAws(world)) return diskStore(join(world.folder, name));
+  return (await import("../state/s3-store.js")).s3Store(s3, world.aws);
+}
+
+export interface Connection {
+  readonly api: KubernetesApi;
+  /** Where the cluster's own machines reach it. */
+  readonly internal: Address;
+}
+
+export interface Parts<C extends Cluster, W extends World> {
+  readonly project: Project;
+  readonly written: C;
+  readonly world: W;
+  readonly run: Run;
+  readonly store: Store;
+}
+
+export async function partsOf<C extends Cluster, W extends World>(
+  project: Project,
+  written: C,
+  options: WorldOptions,
+  suits: (world: World) => world is W,
+): Promise<Parts<C, W>> {
+  const world = options.world ?? realWorld(project, options);
+  if (!suits(world))
+    throw new KeelsonError(
+      `This sandbox was not made for ${written.distribution}`,
+      "Undo the edit, and take it down first.",
+    );
+  return { project, written, world, run: new Run(options), store: await storeOf(world, written.name, written.state) };
 }
 
 /** One operation on one cluster, with its state. */
-export class Session {
+export abstract class Session<C extends Cluster = Cluster, W extends World = World> {
   readonly project: Project;
-  readonly world: World;
+  /** The cluster of the file and its lock file. */
+  readonly written: C;
+  readonly world: W;
   readonly run: Run;
   readonly store: Store;
-  /** Where OpenTofu runs. */
+  /** Where outside programs run. */
   readonly workFolder: string;
   /** Absent until the first `up` applies something. */
   record: ClusterRecord | undefined;
   passphrase = "";
-  /** That of the credentials. */
-  account = "";
   readonly #newOwner = randomUUID();
-  readonly #written: Cluster;
   #release: (() => Promise<void>) | undefined;
 
-  private constructor(project: Project, cluster: Cluster, world: World, run: Run, store: Store) {
+  protected constructor({ project, written, world, run, store }: Parts<C, W>) {
     this.project = project;
-    this.#written = cluster;
+    this.written = written;
     this.world = world;
     this.run = run;
     this.store = store;
-    this.workFolder = join(world.folder, cluster.name, "work");
+    this.workFolder = join(world.folder, written.name, "work");
   }
 
+  /** The API as its administrator. Nothing until the control plane has come that far. */
+  abstract connection(): Promise<Connection | undefined>;
+
   /** Runs `work`, and releases the run lock whatever becomes of it. */
-  static async with<T>(
-    project: Project,
-    cluster: Cluster,
-    options: WorldOptions,
-    work: (session: Session) => Promise<T>,
-  ): Promise<T> {
-    const world = options.world ?? realWorld(project, options);
-    const store = await storeOf(world, cluster.name, cluster.state);
-    const session = new Session(project, cluster, world, new Run(options), store);
+  protected async during<T>(work: (session: this) => Promise<T>): Promise<T> {
     try {
-      return await work(session);
+      return await work(this);
     } catch (error) {
       throw explainAwsError(error);
     } finally {
-      await session.#release?.().catch(() => session.run.notify("The run lock could not be released."));
+      await this.#release?.().catch(() => this.run.notify("The run lock could not be released."));
     }
   }
 
@@ -79,23 +104,6 @@ export class Session {
     const lock = this.record && parseLock(this.record.lock);
     if (lock instanceof Invalid) throw new KeelsonError(`The state's lock cannot be used. ${lock.message}`, lock.hint);
     return lock;
-  }
-
-  /** The file's cluster, with the addresses that the last `up` gave it. */
-  asBuilt(): Cluster {
-    const { content, attachments } = this.project;
-    return content && this.pins ? resolve(content.spec, attachments, this.pins) : this.#written;
-  }
-
-  get bucket(): Bucket {
-    return new Bucket(this.aws, this.#written.names, this.account);
-  }
-
-  get where(): string {
-    return [this.account && `account ${this.account}`, this.aws.region].filter(Boolean).join(", ");
-  }
-  get aws(): AwsAccess {
-    return { ...this.world.aws, region: this.#written.aws.region };
   }
 
   async lock(command: string): Promise<void> {
@@ -124,37 +132,34 @@ export class Session {
     }
     const purpose = encrypted ? "open" : ifNew;
     if (!purpose) return;
-    const shared = this.#written.state !== undefined;
+    const shared = this.written.state !== undefined;
     this.passphrase = await world.passphrase({ shared, purpose, notify: (message) => run.notify(message) });
     this.record = encrypted && (await decryptRecord(encrypted, this.passphrase, store.location));
-    this.account = await accountOf(this.aws);
-    this.#refuseOtherPlace();
+    const { distribution } = this.written;
+    const built = this.pins ? distributionOf(this.pins) : distribution;
+    if (built === distribution) return;
+    throw new KeelsonError(
+      `kubernetes.distribution cannot change from ${built} to ${distribution} while the cluster is up`,
+      `Write ${built} again, and run \`keelson down\` first to start over.`,
+    );
   }
 
-  /** Elsewhere the cluster would seem to be gone, and `down` would discard its state, or hit a namesake. */
-  #refuseOtherPlace(): void {
-    const { name, aws, distribution } = this.#written;
-    if (this.record && this.record.account !== this.account) {
-      const message = `${name} is in the account ${this.record.account}, and these credentials are for ${this.account}`;
-      throw new KeelsonError(message, "Choose that account's credentials, with AWS_PROFILE for one.");
-    }
-    const built = this.pins && distributionOf(this.pins);
-    if (built && built !== distribution) {
-      const hint = `Write ${built} again, and run \`keelson down\` first to start over.`;
-      throw new KeelsonError(
-        `kubernetes.distribution cannot change from ${built} to ${distribution} while the cluster is up`,
-        hint,
-      );
-    }
-    const region = this.pins?.region ?? aws.region;
-    if (region !== aws.region) {
-      const hint = `Write ${region} again. A second cluster needs another name, or another folder.`;
-      throw new KeelsonError(`${name} is up in ${region}, and the file says ${aws.region}`, hint);
-    }
+  /** Takes the run lock and reads the record, for `plan` or `up`. */
+  async openToChange(command: "plan" | "up"): Promise<void> {
+    await this.lock(command);
+    await this.open(command === "up" ? "create" : "trial");
+    if (this.record?.removing)
+      throw new KeelsonError("The cluster is half removed", "Run `keelson down` to finish that.");
   }
 
   async save(record: ClusterRecord): Promise<void> {
     if (JSON.stringify(record) !== JSON.stringify(this.record)) await writeRecord(this.store, record, this.passphrase);
     this.record = record;
+  }
+
+  /** The record goes last: OpenTofu's state without it would be an error. */
+  async forget(): Promise<void> {
+    await rm(this.workFolder, { recursive: true, force: true });
+    for (const name of [STATE_FILE.tofuBackup, STATE_FILE.tofu, STATE_FILE.record]) await this.store.remove(name);
   }
 }

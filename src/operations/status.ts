@@ -1,5 +1,5 @@
 import { named } from "../cluster/addons/release.js";
-import type { Cluster } from "../cluster/model.js";
+import type { AwsCluster, Cluster } from "../cluster/model.js";
 import { messageOf } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { describeHolder, readHolder } from "../state/run-lock.js";
@@ -13,12 +13,13 @@ import { describeLagging } from "./addons/await.js";
 import { addressOf } from "./addons/compare.js";
 import { describeAddon } from "./addons/eks-addons.js";
 import { liveExpiries, storedExpiries } from "./addons/expiries.js";
-import { compileLeniently } from "./compile.js";
+import { withAnySession } from "./any-session.js";
+import { AwsSession } from "./aws-session.js";
 import { Site } from "./edges/site.js";
 import { inspectEdge } from "./edges/status.js";
-import { Session } from "./session.js";
-import { connect, notUp } from "./steps/connect.js";
+import { notUp } from "./steps/connect.js";
 import { describeMachine, type GroupStatus, rollCall } from "./steps/roll-call.js";
+import { guestRollCall } from "./talos/roll-call.js";
 import type { World, WorldOptions } from "./world.js";
 
 export interface LayerStatus {
@@ -52,19 +53,22 @@ const FEWEST_DAYS = 14;
 
 /** The health of every layer. It takes no lock and changes nothing. */
 export async function status(project: Project, options: WorldOptions = {}): Promise<Status> {
-  const { cluster } = compileLeniently(project);
-  return Session.with(project, cluster, options, async (session) => {
+  return withAnySession(project, options, async (session) => {
+    const cluster = session.written;
+    const onAws = session instanceof AwsSession;
     await session.open();
-    if (!session.record) throw notUp(session, cluster);
-    const [machines, seen, holder, edges, addons] = await Promise.all([
-      new Instances(session.aws).of(cluster.name, session.owner),
-      connect(session, cluster).then((api) => observe(api, cluster)),
+    if (!session.record) throw notUp(session);
+    const [seen, holder, edges, addons] = await Promise.all([
+      session.connection().then((found) => observe(found?.api, cluster)),
       readHolder(session.store),
-      judgeEdges(session),
-      cluster.eks ? addonFaults(session, cluster) : [],
+      onAws ? judgeEdges(session) : [],
+      onAws && cluster.eks ? addonFaults(session, cluster) : [],
     ]);
-    const { controlPlane, pools } = rollCall(cluster, machines, seen.nodes);
+    const { controlPlane, pools } = onAws
+      ? rollCall(session.written, await new Instances(session.aws).of(cluster.name, session.owner), seen.nodes)
+      : await guestRollCall(session, seen.nodes);
     const groups = [controlPlane, ...pools];
+    const machines = groups.flatMap(({ instances }) => instances);
     const expiries = { ...storedExpiries(cluster, session.record), ...seen.expiries };
     const certificates = Object.entries(expiries).map(([name, end]) => {
       return { name, notAfter: end.toISOString(), daysLeft: Math.floor((end.getTime() - Date.now()) / DAY) };
@@ -72,7 +76,9 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
     const { lacking } = session.world.machines;
     const unseen = lacking.nodes ?? (seen.fault && "The API does not answer");
     const layers: LayerStatus[] = [
-      judge("machines", machineFaults(groups), `${machines.length} running`),
+      lacking.guests
+        ? skip("machines", lacking.guests)
+        : judge("machines", machineFaults(groups), `${machines.length} running`),
       lacking.api ? skip("api", lacking.api) : judge("api", seen.fault ? [seen.fault] : [], `ready at ${seen.url}`),
       unseen ? skip("nodes", unseen) : judge("nodes", nodeFaults(groups), "all Ready"),
       seen.fault ? skip("charts", "The API does not answer") : judgeCharts(cluster, seen, session.world, addons),
@@ -174,7 +180,7 @@ function judgeCharts(
   return judge("charts", faults, `${counted(releases.length, "release")} deployed`);
 }
 
-async function addonFaults({ aws }: Session, { name, eks }: Cluster): Promise<string[]> {
+async function addonFaults({ aws }: AwsSession, { name, eks }: AwsCluster): Promise<string[]> {
   const installed = await new Eks(aws, name).addons();
   return (eks?.addons ?? []).flatMap((wanted) => {
     const addon = named(installed, wanted.name);
@@ -183,7 +189,7 @@ async function addonFaults({ aws }: Session, { name, eks }: Cluster): Promise<st
   });
 }
 
-async function judgeEdges(session: Session): Promise<LayerStatus[]> {
+async function judgeEdges(session: AwsSession): Promise<LayerStatus[]> {
   const cluster = session.asBuilt();
   const { edges: lacking } = session.world.machines.lacking;
   if (cluster.edges.length === 0) return [];

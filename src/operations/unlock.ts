@@ -1,8 +1,7 @@
 import { KeelsonError } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { describeHolder, isAlive, readHolder, removeLocks } from "../state/run-lock.js";
-import { compileLeniently } from "./compile.js";
-import { Session } from "./session.js";
+import { withAnySession } from "./any-session.js";
 import type { WorldOptions } from "./world.js";
 
 export interface UnlockOptions extends WorldOptions {
@@ -12,7 +11,7 @@ export interface UnlockOptions extends WorldOptions {
 
 /** Removes the run lock of a run that died on another machine. Gives its holder, if it had one. */
 export async function unlock(project: Project, options: UnlockOptions = {}): Promise<{ holder?: string }> {
-  return Session.with(project, compileLeniently(project).cluster, options, async (session) => {
+  return withAnySession(project, options, async (session) => {
     const holder = await readHolder(session.store);
     const description = holder && describeHolder(holder);
     if (holder && isAlive(holder)) {

@@ -1,15 +1,16 @@
 import type { Project } from "../spec/load.js";
 import { counted } from "../words.js";
+import { AwsSession } from "./aws-session.js";
 import { compile } from "./compile.js";
 import { askFirst, type ConfirmOptions } from "./confirm.js";
 import { EdgeRoll } from "./edges/roll.js";
 import type { Plan, StepResult } from "./events.js";
 import type { PlanOptions } from "./plan.js";
-import { Session } from "./session.js";
 import { Stages } from "./steps/apply.js";
 import { Watch } from "./steps/await-cluster.js";
 import { commit, refuseLosses, refuseQuorumLoss } from "./steps/commit.js";
 import { DEFAULT_TIMEOUT, prepare } from "./steps/prepare.js";
+import { upOnLibvirt } from "./talos/up.js";
 
 export interface UpOptions extends PlanOptions, ConfirmOptions {
   /** Goes on even when the plan ends an etcd member or changes the API's name. */
@@ -26,7 +27,8 @@ export interface UpResult extends Plan {
 export async function up(project: Project, options: UpOptions = {}): Promise<UpResult> {
   const compiled = compile(project);
   options.onEvent?.({ type: "warnings", diagnostics: compiled.diagnostics });
-  return Session.with(project, compiled.cluster, options, async (session) => {
+  if (compiled.cluster.distribution === "talos") return upOnLibvirt(project, compiled.cluster, options);
+  return AwsSession.with(project, compiled.cluster, options, async (session) => {
     const { run, world } = session;
     const prepared = await prepare(session, "up", options);
     const { cluster, plan, tofu, infrastructure, addons, edges } = prepared;

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Cluster } from "../cluster/model.js";
+import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import { OWNER_VARIABLE } from "../render/aws/main.js";
 import { type Files, HEADER } from "../render/files.js";
@@ -11,7 +11,7 @@ import type { Found } from "../tools/aws/inventory/inventory.js";
 import { readIfPresent } from "../tools/files.js";
 import { Tofu } from "../tools/tofu.js";
 import { writeFiles } from "../tools/write-files.js";
-import type { Session } from "./session.js";
+import type { AwsSession } from "./aws-session.js";
 
 /** Settings meant for the user's own modules, which would make OpenTofu do other than what was shown. */
 const FOREIGN_VARIABLES = /^(TF_CLI_ARGS.*|TF_VAR_.*|TF_WORKSPACE|TF_DATA_DIR|KEELSON_PASSPHRASE)$/;
@@ -19,10 +19,10 @@ const FOREIGN_VARIABLES = /^(TF_CLI_ARGS.*|TF_VAR_.*|TF_WORKSPACE|TF_DATA_DIR|KE
 /** The folder in which OpenTofu runs for one cluster. */
 export class Workspace {
   readonly tofu: Tofu;
-  readonly #session: Session;
-  readonly #cluster: Cluster;
+  readonly #session: AwsSession;
+  readonly #cluster: AwsCluster;
 
-  private constructor(session: Session, cluster: Cluster, program: string) {
+  private constructor(session: AwsSession, cluster: AwsCluster, program: string) {
     this.#session = session;
     this.#cluster = cluster;
     const inherited = Object.entries(session.world.tofu.env).filter(([name]) => !FOREIGN_VARIABLES.test(name));
@@ -35,7 +35,7 @@ export class Workspace {
     this.tofu = new Tofu({ program, folder: session.workFolder, env, signal: session.run.signal });
   }
 
-  static async prepare(session: Session, cluster: Cluster, module: Files): Promise<Workspace> {
+  static async prepare(session: AwsSession, cluster: AwsCluster, module: Files): Promise<Workspace> {
     const { world } = session;
     const workspace = new Workspace(session, cluster, await world.toolchain.find("tofu"));
     await rescueState(session);
@@ -57,7 +57,7 @@ export class Workspace {
   }
 }
 
-function backend({ state }: Cluster): Declaration {
+function backend({ state }: AwsCluster): Declaration {
   const settings = state
     ? { bucket: state.bucket, key: `${state.folder}/${STATE_FILE.tofu}`, region: state.region, use_lockfile: true }
     : { path: `../${STATE_FILE.tofu}` };
@@ -76,7 +76,7 @@ function encryption(passphrase: string): string {
 }
 
 /** When OpenTofu cannot store its state, it leaves it in the working folder, encrypted like the stored one. */
-async function rescueState({ workFolder, store, run }: Session): Promise<void> {
+async function rescueState({ workFolder, store, run }: AwsSession): Promise<void> {
   const path = join(workFolder, "errored.tfstate");
   const unsaved = await readIfPresent(path);
   if (!unsaved) return;

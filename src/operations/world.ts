@@ -1,6 +1,9 @@
 import { chown, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Cluster } from "../cluster/model.js";
+import { IMAGE_FACTORY } from "../catalog/talos.js";
+import type { HostFacts } from "../checks/talos/host.js";
+import type { AwsCluster } from "../cluster/model.js";
+import type { TalosCluster } from "../cluster/talos/model.js";
 import type { Files } from "../render/files.js";
 import type { Project } from "../spec/load.js";
 import { type PassphraseNeed, userPassphrase } from "../state/passphrase.js";
@@ -8,10 +11,13 @@ import type { AwsSettings } from "../tools/aws/client.js";
 import { runThroughSsm } from "../tools/aws/commands.js";
 import { Instances } from "../tools/aws/instances.js";
 import { type ChartSource, Charts } from "../tools/charts.js";
+import { type Command, commandOf } from "../tools/command.js";
 import { createExclusively } from "../tools/files.js";
-import type { Environment } from "../tools/folders.js";
+import { cacheFolder, type Environment } from "../tools/folders.js";
 import type { Address } from "../tools/kubernetes.js";
+import { lookAtOwnComputer, type OwnComputer } from "../tools/libvirt/facts.js";
 import { PROVIDER_PACKAGE } from "../tools/programs.js";
+import { type ImageSource, TalosImages } from "../tools/talos/images.js";
 import { Toolchain } from "../tools/toolchain.js";
 import type { RunOptions } from "./events.js";
 
@@ -21,6 +27,34 @@ export interface World {
   readonly folder: string;
   readonly lockFile: string;
   readonly toolchain: Toolchain;
+  readonly charts: ChartSource;
+  /** Whether `up` goes on without a chart that cannot be had. */
+  readonly chartsOptional: boolean;
+  readonly machines: {
+    /** What will never appear in this world, with the reason. Waiting for it is then a skipped step. */
+    readonly lacking: Readonly<Partial<Record<"api" | "nodes" | "images" | "edges" | "guests", string>>>;
+  };
+  passphrase(need: PassphraseNeed): Promise<string>;
+  /** Where to connect to reach an endpoint. */
+  reach(endpoint: Address): Address;
+}
+
+export interface TalosWorld extends World {
+  readonly guests: {
+    readonly images: ImageSource;
+    virsh(uri: string): Command;
+    /** What takes the commands that go to a node, given the program. */
+    talosctl(program: Command): Command;
+    ownComputer(cluster: TalosCluster): Promise<OwnComputer>;
+    /** Those of a host's facts that say anything about the cluster. */
+    judge(facts: HostFacts): HostFacts;
+  };
+}
+
+export const hasGuests = (world: World): world is TalosWorld => "guests" in world;
+export const hasAws = (world: World): world is AwsWorld => "aws" in world;
+
+export interface AwsWorld extends World {
   readonly aws: AwsSettings;
   readonly tofu: {
     /** The whole environment that OpenTofu starts from. */
@@ -30,25 +64,17 @@ export interface World {
     /** Where the provider comes from; nothing for OpenTofu's registry. */
     mirror(): Promise<string | undefined>;
   };
-  readonly charts: ChartSource;
-  /** Whether `up` goes on without a chart that cannot be had. */
-  readonly chartsOptional: boolean;
-  readonly machines: {
-    /** What will never appear in this world, with the reason. Waiting for it is then a skipped step. */
-    readonly lacking: Readonly<Partial<Record<"api" | "nodes" | "images" | "edges", string>>>;
+  readonly machines: World["machines"] & {
     /** Called once the instances exist. */
-    start(cluster: Cluster): Promise<void>;
+    start(cluster: AwsCluster): Promise<void>;
     /** Called once the edges' instances exist, and the cluster lets their agents in. */
-    startEdges(cluster: Cluster): Promise<void>;
-    bootLog(cluster: Cluster, id: string): Promise<string>;
+    startEdges(cluster: AwsCluster): Promise<void>;
+    bootLog(cluster: AwsCluster, id: string): Promise<string>;
     /** Runs a command as root, and gives what it printed. A failure is a `KeelsonError`. */
-    run(cluster: Cluster, id: string, command: readonly string[], signal?: AbortSignal): Promise<string>;
+    run(cluster: AwsCluster, id: string, command: readonly string[], signal?: AbortSignal): Promise<string>;
     /** What a person types to get a shell on a machine, and to end it. Nothing when it does not run. */
     commands(id: string): { readonly shell: string; readonly end: string } | undefined;
   };
-  passphrase(need: PassphraseNeed): Promise<string>;
-  /** Where to connect to reach an endpoint. */
-  reach(endpoint: Address): Address;
 }
 
 export interface WorldOptions extends RunOptions {
@@ -73,8 +99,8 @@ export async function prepareStateFolder(folder: string): Promise<void> {
   for (const path of [folder, ignore]) await chown(path, uid, gid).catch(() => undefined);
 }
 
-/** The user's own AWS account, folders and network. */
-export function realWorld(project: Project, options: RunOptions = {}): World {
+/** The user's own AWS account, libvirt hosts, folders and network. */
+export function realWorld(project: Project, options: RunOptions = {}): AwsWorld & TalosWorld {
   const toolchain = toolchainFor(options);
   return {
     folder: stateFolder(project),
@@ -100,6 +126,19 @@ export function realWorld(project: Project, options: RunOptions = {}): World {
         shell: `aws ssm start-session --target ${id}`,
         end: `aws ec2 terminate-instances --instance-ids ${id}`,
       }),
+    },
+    guests: {
+      images: new TalosImages(IMAGE_FACTORY, join(cacheFolder(process.env), "talos"), options.signal),
+      virsh: (uri) =>
+        commandOf(
+          "virsh",
+          process.env,
+          ["--quiet", `--connect=${uri}`],
+          "On Debian or Ubuntu: `apt-get install libvirt-clients`.",
+        ),
+      talosctl: (program) => program,
+      ownComputer: lookAtOwnComputer,
+      judge: (facts) => facts,
     },
     passphrase: (need) => userPassphrase(process.env, need),
     reach: (endpoint) => endpoint,

@@ -25,9 +25,9 @@ export function renderAddons({ releases, eks }: Cluster): Files {
       `eks-addons/${name}.yaml`,
       `${HEADER}\n# The configuration values of EKS's add-on.\n${printYaml(values)}`,
     );
-  for (const { name, namespace, chart, values, namespaces } of releases) {
+  for (const { name, namespace, chart, values, namespaces, goesWith = name } of releases) {
     if (chart.kind === "objects") {
-      files.set(`addons/${name}/resources.yaml`, `${HEADER}\n${printYaml(...[values.objects].flat())}`);
+      files.set(`addons/${goesWith}/resources.yaml`, `${HEADER}\n${printYaml(...[values.objects].flat())}`);
       continue;
     }
     const source =

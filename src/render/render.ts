@@ -1,4 +1,4 @@
-import { type Cluster, machinesOf } from "../cluster/model.js";
+import { type AwsCluster, type Cluster, machinesOf } from "../cluster/model.js";
 import { renderAddons } from "./addons.js";
 import { api } from "./aws/api.js";
 import { controlPlane } from "./aws/control-plane.js";
@@ -18,8 +18,9 @@ import { renderEdges } from "./edge/edges.js";
 import { type Files, HEADER } from "./files.js";
 import { printHcl } from "./hcl/print.js";
 import type { Declaration } from "./hcl/syntax.js";
+import { renderTalos } from "./talos/talos.js";
 
-type Concerns = Readonly<Record<string, (cluster: Cluster) => Declaration[]>>;
+type Concerns = Readonly<Record<string, (cluster: AwsCluster) => Declaration[]>>;
 
 const CONCERNS: Concerns = {
   main,
@@ -38,12 +39,13 @@ const CONCERNS: Concerns = {
 
 /** Everything that `keelson render` writes. */
 export function renderCluster(cluster: Cluster): Files {
+  if (cluster.distribution === "talos") return new Map([...renderTalos(cluster), ...renderAddons(cluster)]);
   const infra = [...renderModule(cluster)].map(([path, content]) => [`infra/${path}`, content] as const);
   return new Map([...infra, ...renderEdges(cluster), ...renderAddons(cluster)]);
 }
 
 /** The OpenTofu root module. */
-export function renderModule(cluster: Cluster): Files {
+export function renderModule(cluster: AwsCluster): Files {
   const nodes = machinesOf(cluster).flatMap((machines) => {
     const members = machines.role === "worker" ? [undefined] : machines.members.map(({ number }) => number);
     return members.map(
@@ -57,11 +59,11 @@ export function renderModule(cluster: Cluster): Files {
 }
 
 /** A module with no resources and no look-ups. Destroying with it works even when an image or a key is gone. */
-export function renderEmptyModule(cluster: Cluster): Files {
+export function renderEmptyModule(cluster: AwsCluster): Files {
   return new Map(renderConcerns(cluster, { main }));
 }
 
-function renderConcerns(cluster: Cluster, concerns: Concerns): [string, string][] {
+function renderConcerns(cluster: AwsCluster, concerns: Concerns): [string, string][] {
   return Object.entries(concerns).flatMap(([name, declare]) => {
     const declarations = declare(cluster);
     return declarations.length > 0 ? [[`${name}.tf`, `${HEADER}\n\n${printHcl(declarations)}`]] : [];

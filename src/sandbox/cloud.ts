@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
 import { ec2Architecture } from "../catalog/instance-types.js";
 import { kindOf } from "../catalog/outlying-zones.js";
-import { type Cluster, hardwareOf, machinesOf } from "../cluster/model.js";
+import { type AwsCluster, hardwareOf, machinesOf } from "../cluster/model.js";
 import { attachedPolicies } from "../cluster/policies.js";
 import { KeelsonError } from "../errors.js";
 import { type Files, HEADER } from "../render/files.js";
@@ -113,7 +113,7 @@ export class Cloud {
   }
 
   /** Makes what the file takes for granted: its zones, images, key pairs, disk key and state bucket. */
-  async seed(cluster: Cluster, eksCa?: string): Promise<void> {
+  async seed(cluster: AwsCluster, eksCa?: string): Promise<void> {
     const machines = machinesOf(cluster);
     const zones = [...cluster.network.zones.map(({ name }) => name), ...cluster.edges.map(({ zone }) => zone)];
     const images = hardwareOf(cluster).flatMap(({ image }) =>

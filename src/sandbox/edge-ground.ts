@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Cluster } from "../cluster/model.js";
+import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import { configurationKey } from "../render/boot/edge.js";
 import { bundlePath } from "../tools/bundles.js";
@@ -62,7 +62,7 @@ export class EdgeGround implements Ground {
 
   /** From now on, each edge instance in the emulator runs. */
   async start(
-    cluster: Cluster,
+    cluster: AwsCluster,
     ports: Pick<EdgeSettings, "cloudPort" | "apiPort">,
     signal?: AbortSignal,
   ): Promise<void> {

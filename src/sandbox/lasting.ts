@@ -6,8 +6,11 @@ import { compile, compileLeniently } from "../operations/compile.js";
 import type { RunOptions } from "../operations/events.js";
 import { prepareStateFolder, stateFolder, type World } from "../operations/world.js";
 import type { Project } from "../spec/load.js";
+import { removeSandbox } from "./folder.js";
 import { clusterObstacle, hostObstacle, sizeObstacle } from "./nodes/requirements.js";
-import { Sandbox } from "./sandbox.js";
+import { Sandbox, type SandboxOptions } from "./sandbox.js";
+import { NO_TALOS } from "./stand-ins.js";
+import { TalosSandbox } from "./talos/sandbox.js";
 
 /** What a command does to the sandbox that lasts from `up` to `down`. */
 export type SandboxUse =
@@ -34,31 +37,26 @@ export async function inSandbox<T>(
   const { cluster } = builds ? compile(project) : compileLeniently(project);
   const folder = join(stateFolder(project), `${cluster.name}.sandbox`);
   const notify = (message: string): void => options.onEvent?.({ type: "notice", message });
-  const running = await Sandbox.resume(folder, options);
+  const running = (await TalosSandbox.resume(folder, options)) ?? (await Sandbox.resume(folder, options));
   if (!running && use === "use")
     throw new KeelsonError(`No sandbox of ${cluster.name} is running`, "Run `keelson up --sandbox`.");
-  const nodes = use === "start" && (options.nodes || running?.lab !== undefined);
-  if (nodes) await refuseUnbootable(cluster, running);
+  const onAws = running instanceof Sandbox ? running : undefined;
+  const nodes = use === "start" && (options.nodes || onAws?.lab !== undefined);
+  if (nodes) await refuseUnbootable(cluster, onAws);
   if (!running && use !== "preview" && existsSync(folder)) {
     notify("The last sandbox's emulator has ended, and what it held went with it.");
-    await Sandbox.remove(folder);
+    await removeSandbox(folder);
   }
   if (use === "start") await prepareStateFolder(stateFolder(project));
 
-  const sandbox =
-    running ??
-    (await (use === "start"
-      ? Sandbox.lasting(folder, { ...options, nodes })
-      : Sandbox.temporary({ ...options, nodes })));
+  const sandbox = running ?? (await create(cluster, { ...options, nodes }, use === "start" ? folder : undefined));
   let keep = running !== undefined;
   try {
-    await (use === "start" ? sandbox.prepare(cluster) : sandbox.seed(cluster));
+    const standIns = await furnish(sandbox, cluster, use === "start");
     const result = await work(sandbox.world);
     keep &&= use !== "end";
     if (use === "start")
-      notify(
-        ["The sandbox runs until `keelson down --sandbox`. Stood in for:", ...sandbox.standIns(cluster)].join("\n  "),
-      );
+      notify(["The sandbox runs until `keelson down --sandbox`. Stood in for:", ...standIns].join("\n  "));
     return result;
   } finally {
     // Once `up` has written its lock it may have made something, and it can be run again.
@@ -66,7 +64,29 @@ export async function inSandbox<T>(
   }
 }
 
+/** Without `folder`, one that ends with this process. */
+function create(
+  cluster: Cluster,
+  options: SandboxOptions,
+  folder: string | undefined,
+): Promise<Sandbox | TalosSandbox> {
+  if (cluster.distribution === "talos") return TalosSandbox.create(options, folder);
+  return folder ? Sandbox.lasting(folder, options) : Sandbox.temporary(options);
+}
+
+/** Gives what it stands in for. The session refuses a sandbox of the other kind. */
+async function furnish(sandbox: Sandbox | TalosSandbox, cluster: Cluster, toStart: boolean): Promise<string[]> {
+  if (sandbox instanceof TalosSandbox && cluster.distribution === "talos") {
+    await sandbox.prepare(cluster);
+    return sandbox.standIns();
+  }
+  if (sandbox instanceof TalosSandbox || cluster.distribution === "talos") return [];
+  await (toStart ? sandbox.prepare(cluster) : sandbox.seed(cluster));
+  return sandbox.standIns(cluster);
+}
+
 async function refuseUnbootable(cluster: Cluster, running: Sandbox | undefined): Promise<void> {
+  if (cluster.distribution === "talos") throw new KeelsonError(NO_TALOS, "Leave --nodes out.");
   if (running && !running.lab) {
     const message = `The sandbox of ${cluster.name} was started without --nodes`;
     throw new KeelsonError(message, "Run `keelson down --sandbox` first.");

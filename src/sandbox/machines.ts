@@ -1,5 +1,5 @@
-import type { Cluster } from "../cluster/model.js";
-import type { World } from "../operations/world.js";
+import type { AwsCluster } from "../cluster/model.js";
+import type { AwsWorld } from "../operations/world.js";
 import type { KeyPair } from "../state/record.js";
 import { Eks } from "../tools/aws/eks.js";
 import { Parameters } from "../tools/aws/parameters.js";
@@ -15,7 +15,7 @@ import type { Lab } from "./nodes/lab.js";
 const NO_MACHINES = "Without --nodes the sandbox boots no machines, so no node joins";
 
 /** The lab starts each as soon as it exists, as EC2 does. */
-export function bootedMachines(lab: Lab): World["machines"] {
+export function bootedMachines(lab: Lab): AwsWorld["machines"] {
   return {
     lacking: { images: "The lab has no route to a registry" },
     start: () => Promise.resolve(),
@@ -51,8 +51,8 @@ export function standInMachines({
   eksCa,
   env,
   signal,
-}: StandIns): World["machines"] {
-  const access = ({ aws }: Cluster) => ({ ...cloud.sdkSettings, region: aws.region });
+}: StandIns): AwsWorld["machines"] {
+  const access = ({ aws }: AwsCluster) => ({ ...cloud.sdkSettings, region: aws.region });
   const noApi = typeof api === "string" ? api : undefined;
   const lacking = { nodes: noNodes ?? NO_MACHINES, images: NO_MACHINES, api: noApi, edges: noApi ?? edgeObstacle() };
   return {

@@ -1,4 +1,4 @@
-import type { Cluster } from "../cluster/model.js";
+import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import { compile, InvalidClusterError } from "../operations/compile.js";
 import type { Event, RunOptions, StepResult } from "../operations/events.js";
@@ -6,10 +6,12 @@ import { Run } from "../operations/run.js";
 import type { Diagnostic } from "../spec/diagnostic.js";
 import type { Project } from "../spec/load.js";
 import { counted } from "../words.js";
-import type { Stage } from "./drills/drill.js";
+import type { BaseStage, Drill } from "./drills/drill.js";
 import { drillsFor, NODES } from "./drills/drills.js";
 import { clusterObstacle, hostObstacle, sizeObstacle } from "./nodes/requirements.js";
 import { Sandbox } from "./sandbox.js";
+import { TALOS_DRILLS } from "./talos/drills.js";
+import { TalosSandbox } from "./talos/sandbox.js";
 
 export interface RehearseOptions extends RunOptions {
   /** Fails when a step that was asked for is skipped. */
@@ -34,8 +36,8 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
   const { nodes = false, strict = false, signal } = options;
   const run = new Run(options);
   let diagnostics: readonly Diagnostic[] = [];
-  let drills = drillsFor(undefined, nodes);
-  let sandbox: Sandbox | undefined;
+  let drills: readonly Pick<Drill, "id" | "title">[] = drillsFor(undefined, nodes);
+  let sandbox: Sandbox | TalosSandbox | undefined;
   let standIns: readonly string[] = [];
   try {
     const cluster = await run.step("check", "Check the file", (remarks) => {
@@ -45,25 +47,32 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
       remarks.detail = counted(diagnostics.length, "warning");
       return compiled.cluster;
     });
-    drills = drillsFor(cluster, nodes);
-    const stage = await run.step("sandbox", "Start the sandbox", async (): Promise<Stage> => {
-      const noNodes = nodes ? obstacleTo(cluster) : undefined;
-      if (noNodes) run.notify(noNodes);
-      sandbox = await Sandbox.temporary({ ...options, nodes: nodes && !noNodes, noNodes });
-      await sandbox.prepare(cluster);
-      standIns = sandbox.standIns(cluster);
+    const baseOf = ({ world }: Sandbox | TalosSandbox): BaseStage => {
       const onEvent = (event: Event): void => relay(run, event);
-      return {
-        project,
-        cluster,
-        sandbox,
-        options: { world: sandbox.world, signal, onEvent, timeoutSeconds: TIMEOUT_SECONDS },
-        upSteps: [],
-        before: await sandbox.cloud.census(cluster.aws.region),
-      };
-    });
-    for (const drill of drills) {
-      await run.stepUnless(drill.obstacle?.(stage), drill.id, drill.title, (remarks) => drill.run(stage, remarks));
+      return { project, options: { world, signal, onEvent, timeoutSeconds: TIMEOUT_SECONDS }, upSteps: [] };
+    };
+    const perform = async <S>(all: readonly Drill<S>[], start: () => Promise<S>): Promise<void> => {
+      drills = all;
+      const stage = await run.step("sandbox", "Start the sandbox", start);
+      for (const drill of all)
+        await run.stepUnless(drill.obstacle?.(stage), drill.id, drill.title, (remarks) => drill.run(stage, remarks));
+    };
+    if (cluster.distribution === "talos") {
+      await perform(TALOS_DRILLS, async () => {
+        sandbox = await TalosSandbox.create(options);
+        await sandbox.prepare(cluster);
+        standIns = sandbox.standIns();
+        return { ...baseOf(sandbox), cluster, sandbox };
+      });
+    } else {
+      await perform(drillsFor(cluster, nodes), async () => {
+        const noNodes = nodes ? obstacleTo(cluster) : undefined;
+        if (noNodes) run.notify(noNodes);
+        sandbox = await Sandbox.temporary({ ...options, nodes: nodes && !noNodes, noNodes });
+        await sandbox.prepare(cluster);
+        standIns = sandbox.standIns(cluster);
+        return { ...baseOf(sandbox), cluster, sandbox, before: await sandbox.cloud.census(cluster.aws.region) };
+      });
     }
   } catch (error) {
     if (error instanceof InvalidClusterError) diagnostics = error.diagnostics;
@@ -78,7 +87,7 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
   return { ok: !signal?.aborted && passes(run.steps, strict, nodes), steps: run.steps, standIns, diagnostics };
 }
 
-function obstacleTo(cluster: Cluster): string | undefined {
+function obstacleTo(cluster: AwsCluster): string | undefined {
   const obstacle = hostObstacle() ?? clusterObstacle(cluster) ?? sizeObstacle(cluster);
   return obstacle && `${obstacle.message}. ${obstacle.hint}`;
 }

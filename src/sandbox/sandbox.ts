@@ -1,37 +1,28 @@
-import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Cluster } from "../cluster/model.js";
+import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import type { RunOptions } from "../operations/events.js";
-import { toolchainFor, type World } from "../operations/world.js";
+import { type AwsWorld, toolchainFor } from "../operations/world.js";
 import { randomPassphrase } from "../state/passphrase.js";
 import type { KeyPair } from "../state/record.js";
 import { Charts } from "../tools/charts.js";
-import { readIfPresent, writeAtomically } from "../tools/files.js";
-import { cacheFolder } from "../tools/folders.js";
-import { awaitEnd, identify, isRunning, kill, type ProcessId } from "../tools/process-id.js";
-import { lastProcessIn } from "../tools/tofu.js";
+import { identify, type ProcessId } from "../tools/process-id.js";
 import type { Toolchain } from "../tools/toolchain.js";
 import { makeEksCa } from "./api/eks.js";
 import { type ApiPrograms, ApiServer } from "./api/server.js";
 import { Cloud } from "./cloud.js";
 import { EdgeGround } from "./edge-ground.js";
+import { type BaseManifest, readManifest, removeSandbox, temporaryFolder, writeManifest } from "./folder.js";
 import type { Ground } from "./ground.js";
 import { bootedMachines, standInMachines } from "./machines.js";
 import { Lab } from "./nodes/lab.js";
 import { Services } from "./services.js";
 import { EKS_API, EMULATOR, edgeStandIns, LOOPBACK_API, labStandIns, NO_BOOT } from "./stand-ins.js";
 
-const MANIFEST = "sandbox.json";
-
 export interface SandboxOptions extends RunOptions, Pick<Manifest, "podSecurity" | "nodes" | "noNodes"> {}
 
-interface Manifest {
-  readonly format: 1;
-  readonly passphrase: string;
+interface Manifest extends BaseManifest {
   readonly eksCa?: KeyPair;
-  /** The process that it ends with. Absent when it lasts from `up` to `down`. */
-  readonly holder?: ProcessId;
   /** The Pod Security level of namespaces that name none. Default: `privileged`, as with kubeadm. */
   readonly podSecurity?: "baseline";
   /** The programs of the API layer, or why they cannot be had. */
@@ -45,7 +36,7 @@ interface Manifest {
 /** Local stand-ins for the world, in one folder. */
 export class Sandbox {
   readonly cloud: Cloud;
-  readonly world: World;
+  readonly world: AwsWorld;
   /** Absent unless it boots its instances. */
   readonly lab: Lab | undefined;
   /** Where its edges run. */
@@ -95,24 +86,18 @@ export class Sandbox {
 
   /** One that ends with this process, whatever ends that. */
   static async temporary(options: SandboxOptions): Promise<Sandbox> {
-    const parent = join(cacheFolder(process.env), "rehearsals");
-    await mkdir(parent, { recursive: true });
-    for (const name of await readdir(parent)) {
-      const holder = (await readManifest(join(parent, name)))?.holder;
-      if (holder && !isRunning(holder)) await Sandbox.remove(join(parent, name));
-    }
-    return Sandbox.#create(await mkdtemp(join(parent, "sandbox-")), identify(process.pid), options);
+    return Sandbox.#create(await temporaryFolder(), identify(process.pid), options);
   }
 
   /** One that lasts until it is closed. */
   static async lasting(folder: string, options: SandboxOptions): Promise<Sandbox> {
-    await Sandbox.remove(folder);
+    await removeSandbox(folder);
     return Sandbox.#create(folder, undefined, options);
   }
 
   /** The lasting sandbox in a folder. Nothing when there is none, or when its emulator has ended and lost everything. */
   static async resume(folder: string, options: RunOptions): Promise<Sandbox | undefined> {
-    const manifest = await readManifest(folder);
+    const manifest = await readManifest<Manifest>(folder);
     const services = new Services(folder, true);
     const cloud = manifest?.format === 1 ? await Cloud.find(services) : undefined;
     if (!manifest || !cloud) return undefined;
@@ -139,44 +124,32 @@ export class Sandbox {
         nodes: options.nodes,
         noNodes: options.noNodes,
       };
-      await writeAtomically(join(folder, MANIFEST), JSON.stringify(manifest));
+      await writeManifest(folder, manifest);
       const cloud = await Cloud.start(services, join(folder, "emulator"), python, options.signal);
       return new Sandbox(folder, manifest, services, cloud, toolchain, options);
     } catch (error) {
-      await Sandbox.remove(folder);
+      await removeSandbox(folder);
       throw error;
     }
   }
 
-  /** Ends a sandbox's processes and deletes its folder. */
-  static async remove(folder: string): Promise<void> {
-    const services = new Services(folder, true);
-    await services.stopAll();
-    await new Lab(services, folder).stop();
-    for (const name of await readdir(join(folder, "state")).catch(() => [])) {
-      const tofu = await lastProcessIn(join(folder, "state", name, "work")).catch(() => undefined);
-      if (tofu && !(await awaitEnd(tofu, 10_000))) await kill(tofu);
-    }
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
-
   /** Makes what the file takes for granted. */
-  seed(cluster: Cluster): Promise<void> {
+  seed(cluster: AwsCluster): Promise<void> {
     return this.cloud.seed(cluster, this.#manifest.eksCa?.certificate);
   }
 
   /** Also has the lab, if there is one, ready for the machines. */
-  async prepare(cluster: Cluster): Promise<void> {
+  async prepare(cluster: AwsCluster): Promise<void> {
     await this.seed(cluster);
     await this.lab?.start(cluster, this.cloud.port, this.world.toolchain, this.#options);
   }
 
   close(): Promise<void> {
-    return Sandbox.remove(this.#folder);
+    return removeSandbox(this.#folder);
   }
 
   /** What a rehearsal of this cluster did not try for real. */
-  standIns(cluster: Cluster): string[] {
+  standIns(cluster: AwsCluster): string[] {
     if (this.lab) return [EMULATOR, ...labStandIns(cluster, this.lab.cgroupVersion)];
     const { lacking } = this.world.machines;
     return [
@@ -186,11 +159,6 @@ export class Sandbox {
       ...(cluster.edges.length === 0 || lacking.edges ? [] : edgeStandIns(cluster)),
     ];
   }
-}
-
-async function readManifest(folder: string): Promise<Manifest | undefined> {
-  const saved = await readIfPresent(join(folder, MANIFEST));
-  return saved && (JSON.parse(saved.toString()) as Manifest);
 }
 
 /** conda-forge does not have these for every platform. The cloud layer is of use without them. */

@@ -1,4 +1,4 @@
-import { type Cluster, machinesOf } from "../cluster/model.js";
+import { type AwsCluster, machinesOf } from "../cluster/model.js";
 import { listOf } from "../words.js";
 import { buildOf, versionsOf } from "./nodes/image/image.js";
 
@@ -14,7 +14,7 @@ export const LOOPBACK_API =
 export const EKS_API =
   "EKS's control plane is a real etcd and kube-apiserver 1.34 on loopback. The emulator maps a token to its access entry, without checking the signature, and only records EKS's add-ons.";
 
-export function edgeStandIns({ edges }: Cluster): string[] {
+export function edgeStandIns({ edges }: AwsCluster): string[] {
   const enterprise = edges.some(({ edition }) => edition === "enterprise");
   return [
     "Each edge machine is a set of namespaces with this computer's HAProxy, keepalived and nftables and the real agent. Its user data does not run, and SSM and systemd are stood in for.",
@@ -24,7 +24,7 @@ export function edgeStandIns({ edges }: Cluster): string[] {
 }
 
 /** What differs from AWS when the machines boot. */
-export function labStandIns(cluster: Cluster, cgroupVersion: number | undefined): string[] {
+export function labStandIns(cluster: AwsCluster, cgroupVersion: number | undefined): string[] {
   const own = process.arch === "x64" ? "amd64" : process.arch;
   const foreign = machinesOf(cluster).some(({ image }) => image.architecture !== own);
   const substitutes = versionsOf(cluster).flatMap((version) =>
@@ -46,5 +46,18 @@ export function labStandIns(cluster: Cluster, cgroupVersion: number | undefined)
     "Cilium is routes, the ptp plugin and kube-proxy.",
     "The cloud controller is the lab, which initialises each Node and deletes those of ended instances.",
     "Charts are installed without their hooks, and their pods find no image. Only `busybox` can be pulled.",
+  ];
+}
+
+export const NO_TALOS = "The sandbox boots no Talos node";
+
+export function talosStandIns(withGuests: boolean): string[] {
+  return [
+    "No Talos node has been booted. A stand-in answers for each, after the real talosctl has accepted the command and its flags.",
+    withGuests
+      ? "The host is a private libvirtd, whose guests start from a blank image unless talos.imageFile names one. Its memory, disk and routes are not judged: `check --online` asks the real host."
+      : "There is no libvirtd, so no network, volume or domain is made.",
+    "The control plane is a real etcd and kube-apiserver 1.34 on loopback, with the CA, the Pod Security settings and the inline manifests of the first node's configuration.",
+    "Charts are installed without their hooks, and no pod starts. The CRDs of the address pools, which Cilium's operator would make, have no schema.",
   ];
 }

@@ -2,6 +2,20 @@ import ipaddr from "ipaddr.js";
 import { quote } from "../words.js";
 import { Invalid } from "./problems.js";
 
+/** A well-formed address as an unsigned integer. */
+export function addressValue(address: string): number {
+  return address.split(".").reduce((sum, octet) => sum * 256 + Number(octet), 0);
+}
+
+export function addressText(value: number): string {
+  return [24, 16, 8, 0].map((shift) => (value >>> shift) & 255).join(".");
+}
+
+export function parseAddress(text: string): string | Invalid {
+  if (ipaddr.IPv4.isValidFourPartDecimal(text)) return text;
+  return new Invalid(`${quote(text)} is not an IPv4 address`, "Write one such as 10.17.3.9, with no prefix length.");
+}
+
 /** An IPv4 range whose host bits are zero. */
 export class Cidr {
   /** The first address, as an unsigned integer. */
@@ -25,7 +39,7 @@ export class Cidr {
     if (!wellFormed || !/^([12]?\d|3[0-2])$/.test(prefix ?? "")) {
       return new Invalid(`${quote(text)} is not an IPv4 range`, "Write an address and a prefix, such as 10.0.0.0/16.");
     }
-    const value = ipaddr.IPv4.parse(address).octets.reduce((sum, octet) => sum * 256 + octet, 0);
+    const value = addressValue(address);
     const range = new Cidr(value - (value % 2 ** (32 - Number(prefix))), Number(prefix));
     return range.first === value ? range : new Invalid(`${text} has host bits set`, `Did you mean ${range}?`);
   }
@@ -56,7 +70,7 @@ export class Cidr {
 
   /** The address at this distance from the first. */
   address(offset: number): string {
-    return [24, 16, 8, 0].map((shift) => ((this.first + offset) >>> shift) & 255).join(".");
+    return addressText(this.first + offset);
   }
 
   toString(): string {

@@ -5,5 +5,17 @@ import { jsonSchemaParts } from "./schema/values.js";
 /** The cluster file's JSON Schema, for editors. `check` is more lenient about spelling and much stricter on meaning. */
 export function jsonSchema(): Record<string, unknown> {
   const schema = z.toJSONSchema(clusterSchema, { io: "input", unrepresentable: "any", metadata: jsonSchemaParts });
-  return { ...schema, title: "Keelson cluster file", patternProperties: { "^x-": {} } };
+  const object = (rest: object): object => ({ type: "object", ...rest });
+  const talos = object({ properties: { distribution: { const: "talos" } } });
+  const onAws = {
+    if: { properties: { kubernetes: talos } },
+    else: {
+      required: ["aws", "api"],
+      properties: {
+        api: object({ required: ["allowCidrs"] }),
+        pools: object({ additionalProperties: object({ required: ["instanceTypes"] }) }),
+      },
+    },
+  };
+  return { ...schema, ...onAws, title: "Keelson cluster file", patternProperties: { "^x-": {} } };
 }

@@ -76,6 +76,7 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
       ...content.problems,
       ...readAttachments(content, folder, attachments),
       ...findCharts(content, folder),
+      ...findImage(content, folder),
     );
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
@@ -177,7 +178,7 @@ function* readAttachments(content: Validated, folder: string, into: Map<string, 
       yield {
         rule: "file/reference",
         message: `Cannot read ${quote(name)}: ${describeFailure(error)}`,
-        hint: "Write the path of a script, relative to the cluster file, with forward slashes.",
+        hint: "Write the path of a file, relative to the cluster file, with forward slashes.",
         path: content.asWritten(path),
       };
     }
@@ -199,14 +200,31 @@ function* findCharts({ spec, gaps, asWritten }: Validated, folder: string): Gene
   }
 }
 
+/** It is too large to be an attachment. */
+function* findImage({ spec, asWritten }: Validated, folder: string): Generator<Problem> {
+  const name = spec.talos?.imageFile;
+  if (name === undefined || existsSync(resolve(folder, name))) return;
+  const hint = "Write the path of a disk image, relative to the cluster file.";
+  yield {
+    rule: "file/reference",
+    message: `There is no ${quote(name)}`,
+    hint,
+    path: asWritten(["talos", "imageFile"]),
+  };
+}
+
 function* references(spec: Spec): Generator<[Path, string]> {
-  const machines = [
-    { path: ["controlPlane"], steps: spec.controlPlane?.postBoot },
-    ...Object.entries(spec.pools ?? {}).map(([name, pool]) => ({ path: ["pools", name], steps: pool.postBoot })),
+  type Lists = Partial<Record<"postBoot" | "patches", readonly { readonly file?: string }[]>>;
+  const owners: [Path, Lists | undefined][] = [
+    [["talos"], spec.talos],
+    [["controlPlane"], spec.controlPlane],
+    ...Object.entries(spec.pools ?? {}).map(([name, pool]): [Path, Lists] => [["pools", name], pool]),
   ];
-  for (const { path, steps = [] } of machines) {
-    for (const [index, { file }] of steps.entries()) {
-      if (file !== undefined) yield [[...path, "postBoot", index, "file"], file];
+  for (const [path, lists] of owners) {
+    for (const key of ["postBoot", "patches"] as const) {
+      for (const [index, { file }] of (lists?.[key] ?? []).entries()) {
+        if (file !== undefined) yield [[...path, key, index, "file"], file];
+      }
     }
   }
 }

@@ -1,24 +1,52 @@
 import * as z from "zod/mini";
 import { formatPath, type Path } from "./diagnostic.js";
 import { Invalid } from "./problems.js";
-import { DISTRIBUTIONS } from "./schema/applicable.js";
+
 import { imageId } from "./schema/aws.js";
 import { sha256 } from "./schema/machine.js";
-import { cidr, version } from "./schema/values.js";
+import { address, cidr, version } from "./schema/values.js";
 
 export const LOCK_FORMAT = 1;
 
-const lockSchema = z.strictObject({
+const head = {
   format: z.literal(LOCK_FORMAT),
   /** Grows with every change, so that a stale copy can be told from a newer one. */
   serial: z.int(),
   name: z.string(),
+};
+
+const network = z.strictObject({ nodes: cidr, pods: cidr, services: cidr });
+
+/** By release. A chart that has only ever come as a folder has no digest. */
+const charts = z.optional(
+  z.record(z.string(), z.strictObject({ chart: z.string(), version: z.string(), digest: z.optional(sha256) })),
+);
+
+const talosLock = z.strictObject({
+  ...head,
+  distribution: z.literal("talos"),
+  kubernetes: version,
+  talos: version,
+  network,
+  gateway: address,
+  bridge: z.optional(z.string()),
+  storagePool: z.optional(z.string()),
+  vip: address,
+  /** By node. */
+  addresses: z.record(z.string(), address),
+  /** `recipe` stands for what the file says of the image. */
+  image: z.strictObject({ recipe: z.string(), schematic: z.optional(sha256), digest: z.optional(sha256) }),
+  charts,
+});
+
+const awsLock = z.strictObject({
+  ...head,
   /** Absent for kubeadm. */
-  distribution: z.optional(z.enum(DISTRIBUTIONS)),
+  distribution: z.optional(z.enum(["kubeadm", "eks"])),
   region: z.string(),
   bootRevision: z.int(),
   kubernetes: version,
-  network: z.strictObject({ nodes: cidr, pods: cidr, services: cidr }),
+  network,
   subnets: z.record(z.string(), z.strictObject({ private: cidr, public: cidr })),
   natZone: z.optional(z.string()),
   /** Each edge's subnet. */
@@ -31,10 +59,7 @@ const lockSchema = z.strictObject({
   kubelets: z.record(z.string(), version),
   /** The default images, by their key in the catalog. */
   images: z.record(z.string(), imageId),
-  /** By release. A chart that has only ever come as a folder has no digest. */
-  charts: z.optional(
-    z.record(z.string(), z.strictObject({ chart: z.string(), version: z.string(), digest: z.optional(sha256) })),
-  ),
+  charts,
   /** The version of each of EKS's add-ons. */
   eksAddons: z.optional(z.record(z.string(), z.string())),
   /** The tag of the cloud controller's image. */
@@ -42,7 +67,11 @@ const lockSchema = z.strictObject({
 });
 
 /** Every allocation, look-up and resolved default that must not move when the file or Keelson changes. */
-export type Lock = z.output<typeof lockSchema>;
+export type Lock = AwsLock | TalosLock;
+export type AwsLock = z.output<typeof awsLock>;
+export type TalosLock = z.output<typeof talosLock>;
+
+const schemaOf = (value: unknown) => ((Object(value) as Lock).distribution === "talos" ? talosLock : awsLock);
 
 const RESTORE = "Restore it from version control, or delete it: `keelson up` writes it again from the state.";
 
@@ -57,12 +86,12 @@ export function parseLock(text: string): Lock | Invalid {
   if (typeof format === "number" && format > LOCK_FORMAT) {
     return new Invalid(`It has format ${format}, and this Keelson reads format ${LOCK_FORMAT}`, "Use a newer Keelson.");
   }
-  const result = lockSchema.safeParse(value, { jitless: true });
+  const result = schemaOf(value).safeParse(value, { jitless: true });
   if (result.success) return result.data;
   return new Invalid(`It is damaged at ${formatPath(result.error.issues[0]?.path as Path) || "its top"}`, RESTORE);
 }
 
 export function formatLock(lock: Lock): string {
   // Parsing puts the keys in the schema's order.
-  return `${JSON.stringify(lockSchema.parse(JSON.parse(JSON.stringify(lock))), null, 2)}\n`;
+  return `${JSON.stringify(schemaOf(lock).parse(JSON.parse(JSON.stringify(lock))), null, 2)}\n`;
 }

@@ -3,9 +3,9 @@ import { closest, listOf, quote } from "../words.js";
 import { formatPath, type Path, startsWith } from "./diagnostic.js";
 import { Draft } from "./draft.js";
 import { type Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
-import { DISTRIBUTIONS, inapplicableKeys } from "./schema/applicable.js";
-import { clusterSchema, type Spec } from "./schema/cluster.js";
-import { describeValue } from "./schema/values.js";
+import { DISTRIBUTIONS, type Distribution, inapplicableKeys } from "./schema/applicable.js";
+import { awsSchema, clusterSchema, type Spec } from "./schema/cluster.js";
+import { describeValue, word } from "./schema/values.js";
 import { isMapping } from "./tree.js";
 
 export interface Validated {
@@ -19,14 +19,14 @@ export interface Validated {
 }
 
 /** What takes the place of a required value that is missing or wrong, so that everything else can be checked. */
-const FILLERS: readonly (readonly [RegExp, () => unknown])[] = [
+const FILLERS: readonly (readonly [RegExp, (distribution: Distribution) => unknown])[] = [
   [/^version$/, () => 1],
   [/^name$/, () => "unnamed"],
-  [/^kubernetes$/, () => ({ distribution: "kubeadm" })],
-  [/^kubernetes\.distribution$/, () => "kubeadm"],
+  [/^kubernetes$/, (distribution) => ({ distribution })],
+  [/^kubernetes\.distribution$/, (distribution) => distribution],
   [/^aws$/, () => ({ region: "us-east-1", zones: [] })],
   [/^aws\.region$/, () => "us-east-1"],
-  [/^api$/, () => ({ allowCidrs: [] })],
+  [/^api$/, (distribution) => (distribution === "talos" ? {} : { allowCidrs: [] })],
   [/^(aws\.zones|api\.allowCidrs|pools\.[^.]+\.instanceTypes|edges\.[^.]+\.ports)$/, () => []],
 ];
 
@@ -42,11 +42,8 @@ const MISSING_HINTS: Readonly<Record<string, string>> = {
   instanceTypes: "Add a list such as `instanceTypes: [m6i.large, m5.large]`.",
 };
 
-/** Keys that people bring from other kinds of cluster. */
-const OUT_OF_PLACE: Readonly<Record<string, string | undefined>> = {
-  "cilium.addressPools": "A VPC carries no L2 announcements. Remove it, and use an edge: see `edges`.",
-  "cilium.install": "On AWS, Helm always installs Cilium. Remove it.",
-};
+const DISTRIBUTION: Path = ["kubernetes", "distribution"];
+const distributionSchema = word(...DISTRIBUTIONS);
 
 type Issue = z.core.$ZodRawIssue;
 
@@ -59,9 +56,10 @@ export function validate(value: unknown): Validated {
       issues.push(issue);
       return "";
     };
-    const result = clusterSchema.safeParse(validation.draft.root, { error: collect, jitless: true });
+    validation.cutInapplicable();
+    const schema = validation.distribution === "talos" ? clusterSchema : awsSchema;
+    const result = schema.safeParse(validation.draft.root, { error: collect, jitless: true });
     if (result.success) {
-      if (validation.cutInapplicable(result.data)) continue;
       const { problems, gaps, draft } = validation;
       return { spec: result.data, problems, gaps, asWritten: (path) => draft.asWritten(path) };
     }
@@ -87,17 +85,26 @@ class Validation {
     this.#refuseProtoKeys(this.draft.root, []);
   }
 
-  /** Whether there was any. With a faulty distribution there is nothing to go by. */
-  cutInapplicable({ kubernetes: { distribution } }: Spec): boolean {
-    if (this.gaps.some((gap) => startsWith(["kubernetes", "distribution"], gap))) return false;
-    const found = [...inapplicableKeys(this.draft.root, distribution)];
-    for (const [path, hint] of found) {
+  get #stated(): Distribution | undefined {
+    return distributionSchema.safeParse(this.draft.get(DISTRIBUTION), { jitless: true }).data;
+  }
+
+  /** Where the file fails to say, the likeliest. */
+  get distribution(): Distribution {
+    const has = (key: string): boolean => this.draft.get([key]) !== undefined;
+    return this.#stated ?? (!has("aws") && (has("talos") || has("libvirt")) ? "talos" : "kubeadm");
+  }
+
+  /** With a faulty distribution there is nothing to go by. */
+  cutInapplicable(): void {
+    const distribution = this.#stated;
+    if (!distribution || this.gaps.some((gap) => startsWith(this.draft.asWritten(DISTRIBUTION), gap))) return;
+    for (const [path, hint] of inapplicableKeys(this.draft.root, distribution)) {
       const message = `${formatPath(this.draft.asWritten(path))} does not apply to ${distribution}`;
       this.#report({ rule: "schema/other-distribution", message, hint, path, atKey: true });
       this.gaps.push(this.draft.asWritten(path));
       this.draft.remove(path);
     }
-    return found.length > 0;
   }
 
   mend(issues: readonly Issue[]): void {
@@ -123,14 +130,17 @@ class Validation {
       this.draft.rename(path, `misnamed-${this.problems.length}`);
     } else if (issue.code === "unrecognized_keys") {
       const known = Object.keys((issue.inst as z.ZodMiniObject).shape).filter((name) => name !== "$schema");
-      for (const name of issue.keys) this.#mendUnknownKey([...path, name], name, known);
+      const applies = (name: string): boolean => {
+        const alone = [...path, name].reduceRight<unknown>((value, key) => ({ [key]: value }), null);
+        return inapplicableKeys(alone, this.distribution).next().done === true;
+      };
+      for (const name of issue.keys) this.#mendUnknownKey([...path, name], name, known.filter(applies));
     }
   }
 
   #mendUnknownKey(path: Path, name: string, known: readonly string[]): void {
     const guess = closest(name, known);
-    const advice =
-      OUT_OF_PLACE[`${path[0]}.${name}`] ?? `Remove it, or check its indentation. Keys here: ${listOf(known)}.`;
+    const advice = `Remove it, or check its indentation. Keys here: ${listOf(known)}.`;
     const parent = path.slice(0, -1);
     this.#report({
       rule: "schema/unknown-key",
@@ -169,10 +179,11 @@ class Validation {
     const parent = path.slice(0, -1);
     if (this.draft.get(parent) === undefined) return;
     const filler = FILLERS.find(([pattern]) => pattern.test(formatPath(path)))?.[1];
+    const { distribution } = this;
     // A mapping that loses a required key goes with it.
     const target = !filler && this.draft.get(path) === undefined ? parent : path;
     this.gaps.push(this.draft.asWritten(target));
-    if (filler) this.draft.set(path, filler());
+    if (filler) this.draft.set(path, filler(distribution));
     else this.draft.remove(target);
   }
 

@@ -57,13 +57,14 @@ export function makeHubbleCa(now: Date): Promise<KeyPair> {
   return issue("Cilium CA", 0, now, now.getTime() + ANCHOR_DAYS * DAY);
 }
 
-/** `pathLength` makes it a CA. Without `signer` it signs itself. */
+/** `pathLength` makes it a CA. Without `signer` it signs itself. `group` makes it a client's, in that group. */
 export async function issue(
   name: string,
   pathLength: number | undefined,
   now: Date,
   end: number,
   signer?: KeyPair,
+  group?: string,
 ): Promise<KeyPair> {
   const keys = await webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
   const parent = signer && new x509.X509Certificate(signer.certificate);
@@ -71,7 +72,7 @@ export async function issue(
   const isCa = pathLength !== undefined;
   const certificate = await x509.X509CertificateGenerator.create({
     serialNumber: `01${randomBytes(16).toString("hex")}`,
-    subject: `CN=${name}`,
+    subject: group ? `O=${group}, CN=${name}` : `CN=${name}`,
     issuer: parent?.subject ?? `CN=${name}`,
     notBefore: new Date(now.getTime() - BACKDATING),
     notAfter: new Date(end),
@@ -88,7 +89,7 @@ export async function issue(
       ...(isCa
         ? []
         : [
-            new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
+            new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage[group ? "clientAuth" : "serverAuth"]]),
             new x509.SubjectAlternativeNameExtension([{ type: "dns", value: name }]),
           ]),
     ],

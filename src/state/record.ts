@@ -22,12 +22,40 @@ const meshCertificates = z.object({
 export type KeyPair = z.output<typeof keyPair>;
 export type MeshCertificates = z.output<typeof meshCertificates>;
 
+const talosRecord = z.looseObject({
+  /** What `talosctl gen secrets` gave. */
+  secrets: z.string(),
+  bootstrap: z.optional(z.enum(["asked", "done"])),
+  kubeconfig: z.optional(z.string()),
+  /** The version that all nodes run. */
+  kubernetes: z.optional(z.string()),
+  nodes: z.record(
+    z.string(),
+    z.looseObject({
+      address: z.string(),
+      controlPlane: z.boolean(),
+      /** The SHA-256 of the one that it has taken. */
+      configuration: z.optional(z.string()),
+      /** The image that it runs. */
+      installer: z.optional(z.string()),
+      /** Those of its pool, as `key:effect`. */
+      taints: z.optional(z.array(z.string())),
+    }),
+  ),
+  /** Those that are the cluster's, or are about to be. */
+  volumes: z.array(z.string()),
+  /** The images among them that have arrived whole. */
+  uploaded: z.array(z.string()),
+});
+
+export type TalosRecord = z.output<typeof talosRecord>;
+
 /** Loose, so that fields which a newer Keelson added survive a run of this one. */
 const recordSchema = z.looseObject({
   format: z.literal(RECORD_FORMAT),
   /** Made once, and put on every resource as a tag. */
   owner: z.string(),
-  /** The AWS account. In any other, all of the cluster would seem to be gone. */
+  /** The AWS account or the libvirt host. In any other, all of the cluster would seem to be gone. */
   account: z.string(),
   /** A `down` has begun, so only `down` can go on. */
   removing: z.optional(z.boolean()),
@@ -40,6 +68,7 @@ const recordSchema = z.looseObject({
   /** Linkerd's. They stay when Linkerd is turned off, so that the anchor is never made twice. */
   mesh: z.optional(meshCertificates),
   hubbleCa: z.optional(keyPair),
+  talos: z.optional(talosRecord),
 });
 
 /** What Keelson remembers of a cluster, besides OpenTofu's state. */

@@ -1,6 +1,3 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, open, rm } from "node:fs/promises";
-import { join } from "node:path";
 import { execa } from "execa";
 import { parseAllDocuments } from "yaml";
 import { LABEL } from "../cluster/names.js";
@@ -10,6 +7,7 @@ import type { ChartValues } from "../spec/schema/chart-values.js";
 import type { Obtained } from "./charts.js";
 import { kubeconfigFor } from "./kubeconfig.js";
 import type { KubernetesApi, KubernetesObject } from "./kubernetes.js";
+import { withSecretFiles } from "./secret-files.js";
 
 export interface ReleaseId {
   readonly name: string;
@@ -29,6 +27,8 @@ export interface Installed extends ReleaseId {
 export interface Installation extends ReleaseId {
   readonly chart: Obtained;
   readonly values: ChartValues;
+  /** Talos may have made its objects, from an inline manifest. */
+  readonly takesOver?: boolean;
 }
 
 export interface HelmOptions {
@@ -66,18 +66,19 @@ export function describeObject({ kind, metadata }: KubernetesObject): string {
 }
 
 /** Renders a release with no cluster, and fails if its chart refuses the values. */
-export async function tryRendering(
+export async function renderRelease(
   program: string,
   { name, namespace, chart, values }: Installation,
   kubernetes: string,
   signal?: AbortSignal,
-): Promise<void> {
+): Promise<string> {
   const args = ["template", name, chart.path, `--namespace=${namespace}`, `--kube-version=${kubernetes}`, "--values=-"];
   const options = { env: { KUBECONFIG: "/dev/null" }, extendEnv: false, reject: false, cancelSignal: signal };
-  const { failed, stderr } = await execa(program, args, { ...options, input: printYaml(values), stdout: "ignore" });
+  const { failed, stdout, stderr } = await execa(program, args, { ...options, input: printYaml(values) });
   signal?.throwIfAborted();
   if (failed)
     throw new KeelsonError(`The chart of ${name} refuses its values: ${reasonIn(stderr)}`, "Correct `values`.");
+  return stdout;
 }
 
 function reasonIn(stderr: string): string {
@@ -114,6 +115,7 @@ export class Helm {
       ...["--server-side=true", "--force-conflicts"],
       `--labels=${LABEL.managed}=true,${LABEL.chart}=${chartLabelOf(chart)}`,
       ...(runHooks ? [] : ["--no-hooks"]),
+      ...(installation.takesOver ? ["--take-ownership"] : []),
     ];
     await this.#run(args, installation, chart.path, printYaml(values));
   }
@@ -133,15 +135,9 @@ export class Helm {
 
   async #run(args: readonly string[], { name, namespace }: ReleaseId, chart?: string, input = ""): Promise<string> {
     const { program, api, folder, signal } = this.#options;
-    await mkdir(folder, { recursive: true });
-    const path = join(folder, `${randomUUID()}.kubeconfig`);
-    const kubeconfig = await open(path, "wx", 0o600);
-    try {
-      // On Linux the credentials never have a name, so no kill can leave them on the disk.
-      const nameless = process.platform === "linux";
-      if (nameless) await rm(path);
-      await kubeconfig.writeFile(JSON.stringify(await kubeconfigFor("keelson", api.access)));
-      const env = { HOME: folder, KUBECONFIG: nameless ? `/proc/${process.pid}/fd/${kubeconfig.fd}` : path };
+    const kubeconfig = JSON.stringify(await kubeconfigFor("keelson", api.access));
+    return withSecretFiles(folder, [kubeconfig], async ([KUBECONFIG]) => {
+      const env = { HOME: folder, KUBECONFIG };
       const operands = [name, ...(chart ? [chart] : []), `--namespace=${namespace}`];
       const options = {
         env,
@@ -160,9 +156,6 @@ export class Helm {
           "Remove the cause, and run `keelson up` again.",
         );
       return stdout;
-    } finally {
-      await kubeconfig.close();
-      await rm(path, { force: true });
-    }
+    });
   }
 }

@@ -40,6 +40,8 @@ export interface KubernetesObject {
     readonly generation?: number;
     readonly resourceVersion?: string;
     readonly creationTimestamp?: string;
+    readonly deletionTimestamp?: string;
+    readonly managedFields?: readonly { readonly manager?: string }[];
     readonly ownerReferences?: readonly { readonly kind: string; readonly name: string }[];
   };
 }
@@ -54,9 +56,13 @@ export interface Node extends KubernetesObject {
   readonly spec?: {
     readonly podCIDR?: string;
     readonly providerID?: string;
+    readonly unschedulable?: boolean;
     readonly taints?: readonly { readonly key: string; readonly value?: string; readonly effect: string }[];
   };
-  readonly status?: { readonly conditions?: readonly Condition[] };
+  readonly status?: {
+    readonly conditions?: readonly Condition[];
+    readonly nodeInfo?: { readonly kubeletVersion?: string };
+  };
 }
 
 interface Kinds {
@@ -186,7 +192,10 @@ export class KubernetesApi {
 
 function reasonIn(body: string): string {
   try {
-    return `: ${(JSON.parse(body) as { message: string }).message}`;
+    const { message, details } = JSON.parse(body) as { message: string; details?: { causes?: { message: string }[] } };
+    // Only the cause of a refused eviction names the disruption budget.
+    const causes = (details?.causes ?? []).map((cause) => cause.message).filter((cause) => !message.includes(cause));
+    return `: ${[message, ...causes].join(" ")}`;
   } catch {
     return "";
   }

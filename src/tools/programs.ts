@@ -38,6 +38,13 @@ export const PROGRAMS = {
     versionArguments: ["version", "--short"],
     accepts: "^4.0.0",
   },
+  talosctl: {
+    package: { name: "talosctl", version: "1.12.6" },
+    purpose: "Talos",
+    command: "talosctl",
+    versionArguments: ["version", "--client", "--short"],
+    accepts: ">=1.12.0 <1.14.0",
+  },
   moto: {
     package: { name: "moto", version: "5.1.22" },
     purpose: "the sandbox's AWS",

@@ -6,7 +6,7 @@ import { type Files, HEADER } from "../render/files.js";
 import { readIfPresent } from "./files.js";
 
 /** An earlier rendering may have had these, although this one has nothing for them. */
-const OPTIONAL_FOLDERS = ["edges", "eks-addons"];
+const OPTIONAL_FOLDERS = ["infra", "edges", "eks-addons", "libvirt", "talos"];
 
 const isOurs = (content: Buffer): boolean => content.subarray(0, HEADER.length + 100).includes(HEADER);
 

@@ -1,22 +1,26 @@
 import { CLOUD_CONTROLLER, TERMINATION_HANDLER } from "../../catalog/charts.js";
 import { API_PORT } from "../../catalog/kubernetes.js";
 import { LABEL } from "../names.js";
-import type { AddonContext } from "./context.js";
+import type { AwsAddonContext } from "./context.js";
 import { pinnedVersion, remoteChart } from "./pins.js";
 import { API_HOST, type Chart, RELEASE, type Release } from "./release.js";
 
-function chartOf({ lock, refresh }: AddonContext, name: string, known: { repository: string; version: string }): Chart {
+function chartOf(
+  { lock, refresh }: AwsAddonContext,
+  name: string,
+  known: { repository: string; version: string },
+): Chart {
   return remoteChart(lock, name, known.repository, name, (!refresh && pinnedVersion(lock, name)) || known.version);
 }
 
-function cloudControllerTag({ lock, refresh, version }: AddonContext): string {
+function cloudControllerTag({ lock, refresh, version }: AwsAddonContext): string {
   const pinned = lock?.cloudController;
   if (!refresh && pinned?.startsWith(`v${version.series}.`)) return pinned;
   return `v${version.series}.${CLOUD_CONTROLLER.patches.get(version.minor) ?? 0}`;
 }
 
 /** Lets nodes take pods, and deletes the Node of an instance that is gone. */
-export function cloudController(context: AddonContext): Release {
+export function cloudController(context: AwsAddonContext): Release {
   const name = RELEASE.cloudController;
   return {
     name,
@@ -46,7 +50,7 @@ export function cloudController(context: AddonContext): Release {
 }
 
 /** Drains a Spot node at its notice. It reads only the machine's metadata, so it needs no IAM right. */
-export function terminationHandler(context: AddonContext): Release[] {
+export function terminationHandler(context: AwsAddonContext): Release[] {
   const spot = context.pools.find(({ capacity }) => capacity === "spot");
   if (!spot) return [];
   const name = RELEASE.terminationHandler;

@@ -6,7 +6,7 @@ import type { ChartValues } from "../../spec/schema/chart-values.js";
 import { classOf } from "../edges.js";
 import { untaintedWorkers } from "../model.js";
 import { TAG } from "../names.js";
-import type { AddonContext } from "./context.js";
+import type { AddonContext, AwsAddonContext } from "./context.js";
 import { pinnedVersion, remoteChart } from "./pins.js";
 import { regionalAffinity } from "./placement.js";
 import { API_HOST, mergeValues, RELEASE, type Release } from "./release.js";
@@ -27,8 +27,7 @@ export function operatorNodes({ controlPlane, pools }: Pick<AddonContext, "contr
   return (controlPlane?.members.length ?? 0) + untaintedWorkers(pools);
 }
 
-const OVERLAY: ChartValues = {
-  k8sServicePort: API_PORT,
+export const OVERLAY: ChartValues = {
   // Nodes get their ranges from `network.pods`. Cilium's own pool would be 10.0.0.0/8, whatever the VPC uses.
   ipam: { mode: "kubernetes" },
   routingMode: "tunnel",
@@ -36,7 +35,7 @@ const OVERLAY: ChartValues = {
 };
 
 /** EKS's control plane reaches a webhook only at an address of the VPC. */
-function vpcAddresses({ spec, network, pools }: AddonContext): ChartValues {
+function vpcAddresses({ spec, network, pools }: AwsAddonContext): ChartValues {
   const tags = { [TAG.cluster]: spec.name, [TAG.madeBy]: "cilium" };
   // A pod has no public address. Where no NAT gateway serves it, it leaves by its node's.
   const masquerades = pools.some(({ tier }) => tier === "public");
@@ -52,7 +51,17 @@ function vpcAddresses({ spec, network, pools }: AddonContext): ChartValues {
   };
 }
 
-export function cilium(context: AddonContext): Release {
+export function ciliumOnAws(context: AwsAddonContext): Release {
+  return cilium(context, {
+    // With no kube-proxy, the API's Service address works only once Cilium runs.
+    k8sServiceHost: API_HOST,
+    ...(context.controlPlane ? { ...OVERLAY, k8sServicePort: API_PORT } : vpcAddresses(context)),
+    MTU: mtuOf(context.pools.flatMap(({ zones }) => zones)),
+  });
+}
+
+/** `platform` are the values that depend on where it runs. */
+export function cilium(context: AddonContext, platform: ChartValues): Release {
   const { spec, lock } = context;
   const { ingress = false, hubble = {}, values } = spec.cilium ?? {};
   const {
@@ -64,10 +73,7 @@ export function cilium(context: AddonContext): Release {
   const nodeAffinity = regionalAffinity(context.pools);
   const own = {
     kubeProxyReplacement: true,
-    // With no kube-proxy, the API's Service address works only once Cilium runs.
-    k8sServiceHost: API_HOST,
-    ...(context.controlPlane ? OVERLAY : vpcAddresses(context)),
-    MTU: mtuOf(context.pools.flatMap(({ zones }) => zones)),
+    ...platform,
     // Otherwise Cilium picks a pod for each Service address before Linkerd's proxy can.
     socketLB: spec.linkerd ? { hostNamespaceOnly: true } : undefined,
     ingressController: ingress

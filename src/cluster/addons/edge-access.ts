@@ -1,6 +1,6 @@
 import type { ChartValues } from "../../spec/schema/chart-values.js";
 import { LABEL } from "../names.js";
-import type { AddonContext } from "./context.js";
+import type { AwsAddonContext } from "./context.js";
 import { objectsRelease, RELEASE, type Release } from "./release.js";
 
 const RBAC = "rbac.authorization.k8s.io";
@@ -13,7 +13,7 @@ export const groupOf = (edge: string): string => `keelson:edge:${edge}`;
 export const accountOf = (edge: string): string => `keelson-edge-${edge}`;
 
 /** What the edges' agents may do in the cluster. */
-export function edgeAccess({ spec, edges }: AddonContext): Release[] {
+export function edgeAccess({ spec, edges }: AwsAddonContext): Release[] {
   if (edges.length === 0) return [];
   const onEks = spec.kubernetes.distribution === "eks";
   const accounts = edges.map(({ name }): ChartValues => {

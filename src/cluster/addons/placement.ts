@@ -1,5 +1,5 @@
 import type { ChartValues } from "../../spec/schema/chart-values.js";
-import type { Pool } from "../model.js";
+import { isOutlying, type NodePool } from "../model.js";
 import { LABEL } from "../names.js";
 
 /** A node affinity. One outlying zone cannot reach another, and each can lose its link to the Region. */
@@ -10,6 +10,6 @@ export const IN_THE_REGION: ChartValues = {
 };
 
 /** That affinity, in a cluster where it makes a difference. */
-export function regionalAffinity(pools: readonly Pool[]): ChartValues | undefined {
-  return pools.some(({ place }) => place !== "availability") ? IN_THE_REGION : undefined;
+export function regionalAffinity(pools: readonly NodePool[]): ChartValues | undefined {
+  return pools.some(isOutlying) ? IN_THE_REGION : undefined;
 }

@@ -48,6 +48,8 @@ export interface Release {
   /** A release without which this one cannot be installed. */
   readonly needs?: string;
   readonly namespaces?: readonly Namespace[];
+  /** Its objects are rendered as the resources of that release. */
+  readonly goesWith?: string;
   /** It is one of Keelson's, and the user has added values. */
   readonly overridden?: boolean;
   /** Its hooks need the network that it brings, so nothing may wait for them. `make` is the Secret that they leave. */
@@ -62,6 +64,7 @@ export const RELEASE = {
   cilium: "cilium",
   terminationHandler: "aws-node-termination-handler",
   edges: "keelson-edges",
+  addresses: "keelson-addresses",
   gatewayApi: "gateway-api",
   linkerdCrds: "linkerd-crds",
   linkerd: "linkerd-control-plane",

@@ -1,15 +1,26 @@
 import { type ChartSpec, isPath } from "../../spec/schema/charts.js";
 import { sortedEntries } from "../../words.js";
 import { cloudController, terminationHandler } from "./aws.js";
-import { cilium } from "./cilium.js";
-import type { AddonContext } from "./context.js";
+import { ciliumOnAws } from "./cilium.js";
+import type { AddonContext, AwsAddonContext } from "./context.js";
 import { edgeAccess } from "./edge-access.js";
 import { linkerd } from "./linkerd.js";
 import { remoteChart } from "./pins.js";
 import { type Chart, mergeValues, type Release } from "./release.js";
 
-/** Every release, in the order of installation. */
-export function resolveReleases(context: AddonContext): Release[] {
+/** Every release on AWS, in the order of installation. */
+export function resolveReleases(context: AwsAddonContext): Release[] {
+  return [
+    ...(context.controlPlane ? [cloudController(context)] : []),
+    ciliumOnAws(context),
+    ...terminationHandler(context),
+    ...edgeAccess(context),
+    ...workloadReleases(context),
+  ];
+}
+
+/** Those that come after the network, on any distribution. */
+export function workloadReleases(context: AddonContext): Release[] {
   const own = sortedEntries(context.spec.charts).map(
     ([name, written]): Release => ({
       name,
@@ -20,14 +31,7 @@ export function resolveReleases(context: AddonContext): Release[] {
       stage: "workloads",
     }),
   );
-  return [
-    ...(context.controlPlane ? [cloudController(context)] : []),
-    cilium(context),
-    ...terminationHandler(context),
-    ...edgeAccess(context),
-    ...linkerd(context),
-    ...own,
-  ];
+  return [...linkerd(context), ...own];
 }
 
 function usersChart(release: string, written: ChartSpec, { lock }: AddonContext): Chart {

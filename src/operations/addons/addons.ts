@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import { API_HOST, isOwn, type Release } from "../../cluster/addons/release.js";
+import { API_HOST, isOwn, RELEASE, type Release } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
-import { Helm, type Installed, installedReleases, tryRendering } from "../../tools/helm.js";
+import { Helm, type Installed, installedReleases, renderRelease } from "../../tools/helm.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { explainTrouble } from "../../tools/workloads.js";
 import { listOf } from "../../words.js";
+import { AwsSession } from "../aws-session.js";
 import type { Change } from "../events.js";
 import type { Session } from "../session.js";
-import { connection } from "../steps/connect.js";
-import { keepDnsInTheRegion, makeWayFor } from "./adjustments.js";
+import { disownTalos, keepDnsInTheRegion, makeWayFor } from "./adjustments.js";
 import { awaitReleases } from "./await.js";
 import { type Certificates, describeRenewals, ensureCertificates } from "./certificates.js";
 import { addressOf, compareRelease, creation, unwanted, type Wanted } from "./compare.js";
@@ -33,7 +33,7 @@ const HEAD_START = 60;
 /** Plans and applies a cluster's releases and their namespaces. It applies only what it has planned. */
 export class Addons {
   #changes: readonly Change[] = [];
-  readonly #eks: EksAddons;
+  readonly #eks: EksAddons | undefined;
   readonly notes: string[] = [];
   /** To be stored before anything is installed. */
   certificates: Certificates;
@@ -49,12 +49,13 @@ export class Addons {
     this.#cluster = cluster;
     this.#charts = charts;
     this.#seconds = timeoutSeconds;
-    this.#eks = new EksAddons(session, cluster, timeoutSeconds);
+    this.#eks =
+      cluster.eks && session instanceof AwsSession ? new EksAddons(session, cluster, timeoutSeconds) : undefined;
     this.certificates = { mesh: session.record?.mesh, hubbleCa: session.record?.hubbleCa };
   }
 
   get changes(): Change[] {
-    return [...this.#eks.changes, ...this.#changes];
+    return [...(this.#eks?.changes ?? []), ...this.#changes];
   }
 
   /** Why some releases are left out, if any are. */
@@ -66,7 +67,7 @@ export class Addons {
   async plan(founded: boolean): Promise<void> {
     this.notes.push(...(this.missing()?.split("\n", 1) ?? []));
     if (this.#session.world.machines.lacking.api) return;
-    await this.#eks.plan();
+    await this.#eks?.plan();
     let live: Live | undefined;
     try {
       live = founded ? await this.#connect() : undefined;
@@ -100,15 +101,19 @@ export class Addons {
 
   /** Cilium's and Linkerd's charts refuse some values. That should show before the machines are paid for. */
   async #tryOverrides(): Promise<void> {
-    const program = await this.#session.world.toolchain.find("helm");
-    for (const { release, chart, values } of this.#wanted(API_HOST).filter(({ release }) => release.overridden)) {
-      await tryRendering(
-        program,
-        { ...release, chart, values },
-        String(this.#cluster.version),
-        this.#session.run.signal,
-      );
-    }
+    await this.manifests(this.#cluster.releases.flatMap(({ name, overridden }) => (overridden ? [name] : [])));
+  }
+
+  /** Some of the releases as plain YAML. Only after `plan`, which makes their certificates. */
+  async manifests(names: readonly string[]): Promise<{ name: string; contents: string }[]> {
+    const { world, run } = this.#session;
+    const program = await world.toolchain.find("helm");
+    const wanted = this.#wanted(API_HOST).filter(({ release }) => names.includes(release.name));
+    const rendered = wanted.map(async ({ release, chart, values }) => ({
+      name: release.name,
+      contents: await renderRelease(program, { ...release, chart, values }, String(this.#cluster.version), run.signal),
+    }));
+    return Promise.all(rendered);
   }
 
   /** Installs what nodes need to become Ready. It cannot wait for pods yet. */
@@ -121,7 +126,7 @@ export class Addons {
         "Run `keelson up` again.",
       );
     }
-    await this.#eks.apply("network");
+    await this.#eks?.apply("network");
     await keepDnsInTheRegion(live.api, this.#cluster);
     for (const wanted of this.#wanted(live.apiHost, "network")) await this.#install(live, wanted);
     const { world, run } = this.#session;
@@ -133,8 +138,8 @@ export class Addons {
   async applyWorkloads(): Promise<void> {
     const live = await this.#connect();
     await this.#await(live, this.#wanted(live.apiHost, "network"), this.#seconds);
-    await this.#eks.apply("workloads");
-    await this.#eks.awaitActive();
+    await this.#eks?.apply("workloads");
+    await this.#eks?.awaitActive();
     // A user's release goes first, in case it was renamed. Keelson's go last: others may still hold objects of their CRDs.
     const removals = unwanted(live.installed, this.#cluster.releases);
     await this.#uninstall(
@@ -173,8 +178,14 @@ export class Addons {
     if (installed?.status.startsWith("pending")) await helm.forgetRevision(installed);
     if (installed?.status === "uninstalling") await helm.uninstall(installed, this.#runsPods);
     await makeWayFor(api, release);
+    // Also without `install: inline`, which the file may have had before.
+    const takesOver =
+      this.#cluster.distribution === "talos" &&
+      [RELEASE.cilium, RELEASE.addresses].some((name) => name === release.name);
+    if (takesOver && installed?.status === "deployed")
+      await disownTalos(api, await helm.objects(release, "manifest"), release.namespace);
     try {
-      await helm.install({ ...release, chart, values }, this.#runsPods && !release.detachHooks);
+      await helm.install({ ...release, chart, values, takesOver }, this.#runsPods && !release.detachHooks);
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
       const trouble = await explainTrouble(api, release.namespace).catch(() => []);
@@ -202,7 +213,7 @@ export class Addons {
 
   async #connect(): Promise<Live> {
     const { world, workFolder, run } = this.#session;
-    const { api, internal } = (await connection(this.#session, this.#cluster)) ?? {};
+    const { api, internal } = (await this.#session.connection()) ?? {};
     if (!api || !internal) throw new KeelsonError("The control plane has published no credentials");
     const installed = await installedReleases(api);
     const program = await world.toolchain.find("helm");

@@ -2,16 +2,30 @@
 import { regionalAffinity } from "../../cluster/addons/placement.js";
 import { RELEASE, type Release, valueAt } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
-import type { KubernetesApi } from "../../tools/kubernetes.js";
+import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 
 const COREDNS = "/apis/apps/v1/namespaces/kube-system/deployments/coredns";
 const INGRESS = "/api/v1/namespaces/kube-system/services/cilium-ingress";
 
 /** kubeadm installs CoreDNS itself, and would let it run in an outlying zone. */
-export async function keepDnsInTheRegion(api: KubernetesApi, { pools, controlPlane }: Cluster): Promise<void> {
+export async function keepDnsInTheRegion(api: KubernetesApi, { pools, eks }: Cluster): Promise<void> {
   const nodeAffinity = regionalAffinity(pools);
-  if (controlPlane && nodeAffinity && (await api.get(COREDNS)))
+  if (!eks && nodeAffinity && (await api.get(COREDNS)))
     await api.merge(COREDNS, { spec: { template: { spec: { affinity: { nodeAffinity } } } } });
+}
+
+/** Talos owns each field of an object that it made from an inline manifest, so Helm could never remove one. */
+export async function disownTalos(
+  api: KubernetesApi,
+  objects: readonly KubernetesObject[],
+  namespace: string,
+): Promise<void> {
+  for (const object of objects) {
+    const path = await api.pathOf(object, namespace);
+    const { managedFields: all = [] } = (path && (await api.get<KubernetesObject>(path))?.metadata) || {};
+    const managedFields = all.filter(({ manager }) => manager !== "talos");
+    if (path && managedFields.length < all.length) await api.merge(path, { metadata: { managedFields } });
+  }
 }
 
 /** A Service's class cannot change, so the ingress's is made again when it moves to another edge. */

@@ -1,11 +1,11 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError, messageOf } from "../../errors.js";
 import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 import { poll } from "../../tools/poll.js";
 import { listOf } from "../../words.js";
+import type { AwsSession } from "../aws-session.js";
 import type { Change } from "../events.js";
 import type { Remarks } from "../run.js";
-import type { Session } from "../session.js";
 import { connect } from "../steps/connect.js";
 
 interface Service extends KubernetesObject {
@@ -32,13 +32,13 @@ const PATIENCE = 300_000;
 export class CloudOwners {
   /** Why they cannot be seen, if so. `down` goes on regardless. */
   readonly obstacle: string | undefined;
-  readonly #session: Session;
+  readonly #session: AwsSession;
   readonly #api: KubernetesApi | undefined;
   readonly #services: readonly Service[];
   readonly #volumes: readonly Volume[];
 
   private constructor(
-    session: Session,
+    session: AwsSession,
     found: { api: KubernetesApi; services: Service[]; volumes: Volume[] } | string,
   ) {
     const { api = undefined, services = [], volumes = [] } = typeof found === "string" ? {} : found;
@@ -49,7 +49,7 @@ export class CloudOwners {
     this.#volumes = volumes.filter(({ metadata }) => metadata.annotations?.["pv.kubernetes.io/provisioned-by"]);
   }
 
-  static async find(session: Session, cluster: Cluster): Promise<CloudOwners> {
+  static async find(session: AwsSession, cluster: AwsCluster): Promise<CloudOwners> {
     try {
       const api = await connect(session, cluster);
       if (!api) return new CloudOwners(session, "The API never came up");

@@ -1,13 +1,13 @@
 import { parse } from "yaml";
-import type { Cluster, EksAddon } from "../../cluster/model.js";
+import type { AwsCluster, EksAddon } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
 import { KeelsonError } from "../../errors.js";
 import type { ChartValues } from "../../spec/schema/chart-values.js";
 import { Eks, type InstalledAddon } from "../../tools/aws/eks.js";
 import { poll } from "../../tools/poll.js";
 import { listOf } from "../../words.js";
+import type { AwsSession } from "../aws-session.js";
 import type { Change } from "../events.js";
-import type { Session } from "../session.js";
 import { diffValues } from "./values.js";
 
 const addressOf = ({ name }: { name: string }): string => `addon.${name}`;
@@ -23,13 +23,13 @@ export function describeAddon({ name, status, issues }: InstalledAddon): string 
  */
 export class EksAddons {
   changes: readonly Change[] = [];
-  readonly #session: Session;
-  readonly #cluster: Cluster;
+  readonly #session: AwsSession;
+  readonly #cluster: AwsCluster;
   readonly #wanted: readonly EksAddon[];
   readonly #eks: Eks;
   readonly #seconds: number;
 
-  constructor(session: Session, cluster: Cluster, timeoutSeconds: number) {
+  constructor(session: AwsSession, cluster: AwsCluster, timeoutSeconds: number) {
     this.#session = session;
     this.#cluster = cluster;
     this.#wanted = cluster.eks?.addons ?? [];

@@ -1,8 +1,8 @@
 import type { Configuration } from "../../agent/settings.js";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { edgeInstance, edgeInterface } from "../../render/aws/edges.js";
+import type { AwsSession } from "../aws-session.js";
 import type { Change } from "../events.js";
-import type { Session } from "../session.js";
 import { connection } from "../steps/connect.js";
 import { Site } from "./site.js";
 import { configurationOf } from "./store.js";
@@ -22,8 +22,8 @@ const disturbs = ({ action, attributes = [] }: Change): boolean =>
 
 /** What changes on the edges besides OpenTofu's `infrastructure`, and in which order that reaches the machines. */
 export async function planEdges(
-  session: Session,
-  cluster: Cluster,
+  session: AwsSession,
+  cluster: AwsCluster,
   infrastructure: readonly Change[],
 ): Promise<EdgePlan> {
   const plan: EdgePlan = { changes: [], notes: [], deferred: new Map(), vacate: [] };

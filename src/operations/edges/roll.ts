@@ -1,15 +1,16 @@
 import type { Report } from "../../agent/settings.js";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError, messageOf } from "../../errors.js";
 import { Addresses } from "../../tools/aws/addresses.js";
 import { sha256 } from "../../tools/digest.js";
 import { poll } from "../../tools/poll.js";
 import { listOf } from "../../words.js";
+import type { AwsSession } from "../aws-session.js";
 import type { Remarks } from "../run.js";
-import type { Session } from "../session.js";
+import type { Connection } from "../session.js";
 import type { Stages } from "../steps/apply.js";
 import { excerptOfBootLog } from "../steps/boot-log.js";
-import { type Connection, connection } from "../steps/connect.js";
+import { connection } from "../steps/connect.js";
 import type { EdgePlan } from "./plan.js";
 import { canServe, describeReport, type Post, Site } from "./site.js";
 import { inspectEdge } from "./status.js";
@@ -17,14 +18,14 @@ import { configurationOf, prune, type Stored, storeAgent } from "./store.js";
 
 /** Brings the edges' machines in line: the standby first, then a switchover, then the other. */
 export class EdgeRoll {
-  readonly #session: Session;
-  readonly #cluster: Cluster;
+  readonly #session: AwsSession;
+  readonly #cluster: AwsCluster;
   readonly #plan: EdgePlan;
   readonly #stages: Stages;
   readonly #seconds: number;
   #api: Connection | undefined;
 
-  constructor(session: Session, cluster: Cluster, plan: EdgePlan, stages: Stages, timeoutSeconds: number) {
+  constructor(session: AwsSession, cluster: AwsCluster, plan: EdgePlan, stages: Stages, timeoutSeconds: number) {
     this.#session = session;
     this.#cluster = cluster;
     this.#plan = plan;

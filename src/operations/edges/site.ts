@@ -1,10 +1,10 @@
 import type { Report } from "../../agent/settings.js";
-import { type Cluster, type Edge, SIDES } from "../../cluster/model.js";
+import { type AwsCluster, type Edge, SIDES } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { Addresses, type EdgeInterface, type PublicAddress } from "../../tools/aws/addresses.js";
 import { Instances, type Machine } from "../../tools/aws/instances.js";
 import { poll } from "../../tools/poll.js";
-import type { Session } from "../session.js";
+import type { AwsSession } from "../aws-session.js";
 
 /** One side of an edge, as EC2 has it. */
 export interface Post {
@@ -35,10 +35,10 @@ export function describeReport(report: Report | string): string {
 /** An edge that runs. */
 export class Site {
   readonly edge: Edge;
-  readonly #session: Session;
-  readonly #cluster: Cluster;
+  readonly #session: AwsSession;
+  readonly #cluster: AwsCluster;
 
-  constructor(session: Session, cluster: Cluster, edge: Edge) {
+  constructor(session: AwsSession, cluster: AwsCluster, edge: Edge) {
     this.#session = session;
     this.#cluster = cluster;
     this.edge = edge;

@@ -1,10 +1,10 @@
 import type { Report } from "../../agent/settings.js";
-import type { Cluster, Edge } from "../../cluster/model.js";
+import type { AwsCluster, Edge } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import type { Project } from "../../spec/load.js";
 import { listOf, quote } from "../../words.js";
+import { AwsSession } from "../aws-session.js";
 import { compileLeniently } from "../compile.js";
-import { Session } from "../session.js";
 import { notUp } from "../steps/connect.js";
 import type { WorldOptions } from "../world.js";
 import { describeReport, Site } from "./site.js";
@@ -59,13 +59,18 @@ export function edgeSwitchover(project: Project, options: EdgeOptions = {}): Pro
 function withSites<T>(
   project: Project,
   options: EdgeOptions,
-  work: (sites: Site[], session: Session) => Promise<T>,
+  work: (sites: Site[], session: AwsSession) => Promise<T>,
 ): Promise<T> {
   const { cluster } = compileLeniently(project);
-  return Session.with(project, cluster, options, async (session) => {
+  if (cluster.distribution === "talos")
+    throw new KeelsonError(
+      `${cluster.name} has no edge`,
+      "On libvirt, Cilium announces the addresses of cilium.addressPools.",
+    );
+  return AwsSession.with(project, cluster, options, async (session) => {
     const edges = chooseEdges(cluster, options.edge);
     await session.open();
-    if (!session.record) throw notUp(session, cluster);
+    if (!session.record) throw notUp(session);
     const { edges: lacking } = session.world.machines.lacking;
     if (lacking) throw new KeelsonError(lacking);
     const pinned = session.asBuilt();
@@ -77,7 +82,7 @@ function withSites<T>(
   });
 }
 
-function chooseEdges({ name, edges }: Cluster, wanted: string | undefined): readonly Edge[] {
+function chooseEdges({ name, edges }: AwsCluster, wanted: string | undefined): readonly Edge[] {
   if (edges.length === 0) throw new KeelsonError(`${name} has no edge`, "Add one under `edges`, and run `keelson up`.");
   const chosen = edges.filter((edge) => wanted === undefined || edge.name === wanted);
   if (chosen.length > 0) return chosen;

@@ -1,11 +1,11 @@
-import type { Cluster, Edge } from "../../cluster/model.js";
+import type { AwsCluster, Edge } from "../../cluster/model.js";
 import { AGENT_FOLDER } from "../../cluster/names.js";
 import { configurationKey } from "../../render/boot/edge.js";
 import { edgeConfiguration } from "../../render/edge/edges.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import { agentBundle } from "../../tools/bundles.js";
-import type { Session } from "../session.js";
-import type { Connection } from "../steps/connect.js";
+import type { AwsSession } from "../aws-session.js";
+import type { Connection } from "../session.js";
 import type { Survey } from "./site.js";
 
 export interface Stored {
@@ -15,7 +15,7 @@ export interface Stored {
 
 /** One machine's configuration. Nothing until all that it names exists. */
 export function configurationOf(
-  cluster: Cluster,
+  cluster: AwsCluster,
   edge: Edge,
   name: string,
   { posts, floating }: Survey,
@@ -29,14 +29,14 @@ export function configurationOf(
   return { key: configurationKey(cluster, edge, side), text: edgeConfiguration(cluster, edge, side, facts) };
 }
 
-export async function storeAgent({ bucket }: Session, { edgeAgent }: Cluster): Promise<void> {
+export async function storeAgent({ bucket }: AwsSession, { edgeAgent }: AwsCluster): Promise<void> {
   if ((await bucket.keys()).includes(AGENT_FOLDER + edgeAgent)) return;
   const { content, digest } = await agentBundle();
   await bucket.write(AGENT_FOLDER + digest, content);
 }
 
 /** Removes what belonged to edges, machines and agents that are gone. The bucket itself goes with the last edge. */
-export async function prune({ bucket, aws }: Session, cluster: Cluster): Promise<void> {
+export async function prune({ bucket, aws }: AwsSession, cluster: AwsCluster): Promise<void> {
   const { edges, edgeAgent, names } = cluster;
   if (edges.length > 0) {
     const wanted = [

@@ -1,4 +1,4 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { BOOT_ANNOTATION, BOOT_FAILED } from "../../cluster/names.js";
 import { KeelsonError, messageOf } from "../../errors.js";
 import { Instances, type Machine } from "../../tools/aws/instances.js";
@@ -6,7 +6,7 @@ import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { poll } from "../../tools/poll.js";
 import { explainTrouble } from "../../tools/workloads.js";
 import { counted, listOf } from "../../words.js";
-import type { Session } from "../session.js";
+import type { AwsSession } from "../aws-session.js";
 import { excerptOfBootLog, readBootLog } from "./boot-log.js";
 import { connect } from "./connect.js";
 import { describeMachine, type GroupStatus, type MachineStatus, rollCall } from "./roll-call.js";
@@ -20,13 +20,13 @@ const hasJoined = ({ node, state, ready }: MachineStatus): boolean => node === "
 
 /** Waits for a cluster to form, and ends the wait early when a machine says that it gave up. */
 export class Watch {
-  readonly #session: Session;
-  readonly #cluster: Cluster;
+  readonly #session: AwsSession;
+  readonly #cluster: AwsCluster;
   readonly #seconds: number;
   readonly #instances: Instances;
   readonly #logReadAt = new Map<string, number>();
 
-  constructor(session: Session, cluster: Cluster, timeoutSeconds: number) {
+  constructor(session: AwsSession, cluster: AwsCluster, timeoutSeconds: number) {
     this.#session = session;
     this.#cluster = cluster;
     this.#seconds = timeoutSeconds;

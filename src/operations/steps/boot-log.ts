@@ -1,14 +1,14 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { BOOT_FAILED } from "../../cluster/names.js";
 import { messageOf } from "../../errors.js";
 import type { Machine } from "../../tools/aws/instances.js";
-import type { World } from "../world.js";
+import type { AwsWorld } from "../world.js";
 import { describeMachine } from "./roll-call.js";
 
 const LOG_LINES = 25;
 
-export async function readBootLog(world: World, cluster: Cluster, { id }: Machine): Promise<string[]> {
+export async function readBootLog(world: AwsWorld, cluster: AwsCluster, { id }: Machine): Promise<string[]> {
   const log = await world.machines
     .bootLog(cluster, id)
     .catch((error: unknown) => `(It could not be read: ${messageOf(error)})`);
@@ -18,7 +18,7 @@ export async function readBootLog(world: World, cluster: Cluster, { id }: Machin
 }
 
 /** The lines that lead up to the script's last word, without the noise that cloud-init adds after it. */
-export async function excerptOfBootLog(world: World, cluster: Cluster, machine: Machine): Promise<string> {
+export async function excerptOfBootLog(world: AwsWorld, cluster: AwsCluster, machine: Machine): Promise<string> {
   const lines = await readBootLog(world, cluster, machine);
   const end = lines.findIndex((line) => line.includes(BOOT_FAILED)) + 1 || lines.length;
   // What came before a failed `postBoot` step went well.

@@ -1,14 +1,14 @@
 import { KeelsonError } from "../../errors.js";
 import { type ClusterRecord, RECORD_FORMAT } from "../../state/record.js";
-import { readIfPresent, writeAtomically } from "../../tools/files.js";
 import { counted } from "../../words.js";
+import type { AwsSession } from "../aws-session.js";
 import type { Plan } from "../events.js";
-import type { Session } from "../session.js";
+import { writeLock } from "./lock-file.js";
 import type { Prepared } from "./prepare.js";
 import { bootDigests, isMadeAnew, isMember, keepsMajority, memberCount } from "./weigh-plan.js";
 
 /** With no majority left, no successor could join and none may found, so no flag allows this. */
-export function refuseQuorumLoss(session: Session, { changes }: Plan): void {
+export function refuseQuorumLoss(session: AwsSession, { changes }: Plan): void {
   const members = memberCount(session);
   const lost = changes.filter(({ address, loses, unfinished }) => isMember(address) && loses && !unfinished);
   if (lost.length === 0 || keepsMajority(lost.length, members)) return;
@@ -31,9 +31,8 @@ export function refuseLosses({ changes }: Plan): void {
 }
 
 /** Writes the lock file and the record before anything is applied, so that no resource exists without them. */
-export async function commit(session: Session, { cluster, lock, plan, addons }: Prepared): Promise<ClusterRecord> {
-  const { lockFile } = session.world;
-  if ((await readIfPresent(lockFile))?.toString() !== lock) await writeAtomically(lockFile, lock, 0o644);
+export async function commit(session: AwsSession, { cluster, lock, plan, addons }: Prepared): Promise<ClusterRecord> {
+  await writeLock(session, lock);
   const digests = Object.entries(bootDigests(cluster)).map(([address, digest]) => [
     address,
     isMadeAnew(address, plan.changes) ? digest : (session.record?.bootDigests[address] ?? digest),

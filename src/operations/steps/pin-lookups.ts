@@ -1,18 +1,18 @@
-import { type Cluster, hardwareOf } from "../../cluster/model.js";
+import { type AwsCluster, hardwareOf } from "../../cluster/model.js";
 import { AGENT_FOLDER } from "../../cluster/names.js";
 import { KeelsonError } from "../../errors.js";
-import type { Lock } from "../../spec/lock.js";
+import type { AwsLock } from "../../spec/lock.js";
 import { Eks } from "../../tools/aws/eks.js";
 import { currentImage } from "../../tools/aws/images.js";
 import { agentBundle } from "../../tools/bundles.js";
-import type { Session } from "../session.js";
+import type { AwsSession } from "../aws-session.js";
 
-type Pins = Pick<Lock, "images" | "eksAddons" | "edgeAgent">;
+type Pins = Pick<AwsLock, "images" | "eksAddons" | "edgeAgent">;
 
 /** Pins what only the account, or this Keelson, can say. `update` pins it all anew. */
 export async function pinLookups(
-  session: Session,
-  cluster: Cluster,
+  session: AwsSession,
+  cluster: AwsCluster,
   update: boolean,
 ): Promise<{ pins: Pins; notes: string[] }> {
   const notes: string[] = [];
@@ -25,8 +25,8 @@ export async function pinLookups(
 }
 
 async function pinImages(
-  { aws }: Session,
-  cluster: Cluster,
+  { aws }: AwsSession,
+  cluster: AwsCluster,
   update: boolean,
   notes: string[],
 ): Promise<Pins["images"]> {
@@ -46,8 +46,8 @@ async function pinImages(
 }
 
 async function pinAddons(
-  { aws }: Session,
-  { name, version, eks }: Cluster,
+  { aws }: AwsSession,
+  { name, version, eks }: AwsCluster,
   update: boolean,
 ): Promise<Pins["eksAddons"]> {
   if (!eks) return undefined;
@@ -61,7 +61,11 @@ async function pinAddons(
 }
 
 /** An older Keelson's agent stays for as long as the bucket has it. */
-async function pinAgent(session: Session, { edges, edgeAgent }: Cluster, update: boolean): Promise<string | undefined> {
+async function pinAgent(
+  session: AwsSession,
+  { edges, edgeAgent }: AwsCluster,
+  update: boolean,
+): Promise<string | undefined> {
   if (edges.length === 0) return undefined;
   const stays = !update && edgeAgent && (await session.bucket.keys()).includes(AGENT_FOLDER + edgeAgent);
   return stays ? edgeAgent : (await agentBundle()).digest;

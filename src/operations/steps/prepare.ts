@@ -1,13 +1,13 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { renderModule } from "../../render/render.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import type { Tofu } from "../../tools/tofu.js";
 import { counted } from "../../words.js";
 import { Addons } from "../addons/addons.js";
+import type { AwsSession } from "../aws-session.js";
 import { type EdgePlan, planEdges } from "../edges/plan.js";
 import type { Plan } from "../events.js";
-import type { Session } from "../session.js";
 import { Workspace } from "../workspace.js";
 import { summarise } from "./apply.js";
 import { type Pinned, pin } from "./pin.js";
@@ -28,23 +28,20 @@ export interface Prepared extends Pinned {
 /** Seconds, for each wait. */
 export const DEFAULT_TIMEOUT = 1200;
 
-interface Preferences {
+export interface Preferences {
   readonly update?: boolean;
   readonly timeoutSeconds?: number;
 }
 
 /** The steps that `plan` and `up` share. They change nothing in the account. */
 export async function prepare(
-  session: Session,
+  session: AwsSession,
   command: "plan" | "up",
   { update = false, timeoutSeconds = DEFAULT_TIMEOUT }: Preferences,
 ): Promise<Prepared> {
   const { run } = session;
   const pinned = await run.step("state", "Open the state and fetch the charts", async () => {
-    await session.lock(command);
-    await session.open(command === "up" ? "create" : "trial");
-    if (session.record?.removing)
-      throw new KeelsonError("The cluster is half removed", "Run `keelson down` to finish that.");
+    await session.openToChange(command);
     return pin(session, update);
   });
   const { cluster } = pinned;
@@ -78,7 +75,7 @@ export async function prepare(
 }
 
 /** Without them no control plane can join, and they must never be made again. */
-async function refuseLostKeys(session: Session, { names }: Cluster): Promise<void> {
+async function refuseLostKeys(session: AwsSession, { names }: AwsCluster): Promise<void> {
   const present = await new Parameters(session.aws).list(names.controlPlaneParameters);
   const missing = names.keyParameters.filter((name) => !present.includes(name));
   if (missing.length === 0) return;

@@ -1,11 +1,11 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { EKS_KEY } from "../../render/aws/iam.js";
 import type { Files } from "../../render/files.js";
 import type { Found } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
+import type { AwsSession } from "../aws-session.js";
 import type { Change, Plan } from "../events.js";
-import type { Session } from "../session.js";
 import type { Workspace } from "../workspace.js";
 import { makePlan } from "./read-plan.js";
 import { listFound, type Survey, survey } from "./survey.js";
@@ -31,7 +31,12 @@ export class Removal {
     this.#survey = found;
   }
 
-  static async plan(session: Session, cluster: Cluster, workspace: Workspace, modules: Modules): Promise<Removal> {
+  static async plan(
+    session: AwsSession,
+    cluster: AwsCluster,
+    workspace: Workspace,
+    modules: Modules,
+  ): Promise<Removal> {
     const found = await survey(session, cluster, workspace, modules.full ?? modules.empty);
     if (found.strays.length > 0) {
       // Left in place, they would keep the VPC from going, and OpenTofu would retry that for 20 minutes.

@@ -1,4 +1,4 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { BOOT_ANNOTATION } from "../../cluster/names.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { Node } from "../../tools/kubernetes.js";
@@ -20,15 +20,16 @@ export interface GroupStatus {
   readonly instances: readonly MachineStatus[];
 }
 
+export interface RollCall {
+  readonly controlPlane: GroupStatus;
+  readonly pools: GroupStatus[];
+}
+
 /** On kubeadm it is also the node's name. */
 export const instanceOf = ({ metadata, spec }: Node): string => spec?.providerID?.split("/").at(-1) ?? metadata.name;
 
 /** Matches instances with nodes. */
-export function rollCall(
-  cluster: Cluster,
-  machines: readonly Machine[],
-  nodes: readonly Node[],
-): { controlPlane: GroupStatus; pools: GroupStatus[] } {
+export function rollCall(cluster: AwsCluster, machines: readonly Machine[], nodes: readonly Node[]): RollCall {
   const byName = new Map(nodes.map((node) => [instanceOf(node), node]));
   const statuses = machines.map((machine) => statusOf(machine, byName.get(machine.id)));
   const size = cluster.controlPlane?.members.length ?? 0;

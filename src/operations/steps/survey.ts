@@ -1,9 +1,9 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import type { Files } from "../../render/files.js";
 import { type Found, takeInventory } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
-import type { Session } from "../session.js";
+import type { AwsSession } from "../aws-session.js";
 import type { Workspace } from "../workspace.js";
 
 /** The account, held against the state. */
@@ -18,7 +18,12 @@ export interface Survey {
   readonly managed: readonly string[];
 }
 
-export async function survey(session: Session, cluster: Cluster, workspace: Workspace, module: Files): Promise<Survey> {
+export async function survey(
+  session: AwsSession,
+  cluster: AwsCluster,
+  workspace: Workspace,
+  module: Files,
+): Promise<Survey> {
   const found = await takeInventory(session.aws, cluster, session.owner);
   const managed = session.record ? await workspace.tofu.managed() : new Map<string, string[]>();
   const declared = addressesIn(module);
@@ -47,7 +52,7 @@ export function listFound(found: readonly Found[]): string {
 }
 
 /** Names and SSM paths would collide, and one state would end up deleting the other's. */
-export function refuseNamesake({ store }: Session, cluster: Cluster, { foreign }: Survey): void {
+export function refuseNamesake({ store }: AwsSession, cluster: AwsCluster, { foreign }: Survey): void {
   if (foreign.length === 0) return;
   throw new KeelsonError(
     `${cluster.aws.region} has ${counted(foreign.length, "resource")} of a cluster named ${cluster.name} that the state in ${store.location} did not make:\n${listFound(foreign)}`,

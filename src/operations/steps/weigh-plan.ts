@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { NOT_FOUNDED } from "../../cluster/names.js";
 import { balancerAddress } from "../../render/aws/api.js";
 import { memberAddress } from "../../render/aws/control-plane.js";
@@ -8,8 +8,8 @@ import { EKS_KEY } from "../../render/aws/iam.js";
 import { userData } from "../../render/boot/user-data.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import { listOf } from "../../words.js";
+import type { AwsSession } from "../aws-session.js";
 import type { Change } from "../events.js";
-import type { Session } from "../session.js";
 
 export const isMember = (address: string): boolean => address.startsWith("aws_instance.control_plane_");
 export const holdsEtcd = (address: string): boolean => isMember(address) || address === EKS_CLUSTER.source;
@@ -19,7 +19,7 @@ const replacesLost = ({ address, action, drift }: Change): boolean =>
   isMember(address) && action === "create" && !!drift;
 
 /** Whether there is a Kubernetes cluster, and so something to lose. A killed `up` may not have recorded that. */
-export async function isFounded(session: Session, { names, eks }: Cluster): Promise<boolean> {
+export async function isFounded(session: AwsSession, { names, eks }: AwsCluster): Promise<boolean> {
   if (!session.record || session.record.founded) return session.record !== undefined;
   // Nobody has used one whose creation was cut short, and OpenTofu will make it again.
   if (eks) return false;
@@ -27,7 +27,7 @@ export async function isFounded(session: Session, { names, eks }: Cluster): Prom
 }
 
 /** How many members etcd had at the last `up`. */
-export function memberCount({ record }: Session): number {
+export function memberCount({ record }: AwsSession): number {
   return Object.keys(record?.bootDigests ?? {}).length;
 }
 
@@ -62,7 +62,7 @@ export function markLosses(changes: readonly Change[], members: number): Change[
 }
 
 /** For each member, a digest of what OpenTofu is told to ignore. */
-export function bootDigests(cluster: Cluster): Record<string, string> {
+export function bootDigests(cluster: AwsCluster): Record<string, string> {
   const { controlPlane } = cluster;
   if (!controlPlane) return {};
   return Object.fromEntries(
@@ -78,7 +78,7 @@ export function isMadeAnew(address: string, changes: readonly Change[]): boolean
 }
 
 /** What the list of changes does not say. */
-export function notesOn({ record }: Session, cluster: Cluster, changes: readonly Change[]): string[] {
+export function notesOn({ record }: AwsSession, cluster: AwsCluster, changes: readonly Change[]): string[] {
   const pools = (type: string, matches: (change: Change) => boolean): string[] =>
     changes
       .filter((change) => change.address.startsWith(`${type}.pool_`) && matches(change))

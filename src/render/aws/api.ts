@@ -1,5 +1,5 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
-import type { Cluster, KubeadmCluster } from "../../cluster/model.js";
+import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import { block, call, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
 import { memberAddress } from "./control-plane.js";
 import { address, resource, tagged } from "./declare.js";
@@ -12,12 +12,12 @@ export function balancerAddress(scheme: Scheme): Expression {
   return address("aws_lb", identifier("api", scheme));
 }
 
-export function apiHosts({ api }: Cluster): { internal: Expression; public: Expression | undefined } {
+export function apiHosts({ api }: AwsCluster): { internal: Expression; public: Expression | undefined } {
   const host = (scheme: Scheme): Expression => balancerAddress(scheme).get("dns_name");
   return { internal: host("internal"), public: api.public ? host("public") : undefined };
 }
 
-export function api(cluster: Cluster): Declaration[] {
+export function api(cluster: AwsCluster): Declaration[] {
   if (cluster.distribution !== "kubeadm") return [];
   return [
     ...balancer(cluster, "internal"),

@@ -1,4 +1,4 @@
-import type { Cluster, KubeadmCluster, Member } from "../../cluster/model.js";
+import type { AwsCluster, KubeadmCluster, Member } from "../../cluster/model.js";
 import { NOT_FOUNDED } from "../../cluster/names.js";
 import { userDataPath } from "../boot/user-data.js";
 import { block, call, type Declaration, type Expression, identifier, noted, ref } from "../hcl/syntax.js";
@@ -15,7 +15,7 @@ export function memberAddress(member: number): Expression {
   return address("aws_instance", identifier("control_plane", member));
 }
 
-export function controlPlane(cluster: Cluster): Declaration[] {
+export function controlPlane(cluster: AwsCluster): Declaration[] {
   if (cluster.distribution !== "kubeadm") return [];
   return [
     tagged(

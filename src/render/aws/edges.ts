@@ -1,6 +1,6 @@
 import { borderGroupOf } from "../../catalog/outlying-zones.js";
 import { edgeGroup } from "../../cluster/firewall.js";
-import type { Cluster, Edge, EdgeSide } from "../../cluster/model.js";
+import type { AwsCluster, Edge, EdgeSide } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
 import { edgeUserDataPath } from "../boot/edge.js";
 import { block, call, type Declaration, type Expression, identifier, noted, ref, template } from "../hcl/syntax.js";
@@ -20,7 +20,7 @@ export const edgeInterface = (edge: Edge, { side }: Side): Expression =>
   address("aws_network_interface", nameOf(edge, side));
 export const floatingAddress = (edge: Edge): Expression => address("aws_eip", nameOf(edge, "floating"));
 
-export function edges(cluster: Cluster): Declaration[] {
+export function edges(cluster: AwsCluster): Declaration[] {
   if (cluster.edges.length === 0) return [];
   const bucket = tagged(
     "aws_s3_bucket",
@@ -31,7 +31,7 @@ export function edges(cluster: Cluster): Declaration[] {
   return [bucket, ...cluster.edges.flatMap((edge) => oneEdge(cluster, edge))];
 }
 
-function oneEdge(cluster: Cluster, edge: Edge): Declaration[] {
+function oneEdge(cluster: AwsCluster, edge: Edge): Declaration[] {
   const name = identifier("edge", edge.name);
   const tags = { Name: cluster.names.of(`edge.${edge.name}`), [TAG.edge]: edge.name };
   const subnet = tagged("aws_subnet", name, {
@@ -86,7 +86,7 @@ function lastingInterface(edge: Edge, side: EdgeSide, subnet: Expression): Decla
   });
 }
 
-function instance(cluster: Cluster, edge: Edge, side: EdgeSide, addresses: readonly Expression[]): Declaration {
+function instance(cluster: AwsCluster, edge: Edge, side: EdgeSide, addresses: readonly Expression[]): Declaration {
   const role = edgeGroup(edge);
   return tagged("aws_instance", nameOf(edge, side.side), {
     ami: imageAttribute(edge.image, "id"),

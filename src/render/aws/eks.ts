@@ -1,6 +1,6 @@
 import { groupOf } from "../../cluster/addons/edge-access.js";
 import { edgeGroup } from "../../cluster/firewall.js";
-import type { Cluster, EksCluster, Pool } from "../../cluster/model.js";
+import type { AwsCluster, EksCluster, Pool } from "../../cluster/model.js";
 import { awsPolicy, EKS_POLICY } from "../../cluster/policies.js";
 import { MIME_END, NODE_CONFIG } from "../boot/nodeadm.js";
 import { userDataPath } from "../boot/user-data.js";
@@ -16,7 +16,7 @@ export const NODE_ACCESS = address("aws_eks_access_entry", "worker");
 
 const LOG_DAYS = 90;
 
-export function eks(cluster: Cluster): Declaration[] {
+export function eks(cluster: AwsCluster): Declaration[] {
   if (cluster.distribution !== "eks") return [];
   const { name, names, api, network, version } = cluster;
   const cluster_name = EKS_CLUSTER.get("name");

@@ -1,4 +1,4 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { type Declaration, identifier } from "../hcl/syntax.js";
 import { address, tagged } from "./declare.js";
 import { subnetId, VPC } from "./network.js";
@@ -8,7 +8,7 @@ import { securityGroupId } from "./security.js";
 const ZONES = 2;
 
 /** AWS's APIs at private addresses. They cannot be in a Wavelength zone themselves. */
-export function endpoints({ aws, names, network }: Cluster): Declaration[] {
+export function endpoints({ aws, names, network }: AwsCluster): Declaration[] {
   const zones = network.zones.filter(({ kind }) => kind === "availability").slice(0, ZONES);
   const interfaces = {
     vpc_endpoint_type: "Interface",

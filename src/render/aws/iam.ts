@@ -1,5 +1,5 @@
 import { edgeGroup } from "../../cluster/firewall.js";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import {
   type Arns,
   CILIUM_OPERATOR_POLICY,
@@ -22,7 +22,7 @@ const roleName = (role: Role): Expression => address("aws_iam_role", identifier(
 export const rolePolicy = (role: Role): Expression => address("aws_iam_role_policy", identifier(role));
 export const instanceProfile = (role: Role): Expression => address("aws_iam_instance_profile", identifier(role));
 
-export function iam(cluster: Cluster): Declaration[] {
+export function iam(cluster: AwsCluster): Declaration[] {
   const { partition, region } = cluster.aws;
   const arns: Arns<Computed> = {
     parameter: (name) => template(`arn:${partition.id}:ssm:${region}:`, ACCOUNT, `:parameter${name}`),
@@ -64,7 +64,7 @@ export function attachPolicy(role: Role, arn: string): Declaration & Expression 
   return resource("aws_iam_role_policy_attachment", name, { role: roleName(role), policy_arn: arn });
 }
 
-function machineRole(cluster: Cluster, name: Role, policy: Policy): Declaration[] {
+function machineRole(cluster: AwsCluster, name: Role, policy: Policy): Declaration[] {
   return [
     ...role(cluster, name, "ec2.amazonaws.com", policy),
     tagged("aws_iam_instance_profile", identifier(name), {
@@ -76,7 +76,7 @@ function machineRole(cluster: Cluster, name: Role, policy: Policy): Declaration[
 }
 
 /** The policy has the name of its role. It takes no tags, so `tools/aws/inventory/` finds it by that name. */
-function role({ names }: Cluster, name: Role, service: string, policy: Policy): Declaration[] {
+function role({ names }: AwsCluster, name: Role, service: string, policy: Policy): Declaration[] {
   const Action = service === POD_IDENTITY ? ["sts:AssumeRole", "sts:TagSession"] : "sts:AssumeRole";
   return [
     tagged("aws_iam_role", identifier(name), {

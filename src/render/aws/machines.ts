@@ -1,4 +1,4 @@
-import { type Cluster, type Disk, hardwareOf, type Image } from "../../cluster/model.js";
+import { type AwsCluster, type Disk, hardwareOf, type Image } from "../../cluster/model.js";
 import { sortedEntries } from "../../words.js";
 import { block, blocks, type Computed, call, type Declaration, identifier, ref, template } from "../hcl/syntax.js";
 import { data } from "./declare.js";
@@ -30,7 +30,7 @@ interface Volume {
   readonly kms_key_id: Computed | undefined;
 }
 
-export function volume({ aws }: Cluster, disk: Disk): Volume {
+export function volume({ aws }: AwsCluster, disk: Disk): Volume {
   return {
     volume_size: disk.size.gibibytes,
     volume_type: disk.type,
@@ -41,7 +41,7 @@ export function volume({ aws }: Cluster, disk: Disk): Volume {
 }
 
 /** The images and the disk key. */
-export function lookups(cluster: Cluster): Declaration[] {
+export function lookups(cluster: AwsCluster): Declaration[] {
   const images = Object.fromEntries(hardwareOf(cluster).map(({ image }) => [imageName(image), image]));
   const { diskKmsKey } = cluster.aws;
   const note = "EC2 reports a key by its ARN. Any other spelling would look like a change, and replace machines.";

@@ -1,6 +1,6 @@
 import { AWS_PROVIDER, OPENTOFU } from "../../catalog/opentofu.js";
 import { REGIONS } from "../../catalog/regions.js";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
 import { block, type Declaration, noted, ref } from "../hcl/syntax.js";
 
@@ -8,7 +8,7 @@ export const CLUSTER_TAGS = ref("local.tags");
 export const OWNER_VARIABLE = "owner";
 
 /** The provider and what all resources share. By itself it is a module that describes nothing. */
-export function main({ aws }: Cluster): Declaration[] {
+export function main({ aws }: AwsCluster): Declaration[] {
   const { source, version } = AWS_PROVIDER;
   return [
     {

@@ -1,5 +1,5 @@
 import { kindOf } from "../../catalog/outlying-zones.js";
-import { type Cluster, hardwareOf, type Machines, type Tier, type Zone } from "../../cluster/model.js";
+import { type AwsCluster, hardwareOf, type Machines, type Tier, type Zone } from "../../cluster/model.js";
 import { block, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
 import { address, resource, tagged } from "./declare.js";
 
@@ -29,7 +29,7 @@ export function wayOut({ tier, zones }: Pick<Machines, "tier" | "zones">): Expre
  * A route has the name of its table, and an association that of its subnet. Neither takes tags, so
  * `tools/aws/inventory/` finds them by those names.
  */
-export function network(cluster: Cluster): Declaration[] {
+export function network(cluster: AwsCluster): Declaration[] {
   const { names, network } = cluster;
   const publicTable = tagged("aws_route_table", "public", {
     vpc_id: VPC.get("id"),
@@ -59,7 +59,7 @@ export function network(cluster: Cluster): Declaration[] {
 }
 
 /** A Wavelength zone's way to the carrier's network, and through that to the internet. */
-function carrierGateway(cluster: Cluster): Declaration[] {
+function carrierGateway(cluster: AwsCluster): Declaration[] {
   const subnets = hardwareOf(cluster).flatMap((machines) => {
     if (machines.place !== "wavelength") return [];
     return machines.role === "edge"
@@ -84,7 +84,7 @@ function carrierGateway(cluster: Cluster): Declaration[] {
   return [gateway, table, route];
 }
 
-function subnet({ names }: Cluster, zone: Zone, tier: Tier, table: Expression): Declaration[] {
+function subnet({ names }: AwsCluster, zone: Zone, tier: Tier, table: Expression): Declaration[] {
   const name = identifier(tier, zone.name);
   return [
     tagged("aws_subnet", name, {
@@ -109,7 +109,7 @@ function subnet({ names }: Cluster, zone: Zone, tier: Tier, table: Expression): 
   ];
 }
 
-function natGateway({ names }: Cluster, zone: Zone): Declaration[] {
+function natGateway({ names }: AwsCluster, zone: Zone): Declaration[] {
   const tags = { Name: names.of(`nat.${zone.name}`) };
   const ip = tagged("aws_eip", identifier("nat", zone.name), { domain: "vpc", tags });
   return [
@@ -127,7 +127,7 @@ function natGateway({ names }: Cluster, zone: Zone): Declaration[] {
 }
 
 /** Each zone has a table of its own, so that changing `aws.nat` changes only routes. */
-function privateSide(cluster: Cluster, zone: Zone): Declaration[] {
+function privateSide(cluster: AwsCluster, zone: Zone): Declaration[] {
   const name = identifier("private", zone.name);
   const tags = { Name: cluster.names.of(`private.${zone.name}`) };
   const table = tagged("aws_route_table", name, { vpc_id: VPC.get("id"), tags });

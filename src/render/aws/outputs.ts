@@ -1,5 +1,5 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { type Declaration, identifier, template, type Value } from "../hcl/syntax.js";
 import { apiHosts } from "./api.js";
 import { floatingAddress } from "./edges.js";
@@ -10,7 +10,7 @@ function output(name: string, description: string, value: Value): Declaration {
   return { type: "output", labels: [name], body: { description, value } };
 }
 
-export function outputs(cluster: Cluster): Declaration[] {
+export function outputs(cluster: AwsCluster): Declaration[] {
   const hosts = apiHosts(cluster);
   const url = cluster.eks
     ? EKS_CLUSTER.get("endpoint")

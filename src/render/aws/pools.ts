@@ -1,4 +1,4 @@
-import type { Cluster, Pool } from "../../cluster/model.js";
+import type { AwsCluster, Pool } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
 import { userDataPath } from "../boot/user-data.js";
 import {
@@ -22,7 +22,7 @@ import { securityGroupId } from "./security.js";
 
 const nameOf = (pool: Pool): string => identifier("pool", pool.name);
 
-export function pools(cluster: Cluster): Declaration[] {
+export function pools(cluster: AwsCluster): Declaration[] {
   return cluster.pools.flatMap((pool) => {
     const template = launchTemplate(cluster, pool);
     return [
@@ -32,7 +32,7 @@ export function pools(cluster: Cluster): Declaration[] {
   });
 }
 
-function launchTemplate(cluster: Cluster, pool: Pool): Declared {
+function launchTemplate(cluster: AwsCluster, pool: Pool): Declared {
   const tags = call("merge", CLUSTER_TAGS, pool.tags);
   return tagged("aws_launch_template", nameOf(pool), {
     name_prefix: cluster.names.launchTemplatePrefix(pool.name),
@@ -63,7 +63,7 @@ function launchTemplate(cluster: Cluster, pool: Pool): Declared {
   });
 }
 
-function group(cluster: Cluster, pool: Pool, template: Expression): Declaration {
+function group(cluster: AwsCluster, pool: Pool, template: Expression): Declaration {
   const spot = pool.capacity === "spot";
   const name = nameOf(pool);
   const tags = { ...pool.tags, ...pool.autoscalerTags, [TAG.address]: address("aws_autoscaling_group", name).source };
@@ -114,11 +114,11 @@ function group(cluster: Cluster, pool: Pool, template: Expression): Declaration 
 }
 
 /** What a machine needs in order to join. */
-function prerequisites({ eks }: Cluster, pool: Pool): Expression[] {
+function prerequisites({ eks }: AwsCluster, pool: Pool): Expression[] {
   return [rolePolicy("worker"), ...(eks ? [NODE_ACCESS] : []), ...wayOut(pool)];
 }
 
-function spotFleet(cluster: Cluster, pool: Pool, template: Expression): Declaration {
+function spotFleet(cluster: AwsCluster, pool: Pool, template: Expression): Declaration {
   const overrides = pool.zones.flatMap((zone) =>
     pool.instanceTypes.toSorted().map((instance_type) => ({ instance_type, subnet_id: subnetId(pool.tier, zone) })),
   );

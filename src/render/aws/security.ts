@@ -1,5 +1,5 @@
 import { type FirewallRule, firewallOf, type Group, groupsOf } from "../../cluster/firewall.js";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { type Declaration, type Expression, identifier } from "../hcl/syntax.js";
 import { address, tagged } from "./declare.js";
 import { VPC } from "./network.js";
@@ -19,7 +19,7 @@ export function securityGroupId(group: Group): Expression {
   return address("aws_security_group", identifier(group)).get("id");
 }
 
-export function security(cluster: Cluster): Declaration[] {
+export function security(cluster: AwsCluster): Declaration[] {
   const rules = firewallOf(cluster);
   return groupsOf(cluster).flatMap((group) => [
     tagged("aws_security_group", identifier(group), {

@@ -1,5 +1,5 @@
 import { VPC_MTU } from "../../catalog/outlying-zones.js";
-import type { BootStep, Cluster, Hardware } from "../../cluster/model.js";
+import type { AwsCluster, BootStep, Hardware } from "../../cluster/model.js";
 import { HEADER } from "../files.js";
 import { printEnvironment } from "../shell.js";
 import { printYaml } from "../yaml.js";
@@ -17,7 +17,7 @@ export interface Boot {
   readonly postBoot?: readonly BootStep[];
 }
 
-export function cloudConfig(cluster: Cluster, { mtu }: Hardware, boot: Boot): string {
+export function cloudConfig(cluster: AwsCluster, { mtu }: Hardware, boot: Boot): string {
   const { environment, scripts, command, sshKeys = [], postBoot = [] } = boot;
   const settings = { "node.env": printEnvironment(environment), ...boot.settings };
   const early = [

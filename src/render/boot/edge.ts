@@ -1,5 +1,5 @@
 import { EDITIONS, NODE_ARCHIVES } from "../../catalog/edge.js";
-import type { Cluster, Edge, EdgeSide } from "../../cluster/model.js";
+import type { AwsCluster, Edge, EdgeSide } from "../../cluster/model.js";
 import { AGENT_FOLDER } from "../../cluster/names.js";
 import { cloudConfig } from "./cloud-config.js";
 import { revisionOf, UNITS } from "./revisions.js";
@@ -7,12 +7,12 @@ import { revisionOf, UNITS } from "./revisions.js";
 export const edgeUserDataPath = ({ name }: Edge, { side }: EdgeSide): string => `boot/edge-${name}.${side}.yaml`;
 
 /** Where a machine's configuration is in the bucket. */
-export function configurationKey({ names }: Cluster, { name }: Edge, { side }: EdgeSide): string {
+export function configurationKey({ names }: AwsCluster, { name }: Edge, { side }: EdgeSide): string {
   return `${names.edgeFolder(name)}${side}.json`;
 }
 
 /** It holds nothing that an edit of ports or addresses changes, because new user data replaces the machine. */
-export function edgeUserData(cluster: Cluster, edge: Edge, side: EdgeSide): string {
+export function edgeUserData(cluster: AwsCluster, edge: Edge, side: EdgeSide): string {
   const { region, partition } = cluster.aws;
   const { proxy, vrrp } = EDITIONS[edge.edition];
   const node = NODE_ARCHIVES[edge.image.architecture];

@@ -1,5 +1,5 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
-import type { Cluster, ControlPlane, KubeadmCluster, Pool } from "../../cluster/model.js";
+import type { AwsCluster, ControlPlane, KubeadmCluster, Pool } from "../../cluster/model.js";
 import { BOOT_ANNOTATION, BOOT_FAILED, LABEL, NOT_FOUNDED, SHARED_KEYS } from "../../cluster/names.js";
 import { printYaml } from "../yaml.js";
 import { type Boot, cloudConfig } from "./cloud-config.js";
@@ -14,7 +14,7 @@ import { nodeadmUserData } from "./nodeadm.js";
 import { ENTRY_POINT, revisionOf } from "./revisions.js";
 
 /** Where a node's user data is, within the OpenTofu module. */
-export function userDataPath({ eks }: Cluster, machines: ControlPlane | Pool, member?: number): string {
+export function userDataPath({ eks }: AwsCluster, machines: ControlPlane | Pool, member?: number): string {
   if (machines.role === "control-plane") return `boot/control-plane-${member}.yaml`;
   return `boot/pool-${machines.name}.${eks ? "mime" : "yaml"}`;
 }
@@ -23,7 +23,7 @@ export function userDataPath({ eks }: Cluster, machines: ControlPlane | Pool, me
  * That of a pool, or of one member of the control plane. On kubeadm nothing in it is known only at apply, because
  * nodes read the endpoint from SSM. So it needs no templating, and its size is known to `check`.
  */
-export function userData(cluster: Cluster, machines: ControlPlane | Pool, member?: number): string {
+export function userData(cluster: AwsCluster, machines: ControlPlane | Pool, member?: number): string {
   if (cluster.distribution === "eks") return nodeadmUserData(cluster, machines);
   return cloudConfig(cluster, machines, {
     environment: environment(cluster, machines, member),

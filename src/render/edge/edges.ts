@@ -1,11 +1,11 @@
 import type { Configuration } from "../../agent/settings.js";
 import { classOf } from "../../cluster/edges.js";
-import type { Cluster, Edge, EdgeSide } from "../../cluster/model.js";
+import type { AwsCluster, Edge, EdgeSide } from "../../cluster/model.js";
 import type { Files } from "../files.js";
 import { haproxyConfig } from "./haproxy.js";
 import { keepalivedConfig } from "./keepalived.js";
 
-export function renderEdges({ edges }: Cluster): Files {
+export function renderEdges({ edges }: AwsCluster): Files {
   return new Map(
     edges.flatMap((edge) => [
       [`edges/${edge.name}/haproxy.cfg`, haproxyConfig()] as const,
@@ -20,7 +20,7 @@ export function renderEdges({ edges }: Cluster): Files {
 export type EdgeFacts = Pick<Configuration, "agent" | "interfaceId" | "publicAddress" | "api">;
 
 /** All that one machine is told. It holds no secret. */
-export function edgeConfiguration(cluster: Cluster, edge: Edge, side: EdgeSide, facts: EdgeFacts): string {
+export function edgeConfiguration(cluster: AwsCluster, edge: Edge, side: EdgeSide, facts: EdgeFacts): string {
   const { name, names, aws, network, eks } = cluster;
   const configuration: Configuration = {
     format: 1,

@@ -3,7 +3,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { accountOf } from "../../cluster/addons/edge-access.js";
-import type { Cluster, KubeadmCluster } from "../../cluster/model.js";
+import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import { SHARED_KEYS } from "../../cluster/names.js";
 import { KeelsonError } from "../../errors.js";
 import { AT_BOOT, ENCRYPTION_CONFIGURATION, initConfiguration } from "../../render/boot/kubeadm.js";
@@ -50,7 +50,7 @@ export function kubeadmFounder(cluster: KubeadmCluster, parameters: Parameters, 
 
 /** What `publish-edges.sh` does on a control plane. Nothing renews these, so they last longer. */
 export async function publishEdgeTokens(
-  { names, edges }: Cluster,
+  { names, edges }: AwsCluster,
   parameters: Parameters,
   address: Address,
 ): Promise<void> {

@@ -11,6 +11,8 @@ export type ApiPrograms = Readonly<Record<"etcd" | "kube-apiserver" | "kubeadm",
 
 /** What plays the part of those who make a control plane. */
 export interface Founder {
+  /** The admission plugins' settings. Default: Pod Security at the sandbox's level. */
+  readonly admission?: readonly object[];
   /** Writes `apiserver.crt`, `apiserver.key`, `ca.crt`, `sa.pub` and `sa.key` to `pki/` in the folder. */
   makeKeys(folder: string): Promise<Omit<ApiAccess, "address"> & { readonly flags: readonly string[] }>;
   /** Called once the server is ready. */
@@ -44,7 +46,12 @@ export class ApiServer {
     return this.#port > 0 && (await this.#services.isRunning("kube-apiserver")) && this.#services.isRunning("etcd");
   }
 
-  async start(founder: Founder, services: Cidr, programs: ApiPrograms, signal?: AbortSignal): Promise<void> {
+  async start(
+    founder: Founder,
+    services: Cidr,
+    programs: Omit<ApiPrograms, "kubeadm">,
+    signal?: AbortSignal,
+  ): Promise<void> {
     if (await this.resume()) return;
     await Promise.all(["kube-apiserver", "etcd"].map((name) => this.#services.stop(name)));
     await rm(this.#folder, { recursive: true, force: true });
@@ -54,7 +61,7 @@ export class ApiServer {
     const { flags, ...access } = await founder.makeKeys(this.#folder);
     this.#port = await freePort();
     const api = new KubernetesApi({ ...access, address: this.address });
-    const args = [...(await this.#commonFlags()), `--service-cluster-ip-range=${services}`, ...flags];
+    const args = [...(await this.#commonFlags(founder)), `--service-cluster-ip-range=${services}`, ...flags];
     const ready = (): Promise<Date | undefined> => api.probe().catch(() => undefined);
     await this.#services.start(
       "kube-apiserver",
@@ -79,7 +86,7 @@ export class ApiServer {
     await this.#services.start("etcd", { program, args, cwd: this.#folder, ready: () => true }, signal);
   }
 
-  async #commonFlags(): Promise<string[]> {
+  async #commonFlags(founder: Founder): Promise<string[]> {
     const configuration = {
       apiVersion: "pod-security.admission.config.k8s.io/v1",
       kind: "PodSecurityConfiguration",
@@ -89,7 +96,7 @@ export class ApiServer {
     const admission = { apiVersion: "apiserver.config.k8s.io/v1", kind: "AdmissionConfiguration" };
     await writeFile(
       join(this.#folder, "admission.yaml"),
-      printYaml({ ...admission, plugins: [{ name: "PodSecurity", configuration }] }),
+      printYaml({ ...admission, plugins: founder.admission ?? [{ name: "PodSecurity", configuration }] }),
     );
     return [
       "--admission-control-config-file=admission.yaml",

@@ -1,5 +1,5 @@
 import type { ControlPlane, Pool } from "../../cluster/model.js";
-import type { Session } from "../../operations/session.js";
+import type { AwsSession } from "../../operations/aws-session.js";
 import { Watch } from "../../operations/steps/await-cluster.js";
 import { Instances, type Machine } from "../../tools/aws/instances.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
@@ -11,10 +11,10 @@ export class Booted {
   readonly stage: Stage;
   readonly api: KubernetesApi;
   readonly lab: Lab;
-  readonly session: Session;
+  readonly session: AwsSession;
   readonly #watch: Watch;
 
-  private constructor(stage: Stage, session: Session, watch: Watch, api: KubernetesApi) {
+  private constructor(stage: Stage, session: AwsSession, watch: Watch, api: KubernetesApi) {
     demand(stage.sandbox.lab, "This sandbox boots no machines");
     this.stage = stage;
     this.lab = stage.sandbox.lab;

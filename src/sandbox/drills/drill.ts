@@ -1,8 +1,8 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
+import { AwsSession } from "../../operations/aws-session.js";
 import type { StepResult } from "../../operations/events.js";
 import type { Remarks } from "../../operations/run.js";
-import { Session } from "../../operations/session.js";
 import type { WorldOptions } from "../../operations/world.js";
 import type { Project } from "../../spec/load.js";
 import { poll } from "../../tools/poll.js";
@@ -10,25 +10,29 @@ import type { Census } from "../cloud.js";
 import type { Sandbox } from "../sandbox.js";
 
 /** What the drills of one rehearsal share. */
-export interface Stage {
+export interface BaseStage {
   readonly project: Project;
-  readonly cluster: Cluster;
-  readonly sandbox: Sandbox;
   readonly options: WorldOptions & { readonly timeoutSeconds: number };
-  /** What the emulator held before `up`. */
-  readonly before: Census;
   upSteps: readonly StepResult[];
 }
 
+/** On AWS. */
+export interface Stage extends BaseStage {
+  readonly cluster: AwsCluster;
+  readonly sandbox: Sandbox;
+  /** What the emulator held before `up`. */
+  readonly before: Census;
+}
+
 /** One step of a rehearsal. */
-export interface Drill {
+export interface Drill<S = Stage> {
   readonly id: string;
   readonly title: string;
-  run(stage: Stage, remarks: Remarks): Promise<void>;
+  readonly run: (stage: S, remarks: Remarks) => Promise<void>;
   /** Why it cannot run. */
-  obstacle?(stage: Stage): string | undefined;
+  readonly obstacle?: (stage: S) => string | undefined;
   /** Whether the cluster has what it is about. Default: yes. */
-  applies?(cluster: Cluster): boolean;
+  applies?(cluster: AwsCluster): boolean;
 }
 
 export function demand(condition: unknown, otherwise: string): asserts condition {
@@ -40,8 +44,8 @@ export function openSession({
   project,
   cluster,
   options,
-}: Pick<Stage, "project" | "cluster" | "options">): Promise<Session> {
-  return Session.with(project, cluster, options, async (session) => {
+}: Pick<Stage, "project" | "cluster" | "options">): Promise<AwsSession> {
+  return AwsSession.with(project, cluster, options, async (session) => {
     await session.open();
     return session;
   });

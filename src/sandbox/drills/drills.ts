@@ -1,6 +1,6 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { loseFounder } from "./control-plane.js";
-import type { Drill, Stage } from "./drill.js";
+import type { BaseStage, Drill, Stage } from "./drill.js";
 import { edgeDrills } from "./edge/drills.js";
 import { failStep } from "./failing-step.js";
 import {
@@ -16,7 +16,28 @@ import { inspectNodes } from "./nodes.js";
 import { bootBare, joinLate } from "./workers.js";
 
 const obstacle = ({ sandbox }: Stage): string | undefined => sandbox.world.machines.lacking.nodes;
-const hasWorkers = ({ pools }: Cluster): boolean => pools.some(({ min }) => min > 0);
+const hasWorkers = ({ pools }: AwsCluster): boolean => pools.some(({ min }) => min > 0);
+
+export const UP: Drill<BaseStage> = { id: "up", title: "Bring the cluster up", run: bringUp };
+export const REPLAN: Drill<BaseStage> = { id: "replan", title: "A second plan is empty", run: replan };
+export const DOWN: Drill<BaseStage> = { id: "down", title: "Take the cluster down", run: takeDown };
+
+export const API: Drill<BaseStage> = {
+  id: "api",
+  title: "The API answers its administrator",
+  run: (stage, remarks) => requireHealthy(stage, "api", remarks),
+  obstacle: ({ options }) => options.world?.machines.lacking.api,
+};
+
+export const CHARTS: Drill<BaseStage> = {
+  id: "charts",
+  title: "Every release is deployed",
+  run: (stage, remarks) => requireHealthy(stage, "charts", remarks),
+  obstacle: ({ upSteps }) => {
+    const skipped = upSteps.filter(({ id, status }) => ["network", "charts"].includes(id) && status === "skipped");
+    return [...new Set(skipped.map(({ detail }) => detail))].join("\n") || undefined;
+  },
+};
 
 /** Listed also when nobody asked for machines, so that the report shows what was left out. */
 export const NODES: Drill = { id: "nodes", title: "Nodes join and run pods", run: inspectNodes, obstacle };
@@ -29,35 +50,22 @@ const ON_MACHINES: readonly Drill[] = [
     id: "control-plane-lost",
     title: "The first control plane is lost and replaced",
     run: loseFounder,
-    applies: ({ controlPlane }: Cluster) => (controlPlane?.members.length ?? 0) >= 3,
+    applies: ({ controlPlane }: AwsCluster) => (controlPlane?.members.length ?? 0) >= 3,
   },
 ].map((drill) => ({ ...drill, obstacle }));
 
 /** A rehearsal's drills, in order. Without a cluster, those that every one has. */
-export function drillsFor(cluster: Cluster | undefined, nodes: boolean): Drill[] {
+export function drillsFor(cluster: AwsCluster | undefined, nodes: boolean): Drill[] {
   return [
-    { id: "up", title: "Bring the cluster up", run: bringUp },
-    { id: "replan", title: "A second plan is empty", run: replan },
+    UP,
+    REPLAN,
     { id: "tags", title: "Everything can be found by its tags", run: findByTags },
-    {
-      id: "api",
-      title: "The API answers its administrator",
-      run: (stage, remarks) => requireHealthy(stage, "api", remarks),
-      obstacle: ({ sandbox }) => sandbox.world.machines.lacking.api,
-    },
-    {
-      id: "charts",
-      title: "Every release is deployed",
-      run: (stage, remarks) => requireHealthy(stage, "charts", remarks),
-      obstacle: ({ upSteps }) => {
-        const skipped = upSteps.filter(({ id, status }) => ["network", "charts"].includes(id) && status === "skipped");
-        return [...new Set(skipped.map(({ detail }) => detail))].join("\n") || undefined;
-      },
-    },
+    API,
+    CHARTS,
     NODES,
     ...(cluster ? edgeDrills(cluster) : []),
     ...ON_MACHINES.filter(({ applies }) => nodes && (!applies || (cluster && applies(cluster)))),
-    { id: "down", title: "Take the cluster down", run: takeDown },
+    DOWN,
     { id: "leftovers", title: "Nothing is left", run: requireNothingLeft },
     { id: "egress", title: "OpenTofu spoke only to the emulator", run: requireNoEgress },
   ];

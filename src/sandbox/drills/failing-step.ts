@@ -1,4 +1,4 @@
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import type { Remarks } from "../../operations/run.js";
 import { up } from "../../operations/up.js";
@@ -11,7 +11,7 @@ const POOL = "keelson-drill";
 const SOON = 15;
 const STEP = 'echo "the drill fails at $EPOCHSECONDS" >&2\nexit 7\n';
 
-function withFailingPool(project: Project, { controlPlane }: Cluster): Project {
+function withFailingPool(project: Project, { controlPlane }: AwsCluster): Project {
   demand(project.content && controlPlane, "The file has no control plane");
   const { spec } = project.content;
   const pool = {

@@ -6,16 +6,16 @@ import { status } from "../../operations/status.js";
 import { up } from "../../operations/up.js";
 import { takeInventory } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
-import type { Stage } from "./drill.js";
+import type { BaseStage, Stage } from "./drill.js";
 
-export async function bringUp(stage: Stage, remarks: Remarks): Promise<void> {
+export async function bringUp(stage: BaseStage, remarks: Remarks): Promise<void> {
   const { changes, steps } = await up(stage.project, stage.options);
   stage.upSteps = steps;
   remarks.detail = `${counted(changes.length, "resource")} created`;
   remarks.figures = { resources: changes.length };
 }
 
-export async function replan({ project, options }: Stage): Promise<void> {
+export async function replan({ project, options }: BaseStage): Promise<void> {
   const { changed, changes } = await plan(project, options);
   const lines = changes.map(
     ({ action, address, attributes = [] }) => `\n  ${action} ${address} ${attributes.join(", ")}`,
@@ -23,13 +23,13 @@ export async function replan({ project, options }: Stage): Promise<void> {
   if (changed) throw new KeelsonError(`The second plan is not empty:${lines.join("")}`);
 }
 
-export async function requireHealthy({ project, options }: Stage, id: string, remarks: Remarks): Promise<void> {
+export async function requireHealthy({ project, options }: BaseStage, id: string, remarks: Remarks): Promise<void> {
   const layer = (await status(project, options)).layers.find((candidate) => candidate.id === id);
   if (layer?.status !== "healthy") throw new KeelsonError(layer?.detail ?? `There is no layer ${id}`);
   remarks.detail = layer.detail;
 }
 
-export async function takeDown({ project, options }: Stage, remarks: Remarks): Promise<void> {
+export async function takeDown({ project, options }: BaseStage, remarks: Remarks): Promise<void> {
   const { changes } = await down(project, options);
   remarks.detail = `${counted(changes.length, "resource")} deleted`;
   remarks.figures = { resources: changes.length };

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { type Cluster, machinesOf } from "../../cluster/model.js";
+import { type AwsCluster, machinesOf } from "../../cluster/model.js";
 import { KeelsonError, messageOf } from "../../errors.js";
 import { issue } from "../../state/certificates.js";
 import type { KeyPair } from "../../state/record.js";
@@ -14,7 +14,7 @@ const YEAR = 365 * 86_400_000;
 
 /** What the lab must serve for this cluster's boots. All that `before` served stays, for the machines that run. */
 export async function settingsFor(
-  cluster: Cluster,
+  cluster: AwsCluster,
   image: NodeImage,
   cloudPort: number,
   before: Settings | undefined,
@@ -83,7 +83,7 @@ function containerImages({ system, kubernetes }: NodeImage): Record<string, Cont
 }
 
 /** The nodes cannot reach the scripts that `postBoot` names by URL, so this computer fetches them, once. */
-async function downloads(cluster: Cluster): Promise<Record<string, string>> {
+async function downloads(cluster: AwsCluster): Promise<Record<string, string>> {
   const files: Record<string, string> = {};
   for (const { path, postBoot } of machinesOf(cluster)) {
     for (const [index, step] of postBoot.entries()) {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Cluster } from "../../cluster/model.js";
+import type { AwsCluster } from "../../cluster/model.js";
 import type { RunOptions } from "../../operations/events.js";
 import { bundlePath } from "../../tools/bundles.js";
 import { readIfPresent, writeAtomically } from "../../tools/files.js";
@@ -59,7 +59,7 @@ export class Lab implements Ground {
   }
 
   /** From now on, every instance in the emulator boots. A lab that has died starts again, with the disks it had. */
-  async start(cluster: Cluster, cloudPort: number, toolchain: Toolchain, options: RunOptions): Promise<void> {
+  async start(cluster: AwsCluster, cloudPort: number, toolchain: Toolchain, options: RunOptions): Promise<void> {
     const image = await nodeImage(cluster, toolchain, options);
     const file = join(this.#folder, LAB_FILE.settings);
     const saved = await readIfPresent(file);

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { freemem } from "node:os";
 import { join } from "node:path";
-import { type Cluster, machinesOf } from "../../cluster/model.js";
+import { type AwsCluster, machinesOf } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { KUBERNETES_BUILDS } from "../../tools/programs.js";
 import { counted, listOf } from "../../words.js";
@@ -51,7 +51,7 @@ export function missingPrograms(purpose: string, programs: Readonly<Record<strin
 }
 
 /** Why this cluster's machines cannot be booted, if they cannot. */
-export function clusterObstacle(cluster: Cluster): KeelsonError | undefined {
+export function clusterObstacle(cluster: AwsCluster): KeelsonError | undefined {
   if (cluster.eks)
     return new KeelsonError("EKS's nodes need Amazon's image, so the lab cannot boot them", "Leave --nodes out.");
   const enterprise = cluster.edges.find(({ edition }) => edition === "enterprise");
@@ -80,7 +80,7 @@ export function clusterObstacle(cluster: Cluster): KeelsonError | undefined {
 }
 
 /** Too many machines would starve the computer. `booted` of them run already. */
-export function sizeObstacle({ controlPlane, pools, edges }: Cluster, booted = 0): KeelsonError | undefined {
+export function sizeObstacle({ controlPlane, pools, edges }: AwsCluster, booted = 0): KeelsonError | undefined {
   const members = controlPlane?.members.length ?? 0;
   const workers = pools.reduce((sum, { min }) => sum + min, 0) + edges.flatMap(({ sides }) => sides).length;
   const needed = members * MEMORY["control-plane"] + workers * MEMORY.worker;

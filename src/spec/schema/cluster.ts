@@ -8,9 +8,10 @@ import { cilium } from "./cilium.js";
 import { controlPlane } from "./control-plane.js";
 import { edges } from "./edges.js";
 import { linkerd } from "./linkerd.js";
-import { api, network } from "./network.js";
-import { pools } from "./pools.js";
+import { allowCidrs, api, network } from "./network.js";
+import { awsPools, pools } from "./pools.js";
 import { state } from "./state.js";
+import { libvirt, talos } from "./talos.js";
 import { dnsLabel, key, option, scalar, text, version, word } from "./values.js";
 
 const formatVersion = scalar<1, 1>("1", { type: "integer", enum: [1] }, (spelling) =>
@@ -27,13 +28,16 @@ const kubernetes = z.strictObject({
   version: option(version, "A minor or a patch. A minor means the newest patch that Keelson knows. Default: `1.34`."),
 });
 
+/** The keys of every distribution. `applicable.ts` says which belong to which. */
 export const clusterSchema = z.strictObject({
   $schema: option(text, "For editors: where the output of `keelson schema` is saved."),
   version: key(formatVersion, "The file's format version."),
   name: key(dnsLabel(40), "A DNS label of up to 40 characters. Every other name derives from it."),
   kubernetes: key(kubernetes, "Which Kubernetes."),
-  aws: key(aws, "Where it runs."),
-  api: key(api, "The Kubernetes API's endpoint."),
+  aws: option(aws, "**Required for kubeadm and EKS.** Where they run."),
+  libvirt: option(libvirt, "Where Talos runs."),
+  talos: option(talos, "The nodes' operating system."),
+  api: option(api, "**Required on AWS.** The Kubernetes API's endpoint."),
   network: option(network, "Address ranges. They may not overlap."),
   controlPlane: option(controlPlane, "The machines that run the API and etcd."),
   pools: option(pools, "Groups of worker nodes, by name."),
@@ -45,11 +49,25 @@ export const clusterSchema = z.strictObject({
   allow: option(z.array(text), "Ids of rules to turn into warnings. Only rules that rest on a dated table allow it."),
 });
 
+/** The same keys, with those required that AWS needs. */
+export const awsSchema = z.extend(clusterSchema, {
+  aws,
+  api: z.extend(api, { allowCidrs }),
+  pools: z.optional(awsPools),
+});
+
 /** A cluster file as it is written in TypeScript. */
 export type ClusterFile = z.input<typeof clusterSchema>;
 
 /** A cluster file once it is parsed. It has no defaults filled in. */
 export type Spec = z.output<typeof clusterSchema>;
+
+export type AwsSpec = z.output<typeof awsSchema>;
+
+/** The loader has parsed such a file with `awsSchema`. */
+export function isOnAws(spec: Spec): spec is AwsSpec {
+  return spec.kubernetes.distribution !== "talos";
+}
 
 /** Gives a TypeScript cluster file its types. */
 export function defineCluster(cluster: ClusterFile): ClusterFile {

@@ -3,7 +3,8 @@ import { quote } from "../../words.js";
 import { Invalid } from "../problems.js";
 import { imageId, instanceType } from "./aws.js";
 import { disk, POST_BOOT, postBoot } from "./machine.js";
-import { flag, option, scalar } from "./values.js";
+import { guest } from "./talos.js";
+import { address, flag, option, scalar } from "./values.js";
 
 const COUNTS = [1, 3, 5] as const;
 type Count = (typeof COUNTS)[number];
@@ -26,4 +27,6 @@ export const controlPlane = z.strictObject({
   disk: option(disk, "The root disk, which holds etcd."),
   schedulable: option(flag, "Whether they take workloads. Default: only when there are no pools."),
   postBoot: option(postBoot, POST_BOOT),
+  ...guest,
+  vip: option(address, "On Talos: the API's address, which one of them holds. Default: the ninth of `network.nodes`."),
 });

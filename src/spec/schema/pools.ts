@@ -3,6 +3,7 @@ import { closest, quote } from "../../words.js";
 import { Invalid } from "../problems.js";
 import { imageId, instanceType, keyName, zone } from "./aws.js";
 import { disk, POST_BOOT, postBoot } from "./machine.js";
+import { dataDisks, guest } from "./talos.js";
 import {
   byName,
   filledList,
@@ -45,13 +46,18 @@ const range = z.strictObject({
   max: key(nodes, "The most."),
 });
 
+const instanceTypes = filledList(instanceType);
+
 const pool = z.strictObject({
   count: option(
     scalarOrMapping(nodes, range),
     "How many nodes. `{min, max}` leaves the live size to an autoscaler that you install. Default: 1.",
   ),
   capacity: option(word("on-demand", "spot"), "How the machines are bought. Default: `on-demand`."),
-  instanceTypes: key(filledList(instanceType), "Types of one architecture. On-demand pools try them in this order."),
+  instanceTypes: option(
+    instanceTypes,
+    "**Required on AWS.** Types of one architecture. On-demand pools try them in this order.",
+  ),
   zones: option(
     filledList(zone),
     "Some of `aws.zones`, or Local Zones, or one Wavelength zone. Default: all of `aws.zones`.",
@@ -62,7 +68,10 @@ const pool = z.strictObject({
     "An AMI based on Ubuntu or Debian, or for EKS on its AL2023. Default: Ubuntu 24.04, or that AL2023.",
   ),
   disk: option(disk, "The root disk."),
-  labels: option(z.record(z.string(), text), "Node labels. Nodes also get `keelson/pool` and `keelson/capacity`."),
+  labels: option(
+    z.record(z.string(), text),
+    "Node labels. Nodes also get `keelson/pool`, and on AWS `keelson/capacity`.",
+  ),
   taints: option(z.array(taint), "Node taints, each `key=value:Effect` or `key:Effect`."),
   publicIp: option(
     flag,
@@ -74,9 +83,17 @@ const pool = z.strictObject({
   runtime: option(word("containerd", "cri-o"), "The container runtime. Default: `containerd`."),
   runtimeClasses: option(z.array(word("gvisor")), "More runtimes that pods can ask for by `runtimeClassName`."),
   kubeletVersion: option(version, "Up to three minors behind the control plane. Default: `kubernetes.version`."),
+  ...guest,
+  dataDisks: option(
+    dataDisks,
+    "On libvirt: more disks for each machine, by name. The name is the disk's serial number.",
+  ),
 });
 
 /** A pool's name is also the value of a label. */
 export const pools = byName(63, pool);
 
-export type PoolSpec = z.output<typeof pool>;
+const awsPool = z.extend(pool, { instanceTypes });
+export const awsPools = byName(63, awsPool);
+
+export type PoolSpec = z.output<typeof awsPool>;

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { closest, listOf, quote } from "../../words.js";
-import { Cidr } from "../cidr.js";
+import { Cidr, parseAddress } from "../cidr.js";
 import { Invalid } from "../problems.js";
 import { Size } from "../size.js";
 import { isMapping, Literal } from "../tree.js";
@@ -127,6 +127,7 @@ export function wholeNumber(minimum: number, maximum: number): Value<number> {
 }
 
 export const cidr = scalar("an IPv4 range", { type: "string" }, (spelling) => Cidr.parse(spelling.trim()));
+export const address = scalar("an IPv4 address", { type: "string" }, (spelling) => parseAddress(spelling.trim()));
 export const size = scalar("a size, such as 30Gi", { type: "string" }, (spelling) => Size.parse(spelling.trim()));
 export const version = scalar("a version", { type: ["string", "number"] }, (spelling) =>
   Version.parse(spelling.trim()),

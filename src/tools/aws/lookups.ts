@@ -2,13 +2,13 @@ import * as ec2 from "@aws-sdk/client-ec2";
 import { GetRoleCommand, IAMClient } from "@aws-sdk/client-iam";
 import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants } from "@aws-sdk/client-kms";
 import { type AccountFacts, type ImageFacts, Unanswered, type ZoneFacts } from "../../checks/account-facts.js";
-import { type Cluster, hardwareOf, machinesOf } from "../../cluster/model.js";
+import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
 import { messageOf } from "../../errors.js";
 import { type AwsAccess, collect, unless } from "./client.js";
 import { accountOf } from "./identity.js";
 import { currentImage } from "./images.js";
 /** Reads what only the account knows. One look-up that is refused does not stop the others. */
-export async function lookUpAccount(access: AwsAccess, cluster: Cluster): Promise<AccountFacts> {
+export async function lookUpAccount(access: AwsAccess, cluster: AwsCluster): Promise<AccountFacts> {
   const account = await accountOf(access);
   const client = new ec2.EC2Client(access);
   const [zones, offerings, images, keyPairs, diskKey, missingServiceRoles] = await Promise.all([
@@ -28,7 +28,7 @@ const FLEET_ROLES = {
   AWSServiceRoleForEC2SpotFleet: "spotfleet.amazonaws.com",
 };
 
-async function lookUpServiceRoles(client: IAMClient, { pools }: Cluster): Promise<string[]> {
+async function lookUpServiceRoles(client: IAMClient, { pools }: AwsCluster): Promise<string[]> {
   const missing: string[] = [];
   for (const [RoleName, service] of pools.some(({ manager }) => manager === "spot-fleet")
     ? Object.entries(FLEET_ROLES)
@@ -59,7 +59,7 @@ async function lookUpZones(client: ec2.EC2Client): Promise<Map<string, ZoneFacts
   );
 }
 
-async function lookUpOfferings(client: ec2.EC2Client, cluster: Cluster): Promise<Map<string, Set<string>>> {
+async function lookUpOfferings(client: ec2.EC2Client, cluster: AwsCluster): Promise<Map<string, Set<string>>> {
   const types = [...new Set(hardwareOf(cluster).flatMap(({ instanceTypes }) => instanceTypes))];
   const offerings = new Map(types.map((type) => [type, new Set<string>()]));
   // A request takes at most 200 filter values.
@@ -76,7 +76,7 @@ async function lookUpOfferings(client: ec2.EC2Client, cluster: Cluster): Promise
 async function lookUpImages(
   client: ec2.EC2Client,
   access: AwsAccess,
-  cluster: Cluster,
+  cluster: AwsCluster,
 ): Promise<Map<string, ImageFacts>> {
   const wanted = new Map(hardwareOf(cluster).map(({ image }) => [image.id ?? image.stock.key, image]));
   const images = new Map<string, ImageFacts>();
@@ -93,7 +93,7 @@ async function lookUpImages(
   return images;
 }
 
-async function lookUpKeyPairs(client: ec2.EC2Client, cluster: Cluster): Promise<Set<string>> {
+async function lookUpKeyPairs(client: ec2.EC2Client, cluster: AwsCluster): Promise<Set<string>> {
   if (machinesOf(cluster).every(({ keyName }) => keyName === undefined)) return new Set();
   const { KeyPairs = [] } = await client.send(new ec2.DescribeKeyPairsCommand({}));
   return new Set(KeyPairs.flatMap(({ KeyName }) => KeyName ?? []));
@@ -102,7 +102,7 @@ async function lookUpKeyPairs(client: ec2.EC2Client, cluster: Cluster): Promise<
 async function lookUpDiskKey(
   client: ec2.EC2Client,
   kms: KMSClient,
-  { aws }: Cluster,
+  { aws }: AwsCluster,
 ): Promise<AccountFacts["diskKey"]> {
   const name = aws.diskKmsKey ?? (await client.send(new ec2.GetEbsDefaultKmsKeyIdCommand({}))).KmsKeyId;
   if (!name || name.endsWith("alias/aws/ebs")) return "aws-default";

@@ -1,4 +1,4 @@
-import type { Cluster, Edge } from "../../../cluster/model.js";
+import type { AwsCluster, Edge } from "../../../cluster/model.js";
 import type { Drill, Stage } from "../drill.js";
 import { replan } from "../lifecycle.js";
 import * as failures from "./failures.js";
@@ -21,7 +21,7 @@ const canDrill = ({ sandbox }: Stage, { ports }: Edge): boolean =>
   !sandbox.lab || ports.some(({ protocol }) => protocol === "tcp");
 
 /** Each runs on every edge that it applies to. */
-export function edgeDrills({ edges }: Cluster): Drill[] {
+export function edgeDrills({ edges }: AwsCluster): Drill[] {
   const pairs = edges.filter(({ sides }) => sides.length > 1);
   const drill = (
     id: string,

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Edge } from "../../../cluster/model.js";
+import type { AwsSession } from "../../../operations/aws-session.js";
 import { type Post, Site } from "../../../operations/edges/site.js";
 import { inspectEdge } from "../../../operations/edges/status.js";
-import type { Session } from "../../../operations/session.js";
 import { connect } from "../../../operations/steps/connect.js";
 import type { KubernetesApi } from "../../../tools/kubernetes.js";
 import { type Ground, runOn } from "../../ground.js";
@@ -29,13 +29,13 @@ done; exit $sent`;
 export class Trial {
   readonly stage: Setting;
   readonly edge: Edge;
-  readonly session: Session;
+  readonly session: AwsSession;
   readonly api: KubernetesApi;
   readonly site: Site;
   readonly ground: Ground;
   readonly #undo: (() => unknown)[] = [];
 
-  private constructor(stage: Setting, session: Session, api: KubernetesApi, edge: Edge) {
+  private constructor(stage: Setting, session: AwsSession, api: KubernetesApi, edge: Edge) {
     this.stage = stage;
     this.session = session;
     this.api = api;

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { type Cluster, machinesOf } from "../../../cluster/model.js";
+import { type AwsCluster, machinesOf } from "../../../cluster/model.js";
 import type { RunOptions } from "../../../operations/events.js";
 import { Version } from "../../../spec/version.js";
 import { KUBERNETES_BUILDS, NODE_PACKAGES } from "../../../tools/programs.js";
@@ -23,7 +23,7 @@ export interface NodeImage {
 }
 
 /** The control plane's version, and those of the kubelets. */
-export function versionsOf(cluster: Cluster): Version[] {
+export function versionsOf(cluster: AwsCluster): Version[] {
   const all = machinesOf(cluster).map(({ kubeletVersion }) => [String(kubeletVersion), kubeletVersion] as const);
   return [...new Map(all).values()].sort((a, b) => a.minor - b.minor || (a.patch ?? 0) - (b.patch ?? 0));
 }
@@ -36,7 +36,7 @@ export function buildOf(version: Version): Version | undefined {
 }
 
 /** Builds whatever the cache lacks. */
-export async function nodeImage(cluster: Cluster, toolchain: Toolchain, options: RunOptions): Promise<NodeImage> {
+export async function nodeImage(cluster: AwsCluster, toolchain: Toolchain, options: RunOptions): Promise<NodeImage> {
   const SYSTEM = await build(
     {
       name: "system",

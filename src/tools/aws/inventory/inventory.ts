@@ -1,4 +1,4 @@
-import type { Cluster } from "../../../cluster/model.js";
+import type { AwsCluster } from "../../../cluster/model.js";
 import { Bucket } from "../bucket.js";
 import type { AwsAccess } from "../client.js";
 import { accountOf } from "../identity.js";
@@ -16,7 +16,7 @@ export type { Found };
  * Asks each service itself. The Resource Groups Tagging API would be one call, but it lags, lists what is long
  * deleted, and knows neither IAM nor Auto Scaling.
  */
-export async function takeInventory(access: AwsAccess, cluster: Cluster, owner?: string): Promise<Found[]> {
+export async function takeInventory(access: AwsAccess, cluster: AwsCluster, owner?: string): Promise<Found[]> {
   const search = new Search(access, cluster);
   const [global, ...parts] = await Promise.all([
     findIdentities(search),

@@ -1,0 +1,141 @@
+import { holds } from "../../cluster/talos/addresses.js";
+import { nodesOf, type Span, type TalosCluster } from "../../cluster/talos/model.js";
+import { addressText, addressValue } from "../../spec/cidr.js";
+import type { Path } from "../../spec/diagnostic.js";
+import { counted } from "../../words.js";
+import type { TalosRule } from "../rule.js";
+
+const NODES: Path = ["network", "nodes"];
+const VIP: Path = ["controlPlane", "vip"];
+const BRIDGE: Path = ["libvirt", "bridge"];
+const POOLS: Path = ["cilium", "addressPools"];
+
+const describe = ({ first, last }: Span): string => `${addressText(first)} to ${addressText(last)}`;
+
+/** The addresses of `network.nodes` that a machine can have. */
+const hostsOf = ({ network: { nodes } }: TalosCluster): Span => ({
+  first: nodes.first + 1,
+  last: nodes.first + nodes.size - 2,
+});
+
+/** Who has each address, besides the API. */
+function holders(cluster: TalosCluster): [string, string][] {
+  return [
+    ["the gateway", cluster.network.gateway],
+    ...nodesOf(cluster).map(({ name, address }): [string, string] => [`the node ${name}`, address]),
+  ];
+}
+
+export const addressRules: readonly TalosRule[] = [
+  {
+    id: "address-pool/form",
+    severity: "error",
+    explanation: "An address pool is `{start, stop}`, with `start` not above `stop`, or `{cidr}`.",
+    *find({ spec }) {
+      for (const [name, { start, stop, cidr }] of Object.entries(spec.cilium?.addressPools ?? {})) {
+        const path = [...POOLS, name];
+        if (cidr ? start || stop : !start || !stop) {
+          const message = `The address pool ${name} needs either start and stop, or cidr`;
+          yield { path, message, hint: "Write one of the two forms.", reads: [path] };
+        } else if (start && stop && addressValue(start) > addressValue(stop)) {
+          yield { path: [...path, "start"], message: `start (${start}) is above stop (${stop})`, hint: "Swap them." };
+        }
+      }
+    },
+  },
+  {
+    id: "address-pool/placement",
+    severity: "error",
+    explanation:
+      "Cilium announces an address by ARP, which reaches only the nodes' network. One that something else has is taken from that: from Cilium 1.19 on, a Service with a node's address cuts the node off.",
+    *find({ cluster }) {
+      const hosts = hostsOf(cluster);
+      const pools = cluster.network.addressPools.filter(({ first, last }) => first <= last);
+      for (const [index, pool] of pools.entries()) {
+        const finding = {
+          path: pool.path,
+          hint: `Choose free addresses from ${describe(hosts)}.`,
+          reads: [NODES, BRIDGE],
+        };
+        const title = `The address pool ${pool.name} (${describe(pool)})`;
+        if (!holds(hosts, pool.first) || !holds(hosts, pool.last)) {
+          yield { ...finding, message: `${title} is not within the hosts of network.nodes (${cluster.network.nodes})` };
+          continue;
+        }
+        const [who, address] = holders(cluster).find(([, one]) => holds(pool, addressValue(one))) ?? [];
+        if (who) yield { ...finding, message: `${title} holds ${address}, which ${who} has` };
+        const other = pools.slice(0, index).find(({ first, last }) => first <= pool.last && pool.first <= last);
+        if (other) yield { ...finding, message: `${title} overlaps ${other.name}` };
+      }
+    },
+  },
+  {
+    id: "talos/vip",
+    severity: "error",
+    explanation:
+      "The control planes announce the API's address by ARP, so it must be a free one of their network. `talosctl validate` accepts any.",
+    *find({ cluster, spec }) {
+      const { vip } = cluster.api;
+      const hosts = hostsOf(cluster);
+      const finding = { path: VIP, hint: `Choose a free address from ${describe(hosts)}.`, reads: [NODES, BRIDGE] };
+      const [who] = holders(cluster).find(([, address]) => address === vip) ?? [];
+      const pool = cluster.network.addressPools.find((one) => holds(one, addressValue(vip)));
+      if (!spec.controlPlane?.vip) {
+        const message = `The address pool ${pool?.name} holds ${vip}, which the API has`;
+        if (pool && !who) yield { ...finding, path: pool.path, message };
+      } else if (!holds(hosts, addressValue(vip))) {
+        yield { ...finding, message: `${vip} is not among the hosts of network.nodes (${cluster.network.nodes})` };
+      } else if (who) yield { ...finding, message: `${vip} is the address of ${who}` };
+      else if (pool) yield { ...finding, message: `${vip} is in the address pool ${pool.name} (${describe(pool)})` };
+    },
+  },
+  {
+    id: "talos/address-room",
+    severity: "error",
+    explanation:
+      "Each node needs an address of `network.nodes` that is not the gateway's, the API's or an address pool's.",
+    *find({ cluster: { network } }) {
+      if (network.homeless.length === 0) return;
+      const message = `${network.nodes} has no address left for ${counted(network.homeless.length, "node")}`;
+      yield { path: NODES, message, hint: "Use a larger range, or smaller address pools.", reads: [POOLS, BRIDGE] };
+    },
+  },
+  {
+    id: "libvirt/bridge",
+    severity: "error",
+    explanation: "On a bridge the guests are in your LAN, so `network.nodes` must be the LAN's range.",
+    *find({ cluster, spec }) {
+      const bridge = spec.libvirt?.bridge;
+      if (bridge !== undefined && !spec.network?.nodes)
+        yield {
+          path: BRIDGE,
+          message: "A bridge needs network.nodes",
+          hint: "Set it to the LAN's range.",
+          reads: [NODES],
+        };
+      else if (typeof bridge === "object") {
+        for (const key of ["gateway", "firstAddress"] as const) {
+          if (!bridge[key] || holds(hostsOf(cluster), addressValue(bridge[key]))) continue;
+          const message = `${bridge[key]} is not among the hosts of network.nodes (${cluster.network.nodes})`;
+          yield { path: [...BRIDGE, key], message, hint: "Correct one of the two.", reads: [NODES] };
+        }
+      }
+    },
+  },
+  {
+    id: "cilium/no-address-pool",
+    severity: "warning",
+    explanation: "The ingress is a Service of type LoadBalancer, which on libvirt gets its address from a pool.",
+    *find({ cluster, spec }) {
+      if (!spec.cilium?.ingress || cluster.network.addressPools.length > 0) return;
+      const hint = "Add cilium.addressPools. Until then it is served on its node ports.";
+      yield {
+        path: ["cilium", "ingress"],
+        atKey: true,
+        message: "The ingress will get no address",
+        hint,
+        reads: [POOLS],
+      };
+    },
+  },
+];

@@ -1,0 +1,118 @@
+import { parseAllDocuments } from "yaml";
+import { KUBE_PRISM_PORT } from "../../catalog/talos.js";
+import { valueAt } from "../../cluster/addons/release.js";
+import { type GuestGroup, groupsOf, type Patch, type TalosCluster } from "../../cluster/talos/model.js";
+import type { Json } from "../../spec/schema/chart-values.js";
+import { isMapping } from "../../spec/tree.js";
+import type { Finding, TalosRule } from "../rule.js";
+
+/** The documents of a YAML text, or what is wrong with it. The fault never quotes the text, which may hold secrets. */
+function documentsOf(text: string): Json[] | string {
+  const documents = [...parseAllDocuments(text, { logLevel: "silent" })];
+  const error = documents.flatMap(({ errors }) => errors)[0];
+  if (error)
+    return `is not YAML at its line ${error.linePos?.[0].line} (${error.code.toLowerCase().replaceAll("_", " ")})`;
+  try {
+    return documents.map((document) => document.toJS() as Json).filter((value) => value !== null);
+  } catch {
+    return "has an alias that cannot be resolved";
+  }
+}
+
+/** Each patch once, with the groups that get it. */
+function patchesOf(cluster: TalosCluster): [Patch, GuestGroup[]][] {
+  const groups = groupsOf(cluster);
+  const distinct = new Set(groups.flatMap(({ patches }) => patches));
+  return [...distinct].map((patch) => [patch, groups.filter(({ patches }) => patches.includes(patch))]);
+}
+
+/** A key of the configuration, what Keelson sets it to, and what to do instead. */
+function fixedKeys({ network }: TalosCluster): [string, Json | undefined, string][] {
+  const prism = "Cilium reaches the API through KubePrism.";
+  const version = "Use kubernetes.version.";
+  return [
+    ["cluster.network.cni.name", "none", "Cilium is the network."],
+    ["cluster.proxy.disabled", true, "Cilium takes kube-proxy's place."],
+    ["cluster.network.podSubnets", [String(network.pods)], "Use network.pods."],
+    ["cluster.network.serviceSubnets", [String(network.services)], "Use network.services."],
+    ["cluster.network.dnsDomain", "cluster.local", "Hubble's and Linkerd's certificates are made for cluster.local."],
+    ["cluster.controlPlane.endpoint", undefined, "Use controlPlane.vip and api.names."],
+    ["machine.features.kubePrism.enabled", true, prism],
+    ["machine.features.kubePrism.port", KUBE_PRISM_PORT, prism],
+    ["machine.network.hostname", undefined, "Keelson finds the nodes by the names that it gives them."],
+    ["machine.type", undefined, "A node's role follows from controlPlane and pools."],
+    ["machine.kubelet.image", undefined, version],
+    ["cluster.apiServer.image", undefined, version],
+  ];
+}
+
+function* faultsOf(
+  cluster: TalosCluster,
+  document: Json,
+  groups: readonly GuestGroup[],
+): Generator<Omit<Finding, "path">> {
+  const at = (dotted: string): Json | undefined => valueAt(document, dotted.split("."));
+  for (const [key, own, hint] of fixedKeys(cluster)) {
+    if (at(key) !== undefined && JSON.stringify(at(key)) !== JSON.stringify(own))
+      yield { message: `The patch changes ${key}, on which other layers rely`, hint: `Remove that. ${hint}` };
+  }
+  if (at("kind") === "HostnameConfig")
+    yield { message: "The patch sets the host name", hint: "Remove that. Keelson finds the nodes by their names." };
+  if (at("kind") === "Layer2VIPConfig" && groups.some(({ role }) => role === "worker"))
+    yield { message: "The patch gives workers a VIP, which needs etcd", hint: "Move it to controlPlane.patches." };
+  const masquerades = valueAt(cluster.releases[0]?.values, ["bpf", "masquerade"]) === true;
+  const legacy = valueAt(cluster.releases[0]?.values, ["bpf", "hostLegacyRouting"]) === true;
+  if (at("machine.features.hostDNS.forwardKubeDNSToHost") === true && masquerades && !legacy) {
+    const hint = "Remove one of the two, or set bpf.hostLegacyRouting.";
+    yield { message: "forwardKubeDNSToHost breaks DNS with Cilium's bpf.masquerade", hint };
+  }
+  for (const manifest of [at("cluster.inlineManifests") ?? []].flat()) {
+    const objects = documentsOf(String(valueAt(manifest, ["contents"]) ?? ""));
+    const fault =
+      typeof objects === "string"
+        ? objects
+        : objects.some((object) => !valueAt(object, ["kind"])) && "has a document that is no Kubernetes object";
+    if (fault) yield { message: `The inline manifest ${valueAt(manifest, ["name"])} ${fault}`, hint: "Correct it." };
+  }
+}
+
+export const patchRules: readonly TalosRule[] = [
+  {
+    id: "talos/patch",
+    severity: "error",
+    explanation:
+      "A patch is `{file}` or `{inline}`, and holds YAML mappings to merge. Talos refuses JSON patches for a configuration of several documents. `plan` has talosctl judge the keys.",
+    *find({ cluster, spec }) {
+      for (const [{ path, text }] of patchesOf(cluster)) {
+        const item = path.slice(0, -1);
+        const written = Object(item.reduce<unknown>((value, key) => Object(value)[key], spec)) as object;
+        const documents = documentsOf(text);
+        if ("file" in written === "inline" in written)
+          yield {
+            path: item,
+            message: "A patch needs either file or inline",
+            hint: "Write one of the two.",
+            reads: [item],
+          };
+        else if (typeof documents === "string") yield { path, message: `The patch ${documents}`, hint: "Correct it." };
+        else if (!documents.every(isMapping)) {
+          const hint =
+            "Write the keys as they stand in the configuration, such as `machine: {…}`, and no list of operations.";
+          yield { path, message: "The patch has a document that is not a mapping", hint };
+        }
+      }
+    },
+  },
+  {
+    id: "talos/patch-breaks-layer",
+    severity: "error",
+    explanation: "`talosctl validate` accepts each of these, and the fault would show only on a running node.",
+    *find({ cluster }) {
+      for (const [{ path, text }, groups] of patchesOf(cluster)) {
+        const documents = documentsOf(text);
+        for (const document of typeof documents === "string" ? [] : documents)
+          for (const fault of faultsOf(cluster, document, groups)) yield { ...fault, path };
+      }
+    },
+  },
+];

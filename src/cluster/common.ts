@@ -1,0 +1,42 @@
+/** What is decided alike for every distribution. */
+import { DEFAULT_MINOR, NEWEST_PATCH } from "../catalog/kubernetes.js";
+import type { Lock } from "../spec/lock.js";
+import type { Spec } from "../spec/schema/cluster.js";
+import type { Taint } from "../spec/schema/pools.js";
+import { Version } from "../spec/version.js";
+import { compareText, sortedEntries } from "../words.js";
+import type { NodePool, S3State, Tags } from "./model.js";
+import { LABEL } from "./names.js";
+
+/** A minor takes the pinned patch, or else the newest that the catalog knows. */
+export function withPatch(wanted: Version, pinned: Version | undefined): Version {
+  if (wanted.patch !== undefined) return wanted;
+  if (pinned?.series === wanted.series) return pinned;
+  return new Version(wanted.major, wanted.minor, NEWEST_PATCH.get(wanted.minor) ?? 0);
+}
+
+export function resolveVersion({ kubernetes }: Spec, lock: Lock | undefined): Version {
+  return withPatch(kubernetes.version ?? lock?.kubernetes ?? new Version(1, DEFAULT_MINOR), lock?.kubernetes);
+}
+
+export function resolveState({ state, aws, name }: Spec): S3State | undefined {
+  if (!state?.s3) return undefined;
+  const { bucket, region = aws?.region ?? "", prefix = "keelson" } = state.s3;
+  return { bucket, region, folder: [...prefix.split("/").filter(Boolean), name].join("/") };
+}
+
+/** `own` are labels that Keelson adds to the user's. */
+export function resolveScheduling(
+  pool: string,
+  written: { readonly labels?: Tags; readonly taints?: readonly Taint[] },
+  own: Tags = {},
+): Pick<NodePool, "labels" | "taints" | "takesAnyPod"> {
+  const taints = (written.taints ?? []).toSorted(
+    (a, b) => compareText(a.key, b.key) || compareText(a.effect, b.effect),
+  );
+  return {
+    labels: Object.fromEntries(sortedEntries({ ...written.labels, [LABEL.pool]: pool, ...own })),
+    taints,
+    takesAnyPod: taints.every(({ effect }) => effect === "PreferNoSchedule"),
+  };
+}

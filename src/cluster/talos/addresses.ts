@@ -1,0 +1,81 @@
+import { addressText, addressValue } from "../../spec/cidr.js";
+import type { TalosLock } from "../../spec/lock.js";
+import type { Spec } from "../../spec/schema/cluster.js";
+import { sortedEntries } from "../../words.js";
+import { resolveRanges } from "../network.js";
+import type { AddressPool, GuestNetwork, Span } from "./model.js";
+import { CONTROL_PLANE } from "./names.js";
+
+/** Distances from the start of the range. These defaults belong to format version 1. */
+const PLACES = { vip: 9, controlPlane: 10, workers: 20 };
+const DYNAMIC_ADDRESSES = 16;
+
+export const holds = ({ first, last }: Span, value: number): boolean => first <= value && value <= last;
+
+/** One that is not in either of its two forms has a diagnostic, and is left out. */
+function addressPoolsOf(spec: Spec): AddressPool[] {
+  return sortedEntries(spec.cilium?.addressPools).flatMap(([name, { cidr, start, stop }]): AddressPool[] => {
+    const known = { name, path: ["cilium", "addressPools", name], cidr };
+    if (cidr) return [{ ...known, first: cidr.first, last: cidr.first + cidr.size - 1 }];
+    return start && stop ? [{ ...known, first: addressValue(start), last: addressValue(stop) }] : [];
+  });
+}
+
+/** Gives the API and each node an address. A pinned one stays, and a new one is the lowest that is free. */
+export function planAddresses(
+  spec: Spec,
+  nodes: readonly string[],
+  held: TalosLock | undefined,
+): { network: GuestNetwork; vip: string; addresses: ReadonlyMap<string, string> } {
+  const ranges = resolveRanges(spec, held);
+  const lock = String(held?.network.nodes) === String(ranges.nodes) ? held : undefined;
+  const written = spec.libvirt?.bridge;
+  const bridge = typeof written === "string" ? { name: written } : written;
+  const gateway = bridge?.gateway ?? ranges.nodes.address(1);
+  const addressPools = addressPoolsOf(spec);
+  const { first: base, size } = ranges.nodes;
+  const last = base + size - 2;
+
+  // A node that is being removed still has its address while a new one is made.
+  const pinned = new Map(Object.entries(lock?.addresses ?? {}));
+  const given = spec.controlPlane?.vip ?? lock?.vip;
+  const taken = new Set([gateway, ...(given ? [given] : []), ...pinned.values()].map(addressValue));
+  const isFree = (value: number): boolean => !taken.has(value) && !addressPools.some((pool) => holds(pool, value));
+  const firstFree = (start: number): number | undefined => {
+    for (let value = start; value <= last; value++) {
+      value = addressPools.find((pool) => holds(pool, value))?.last ?? value;
+      if (value <= last && isFree(value)) return value;
+    }
+    return undefined;
+  };
+  const take = (place: number): string | undefined => {
+    const floor = bridge?.firstAddress;
+    // On a LAN, the addresses below may be other people's.
+    const value = firstFree(floor ? addressValue(floor) : base + place) ?? (bridge ? undefined : firstFree(base + 1));
+    if (value !== undefined) taken.add(value);
+    return value === undefined ? undefined : addressText(value);
+  };
+
+  const vip = given ?? take(PLACES.vip) ?? gateway;
+  const addresses = new Map<string, string>();
+  for (const node of nodes) {
+    const address = pinned.get(node) ?? take(node.startsWith(CONTROL_PLANE) ? PLACES.controlPlane : PLACES.workers);
+    if (address) addresses.set(node, address);
+  }
+
+  for (const [node, address] of pinned) if (!addresses.has(node)) taken.delete(addressValue(address));
+  let top = last;
+  while (top > base && !isFree(top)) top = (addressPools.find((pool) => holds(pool, top))?.first ?? top) - 1;
+  let bottom = top;
+  while (top - bottom + 1 < DYNAMIC_ADDRESSES && bottom - 1 > base && isFree(bottom - 1)) bottom--;
+  const network = {
+    ...ranges,
+    gateway,
+    nameservers: bridge?.nameservers?.length ? bridge.nameservers : [gateway],
+    bridge: bridge?.name,
+    dynamic: top > base && !bridge ? { first: bottom, last: top } : undefined,
+    addressPools,
+    homeless: nodes.filter((node) => !addresses.has(node)),
+  };
+  return { network, vip, addresses };
+}

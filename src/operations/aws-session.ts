@@ -1,0 +1,70 @@
+import type { AwsCluster } from "../cluster/model.js";
+import { resolve } from "../cluster/resolve.js";
+import { KeelsonError } from "../errors.js";
+import type { Project } from "../spec/load.js";
+import type { AwsLock } from "../spec/lock.js";
+import { isOnAws } from "../spec/schema/cluster.js";
+import { Bucket } from "../tools/aws/bucket.js";
+import type { AwsAccess } from "../tools/aws/client.js";
+import { accountOf } from "../tools/aws/identity.js";
+import { type Connection, partsOf, Session } from "./session.js";
+import { connection } from "./steps/connect.js";
+import { type AwsWorld, hasAws, type WorldOptions } from "./world.js";
+
+export class AwsSession extends Session<AwsCluster, AwsWorld> {
+  /** That of the credentials. */
+  account = "";
+
+  static async with<T>(
+    project: Project,
+    cluster: AwsCluster,
+    options: WorldOptions,
+    work: (session: AwsSession) => Promise<T>,
+  ): Promise<T> {
+    return new AwsSession(await partsOf(project, cluster, options, hasAws)).during(work);
+  }
+
+  /** `open` has refused those of another distribution. */
+  override get pins(): AwsLock | undefined {
+    return super.pins as AwsLock | undefined;
+  }
+
+  /** The file's cluster, with the addresses that the last `up` gave it. */
+  asBuilt(): AwsCluster {
+    const { content: { spec } = {}, attachments } = this.project;
+    return spec && isOnAws(spec) && this.pins ? resolve(spec, attachments, this.pins) : this.written;
+  }
+
+  get bucket(): Bucket {
+    return new Bucket(this.aws, this.written.names, this.account);
+  }
+
+  get where(): string {
+    return [this.account && `account ${this.account}`, this.aws.region].filter(Boolean).join(", ");
+  }
+
+  get aws(): AwsAccess {
+    return { ...this.world.aws, region: this.written.aws.region };
+  }
+
+  connection(): Promise<Connection | undefined> {
+    return connection(this, this.written);
+  }
+
+  /** Elsewhere the cluster would seem to be gone, and `down` would discard its state, or hit a namesake. */
+  override async open(ifNew?: "create" | "trial"): Promise<void> {
+    await super.open(ifNew);
+    if (!this.record && !ifNew) return;
+    this.account = await accountOf(this.aws);
+    const { name, aws } = this.written;
+    if (this.record && this.record.account !== this.account) {
+      const message = `${name} is in the account ${this.record.account}, and these credentials are for ${this.account}`;
+      throw new KeelsonError(message, "Choose that account's credentials, with AWS_PROFILE for one.");
+    }
+    const region = this.pins?.region ?? aws.region;
+    if (region !== aws.region) {
+      const hint = `Write ${region} again. A second cluster needs another name, or another folder.`;
+      throw new KeelsonError(`${name} is up in ${region}, and the file says ${aws.region}`, hint);
+    }
+  }
+}

@@ -1,0 +1,17 @@
+import { KeelsonError } from "../../errors.js";
+import type { Project } from "../../spec/load.js";
+import { withAnySession } from "../any-session.js";
+import { notUp } from "../steps/connect.js";
+import type { WorldOptions } from "../world.js";
+import { TalosSession } from "./session.js";
+
+/** An administrator's configuration for talosctl, with a new certificate that lasts a year. */
+export function talosconfig(project: Project, options: WorldOptions = {}): Promise<{ talosconfig: string }> {
+  return withAnySession(project, options, async (session) => {
+    if (!(session instanceof TalosSession))
+      throw new KeelsonError(`${session.written.name} does not run Talos`, "`keelson kubeconfig` gives access to it.");
+    await session.open();
+    if (!session.record) throw notUp(session);
+    return { talosconfig: await session.talosconfig() };
+  });
+}

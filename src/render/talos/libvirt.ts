@@ -1,0 +1,136 @@
+import type { Guest, GuestDisk, Span, TalosCluster, TalosNode } from "../../cluster/talos/model.js";
+import { nodesOf } from "../../cluster/talos/model.js";
+import {
+  domainOf,
+  IMAGES_FOLDER,
+  imageVolumeOf,
+  natBridgeOf,
+  ROOT_DISK,
+  uuidOf,
+  volumeOf,
+} from "../../cluster/talos/names.js";
+import { addressText } from "../../spec/cidr.js";
+import { type Element, element as x } from "../xml.js";
+
+/** What only the host and the state can say. */
+export interface Placement {
+  /** The folder of the storage pool. */
+  readonly folder: string;
+  readonly kvm: boolean;
+  readonly imageFormat: string;
+  readonly owner?: string;
+}
+
+export const MARK_NAMESPACE = "urn:keelson:1";
+
+export function usualPlacement({ libvirt }: TalosCluster): Placement {
+  const folder = libvirt.storagePool ? IMAGES_FOLDER : `${IMAGES_FOLDER}/${libvirt.name}`;
+  return { folder, kvm: true, imageFormat: "qcow2" };
+}
+
+function identity(kind: string, name: string): Element[] {
+  return [x("name", {}, name), x("uuid", {}, uuidOf(kind, name))];
+}
+
+function mark({ name }: TalosCluster, { owner }: Placement): Element {
+  return x("metadata", {}, x("keelson:cluster", { "xmlns:keelson": MARK_NAMESPACE, name, owner }));
+}
+
+export const reservation = ({ mac, address }: Pick<Guest, "mac" | "address">): Element =>
+  x("host", { mac, ip: address });
+export const dynamicRange = ({ first, last }: Span): Element =>
+  x("range", { start: addressText(first), end: addressText(last) });
+
+export function network(cluster: TalosCluster, placement: Placement): Element {
+  const { gateway, nodes, dynamic } = cluster.network;
+  return x(
+    "network",
+    {},
+    ...identity("network", cluster.libvirt.name),
+    mark(cluster, placement),
+    x("forward", { mode: "nat" }),
+    x("bridge", { name: natBridgeOf(cluster.name), stp: "off" }),
+    x(
+      "ip",
+      { address: gateway, prefix: nodes.prefix },
+      x("dhcp", {}, dynamic && dynamicRange(dynamic), ...nodesOf(cluster).map(reservation)),
+    ),
+  );
+}
+
+export function pool(name: string, folder: string): Element {
+  return x("pool", { type: "dir" }, ...identity("pool", name), x("target", {}, x("path", {}, folder)));
+}
+
+export function volume(cluster: TalosCluster, node: string, disk: GuestDisk, placement: Placement): Element {
+  const image = `${placement.folder}/${imageVolumeOf(cluster.name, cluster.talos.digest)}`;
+  return x(
+    "volume",
+    {},
+    x("name", {}, volumeOf(cluster.name, node, disk.name)),
+    x("capacity", { unit: "MiB" }, disk.size.mebibytes),
+    x("allocation", {}, 0),
+    x("target", {}, x("format", { type: "qcow2" })),
+    disk.name === ROOT_DISK &&
+      x("backingStore", {}, x("path", {}, image), x("format", { type: placement.imageFormat })),
+  );
+}
+
+/** With no DHCP to reserve it in, a node has its address before its configuration from the kernel's command line. */
+function staticAddress({ network: { gateway, nodes, nameservers } }: TalosCluster, { address, mac }: Guest): Element {
+  const mask = addressText(2 ** 32 - nodes.size);
+  const ip = [address, "", gateway, mask, "", `enx${mac.replaceAll(":", "")}`, "off", ...nameservers.slice(0, 2)];
+  const entry = x("entry", {}, `io.systemd.stub.kernel-cmdline-extra=ip=${ip.join(":")}`);
+  return x("sysinfo", { type: "smbios" }, x("oemStrings", {}, entry));
+}
+
+export function domain(cluster: TalosCluster, node: TalosNode, placement: Placement): Element {
+  const { cpus, memory, disks } = node.group;
+  const { bridge } = cluster.network;
+  const attached = disks.map(({ name }, index) =>
+    x(
+      "disk",
+      { type: "file", device: "disk" },
+      x("driver", { name: "qemu", type: "qcow2", discard: "unmap" }),
+      // By its path, because AppArmor's helper does not follow a volume's name.
+      x("source", { file: `${placement.folder}/${volumeOf(cluster.name, node.name, name)}` }),
+      x("target", { dev: `vd${String.fromCharCode(97 + index)}`, bus: "virtio" }),
+      x("serial", {}, name),
+      index === 0 && x("boot", { order: 1 }),
+    ),
+  );
+  return x(
+    "domain",
+    { type: placement.kvm ? "kvm" : "qemu" },
+    ...identity("domain", domainOf(cluster.name, node.name)),
+    mark(cluster, placement),
+    x("memory", { unit: "MiB" }, memory.mebibytes),
+    x("vcpu", {}, cpus),
+    bridge !== undefined && staticAddress(cluster, node),
+    x(
+      "os",
+      { firmware: "efi" },
+      x("type", { arch: "x86_64", machine: "q35" }, "hvm"),
+      x("firmware", {}, x("feature", { enabled: "no", name: "secure-boot" })),
+      bridge !== undefined && x("smbios", { mode: "sysinfo" }),
+    ),
+    x("features", {}, x("acpi"), x("apic")),
+    // Talos needs x86-64-v2, which QEMU's default CPU is not.
+    x("cpu", { mode: placement.kvm ? "host-passthrough" : "maximum" }),
+    x(
+      "devices",
+      {},
+      ...attached,
+      x(
+        "interface",
+        { type: bridge ? "bridge" : "network" },
+        x("mac", { address: node.mac }),
+        x("source", bridge ? { bridge } : { network: cluster.libvirt.name }),
+        x("model", { type: "virtio" }),
+      ),
+      x("serial", { type: "pty" }),
+      x("channel", { type: "unix" }, x("target", { type: "virtio", name: "org.qemu.guest_agent.0" })),
+      x("rng", { model: "virtio" }, x("backend", { model: "random" }, "/dev/urandom")),
+    ),
+  );
+}

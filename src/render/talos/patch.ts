@@ -1,0 +1,57 @@
+import { KUBE_PRISM_PORT } from "../../catalog/talos.js";
+import { LABEL } from "../../cluster/names.js";
+import type { TalosCluster, TalosNode } from "../../cluster/talos/model.js";
+import { installerOf } from "../../cluster/talos/names.js";
+import { HEADER } from "../files.js";
+import { printYaml } from "../yaml.js";
+
+/** Talos' own name for the one interface, whatever the kernel calls it. */
+const LINK = "net0";
+
+const document = (kind: string, fields: object): object => ({ apiVersion: "v1alpha1", kind, ...fields });
+
+/** Keelson's patch for `talosctl gen config`. It holds no secret. */
+export function nodePatch(cluster: TalosCluster, { name, address, mac, group }: TalosNode): string {
+  const { nodes, pods, services, gateway, nameservers } = cluster.network;
+  const worker = group.role === "worker";
+  const taints = worker ? group.taints : [];
+  const ownLabels = cluster.controlPlane.schedulable ? { [LABEL.notBalanced]: { $patch: "delete" } } : undefined;
+  const main = {
+    machine: {
+      install: { disk: "/dev/vda", image: installerOf(cluster.talos) },
+      features: {
+        kubePrism: { enabled: true, port: KUBE_PRISM_PORT },
+        // Forwarding CoreDNS to the host fails with Cilium's BPF masquerading.
+        hostDNS: { enabled: true, forwardKubeDNSToHost: false },
+      },
+      kubelet: {
+        nodeIP: { validSubnets: [`${address}/32`] },
+        // A worker may not change its taints once it has registered, so `nodeTaints` would not do.
+        extraConfig: taints.length > 0 ? { registerWithTaints: taints } : undefined,
+      },
+      nodeLabels: worker ? group.labels : ownLabels,
+    },
+    cluster: {
+      network: { cni: { name: "none" }, podSubnets: [String(pods)], serviceSubnets: [String(services)] },
+      proxy: { disabled: true },
+      ...(!worker && {
+        allowSchedulingOnControlPlanes: group.schedulable,
+        apiServer: { certSANs: [address, ...cluster.api.names] },
+        etcd: { advertisedSubnets: [`${address}/32`] },
+      }),
+    },
+  };
+  const documents = [
+    main,
+    document("HostnameConfig", { hostname: name, auto: "off" }),
+    document("LinkAliasConfig", { name: LINK, selector: { match: `mac(link.permanent_addr) == "${mac}"` } }),
+    document("LinkConfig", {
+      name: LINK,
+      addresses: [{ address: `${address}/${nodes.prefix}` }],
+      routes: [{ gateway }],
+    }),
+    document("ResolverConfig", { nameservers: nameservers.map((server) => ({ address: server })) }),
+    ...(worker ? [] : [document("Layer2VIPConfig", { name: cluster.api.vip, link: LINK })]),
+  ];
+  return `${HEADER}\n${printYaml(...documents)}`;
+}

@@ -1,0 +1,22 @@
+import { generateKeyPairSync } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { issue } from "../../state/certificates.js";
+import type { KeyPair } from "../../state/record.js";
+
+export const YEAR = 365 * 86_400_000;
+
+/** Writes what `Founder.makeKeys` must, for a server of this name. */
+export async function writeServerKeys(folder: string, host: string, ca: KeyPair): Promise<void> {
+  const server = await issue(host, undefined, new Date(), Date.now() + YEAR, ca);
+  const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const files = {
+    "ca.crt": ca.certificate,
+    "apiserver.crt": server.certificate,
+    "apiserver.key": server.key,
+    "sa.pub": publicKey.export({ type: "spki", format: "pem" }),
+    "sa.key": privateKey.export({ type: "pkcs8", format: "pem" }),
+  };
+  for (const [name, content] of Object.entries(files))
+    await writeFile(join(folder, "pki", name), content, { mode: 0o600 });
+}

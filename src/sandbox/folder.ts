@@ -1,0 +1,52 @@
+/** A sandbox's folder, of whichever kind the sandbox is. */
+import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { readIfPresent, writeAtomically } from "../tools/files.js";
+import { cacheFolder } from "../tools/folders.js";
+import { awaitEnd, isRunning, kill, type ProcessId } from "../tools/process-id.js";
+import { lastProcessIn } from "../tools/tofu.js";
+import { Lab } from "./nodes/lab.js";
+import { Services } from "./services.js";
+
+const MANIFEST = "sandbox.json";
+
+export interface BaseManifest {
+  readonly format: 1;
+  /** Absent for AWS. */
+  readonly kind?: "talos";
+  readonly passphrase: string;
+  /** The process that it ends with. Absent when it lasts from `up` to `down`. */
+  readonly holder?: ProcessId;
+}
+
+export async function readManifest<M extends BaseManifest>(folder: string): Promise<M | undefined> {
+  const saved = await readIfPresent(join(folder, MANIFEST));
+  return saved && (JSON.parse(saved.toString()) as M);
+}
+
+export function writeManifest(folder: string, manifest: BaseManifest): Promise<void> {
+  return writeAtomically(join(folder, MANIFEST), JSON.stringify(manifest));
+}
+
+/** A new one in the cache. Those of rehearsals that were killed are removed first. */
+export async function temporaryFolder(): Promise<string> {
+  const parent = join(cacheFolder(process.env), "rehearsals");
+  await mkdir(parent, { recursive: true });
+  for (const name of await readdir(parent)) {
+    const holder = (await readManifest(join(parent, name)))?.holder;
+    if (holder && !isRunning(holder)) await removeSandbox(join(parent, name));
+  }
+  return mkdtemp(join(parent, "sandbox-"));
+}
+
+/** Ends a sandbox's processes and deletes its folder. */
+export async function removeSandbox(folder: string): Promise<void> {
+  const services = new Services(folder, true);
+  await services.stopAll();
+  await new Lab(services, folder).stop();
+  for (const name of await readdir(join(folder, "state")).catch(() => [])) {
+    const tofu = await lastProcessIn(join(folder, "state", name, "work")).catch(() => undefined);
+    if (tofu && !(await awaitEnd(tofu, 10_000))) await kill(tofu);
+  }
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}

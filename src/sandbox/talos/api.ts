@@ -1,0 +1,82 @@
+import { createPrivateKey } from "node:crypto";
+import { parseAllDocuments } from "yaml";
+import { ADDRESS_CRDS } from "../../cluster/talos/cilium.js";
+import { issue } from "../../state/certificates.js";
+import type { Credentials, KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
+import { poll } from "../../tools/poll.js";
+import { writeServerKeys, YEAR } from "../api/keys.js";
+import type { Founder } from "../api/server.js";
+
+/** What the stand-in reads of a machine's configuration. */
+export interface MachineConfiguration {
+  readonly machine: { readonly type: string; readonly install: { readonly image: string } };
+  readonly cluster: {
+    readonly ca: { readonly crt: string; readonly key: string };
+    readonly network: { readonly serviceSubnets: readonly string[] };
+    readonly apiServer?: {
+      readonly admissionControl?: readonly { readonly name: string; readonly configuration: object }[];
+    };
+    readonly inlineManifests?: readonly { readonly contents: string }[];
+  };
+}
+
+const decoded = (text: string): string => Buffer.from(text, "base64").toString();
+
+function authorityOf({ cluster: { ca } }: MachineConfiguration): { certificate: string; key: string } {
+  const key = createPrivateKey(decoded(ca.key)).export({ type: "pkcs8", format: "pem" }).toString();
+  return { certificate: decoded(ca.crt), key };
+}
+
+export async function administratorOf(configuration: MachineConfiguration): Promise<Credentials> {
+  const ca = authorityOf(configuration);
+  const { certificate, key } = await issue("admin", undefined, new Date(), Date.now() + YEAR, ca, "system:masters");
+  return { ca: ca.certificate, cert: certificate, key };
+}
+
+/** Plays the first control plane, with the CA and the admission settings of its configuration. */
+export function talosFounder(configuration: MachineConfiguration): Founder {
+  return {
+    admission: configuration.cluster.apiServer?.admissionControl ?? [],
+    async makeKeys(folder) {
+      await writeServerKeys(folder, "kubernetes", authorityOf(configuration));
+      return { serverName: "kubernetes", credentials: await administratorOf(configuration), flags: [] };
+    },
+    async finish(api) {
+      await registerAddressKinds(api);
+      await createInline(api, configuration);
+    },
+  };
+}
+
+/** Cilium's operator would, with a schema. */
+async function registerAddressKinds(api: KubernetesApi): Promise<void> {
+  const kinds = ["CiliumLoadBalancerIPPool", "CiliumL2AnnouncementPolicy"];
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  for (const [index, name] of ADDRESS_CRDS.entries()) {
+    const versions = ["v2", "v2alpha1"].map((version) => ({
+      name: version,
+      served: true,
+      storage: version === "v2",
+      schema,
+    }));
+    const [plural = ""] = name.split(".");
+    const spec = { group: "cilium.io", scope: "Cluster", names: { plural, kind: kinds[index] }, versions };
+    await api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", { metadata: { name }, spec });
+    const isServed = async (): Promise<true | undefined> =>
+      JSON.stringify((await api.get("/apis/cilium.io/v2alpha1")) ?? "").includes(plural) || undefined;
+    await poll(isServed, { milliseconds: 30_000, interval: 100 });
+  }
+}
+
+/** As Talos 1.12 does it: namespaces first, only what does not exist, and under its own name. */
+async function createInline(api: KubernetesApi, { cluster }: MachineConfiguration): Promise<void> {
+  const objects = (cluster.inlineManifests ?? [])
+    .flatMap(({ contents }) => [...parseAllDocuments(contents, { uniqueKeys: false, version: "1.1" })])
+    .flatMap((document) => (document.toJS() as KubernetesObject | null) ?? [])
+    .sort((a, b) => Number(b.kind === "Namespace") - Number(a.kind === "Namespace"));
+  for (const object of objects) {
+    const path = await api.pathOf(object, "default");
+    if (path && !(await api.get(path)))
+      await api.create(`${path.slice(0, path.lastIndexOf("/"))}?fieldManager=talos`, object);
+  }
+}

@@ -1,0 +1,29 @@
+#!/bin/bash
+# Becomes a libvirtd that has nothing of this computer's. It is the first process of its namespaces, and its guests end
+# with it. Its files are in the working folder. BRIDGE is a bridge that the cluster file takes for granted.
+set -euo pipefail
+mkdir -p var/{lib/libvirt/images,lib/misc,log,cache,tmp} etc
+ln -sfn /run var/run
+cat >etc/qemu.conf <<END
+user = "root"
+group = "root"
+security_driver = "none"
+cgroup_controllers = []
+namespaces = []
+remember_owner = 0
+stdio_handler = "file"
+END
+printf 'auth_unix_rw = "none"\nauth_unix_ro = "none"\n' >etc/libvirtd.conf
+# libvirt looks these up before it reads its configuration.
+{ cat /etc/passwd && echo 'libvirt-qemu:x:64055:64055::/:/bin/false'; } >passwd
+{ cat /etc/group && printf '%s:x:64055:\n' libvirt-qemu kvm; } >group
+mount --bind passwd /etc/passwd
+mount --bind group /etc/group
+mount --bind etc /etc/libvirt
+mount --bind var /var
+mount -t tmpfs tmpfs /run
+# That of this network namespace.
+mount -t sysfs sysfs /sys
+ip link set lo up
+[[ -z $BRIDGE ]] || ip link add name "$BRIDGE" up type bridge
+exec nice libvirtd

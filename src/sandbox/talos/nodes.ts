@@ -1,0 +1,173 @@
+import { appendFile, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { parseAllDocuments } from "yaml";
+import { KeelsonError } from "../../errors.js";
+import type { Command } from "../../tools/command.js";
+import { readIfPresent, writeAtomically } from "../../tools/files.js";
+import { kubeconfigFor } from "../../tools/kubeconfig.js";
+import { administratorOf, type MachineConfiguration } from "./api.js";
+
+interface Node {
+  readonly hostname: string;
+  readonly configuration: MachineConfiguration;
+  version: string;
+  inEtcd: boolean;
+}
+
+/** The configured nodes, by address. */
+type State = Record<string, Node>;
+
+/** What the stand-in needs of its sandbox. */
+export interface Surroundings {
+  readonly folder: string;
+  isOn(address: string): Promise<boolean>;
+  turnOff(hostname: string): Promise<void>;
+  startApi(configuration: MachineConfiguration): Promise<void>;
+}
+
+const versionIn = (image: string): string => image.split(":").at(-1) ?? "";
+const refuse = (code: string, description: string): never => {
+  throw new KeelsonError(`rpc error: code = ${code} desc = ${description}`);
+};
+
+/** Answers the commands that go to a node as Talos' source says that a node would, and records each. */
+export class StandInNodes {
+  readonly #world: Surroundings;
+  readonly #accepted = new Set<string>();
+
+  constructor(world: Surroundings) {
+    this.#world = world;
+  }
+
+  /** `program` is the real talosctl. With `--help` it parses the command and its flags, and sends nothing. */
+  command(program: Command): Command {
+    return async (args) => {
+      const words = args.filter((arg) => !arg.startsWith("--"));
+      const flag = (name: string): string =>
+        args.find((arg) => arg.startsWith(`--${name}=`))?.slice(name.length + 3) ?? "";
+      const form = args.map((arg) => arg.replace(/(?<!mode)=.*/, "")).join(" ");
+      const name = words.slice(0, words[0] === "etcd" ? 2 : 1).join(" ");
+      if (!this.#accepted.has(form) && !(await program([...args, "--help"])).includes(`talosctl ${name} `))
+        throw new Error(`talosctl has no command ${name}`);
+      this.#accepted.add(form);
+
+      const address = flag("nodes");
+      if (!(await this.#world.isOn(address))) refuse("Unavailable", `no route to ${address}`);
+      const state = await this.#read();
+      const before = JSON.stringify(state);
+      const answer = await (args.includes("--insecure")
+        ? this.#takeFirst(state, address, flag("file"))
+        : this.#answer(
+            state,
+            state[address] ?? refuse("Unavailable", "certificate signed by unknown authority"),
+            name,
+            words,
+            flag,
+          ));
+      if (JSON.stringify(state) !== before) await this.#write(state);
+      if (!["version", "etcd members"].includes(name))
+        await appendFile(join(this.#world.folder, "talos-calls.log"), `${name} ${state[address]?.hostname}\n`);
+      return answer;
+    };
+  }
+
+  /** What has changed a node or come from one, in order. */
+  async calls(): Promise<string[]> {
+    return (await readIfPresent(join(this.#world.folder, "talos-calls.log")))?.toString().trim().split("\n") ?? [];
+  }
+
+  /** It has a new disk. Its member stays in etcd. */
+  async wipe(hostname: string): Promise<void> {
+    const entries = Object.entries(await this.#read()).flatMap(([address, node]): [string, Node][] => {
+      if (node.hostname !== hostname) return [[address, node]];
+      return node.inEtcd ? [[`lost ${address}`, node]] : [];
+    });
+    await this.#write(Object.fromEntries(entries));
+  }
+
+  async #takeFirst(state: State, address: string, file: string): Promise<string> {
+    if (state[address]) refuse("Unavailable", "tls: certificate required");
+    const { hostname, configuration } = await readConfiguration(file);
+    const members = Object.values(state).filter(({ inEtcd }) => inEtcd);
+    const joins = configuration.machine.type === "controlplane" && members.length > 0;
+    // etcd admits no second member with the same address.
+    const inEtcd = joins && !members.some((member) => member.hostname === hostname);
+    state[address] = { hostname, configuration, version: versionIn(configuration.machine.install.image), inEtcd };
+    return "";
+  }
+
+  async #answer(
+    state: State,
+    node: Node,
+    name: string,
+    words: readonly string[],
+    flag: (name: string) => string,
+  ): Promise<string> {
+    const members = Object.values(state).filter(({ inEtcd }) => inEtcd);
+    const idOf = ({ hostname }: Node): string => Buffer.from(hostname).toString("hex").slice(-16);
+    if (name.startsWith("etcd") && !node.inEtcd) refuse("Unavailable", "etcd does not run");
+    switch (name) {
+      case "version":
+        return `Client:\nTalos v0.0.0\nServer:\n\tTag:         ${node.version}`;
+      case "apply-config": {
+        const { configuration } = await readConfiguration(flag("file"));
+        const parts = [configuration, node.configuration].map(({ machine }) => (machine as { files?: unknown }).files);
+        if (flag("mode") === "no-reboot" && !isDeepStrictEqual(parts[0], parts[1]))
+          refuse("InvalidArgument", "this config change can't be applied in immediate mode");
+        Object.assign(node, { configuration });
+        return "";
+      }
+      case "bootstrap":
+        if (node.inEtcd) refuse("AlreadyExists", "etcd data directory is not empty");
+        if (members.length > 0) throw new Error(`${node.hostname} would have founded a second etcd`);
+        await this.#world.startApi(node.configuration);
+        for (const one of Object.values(state)) one.inEtcd = one.configuration.machine.type === "controlplane";
+        return "";
+      case "kubeconfig": {
+        const access = { address: { host: "kubernetes", port: 6443 }, serverName: "kubernetes" };
+        return JSON.stringify(
+          await kubeconfigFor("admin", { ...access, credentials: await administratorOf(node.configuration) }),
+        );
+      }
+      case "etcd members":
+        return [
+          "NODE ID HOSTNAME PEER URLS",
+          ...members.map((one) => `${flag("nodes")} ${idOf(one)} ${one.hostname} -`),
+        ].join("\n");
+      case "etcd snapshot":
+        await writeFile(words[2] ?? "", "A stand-in for a snapshot");
+        return "";
+      case "etcd leave":
+        node.inEtcd = false;
+        return "";
+      case "etcd remove-member":
+        (members.find((one) => idOf(one) === words[2]) ?? refuse("NotFound", "member not found")).inEtcd = false;
+        return "";
+      case "shutdown":
+        await this.#world.turnOff(node.hostname);
+        return "";
+      case "upgrade":
+        node.version = versionIn(flag("image"));
+        return "";
+      case "upgrade-k8s":
+        return "";
+      default:
+        throw new Error(`The stand-in does not know talosctl ${name}`);
+    }
+  }
+
+  async #read(): Promise<State> {
+    return JSON.parse((await readIfPresent(join(this.#world.folder, "talos-nodes.json")))?.toString() ?? "{}") as State;
+  }
+
+  #write(state: State): Promise<void> {
+    return writeAtomically(join(this.#world.folder, "talos-nodes.json"), JSON.stringify(state));
+  }
+}
+
+async function readConfiguration(file: string): Promise<Pick<Node, "hostname" | "configuration">> {
+  const documents = [...parseAllDocuments(await readFile(file, "utf8"))].map((document) => document.toJS() as object);
+  const named = documents.find((document) => "hostname" in document) as { hostname: string };
+  return { hostname: named.hostname, configuration: documents[0] as MachineConfiguration };
+}

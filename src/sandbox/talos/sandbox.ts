@@ -1,0 +1,150 @@
+import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { TalosCluster } from "../../cluster/talos/model.js";
+import { digestOf, domainOf, ROOT_DISK } from "../../cluster/talos/names.js";
+import type { RunOptions } from "../../operations/events.js";
+import { type TalosWorld, toolchainFor } from "../../operations/world.js";
+import { Cidr } from "../../spec/cidr.js";
+import { readLock } from "../../spec/load.js";
+import type { TalosLock } from "../../spec/lock.js";
+import { randomPassphrase } from "../../state/passphrase.js";
+import { Charts } from "../../tools/charts.js";
+import type { Command } from "../../tools/command.js";
+import { identify } from "../../tools/process-id.js";
+import { type ImageSource, inspectImage } from "../../tools/talos/images.js";
+import { ApiServer } from "../api/server.js";
+import { type BaseManifest, readManifest, removeSandbox, temporaryFolder, writeManifest } from "../folder.js";
+import { Services } from "../services.js";
+import { NO_TALOS, talosStandIns } from "../stand-ins.js";
+import { talosFounder } from "./api.js";
+import { Libvirtd, libvirtObstacle } from "./libvirtd.js";
+import { StandInNodes } from "./nodes.js";
+
+export interface TalosSandboxOptions extends RunOptions {
+  /** Why it is to have no libvirtd. Default: whatever keeps this computer from running one. */
+  readonly noGuests?: string;
+}
+
+interface Manifest extends BaseManifest {
+  readonly noGuests?: string;
+}
+
+/** A private libvirtd, a real API server, and a stand-in for the Talos between them. */
+export class TalosSandbox {
+  readonly world: TalosWorld;
+  readonly nodes: StandInNodes;
+  readonly libvirtd: Libvirtd | undefined;
+  readonly folder: string;
+  readonly #server: ApiServer;
+  readonly #signal: AbortSignal | undefined;
+
+  private constructor(folder: string, { holder, noGuests, passphrase }: Manifest, options: RunOptions) {
+    const services = new Services(folder, holder === undefined);
+    const toolchain = toolchainFor(options);
+    const server = new ApiServer(services, join(folder, "control-plane"));
+    const libvirtd = noGuests ? undefined : new Libvirtd(services, folder);
+    const lockFile = join(folder, "sandbox.lock");
+    const pins = (): TalosLock => readLock(lockFile) as TalosLock;
+    const nodes = new StandInNodes({
+      folder,
+      async isOn(address) {
+        const [node] = Object.entries(pins().addresses).find(([, one]) => one === address) ?? [];
+        // One that is being removed is no longer in the lock file.
+        if (!libvirtd || !node) return true;
+        return (await libvirtd.virsh(["list", "--name", "--state-running"]))
+          .split("\n")
+          .includes(domainOf(pins().name, node));
+      },
+      turnOff: async (node) => void (await libvirtd?.virsh(["destroy", domainOf(pins().name, node)])),
+      async startApi(configuration) {
+        const programs = {
+          etcd: await toolchain.find("etcd"),
+          "kube-apiserver": await toolchain.find("kube-apiserver"),
+        };
+        const services = Cidr.of(configuration.cluster.network.serviceSubnets[0] ?? "");
+        await server.start(talosFounder(configuration), services, programs, options.signal);
+      },
+    });
+    const virsh: Command = async (args, settings) => {
+      if (!libvirtd) throw new Error(noGuests);
+      const volume = args[0] === "vol-create" ? await readFile(args.at(-1) ?? "", "utf8") : "";
+      const [, node = "", disk] = /<name>[^.]+\.([^.]+)\.([^.]+)/.exec(volume) ?? [];
+      if (disk === ROOT_DISK) await nodes.wipe(node);
+      return libvirtd.virsh(args, settings);
+    };
+    this.folder = folder;
+    this.nodes = nodes;
+    this.libvirtd = libvirtd;
+    this.#server = server;
+    this.#signal = options.signal;
+    this.world = {
+      folder: join(folder, "state"),
+      lockFile,
+      toolchain,
+      charts: new Charts(process.env, toolchain, options.signal),
+      chartsOptional: true,
+      machines: { lacking: { nodes: NO_TALOS, images: NO_TALOS, guests: noGuests } },
+      guests: {
+        images: standInImages(folder),
+        virsh: () => virsh,
+        talosctl: (program) => nodes.command(program),
+        ownComputer: () => Promise.resolve({ isHost: false }),
+        // Guests that boot nothing use neither their memory nor their disks, and the real host may be another.
+        judge: (facts) => ({ ...facts, freeMemory: undefined, freeDisk: undefined, kvm: true }),
+      },
+      passphrase: () => Promise.resolve(passphrase),
+      reach: () => server.address,
+    };
+  }
+
+  /** Without `folder`, it ends with this process. */
+  static async create(options: TalosSandboxOptions, folder?: string): Promise<TalosSandbox> {
+    const toolchain = toolchainFor(options);
+    for (const program of ["talosctl", "helm", "etcd", "kube-apiserver"] as const) await toolchain.find(program);
+    const manifest: Manifest = {
+      format: 1,
+      kind: "talos",
+      passphrase: randomPassphrase(),
+      holder: folder ? undefined : identify(process.pid),
+      noGuests: options.noGuests ?? libvirtObstacle(),
+    };
+    const place = folder ?? (await temporaryFolder());
+    await writeManifest(place, manifest);
+    return new TalosSandbox(place, manifest, options);
+  }
+
+  /** The lasting sandbox in a folder. Nothing when there is none, or when a part of it has ended. */
+  static async resume(folder: string, options: RunOptions): Promise<TalosSandbox | undefined> {
+    const manifest = await readManifest<Manifest>(folder);
+    if (manifest?.kind !== "talos") return undefined;
+    const sandbox = new TalosSandbox(folder, manifest, options);
+    const serves = (await sandbox.#server.resume()) || sandbox.#server.address.port === 0;
+    return serves && ((await sandbox.libvirtd?.resume()) ?? true) ? sandbox : undefined;
+  }
+
+  async prepare(cluster: TalosCluster): Promise<void> {
+    await this.libvirtd?.start(cluster, this.#signal);
+  }
+
+  close(): Promise<void> {
+    return removeSandbox(this.folder);
+  }
+
+  standIns(): string[] {
+    return talosStandIns(this.libvirtd !== undefined);
+  }
+}
+
+/** The user's own file, or else a blank disk. */
+function standInImages(sandboxFolder: string): ImageSource {
+  return {
+    schematic: ({ recipe }) => Promise.resolve(digestOf(recipe)),
+    async obtain({ imageFile }, folder) {
+      if (imageFile !== undefined) return inspectImage(resolve(folder, imageFile), imageFile);
+      const path = join(sandboxFolder, "blank.raw");
+      if (!existsSync(path)) await writeFile(path, Buffer.alloc(2 ** 20));
+      return inspectImage(path);
+    },
+  };
+}

@@ -1,0 +1,144 @@
+/** What a host has of one cluster, whoever made it. Sizes are in MiB. */
+import type { TalosCluster } from "../../cluster/talos/model.js";
+import { all, attributeAt, type Found, textAt, type Virsh } from "./virsh.js";
+
+export interface Shape {
+  readonly cpus: number;
+  readonly memory: number;
+  /** The names of its volumes, in order. */
+  readonly disks: readonly string[];
+  readonly mac: string | undefined;
+}
+
+export interface Domain {
+  readonly owner: string | undefined;
+  /** virsh's word, such as `running`, `paused` or `shut off`. */
+  readonly state: string;
+  readonly live: Shape;
+  /** What it will be at its next start. */
+  readonly defined: Shape;
+  readonly autostart: boolean;
+}
+
+export interface Network {
+  readonly owner: string | undefined;
+  readonly active: boolean;
+  readonly autostart: boolean;
+  readonly reservations: readonly { readonly mac: string; readonly address: string }[];
+  readonly ranges: readonly { readonly start: string; readonly end: string }[];
+}
+
+export interface StoragePool {
+  readonly type: string;
+  readonly active: boolean;
+  readonly autostart: boolean;
+  readonly folder: string;
+  readonly available: number;
+}
+
+export interface Volume {
+  readonly capacity: number;
+  /** The name of the volume that backs it. */
+  readonly backing: string | undefined;
+}
+
+export interface Survey {
+  readonly kvm: boolean;
+  readonly domains: ReadonlyMap<string, Domain>;
+  readonly network: Network | undefined;
+  readonly pool: StoragePool | undefined;
+  readonly volumes: ReadonlyMap<string, Volume>;
+}
+
+const MEBIBYTE = 2 ** 20;
+const fileOf = (path: string | undefined): string | undefined => path?.split("/").at(-1) || undefined;
+const ownerOf = (root: Found): string | undefined => attributeAt(root, "metadata/cluster", "owner");
+
+export const poolOf = ({ libvirt }: TalosCluster): string => libvirt.storagePool ?? libvirt.name;
+
+export async function survey(virsh: Virsh, cluster: TalosCluster): Promise<Survey> {
+  const isNamedAfter = (name: string): boolean => name.startsWith(`${cluster.name}.`);
+  const guests = all(await virsh.xml("capabilities"), "guest/arch");
+  const x86 = guests.find((arch) => arch.getAttribute("name") === "x86_64");
+  const domains = new Map<string, Domain>();
+  const starting = await virsh.lines("list", "--all", "--autostart", "--name");
+  for (const name of (await virsh.lines("list", "--all", "--name")).filter(isNamedAfter))
+    domains.set(name, { ...(await readDomain(virsh, name)), autostart: starting.includes(name) });
+
+  const pool = await readPool(virsh, poolOf(cluster));
+  const volumes = new Map<string, Volume>();
+  if (pool?.active) {
+    // It notices a file that was deleted by hand, and fails only while another job is in the pool.
+    await virsh.run("pool-refresh", poolOf(cluster)).catch(() => undefined);
+    const names = (await virsh.lines("vol-list", poolOf(cluster))).map((line) => line.split(/\s/)[0] ?? "");
+    for (const name of names.filter(isNamedAfter)) {
+      const root = await virsh.xml("vol-dumpxml", name, poolOf(cluster));
+      volumes.set(name, {
+        capacity: Number(textAt(root, "capacity")) / MEBIBYTE,
+        backing: fileOf(textAt(root, "backingStore/path")),
+      });
+    }
+  }
+  const kvm = all(x86, "domain").some((domain) => domain.getAttribute("type") === "kvm");
+  return { kvm, domains, network: await readNetwork(virsh, cluster.libvirt.name), pool, volumes };
+}
+
+function shapeOf(root: Found): Shape {
+  return {
+    cpus: Number(attributeAt(root, "vcpu", "current") ?? textAt(root, "vcpu")),
+    memory: Number(textAt(root, "memory")) / 1024,
+    disks: all(root, "devices/disk").flatMap((disk) => fileOf(attributeAt(disk, "source", "file")) ?? []),
+    mac: attributeAt(root, "devices/interface/mac", "address"),
+  };
+}
+
+async function readDomain(virsh: Virsh, name: string): Promise<Omit<Domain, "autostart">> {
+  const [live, defined, state] = await Promise.all([
+    virsh.xml("dumpxml", name),
+    virsh.xml("dumpxml", "--inactive", name),
+    virsh.run("domstate", name),
+  ]);
+  return { owner: ownerOf(defined), state: state.trim(), live: shapeOf(live), defined: shapeOf(defined) };
+}
+
+/** Nothing when there is no such network or pool. */
+async function stateOf(
+  virsh: Virsh,
+  kind: "net" | "pool",
+  name: string,
+): Promise<{ root: Found; active: boolean; autostart: boolean } | undefined> {
+  const listed = async (...flags: string[]): Promise<boolean> =>
+    (await virsh.lines(`${kind}-list`, "--name", ...flags)).includes(name);
+  if (!(await listed("--all"))) return undefined;
+  const [root, active, autostart] = await Promise.all([
+    virsh.xml(`${kind}-dumpxml`, name),
+    listed(),
+    listed("--all", "--autostart"),
+  ]);
+  return { root, active, autostart };
+}
+
+async function readNetwork(virsh: Virsh, name: string): Promise<Network | undefined> {
+  const { root, ...state } = (await stateOf(virsh, "net", name)) ?? { root: undefined };
+  if (!root) return undefined;
+  const of = (one: Found, attribute: string): string => one.getAttribute(attribute) ?? "";
+  return {
+    ...(state as Pick<Network, "active" | "autostart">),
+    owner: ownerOf(root),
+    reservations: all(root, "ip/dhcp/host").map((host) => ({ mac: of(host, "mac"), address: of(host, "ip") })),
+    ranges: all(root, "ip/dhcp/range").map((range) => ({ start: of(range, "start"), end: of(range, "end") })),
+  };
+}
+
+export async function readPool(virsh: Virsh, name: string): Promise<StoragePool | undefined> {
+  const found = await stateOf(virsh, "pool", name);
+  return (
+    found && {
+      type: found.root.getAttribute("type") ?? "",
+      active: found.active,
+      autostart: found.autostart,
+      folder: textAt(found.root, "target/path"),
+      available: Number(textAt(found.root, "available")) / MEBIBYTE,
+    }
+  );
+}

@@ -1,0 +1,64 @@
+import { parse, stringify } from "yaml";
+import { API_PORT } from "../../catalog/kubernetes.js";
+import type { TalosCluster, TalosNode } from "../../cluster/talos/model.js";
+import type { Command } from "../command.js";
+import { withSecretFiles } from "../secret-files.js";
+
+/** What talosctl generates for, whichever it is itself. So a newer talosctl changes no node. */
+const CONTRACT = "--talos-version=v1.12";
+
+/** The work of talosctl that needs no node. */
+export class Generator {
+  readonly #talosctl: Command;
+  readonly #folder: string;
+
+  constructor(talosctl: Command, folder: string) {
+    this.#talosctl = talosctl;
+    this.#folder = folder;
+  }
+
+  secrets(): Promise<string> {
+    return this.#talosctl(["gen", "secrets", CONTRACT, "--output-file=-"]);
+  }
+
+  /** The same input gives the same bytes. */
+  configuration(
+    cluster: TalosCluster,
+    secrets: string,
+    { group }: TalosNode,
+    patches: readonly string[],
+  ): Promise<string> {
+    return this.#generate(cluster, secrets, group.role === "worker" ? "worker" : "controlplane", patches);
+  }
+
+  async validate(configuration: string): Promise<void> {
+    await withSecretFiles(this.#folder, [configuration], ([path]) =>
+      this.#talosctl(["validate", "--strict", "--mode=metal", `--config=${path}`]),
+    );
+  }
+
+  /** With a new certificate, good for a year. The VIP is no endpoint, because it needs etcd. */
+  async talosconfig(cluster: TalosCluster, secrets: string): Promise<string> {
+    const config = parse(await this.#generate(cluster, secrets, "talosconfig", [])) as {
+      contexts: Record<string, object>;
+    };
+    const endpoints = cluster.controlPlane.members.map(({ address }) => address);
+    const context = { ...config.contexts[cluster.name], endpoints, nodes: endpoints.slice(0, 1) };
+    return stringify({ context: cluster.name, contexts: { [cluster.name]: context } }, { lineWidth: 0 });
+  }
+
+  #generate(
+    { name, api, version }: TalosCluster,
+    secrets: string,
+    type: string,
+    patches: readonly string[],
+  ): Promise<string> {
+    return withSecretFiles(this.#folder, [secrets, ...patches], ([bundle, ...paths]) =>
+      this.#talosctl([
+        ...["gen", "config", name, `https://${api.vip}:${API_PORT}`, CONTRACT, `--kubernetes-version=${version}`],
+        ...[`--with-secrets=${bundle}`, "--with-docs=false", "--with-examples=false"],
+        ...[`--output-types=${type}`, "--output=-", ...paths.map((path) => `--config-patch=@${path}`)],
+      ]),
+    );
+  }
+}
