@@ -55,7 +55,7 @@ export function talosStandIns(withGuests: boolean): string[] {
   return [
     "No Talos node has been booted. A stand-in answers for each, after the real talosctl has accepted the command and its flags.",
     withGuests
-      ? "The host is a private libvirtd, whose guests start from a blank image unless talos.imageFile names one. Its memory, disk and routes are not judged: `check --online` asks the real host."
+      ? "The host is a private libvirtd, whose emulated guests start from a blank image unless talos.imageFile names one. Its memory, disk and routes are not judged: `check --online` asks the real host."
       : "There is no libvirtd, so no network, volume or domain is made.",
     "The control plane is a real etcd and kube-apiserver 1.34 on loopback, with the CA, the Pod Security settings and the inline manifests of the first node's configuration.",
     "Charts are installed without their hooks, and no pod starts. The CRDs of the address pools, which Cilium's operator would make, have no schema.",

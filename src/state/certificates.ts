@@ -68,6 +68,7 @@ export async function issue(
 ): Promise<KeyPair> {
   const keys = await webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
   const parent = signer && new x509.X509Certificate(signer.certificate);
+  const parentId = parent?.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
   const { keyCertSign, cRLSign, digitalSignature } = x509.KeyUsageFlags;
   const isCa = pathLength !== undefined;
   const certificate = await x509.X509CertificateGenerator.create({
@@ -85,7 +86,7 @@ export async function issue(
       new x509.BasicConstraintsExtension(isCa, pathLength, true),
       new x509.KeyUsagesExtension(isCa ? keyCertSign | cRLSign : digitalSignature, true),
       await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
-      ...(parent ? [await x509.AuthorityKeyIdentifierExtension.create(parent.publicKey)] : []),
+      ...(parentId ? [new x509.AuthorityKeyIdentifierExtension(parentId)] : []),
       ...(isCa
         ? []
         : [

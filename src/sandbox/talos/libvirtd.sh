@@ -1,5 +1,5 @@
 #!/bin/bash
-# Becomes a libvirtd that has nothing of this computer's. It is the first process of its namespaces, and its guests end
+# Runs a libvirtd that has nothing of this computer's. This is the first process of its namespaces, so the guests end
 # with it. Its files are in the working folder. BRIDGE is a bridge that the cluster file takes for granted.
 set -euo pipefail
 mkdir -p var/{lib/libvirt/images,lib/misc,log,cache,tmp} etc
@@ -26,4 +26,6 @@ mount -t tmpfs tmpfs /run
 mount -t sysfs sysfs /sys
 ip link set lo up
 [[ -z $BRIDGE ]] || ip link add name "$BRIDGE" up type bridge
-exec nice libvirtd
+# Bash stays the first process, because somebody must reap the QEMUs that libvirtd has probed.
+nice libvirtd &
+wait $!

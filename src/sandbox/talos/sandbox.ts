@@ -71,7 +71,8 @@ export class TalosSandbox {
       const volume = args[0] === "vol-create" ? await readFile(args.at(-1) ?? "", "utf8") : "";
       const [, node = "", disk] = /<name>[^.]+\.([^.]+)\.([^.]+)/.exec(volume) ?? [];
       if (disk === ROOT_DISK) await nodes.wipe(node);
-      return libvirtd.virsh(args, settings);
+      // Guests that boot nothing gain nothing from KVM, and a nested one may be there and not work.
+      return (await libvirtd.virsh(args, settings)).replaceAll("<domain type='kvm'/>", "");
     };
     this.folder = folder;
     this.nodes = nodes;
