@@ -1,6 +1,6 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { OFFLINE_RULES } from "../src/checks/rules.js";
+import { AWS_RULES, COMMON_RULES } from "../src/checks/rules.js";
 import { keelson } from "./support/programs.js";
 import {
   diagnosticsOf,
@@ -248,7 +248,9 @@ test.for(BROKEN)("%s alone finds its mistake (%#)", async ([rule, changes]) => {
 });
 
 test("every rule has such a case", () => {
-  const untested = OFFLINE_RULES.map(({ id }) => id).filter((id) => !BROKEN.some(([rule]) => rule === id));
+  const untested = [...COMMON_RULES, ...AWS_RULES]
+    .map(({ id }) => id)
+    .filter((id) => !BROKEN.some(([rule]) => rule === id));
   // The loader's tests have the lock file, and the other examples' have their own rules.
   const elsewhere = /^(eks|edge|wavelength)\/|^pool\/mixed-zones$|^cilium\/ingress-edge$/;
   expect(untested.filter((id) => !elsewhere.test(id))).toEqual(["lock/boot-revision"]);

@@ -9,6 +9,7 @@ import { load } from "../../src/spec/load.js";
 export const ROOT = join(import.meta.dirname, "..", "..");
 export const EXAMPLE = readFileSync(join(ROOT, "examples/spot-kubeadm.yaml"), "utf8");
 export const WAVELENGTH = readFileSync(join(ROOT, "examples/wavelength-eks.yaml"), "utf8");
+export const TALOS = readFileSync(join(ROOT, "examples/talos-libvirt.yaml"), "utf8");
 export const EVERYTHING = readFileSync(join(ROOT, "test/fixtures/everything.yaml"), "utf8");
 export const PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g ops";
 
