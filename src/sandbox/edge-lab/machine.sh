@@ -8,9 +8,9 @@ mount --bind hosts /etc/hosts
 echo 'hosts: files' >nsswitch.conf
 [[ ! -e /etc/nsswitch.conf ]] || mount --bind nsswitch.conf /etc/nsswitch.conf
 
-router=/proc/$$/fd/3
-ip link add eth0 type veth peer name "$LINK" netns "$router"
-nsenter --net="$router" ip link set "$LINK" master "$BRIDGE" up
+outside=/proc/$$/fd/3
+ip link add eth0 type veth peer name "$LINK" netns "$outside"
+nsenter --net="$outside" ip link set "$LINK" master "$BRIDGE" up
 ip -batch - <<END
 link set lo up
 link set eth0 up
