@@ -77,7 +77,10 @@ test("`up` goes on after a kill behind each call, and bootstraps once", async ()
   const files = readdirSync(options.world.folder, { recursive: true, withFileTypes: true }).filter((file) =>
     file.isFile(),
   );
-  expect(files.map(({ name }) => name).sort()).toEqual([".gitignore", "record.age"]);
+  // PEM text, plain or in base64.
+  const holdsKey = ({ parentPath, name }) =>
+    /PRIVATE KEY-|LS0tLS1CRUdJTi/.test(readFileSync(join(parentPath, name), "latin1"));
+  expect([files.some(({ name }) => name === "record.age"), files.filter(holdsKey)]).toEqual([true, []]);
   const config = folderWith({ config: (await talosconfig(one, options)).talosconfig });
   expect((await run("talosctl", ["config", "info", "--talosconfig=config"], { cwd: config })).stdout).toMatch(
     /Endpoints: +10\.17\.3\.10\nRoles: +os:admin/,
