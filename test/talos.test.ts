@@ -68,9 +68,10 @@ test("`up` goes on after a kill behind each call, and bootstraps once", async ()
   await up(one, { ...options, world });
   const twice = (call) => [call, call];
   expect(await told()).toEqual([
-    ...["control-plane-1", "workers-1"].flatMap((node) => twice(`apply-config ${node}`)),
+    ...twice("apply-config control-plane-1"),
     "bootstrap control-plane-1",
     ...twice("kubeconfig control-plane-1"),
+    ...twice("apply-config workers-1"),
   ]);
   expect(await plan(one, options)).toMatchObject({ changed: false });
 
@@ -121,6 +122,8 @@ test("a cluster shrinks, mends and upgrades in order, and keeps its disks and ot
   );
   await expect(apply({ "pools.workers.dataDisks": undefined })).rejects.toThrow("loses the data on that disk");
 
+  await virsh("vol-delete", "homelab.workers-1.storage.qcow2", "default");
+  await expect(apply()).rejects.toThrow("create volume.homelab.workers-1.storage.qcow2: loses the data");
   await virsh("destroy", "homelab.control-plane-2");
   await virsh("vol-delete", "homelab.control-plane-2.root.qcow2", "default");
   await expect(apply()).rejects.toThrow("loses an etcd member");
@@ -163,6 +166,8 @@ describe("with upstream's chart and CRDs", () => {
     expect(await plan(await project(inline), options)).toMatchObject({ changed: false });
     const cluster = await api();
     const config = () => cluster.get("/api/v1/namespaces/kube-system/configmaps/cilium-config");
+    const jobs = await cluster.list("/apis/batch/v1/namespaces/kube-system/jobs");
+    expect(jobs.map(({ metadata }) => metadata.managedFields.map(({ manager }) => manager))).toEqual([["helm"]]);
     expect((await config()).metadata.managedFields.map(({ manager }) => manager)).toContain("talos");
     expect((await config()).data).toMatchObject({
       "enable-l2-announcements": "true",

@@ -41,6 +41,7 @@ export interface KubernetesObject {
     readonly resourceVersion?: string;
     readonly creationTimestamp?: string;
     readonly deletionTimestamp?: string;
+    readonly uid?: string;
     readonly managedFields?: readonly { readonly manager?: string }[];
     readonly ownerReferences?: readonly { readonly kind: string; readonly name: string }[];
   };

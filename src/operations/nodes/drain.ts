@@ -48,8 +48,11 @@ export async function drain(run: Run, api: KubernetesApi, name: string, seconds:
       (error: unknown) => `${namespace}/${name}: ${messageOf(error).replace(/^.*?status \d+: /, "")}`,
     );
   };
+  const list = (): Promise<Pod[]> => api.list("/api/v1/pods", { fieldSelector: `spec.nodeName=${name}` });
+  // A successor that tolerates the cordon may come back here.
+  const first = new Set((await list()).map(({ metadata }) => metadata.uid));
   const look = async (): Promise<true | undefined> => {
-    const pods = await api.list<Pod>("/api/v1/pods", { fieldSelector: `spec.nodeName=${name}` });
+    const pods = (await list()).filter(({ metadata }) => first.has(metadata.uid));
     // The pods of a dead node never finish terminating.
     const alive = isReady(await api.get<Node>(pathOf(name)));
     const left = pods.filter((pod) => mustLeave(pod) && (alive || !pod.metadata.deletionTimestamp));

@@ -41,6 +41,8 @@ export class Etcd {
       const talos = await session.nodes();
       await session.until("etcd's bootstrap", this.#seconds, () => talos.bootstrap(address).then(() => true));
     }
+    // Until etcd runs, the node has the order only in its memory.
+    await session.until("etcd", this.#seconds, () => this.find());
     await session.remember({ bootstrap: "done" });
     return needed;
   }

@@ -70,19 +70,25 @@ export function surplusVolumes(session: TalosSession, cluster: TalosCluster, { v
   );
 }
 
+/** Whether a disk is to be made from an image that the host lacks. */
+export function needsImage({ record }: TalosSession, cluster: TalosCluster, found: Survey): boolean {
+  const image = imageVolumeOf(cluster.name, cluster.talos.digest);
+  const isThere = found.volumes.has(image) && record?.talos?.uploaded.includes(image);
+  return !isThere && nodesOf(cluster).some((node) => lacksRoot(cluster, node, found));
+}
+
 /** What brings libvirt in line with the cluster. */
 export function planMachines(session: TalosSession, cluster: TalosCluster, found: Survey): Change[] {
   refuseNamesakes(session, cluster, found);
   const nodes = nodesOf(cluster);
   const image = imageVolumeOf(cluster.name, cluster.talos.digest);
-  const hasImage = found.volumes.has(image) && session.record?.talos?.uploaded.includes(image);
-  const needsImage = !hasImage && nodes.some((node) => lacksRoot(cluster, node, found));
+
   const gone = [...found.domains].filter(
     ([name, { owner }]) => owner === session.owner && !nodes.some((node) => domainOf(cluster.name, node.name) === name),
   );
   return [
     ...planShared(cluster, found),
-    ...(needsImage
+    ...(needsImage(session, cluster, found)
       ? [{ address: `volume.${image}`, action: "create", attributes: [`Talos ${cluster.talos.version}`] } as const]
       : []),
     ...nodes.flatMap((node) => [
@@ -128,18 +134,13 @@ function planVolumes(session: TalosSession, cluster: TalosCluster, node: TalosNo
     const address = `volume.${name}`;
     const has = found.volumes.get(name)?.capacity;
     if (has === undefined) {
-      const isRoot = disk.name === ROOT_DISK;
-      const loses =
-        served && founded && isRoot && node.group.role === "control-plane" ? { loses: "an etcd member" } : {};
-      return [
-        {
-          address,
-          action: "create",
-          attributes: [String(disk.size)],
-          ...(served && isRoot && { drift: true }),
-          ...loses,
-        },
-      ];
+      const created: Change = { address, action: "create", attributes: [String(disk.size)] };
+      if (disk.name !== ROOT_DISK) {
+        const wasThere = found.domains.get(domainOf(cluster.name, node.name))?.defined.disks.includes(name);
+        return [wasThere ? { ...created, drift: true, loses: "the data on that disk, whose file is gone" } : created];
+      }
+      const isMember = served && founded && node.group.role === "control-plane";
+      return [{ ...created, ...(served && { drift: true }), ...(isMember && { loses: "an etcd member" }) }];
     }
     if (has > disk.size.mebibytes) {
       const message = `${formatPath(disk.path)} is ${disk.size}, and the disk of ${node.name} has ${new Size(has)}`;

@@ -1,11 +1,12 @@
 import { nodesOf, type TalosCluster, type TalosNode } from "../../cluster/talos/model.js";
-import { domainOf, imageVolumeOf, ROOT_DISK } from "../../cluster/talos/names.js";
+import { domainOf, imageVolumeOf, installerOf, ROOT_DISK } from "../../cluster/talos/names.js";
 import * as xml from "../../render/talos/libvirt.js";
 import { element, printElement } from "../../render/xml.js";
 import { poolOf, type Survey, survey } from "../../tools/libvirt/survey.js";
 import type { Virsh } from "../../tools/libvirt/virsh.js";
+import { poll } from "../../tools/poll.js";
 import type { DiskImage } from "../../tools/talos/images.js";
-import { dhcpEdits, differences, growing, lacksRoot, surplusVolumes, volumesOf } from "./machine-plan.js";
+import { dhcpEdits, differences, growing, lacksRoot, needsImage, surplusVolumes, volumesOf } from "./machine-plan.js";
 import type { TalosSession } from "./session.js";
 
 /** Changes a cluster's machines on libvirt. Each part looks first, so it can be run again after a kill. */
@@ -31,7 +32,7 @@ export class Machines {
     await this.#share(await this.survey());
     const found = await this.survey();
     const nodes = nodesOf(this.#cluster);
-    if (nodes.some((node) => lacksRoot(this.#cluster, node, found))) await this.#upload(found);
+    if (needsImage(this.#session, this.#cluster, found)) await this.#upload(found);
     for (const node of nodes) {
       const name = domainOf(this.#cluster.name, node.name);
       const domain = found.domains.get(name);
@@ -40,7 +41,10 @@ export class Machines {
         // It may still be running, from a file that has been deleted.
         if (state !== "shut off") await this.#virsh.run("destroy", name);
         state = "shut off";
-        await this.#session.rememberNode(node.name, { configuration: undefined, installer: undefined });
+        await this.#session.rememberNode(node.name, {
+          configuration: undefined,
+          installer: installerOf(this.#cluster.talos),
+        });
       }
       await this.#makeVolumes(node, found);
       if (!domain || differences(this.#cluster, node, domain.defined).length > 0)
@@ -61,6 +65,14 @@ export class Machines {
 
   async isOff(node: string): Promise<boolean> {
     return (await this.#virsh.run("domstate", domainOf(this.#cluster.name, node))).trim() === "shut off";
+  }
+
+  /** As with its power button, and after `seconds` without asking. */
+  async stop(node: string, seconds: number): Promise<void> {
+    if (!(await this.isOff(node))) await this.#virsh.run("shutdown", domainOf(this.#cluster.name, node));
+    const options = { milliseconds: seconds * 1000, interval: 1000, signal: this.#session.run.signal };
+    await poll(async () => (await this.isOff(node)) || undefined, options);
+    await this.cut(node);
   }
 
   /** As if its power were cut. */
@@ -88,9 +100,10 @@ export class Machines {
     await this.removeVolumes(surplusVolumes(this.#session, this.#cluster, await this.survey()));
   }
 
-  #placement({ pool, kvm }: Survey): xml.Placement {
+  #placement({ pool, kvm, volumes }: Survey): xml.Placement {
+    const image = this.#image ?? volumes.get(imageVolumeOf(this.#cluster.name, this.#cluster.talos.digest));
     const folder = pool?.folder ?? xml.usualPlacement(this.#cluster).folder;
-    return { folder, kvm, imageFormat: this.#image?.format ?? "qcow2", owner: this.#session.owner };
+    return { folder, kvm, imageFormat: image?.format ?? "qcow2", owner: this.#session.owner };
   }
 
   async #share(found: Survey): Promise<void> {
@@ -124,7 +137,7 @@ export class Machines {
   async #upload({ volumes }: Survey): Promise<void> {
     const name = imageVolumeOf(this.#cluster.name, this.#cluster.talos.digest);
     const pool = poolOf(this.#cluster);
-    if (volumes.has(name) && this.#session.talos.uploaded.includes(name)) return;
+
     const { path, bytes } =
       this.#image ??
       (await this.#session.world.guests.images.obtain(this.#cluster.talos, this.#session.project.folder));

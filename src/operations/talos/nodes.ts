@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { nodesOf, type TalosCluster, type TalosNode } from "../../cluster/talos/model.js";
 import { domainOf, installerOf } from "../../cluster/talos/names.js";
 import { KeelsonError } from "../../errors.js";
@@ -11,6 +12,9 @@ import type { TalosSession } from "./session.js";
 
 const taintsOf = ({ group }: TalosNode): string[] =>
   group.role === "worker" ? group.taints.map(({ key, effect }) => `${key}:${effect}`) : [];
+
+/** Seconds for a node to stop at its power button, and for a kubelet to restart the API server after a change. */
+const GRACE = { shutdown: 120, apiServer: 30 };
 
 /** Changes Talos' nodes, one at a time. The record says how far each has come, so a later run carries on. */
 export class Nodes {
@@ -33,10 +37,13 @@ export class Nodes {
     return nodesOf(this.#cluster).filter(({ name }) => this.#session.talos.nodes[name]?.configuration);
   }
 
-  /** A node that an earlier run left cordoned comes back into service before another goes out. */
-  async resume(): Promise<void> {
+  /**
+   * A node that an earlier run left cordoned comes back into service before another goes out. `changing` are not waited
+   * for, because their change may be what mends them.
+   */
+  async resume(changing: (node: TalosNode) => boolean = () => false): Promise<void> {
     const api = await this.#session.readyApi();
-    for (const node of api ? this.#configured : []) {
+    for (const node of api ? this.#configured.filter((one) => !changing(one)) : []) {
       const known = await api?.get<Node>(`/api/v1/nodes/${node.name}`);
       if (known?.metadata.annotations?.[DRAINED]) await this.#bringBack(node, true);
     }
@@ -84,19 +91,23 @@ export class Nodes {
     this.#report(`Upgraded Kubernetes to ${version}`);
   }
 
-  /** Gives each node its configuration, the control planes first. */
-  async configure(configurations: ReadonlyMap<string, string>): Promise<void> {
+  /** Gives each node of a role its configuration. */
+  async configure(role: TalosNode["group"]["role"], configurations: ReadonlyMap<string, string>): Promise<void> {
     const session = this.#session;
     const talos = await session.nodes();
     for (const node of nodesOf(this.#cluster)) {
       const text = configurations.get(node.name) ?? "";
       const held = session.talos.nodes[node.name];
-      if (held?.configuration === sha256(text)) continue;
+      if (node.group.role !== role || held?.configuration === sha256(text)) continue;
       const isMember = node.group.role === "control-plane" && session.talos.bootstrap === "done";
       // It may have taken one just before a kill.
       if (held?.configuration || (await talos.version(node.address))) {
         await this.#awaitTalos(node);
+        const served = isMember && (await session.readyApi(node.address));
+        // From here on, the node has neither the old one nor, for sure, a working new one.
+        if (held?.configuration) await session.rememberNode(node.name, { configuration: "changing" });
         if ((await talos.apply(node.address, text)) === "staged") await this.#restart(node);
+        if (served) await this.#awaitApiServer(node);
         await this.#retaint(node, held?.taints ?? []);
       } else {
         // The member of a disk that was lost has this name.
@@ -135,9 +146,8 @@ export class Nodes {
     if (!machines) return;
     const talos = await session.nodes();
     const cycle = async (): Promise<void> => {
-      // One that does not answer cannot be asked to stop.
       if (await talos.version(node.address)) await talos.shutDown(node.address);
-      else await machines.cut(node.name);
+      else await machines.stop(node.name, session.talos.nodes[node.name]?.configuration ? GRACE.shutdown : 0);
       await session.until(
         `${node.name} to stop`,
         this.#seconds,
@@ -170,6 +180,15 @@ export class Nodes {
       await uncordon(api, known);
       return true;
     });
+  }
+
+  /** A patch that breaks the API server must not reach the next control plane. */
+  async #awaitApiServer({ name, address }: TalosNode): Promise<void> {
+    const session = this.#session;
+    session.run.emit({ type: "waiting", message: `Watching the API server on ${name}` });
+    if (!session.world.machines.lacking.nodes)
+      await sleep(GRACE.apiServer * 1000, undefined, { signal: session.run.signal });
+    await session.until(`the API server on ${name}`, this.#seconds, () => session.readyApi(address));
   }
 
   async #awaitTalos({ name, address }: TalosNode): Promise<void> {

@@ -20,7 +20,7 @@ import type { Change, Plan } from "../events.js";
 import { summarise } from "../steps/apply.js";
 import { chooseLock, nextLock, pinCharts, refuseImpossibleChanges, refuseVersionJump } from "../steps/lock-file.js";
 import { DEFAULT_TIMEOUT, type Preferences } from "../steps/prepare.js";
-import { lacksRoot, planMachines, refuseLostEtcd } from "./machine-plan.js";
+import { lacksRoot, needsImage, planMachines, refuseLostEtcd } from "./machine-plan.js";
 import type { TalosSession } from "./session.js";
 
 export interface PreparedTalos {
@@ -57,7 +57,7 @@ export async function prepareTalos(
       const { charts, pins } = await pinCharts(session, unpinned.releases, update);
       const schematic = unpinned.talos.schematic ?? (await world.guests.images.schematic(unpinned.talos));
       const talos = { ...unpinned.talos, schematic, digest: update ? undefined : unpinned.talos.digest };
-      const needed = !talos.digest || nodesOf(unpinned).some((node) => lacksRoot(unpinned, node, found));
+      const needed = !talos.digest || (found && needsImage(session, unpinned, found));
       if (needed) run.emit({ type: "waiting", message: `Fetching Talos ${talos.version}` });
       const image = needed ? await world.guests.images.obtain(talos, project.folder) : undefined;
       const pinned = { ...unpinned, talos: { ...talos, digest: image?.digest ?? talos.digest } };
@@ -126,7 +126,12 @@ async function configure(
   addons: Addons,
 ): Promise<Map<string, string>> {
   const generator = await session.generator();
-  const inlineManifests = cluster.inline ? await addons.manifests([RELEASE.cilium, RELEASE.addresses]) : [];
+  const rendered = cluster.inline ? await addons.manifests([RELEASE.cilium, RELEASE.addresses]) : [];
+  // `upgrade-k8s` updates every inline object, and a Job refuses that. Helm makes Hubble's.
+  const inlineManifests = rendered.map(({ name, contents }) => {
+    const documents = contents.split(/^(?=---$)/m).filter((document) => !/^kind: Job$/m.test(document));
+    return { name, contents: documents.join("") };
+  });
   const inline = inlineManifests.length > 0 ? [printYaml({ cluster: { inlineManifests } })] : [];
   const configurations = new Map<string, string>();
   for (const node of nodesOf(cluster)) {

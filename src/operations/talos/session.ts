@@ -109,8 +109,9 @@ export class TalosSession extends Session<TalosCluster, TalosWorld> {
     return this.#nodes;
   }
 
-  async connection(): Promise<Connection | undefined> {
-    const [kubeconfig, host] = [this.record?.talos?.kubeconfig, this.pins?.vip];
+  /** `host` may be one control plane's address. */
+  async connection(host = this.pins?.vip): Promise<Connection | undefined> {
+    const kubeconfig = this.record?.talos?.kubeconfig;
     if (!kubeconfig || !host) return undefined;
     const address = this.world.reach({ host, port: API_PORT });
     // The certificate has this name beside the VIP, and TLS takes no address as a name.
@@ -119,8 +120,8 @@ export class TalosSession extends Session<TalosCluster, TalosWorld> {
   }
 
   /** Nothing unless it answers. */
-  async readyApi(): Promise<KubernetesApi | undefined> {
-    const { api } = (await this.connection()) ?? {};
+  async readyApi(host?: string): Promise<KubernetesApi | undefined> {
+    const { api } = (await this.connection(host)) ?? {};
     return api?.probe().then(
       () => api,
       () => undefined,
@@ -141,7 +142,7 @@ export class TalosSession extends Session<TalosCluster, TalosWorld> {
     if (answer !== undefined) return answer;
     throw new KeelsonError(
       `Waited ${seconds} s for ${what}${reason}`,
-      "Run `keelson up` to go on from here. With `keelson talosconfig`, `talosctl dmesg` shows a node's log.",
+      "Run `keelson up` to go on from here. `virsh console` shows a node's log, and so does `talosctl dmesg` with `keelson talosconfig`.",
     );
   }
 }

@@ -37,16 +37,21 @@ export function upOnLibvirt(project: Project, written: TalosCluster, options: Up
     const machines = lacking.guests ? undefined : new Machines(session, cluster, prepared.image);
     const nodes = new Nodes(session, cluster, machines, seconds);
     await run.stepUnless(lacking.guests, "apply", "Make the machines", async () => machines?.create());
-    await run.step("talos", "Configure the nodes", async () => {
-      await nodes.resume();
+    await run.step("talos", "Configure the control plane", async () => {
+      await nodes.resume(({ name }) => plan.changes.some(({ address }) => address.split(".").includes(name)));
       await nodes.resize();
       await nodes.upgrade(() => Promise.resolve());
-      await nodes.configure(configurations);
+      await nodes.configure("control-plane", configurations);
     });
     await run.step("api", "Wait for the API", async (remarks) => {
       if (await nodes.etcd.bootstrap(cluster.controlPlane.members[0]?.address ?? ""))
         remarks.detail = "etcd is bootstrapped";
       await awaitApi(session, nodes, seconds);
+    });
+    // A worker's own API needs a certificate from a control plane that runs.
+    await run.step("workers", "Configure the workers", async () => {
+      await nodes.configure("worker", configurations);
+      await nodes.resume();
     });
     await run.step("network", "Install the network", async (remarks) => {
       await addons.applyNetwork();
@@ -94,6 +99,9 @@ export async function awaitApi(session: TalosSession, { etcd }: Nodes, seconds: 
   if (!cert || expiryOf(cert).getTime() - Date.now() < RENEW_WITHIN) {
     const { address } = await session.until("etcd", seconds, () => etcd.find());
     const talos = await session.nodes();
+    const runs = await talos.version(address);
+    if (runs && runs !== String(session.pins?.talos))
+      session.run.notify(`The nodes run Talos ${runs}, and talos.version says ${session.pins?.talos}.`);
     await session.remember({
       kubeconfig: await session.until("a kubeconfig", seconds, () => talos.kubeconfig(address)),
     });

@@ -76,11 +76,18 @@ export function volume(cluster: TalosCluster, node: string, disk: GuestDisk, pla
   );
 }
 
-/** With no DHCP to reserve it in, a node has its address before its configuration from the kernel's command line. */
-function staticAddress({ network: { gateway, nodes, nameservers } }: TalosCluster, { address, mac }: Guest): Element {
+/** Talos logs to the serial port only when told to. On a bridge, no DHCP gives a new node its address. */
+function kernelArguments(
+  { network: { gateway, nodes, nameservers, bridge } }: TalosCluster,
+  { address, mac }: Guest,
+): Element {
   const mask = addressText(2 ** 32 - nodes.size);
   const ip = [address, "", gateway, mask, "", `enx${mac.replaceAll(":", "")}`, "off", ...nameservers.slice(0, 2)];
-  const entry = x("entry", {}, `io.systemd.stub.kernel-cmdline-extra=ip=${ip.join(":")}`);
+  const entry = x(
+    "entry",
+    {},
+    `io.systemd.stub.kernel-cmdline-extra=console=ttyS0${bridge ? ` ip=${ip.join(":")}` : ""}`,
+  );
   return x("sysinfo", { type: "smbios" }, x("oemStrings", {}, entry));
 }
 
@@ -106,13 +113,13 @@ export function domain(cluster: TalosCluster, node: TalosNode, placement: Placem
     mark(cluster, placement),
     x("memory", { unit: "MiB" }, memory.mebibytes),
     x("vcpu", {}, cpus),
-    bridge !== undefined && staticAddress(cluster, node),
+    kernelArguments(cluster, node),
     x(
       "os",
       { firmware: "efi" },
       x("type", { arch: "x86_64", machine: "q35" }, "hvm"),
       x("firmware", {}, x("feature", { enabled: "no", name: "secure-boot" })),
-      bridge !== undefined && x("smbios", { mode: "sysinfo" }),
+      x("smbios", { mode: "sysinfo" }),
     ),
     x("features", {}, x("acpi"), x("apic")),
     // Talos needs x86-64-v2, which QEMU's default CPU is not.

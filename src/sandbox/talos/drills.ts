@@ -37,7 +37,9 @@ async function validateXml({ cluster, sandbox }: TalosStage, remarks: Remarks): 
 /** `up` has talosctl validate each configuration before a node gets it. */
 async function requireOrder({ cluster, sandbox }: TalosStage, remarks: Remarks): Promise<void> {
   const names = nodesOf(cluster).map(({ name }) => name);
-  const wanted = [...names.map((name) => `apply-config ${name}`), `bootstrap ${names[0]}`, `kubeconfig ${names[0]}`];
+  const wanted = names
+    .map((name) => `apply-config ${name}`)
+    .toSpliced(cluster.controlPlane.members.length, 0, `bootstrap ${names[0]}`, `kubeconfig ${names[0]}`);
   const calls = await sandbox.nodes.calls();
   demand(String(calls) === String(wanted), `The nodes were told:\n  ${calls.join("\n  ")}`);
   remarks.detail = `${counted(names.length, "configuration")} passed \`talosctl validate --strict\`; one bootstrap`;

@@ -38,6 +38,7 @@ export interface StoragePool {
 
 export interface Volume {
   readonly capacity: number;
+  readonly format: string | undefined;
   /** The name of the volume that backs it. */
   readonly backing: string | undefined;
 }
@@ -75,6 +76,7 @@ export async function survey(virsh: Virsh, cluster: TalosCluster): Promise<Surve
       const root = await virsh.xml("vol-dumpxml", name, poolOf(cluster));
       volumes.set(name, {
         capacity: Number(textAt(root, "capacity")) / MEBIBYTE,
+        format: attributeAt(root, "target/format", "type"),
         backing: fileOf(textAt(root, "backingStore/path")),
       });
     }

@@ -75,7 +75,7 @@ export class TalosImages implements ImageSource {
     if (digest === undefined || digest === image.digest) return image;
     throw new KeelsonError(
       `The Talos image has the SHA-256 ${image.digest}, and is pinned to ${digest}`,
-      "Find out why it has changed. `keelson up --update` moves the lock file's pin.",
+      "Find out why it has changed: before Talos 1.13, the Image Factory's rebuild of an image differs. `keelson up --update` moves the lock file's pin.",
     );
   }
 
