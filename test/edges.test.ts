@@ -55,15 +55,12 @@ test("`up` leaves a healthy pair, and `edge switchover` hands the address over",
 test("a pod of Cilium's operator that EKS gave no role is deleted, and one with it stays", () =>
   onEdge(async ({ api }) => {
     const pods = "/api/v1/namespaces/kube-system/pods";
+    await api.create("/api/v1/namespaces/kube-system/serviceaccounts", { metadata: { name: "operator" } });
     for (const [name, env] of [
       ["early", []],
       ["late", [{ name: "AWS_CONTAINER_CREDENTIALS_FULL_URI" }]],
     ]) {
       const spec = { serviceAccountName: "operator", containers: [{ name, image: "operator", env }] };
-      await api.apply("/api/v1/namespaces/kube-system/serviceaccounts/operator", {
-        apiVersion: "v1",
-        kind: "ServiceAccount",
-      });
       await api.create(pods, { metadata: { name, labels: { "io.cilium/app": "operator" } }, spec });
     }
     await giveOperatorItsRole(api, 60);
