@@ -63,14 +63,14 @@ export class Nodes {
     }
   }
 
-  /** Talos first, and then Kubernetes. `before` runs if there is anything to do. */
-  async upgrade(before: () => Promise<void>): Promise<void> {
+  /** Talos first, and then Kubernetes. */
+  async upgrade(): Promise<void> {
     const [session, talos] = [this.#session, await this.#session.nodes()];
     const installer = installerOf(this.#cluster.talos) ?? "";
     const version = String(this.#cluster.version);
     const outdated = this.#configured.filter(({ name }) => session.talos.nodes[name]?.installer !== installer);
     const behind = session.talos.kubernetes !== undefined && session.talos.kubernetes !== version;
-    if (outdated.length > 0 || behind) await before();
+
     for (const node of outdated) {
       await this.#outOfService(node, () => talos.upgrade(node.address, installer));
       // A new system that does not boot is rolled back.

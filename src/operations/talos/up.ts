@@ -40,7 +40,7 @@ export function upOnLibvirt(project: Project, written: TalosCluster, options: Up
     await run.step("talos", "Configure the control plane", async () => {
       await nodes.resume(({ name }) => plan.changes.some(({ address }) => address.split(".").includes(name)));
       await nodes.resize();
-      await nodes.upgrade(() => Promise.resolve());
+      await nodes.upgrade();
       await nodes.configure("control-plane", configurations);
     });
     await run.step("api", "Wait for the API", async (remarks) => {
@@ -94,7 +94,7 @@ async function commit(session: TalosSession, { cluster, lock, secrets, addons }:
 }
 
 /** Only for the API: no node is Ready before Cilium. */
-export async function awaitApi(session: TalosSession, { etcd }: Nodes, seconds: number): Promise<KubernetesApi> {
+async function awaitApi(session: TalosSession, { etcd }: Nodes, seconds: number): Promise<KubernetesApi> {
   const { cert } = session.talos.kubeconfig ? credentialsOf(session.talos.kubeconfig) : {};
   if (!cert || expiryOf(cert).getTime() - Date.now() < RENEW_WITHIN) {
     const { address } = await session.until("etcd", seconds, () => etcd.find());

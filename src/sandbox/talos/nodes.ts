@@ -1,4 +1,4 @@
-import { appendFile, readFile, writeFile } from "node:fs/promises";
+import { appendFile, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parseAllDocuments } from "yaml";
@@ -135,9 +135,7 @@ export class StandInNodes {
           "NODE ID HOSTNAME PEER URLS",
           ...members.map((one) => `${flag("nodes")} ${idOf(one)} ${one.hostname} -`),
         ].join("\n");
-      case "etcd snapshot":
-        await writeFile(words[2] ?? "", "A stand-in for a snapshot");
-        return "";
+
       case "etcd leave":
         node.inEtcd = false;
         return "";

@@ -48,8 +48,8 @@ export class TalosNodes {
   }
 
   /** It does nothing to a node that has etcd's data. */
-  async bootstrap(address: string, ...flags: string[]): Promise<void> {
-    await this.run(address, ["bootstrap", ...flags]).catch((error: unknown) => {
+  async bootstrap(address: string): Promise<void> {
+    await this.run(address, ["bootstrap"]).catch((error: unknown) => {
       if (!/AlreadyExists/.test(messageOf(error))) throw error;
     });
   }
