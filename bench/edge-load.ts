@@ -80,8 +80,12 @@ export async function benchUnderLoad(trial: Trial): Promise<void> {
   await sleep(2000);
 
   const rounds: number[][] = [];
-  for (let round = 0; round < 11; round++)
-    rounds.push([(await wrk(trial, `${trial.edge.floating}:443`, 2)).rate, (await wrk(trial, `${own}:8000`, 2)).rate]);
+  for (let round = 0; round < 21; round++) {
+    const rates = [0, 0];
+    for (const side of round % 2 ? [1, 0] : [0, 1])
+      rates[side] = (await wrk(trial, side ? `${own}:8000` : `${trial.edge.floating}:443`, 1)).rate;
+    rounds.push(rates);
+  }
   const [ours = 0, minimal = 0] = [0, 1].map((side) =>
     quantile(
       rounds.map((round) => round[side] ?? 0),

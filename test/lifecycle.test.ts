@@ -190,10 +190,12 @@ test.for([
   [{ "aws.diskKmsKey": "alias/other" }, /etcd would be without 1 of its 1 member/],
   [{ "aws.region": "eu-west-1", "aws.zones": ["eu-west-1a"], "pools.batch.zones": undefined }, /is up in eu-north-1/],
 ])("what the cluster would not survive is refused, even with --yes (%#)", async ([changes, message]) => {
-  const before = [await census(), readFileSync(lockFile)];
+  // The sandbox makes any disk key that the file names.
+  const world = async () => [{ ...(await census()), key: [] }, readFileSync(lockFile)];
+  const before = await world();
   write(changes);
   expect((await inSandbox("up", "--yes", "--allow-data-loss")).error.message).toMatch(message);
-  expect([await census(), readFileSync(lockFile)]).toEqual(before);
+  expect(await world()).toEqual(before);
 });
 
 test("a refused plan applies nothing; a rename, a namesake and lost secrets are errors", async () => {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Aws } from "./aws.js";
 import { Announcer } from "./cluster/announce.js";
 import { Api } from "./cluster/api.js";
@@ -20,6 +21,8 @@ const SECOND_OPINION: Patience = { tick: 100, silentTicks: 30, goodAnswers: 2 };
 const ROUND = 2000;
 
 export async function runAgent(): Promise<void> {
+  // On a machine with much memory, V8 would let the heap grow to four times what is alive. NODE_OPTIONS refuses this.
+  setFlagsFromString("--heap-growing-percent=20");
   const machine = readMachine();
   const aws = new Aws(machine);
   const api = new Api(machine.api, () => aws.token());

@@ -73,6 +73,7 @@ export class Site {
       return JSON.parse(await this.run(post, "status")) as Report;
     } catch (error) {
       if (error instanceof KeelsonError) return error.message;
+      if (error instanceof SyntaxError) return "its agent's answer was cut short";
       throw error;
     }
   }

@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { Configuration } from "../../agent/settings.js";
 import { AGENT_FOLDER } from "../../cluster/names.js";
+import { writeAtomically } from "../../tools/files.js";
 import type { Instance } from "../lab/emulator.js";
 import { LAB_ADDRESS, LAB_FILE } from "../lab/settings.js";
 import { ENVIRONMENT } from "./environment.js";
@@ -75,12 +76,11 @@ export class EdgeMachine {
     const configuration = text && (JSON.parse(text.toString()) as Configuration);
     const program = configuration && (await fetchObject(bucket, AGENT_FOLDER + configuration.agent));
     if (!text || !program) return;
-    const files = {
-      "edge.json": text,
-      "agent.mjs": program,
-      hosts: `127.0.0.1 localhost\n${LAB_ADDRESS} ${configuration.api.host}\n`,
-    };
-    for (const [name, content] of Object.entries(files)) await writeFile(join(EDGE_FILE.disk(this.#id), name), content);
+    const onDisk = (name: string): string => join(EDGE_FILE.disk(this.#id), name);
+    // In place, because it is bound over /etc/hosts. The others may be read at any moment.
+    await writeFile(onDisk("hosts"), `127.0.0.1 localhost\n${LAB_ADDRESS} ${configuration.api.host}\n`);
+    await writeAtomically(onDisk("edge.json"), text);
+    await writeAtomically(onDisk("agent.mjs"), program);
 
     const [status] = await once(this.#spawn("prepare", agent("prepare")), "exit");
     if (status !== 0) throw new Error(`${this.#id} could not be prepared`);
