@@ -28,7 +28,12 @@ async function publish(
   await setEndpoints(trial, name, targetPort, addresses);
 }
 
-function setEndpoints({ api, edge }: Trial, name: string, port: number, addresses: readonly string[]): Promise<void> {
+function setEndpoints(
+  { api, edge }: Trial,
+  name: string,
+  port: number,
+  addresses: readonly string[],
+): Promise<unknown> {
   return api.apply(`${SLICES}/${name}`, {
     apiVersion: "discovery.k8s.io/v1",
     kind: "EndpointSlice",

@@ -42,7 +42,7 @@ const RESOURCES = [
   "aws_vpc_security_group_egress_rule",
   "aws_vpc_security_group_ingress_rule",
 ];
-const DATA_SOURCES = ["aws_ami", "aws_caller_identity", "aws_kms_key", "aws_ssm_parameter"];
+const DATA_SOURCES = ["aws_ami", "aws_caller_identity", "aws_kms_key", "aws_ssm_parameter", "aws_subnet"];
 
 type Type = string | [string, Type | Record<string, Type>];
 interface Schema {

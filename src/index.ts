@@ -16,6 +16,7 @@ export type { Change, Event, Plan, RunOptions, StepResult, ValueChange } from ".
 export { explain } from "./operations/explain.js";
 export { init, type Starter } from "./operations/init.js";
 export { type KubeconfigOptions, type KubeconfigResult, kubeconfig } from "./operations/kubeconfig.js";
+export { outputs } from "./operations/outputs.js";
 export { type PlanOptions, plan } from "./operations/plan.js";
 export { render } from "./operations/render.js";
 export { type CertificateStatus, type LayerStatus, type Status, status } from "./operations/status.js";

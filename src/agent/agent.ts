@@ -22,7 +22,7 @@ const ROUND = 2000;
 
 export async function runAgent(): Promise<void> {
   // On a machine with much memory, V8 would let the heap grow to four times what is alive. NODE_OPTIONS refuses this.
-  setFlagsFromString("--heap-growing-percent=20");
+  setFlagsFromString("--heap-growing-percent=80");
   const machine = readMachine();
   const aws = new Aws(machine);
   const api = new Api(machine.api, () => aws.token());

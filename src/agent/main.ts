@@ -6,6 +6,7 @@ const COMMANDS: Readonly<Record<string, (() => Promise<unknown>) | undefined>> =
   run: async () => (await import("./agent.js")).runAgent(),
   watchdog: async () => (await import("./failover/watchdog.js")).runWatchdog(),
   prepare: async () => (await import("./prepare.js")).prepare(),
+  check: async () => console.log(await (await import("./check.js")).checkConfig(process.argv[3] ?? "")),
   status: async () => console.log(await ask("status")),
   switchover: async () => console.log(await ask("switchover")),
   claim: async () => console.log(await ask("claim")),

@@ -8,7 +8,12 @@ export const RESERVED_ADDRESSES_PER_SUBNET = 5;
 /** What a network load balancer wants to find free in each of its subnets. */
 export const LOAD_BALANCER_FREE_ADDRESSES = 8;
 
-export const DEFAULT_QUOTAS = { rulesPerSecurityGroup: 60, elasticIps: 5 } as const;
+export const DEFAULT_QUOTAS = {
+  policiesPerRole: 10,
+  groupsPerInterface: 5,
+  rulesPerSecurityGroup: 60,
+  elasticIps: 5,
+} as const;
 
 export const NAME_LENGTH = {
   loadBalancer: 32,

@@ -44,6 +44,11 @@ export function lineOf(product: Product, chart: string): string | undefined {
 
 export const TERMINATION_HANDLER = { repository: "oci://public.ecr.aws/aws-ec2/helm", version: "0.27.6" } as const;
 
+export const EBS_DRIVER = {
+  repository: "https://kubernetes-sigs.github.io/aws-ebs-csi-driver",
+  version: "2.64.0",
+} as const;
+
 export const CLOUD_CONTROLLER = {
   repository: "https://kubernetes.github.io/cloud-provider-aws",
   version: "0.0.11",

@@ -1,3 +1,4 @@
+import type { Cidr } from "../spec/cidr.js";
 /** Why the account did not answer a question. */
 export class Unanswered {
   readonly reason: string;
@@ -37,6 +38,28 @@ export interface KeyFacts {
   readonly access: { readonly policy: string; readonly grants: readonly KeyGrant[] } | Unanswered;
 }
 
+export interface SubnetFacts {
+  readonly zone: string;
+  readonly range: Cidr;
+  readonly available: number;
+  /** How many addresses the cluster holds. */
+  readonly own: number;
+  /** Each address in use, with the cluster's edge that has it, if one does. */
+  readonly taken: ReadonlyMap<string, string | undefined>;
+  /** The target of its default route. */
+  readonly wayOut: string | undefined;
+  /** What it has routes to, outside the VPC. */
+  readonly routed: readonly Cidr[];
+}
+
+export interface VpcFacts {
+  readonly ranges: readonly Cidr[];
+  /** The DNS attributes that are off. */
+  readonly lacking: readonly string[];
+  readonly subnets: ReadonlyMap<string, SubnetFacts>;
+  readonly groups: ReadonlySet<string>;
+}
+
 /** What only the account knows. `tools/aws/lookups.ts` reads it. */
 export interface AccountFacts {
   readonly account: string;
@@ -46,6 +69,10 @@ export interface AccountFacts {
   /** By id, and the default ones by their key too. One that does not exist is absent. */
   readonly images: ReadonlyMap<string, ImageFacts> | Unanswered;
   readonly keyPairs: ReadonlySet<string> | Unanswered;
+  /** Absent when the cluster has its own. */
+  readonly vpc: VpcFacts | "missing" | Unanswered | undefined;
+  /** The managed policies that the file names, and that do not exist. */
+  readonly missingPolicies: readonly string[] | Unanswered;
   /** The services whose linked role a Spot Fleet needs, and that have none yet. */
   readonly missingServiceRoles: readonly string[] | Unanswered;
   /** `aws.diskKmsKey`, or else the account's default. */

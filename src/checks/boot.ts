@@ -30,6 +30,8 @@ function partsOf(cluster: AwsCluster, machines: Machines): { path: Path; name: s
     part(inherited ? ["aws", "sshKeys"] : [...machines.path, "sshKeys"], "the SSH keys", machines.sshKeys.join()),
     part([...machines.path, "labels"], "the labels", Object.entries(machines.labels).join()),
     part([...machines.path, "taints"], "the taints", JSON.stringify(machines.taints)),
+    part([...machines.path, "kubelet"], "the kubelet's settings", JSON.stringify(machines.kubelet)),
+    ...(cluster.eks ? [] : cluster.patches).map(({ path, text }) => part(path, "a patch", text.repeat(2))),
     ...(inherited ? [part(["api", "names"], "api.names", cluster.api.names.join())] : []),
   ];
 }

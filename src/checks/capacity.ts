@@ -38,6 +38,27 @@ export const capacityRules: readonly Rule[] = [
     },
   },
   {
+    id: "pool/mixed-capacity",
+    severity: "error",
+    explanation: "`spot` mixes on-demand nodes into a Spot pool, and caps the price of the others.",
+    *find({ spec, cluster }) {
+      for (const { name, path: at, capacity, onDemand, max } of cluster.pools) {
+        const [path, reads] = [[...at, "spot"], ["capacity", "count"].map((key) => [...at, key])];
+        if (spec.pools?.[name]?.spot && capacity !== "spot")
+          yield {
+            path,
+            message: "An on-demand pool has no Spot settings",
+            hint: "Add `capacity: spot`, or remove `spot`.",
+            reads,
+          };
+        else if (onDemand.base > max && max > 0) {
+          const message = `The on-demand base (${onDemand.base}) is above the pool's ${counted(max, "node")}`;
+          yield { path: [...path, "onDemandBase"], message, hint: "Lower it, or raise `count`.", reads };
+        }
+      }
+    },
+  },
+  {
     id: "pool/spot-diversity",
     severity: "warning",
     explanation:

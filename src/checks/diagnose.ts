@@ -5,8 +5,9 @@ import type { Project } from "../spec/load.js";
 import { isOnAws } from "../spec/schema/cluster.js";
 import { locate } from "../spec/tree.js";
 import { compareText } from "../words.js";
-import type { AccountFacts } from "./account-facts.js";
+import { type AccountFacts, Unanswered } from "./account-facts.js";
 import { onlineRules } from "./online.js";
+import { onlineVpcRules } from "./online-vpc.js";
 import type { Rule, Subject } from "./rule.js";
 import { AWS_RULES, COMMON_RULES, TALOS_RULES } from "./rules.js";
 
@@ -18,6 +19,8 @@ export function diagnose(project: Project, facts?: AccountFacts): Diagnostic[] {
     const subject = { spec, cluster: resolve(spec, attachments, lock) };
     diagnostics.push(...applyRules([...AWS_RULES, ...COMMON_RULES], subject, project));
     if (facts) diagnostics.push(...applyRules(onlineRules, { ...subject, facts }, project));
+    if (facts?.vpc && !(facts.vpc instanceof Unanswered))
+      diagnostics.push(...applyRules(onlineVpcRules, { ...subject, vpc: facts.vpc }, project));
   } else if (spec) {
     const subject = { spec, cluster: resolveTalos(spec, attachments, lock) };
     diagnostics.push(...applyRules([...TALOS_RULES, ...COMMON_RULES], subject, project));

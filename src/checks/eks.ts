@@ -72,6 +72,15 @@ export const eksRules: readonly Rule[] = [
     },
   },
   {
+    id: "eks/addon",
+    severity: "error",
+    explanation: "Cilium is the pod network and the Service proxy. EKS's add-ons for those would fight with it.",
+    *find({ spec }) {
+      for (const name of ["vpc-cni", "kube-proxy"].filter((one) => spec.eks?.addons?.[one]))
+        yield { path: ["eks", "addons", name], message: `Cilium takes the place of ${name}`, hint: "Remove it." };
+    },
+  },
+  {
     id: "eks/patch",
     severity: "warning",
     explanation: "EKS takes a minor, and chooses and updates the patch itself.",

@@ -42,7 +42,7 @@ const judgedRanges = ({ eks }: Cluster) => RANGES.filter((range) => !eks || rang
 const pathOf = (range: string): Path => ["network", range];
 
 /** The addresses that one subnet needs with every pool at its largest, spread evenly over its zones. */
-function demand({ controlPlane, eks, pools, api, network, aws }: AwsCluster, zone: string, tier: Tier): number {
+export function demand({ controlPlane, eks, pools, api, network, aws }: AwsCluster, zone: string, tier: Tier): number {
   const workers = pools
     .filter((pool) => pool.tier === tier && pool.zones.includes(zone))
     .reduce((sum, pool) => sum + pool.max / pool.zones.length, 0);
@@ -150,7 +150,7 @@ export const subnetRule: Rule = {
     "Each zone needs two subnets of at least a /28. AWS keeps five addresses of each, a load balancer wants eight free, and each machine takes one. On EKS a node also keeps addresses for its pods. An edge has a /28 of its own.",
   *find({ cluster }) {
     const { nodes, zones, homeless } = cluster.network;
-    if (nodes.prefix > VPC_PREFIX.longest) return;
+    if (nodes.prefix > VPC_PREFIX.longest || cluster.aws.vpc) return;
     const finding = { path: pathOf("nodes"), hint: "Use a larger range, or fewer zones or machines." };
     if (homeless.length > 0) {
       yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(homeless)}` };

@@ -5,6 +5,7 @@ import { type AwsCluster, type Hardware, hardwareOf } from "../cluster/model.js"
 import type { Path } from "../spec/diagnostic.js";
 import { listOf, quote } from "../words.js";
 import { type AccountFacts, Unanswered } from "./account-facts.js";
+import { writtenPolicies } from "./iam.js";
 import { withheldOperations } from "./key-policy.js";
 import { type AwsSubject, itemsAt, placedZones, type Rule, typesOf, writtenPools } from "./rule.js";
 
@@ -181,6 +182,20 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     },
   },
   {
+    id: "online/policy",
+    severity: "error",
+    explanation: "A permissions boundary and a managed policy must exist, and be AWS's or this account's.",
+    *find({ spec, facts: { missingPolicies: missing, account } }) {
+      for (const [path, arn] of writtenPolicies(spec))
+        if (!(missing instanceof Unanswered) && missing.includes(arn))
+          yield {
+            path,
+            message: `The account ${account} has no policy ${arn}`,
+            hint: "Check its account, path and name.",
+          };
+    },
+  },
+  {
     id: "online/unanswered",
     severity: "warning",
     explanation: "A look-up was refused or failed, so the rules that rest on it did not run.",
@@ -191,6 +206,8 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         ["instance types", ["aws", "region"], facts.offerings],
         ["images", ["aws", "region"], facts.images],
         ["service-linked roles", ["pools"], facts.missingServiceRoles],
+        ["the VPC", ["aws", "vpc"], facts.vpc],
+        ["policies", ["aws"], facts.missingPolicies],
         ["key pairs", ["aws", "keyName"], facts.keyPairs],
         ["the disk key", DISK_KEY, typeof diskKey === "object" && "access" in diskKey ? diskKey.access : diskKey],
       ];

@@ -8,11 +8,14 @@ import { chartKeyRules } from "./chart-keys.js";
 import { diskRules } from "./disks.js";
 import { edgeRules } from "./edges.js";
 import { eksRules } from "./eks.js";
+import { escapeRules } from "./escapes.js";
+import { iamRules } from "./iam.js";
 import { instanceRules } from "./instances.js";
 import { labelRules } from "./labels.js";
 import { listRules } from "./lists.js";
 import { networkRules, subnetRule } from "./network.js";
 import { onlineRules } from "./online.js";
+import { onlineVpcRules } from "./online-vpc.js";
 import { outlyingRules } from "./outlying.js";
 import { overrideRules } from "./overrides.js";
 import { type CommonRule, itemsAt, type Rule, type TalosRule } from "./rule.js";
@@ -22,6 +25,8 @@ import { hostRules } from "./talos/host.js";
 import { machineRules } from "./talos/machines.js";
 import { patchRules } from "./talos/patches.js";
 import { kubeletRules, versionRules } from "./versions.js";
+import { vpcRules } from "./vpc.js";
+import { workloadRules } from "./workloads.js";
 import { zoneRules } from "./zones.js";
 
 const allowRule: CommonRule = {
@@ -49,6 +54,7 @@ export const COMMON_RULES: readonly CommonRule[] = [
   ...labelRules,
   ...versionRules,
   ...addonRules,
+  ...workloadRules,
   ...overrideRules,
   ...chartKeyRules,
   allowRule,
@@ -63,6 +69,8 @@ export const AWS_RULES: readonly Rule[] = [
   ...eksRules,
   ...edgeRules,
   subnetRule,
+  ...vpcRules,
+  ...iamRules,
   ...accessRules,
   ...tagRules,
   ...instanceRules,
@@ -70,6 +78,7 @@ export const AWS_RULES: readonly Rule[] = [
   ...diskRules,
   ...kubeletRules,
   ...bootRules,
+  ...escapeRules,
 ];
 
 export interface RuleDescription {
@@ -85,7 +94,7 @@ export function describeRules(): RuleDescription[] {
   const loader = Object.entries(LOADER_RULES).map(([id, explanation]) => ({ id, explanation }));
   return [
     ...loader.map((rule) => ({ ...rule, severity: "error" as const, allowable: false })),
-    ...[...COMMON_RULES, ...AWS_RULES, ...onlineRules, ...TALOS_RULES, ...hostRules].map(
+    ...[...COMMON_RULES, ...AWS_RULES, ...onlineRules, ...onlineVpcRules, ...TALOS_RULES, ...hostRules].map(
       ({ id, explanation, severity, dated }) => {
         return { id, explanation, severity, allowable: dated ?? false };
       },

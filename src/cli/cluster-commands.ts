@@ -3,12 +3,14 @@ import { compile } from "../operations/compile.js";
 import { doctor } from "../operations/doctor.js";
 import { down } from "../operations/down.js";
 import { kubeconfig } from "../operations/kubeconfig.js";
+import { outputs } from "../operations/outputs.js";
 import { plan } from "../operations/plan.js";
 import { status } from "../operations/status.js";
 import { talosconfig } from "../operations/talos/talosconfig.js";
 import { unlock } from "../operations/unlock.js";
 import { up } from "../operations/up.js";
 import type { WorldOptions } from "../operations/world.js";
+import { printYaml } from "../render/yaml.js";
 import { inSandbox, type SandboxUse } from "../sandbox/lasting.js";
 import { rehearse } from "../sandbox/rehearse.js";
 import type { Project } from "../spec/load.js";
@@ -105,6 +107,11 @@ export async function kubeconfigCommand(project: Project, flags: Flags): Promise
 export async function talosconfigCommand(project: Project, flags: Flags): Promise<Outcome> {
   const result = await operate(project, flags, "use", (options) => talosconfig(project, options));
   return { json: { ok: true, ...result }, text: () => result.talosconfig.trimEnd() };
+}
+
+export async function outputsCommand(project: Project, flags: Flags): Promise<Outcome> {
+  const result = await operate(project, flags, "use", (options) => outputs(project, options));
+  return { json: { ok: true, ...result }, text: () => printYaml(result.outputs).trimEnd() };
 }
 
 export async function unlockCommand(project: Project, flags: Flags): Promise<Outcome> {

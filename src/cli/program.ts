@@ -76,7 +76,7 @@ export function program({ load, finish }: Host): Command {
     .option(NODES[0], `with --sandbox: ${NODES[1]}`)
     .option(...YES)
     .option(...UPDATE)
-    .option("--allow-data-loss", "go on even if an etcd member ends or the API's name changes")
+    .option("--allow-data-loss", "go on even if the plan says that something is lost")
     .option("--timeout <time>", "how long to wait for the API, the nodes and each release (default: 20m)", seconds);
   onCluster("status", "show the health of every layer", "statusCommand").option(...SANDBOX);
   onCluster("kubeconfig", "print an administrator's kubeconfig", "kubeconfigCommand")
@@ -85,6 +85,7 @@ export function program({ load, finish }: Host): Command {
   onCluster("talosconfig", "print an administrator's configuration for talosctl", "talosconfigCommand").option(
     ...SANDBOX,
   );
+  onCluster("outputs", "print OpenTofu's outputs", "outputsCommand").option(...SANDBOX);
   const edge = root.command("edge").description("look at the edges, or hand an edge's address over");
   for (const [name, description, command] of [
     ["status", "show who holds each floating address", "edgeStatusCommand"],

@@ -8,6 +8,9 @@ import { compareText, sortedEntries } from "../words.js";
 import type { NodePool, S3State, Tags } from "./model.js";
 import { LABEL } from "./names.js";
 
+/** Sorted, and each once. */
+export const distinct = (items: readonly string[] = []): string[] => [...new Set(items)].sort();
+
 /** A minor takes the pinned patch, or else the newest that the catalog knows. */
 export function withPatch(wanted: Version, pinned: Version | undefined): Version {
   if (wanted.patch !== undefined) return wanted;

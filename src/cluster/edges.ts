@@ -6,7 +6,7 @@ import type { EdgeSpec } from "../spec/schema/edges.js";
 import { Size } from "../spec/size.js";
 import { compareText } from "../words.js";
 import { type Context, resolveDisk, resolveImage } from "./machines.js";
-import { type Edge, type EdgeSide, SIDES } from "./model.js";
+import { type Edge, type EdgeSide, type Network, SIDES } from "./model.js";
 import { TAG } from "./names.js";
 import { distinctRanges } from "./network.js";
 
@@ -18,7 +18,29 @@ const DEFAULT_ADVERT_MILLISECONDS = 100;
 /** AWS keeps a subnet's first four addresses. */
 const FIRST_ADDRESS = 4;
 
-export function resolveEdge(name: string, written: EdgeSpec, subnet: Cidr, context: Context): Edge {
+/** Its subnet and its addresses: the floating one, and then one for each side. */
+function placeEdge(name: string, { zone, ha }: EdgeSpec, network: Network, { spec, lock }: Context) {
+  if (!spec.aws.vpc) {
+    const subnet = network.edgeSubnets.get(name) ?? network.nodes;
+    return { subnet, pinned: [], addresses: [0, 1, 2].map((index) => subnet.address(FIRST_ADDRESS + index)) };
+  }
+  const pin = lock?.vpc === spec.aws.vpc.id && Object.hasOwn(lock.edges ?? {}, name) ? lock.edges?.[name] : undefined;
+  const subnet = pin?.subnet ?? network.zones.find((one) => one.name === zone)?.public ?? network.nodes;
+  const pinned = pin?.addresses?.slice(0, ha === false ? 2 : 3) ?? [];
+  const top =
+    subnet.size -
+    2 -
+    3 *
+      Object.keys(spec.edges ?? {})
+        .sort()
+        .indexOf(name);
+  const addresses = [0, 1, 2].map((index) => pinned[index] ?? subnet.address(top - index));
+  // A lone machine's adverts go to an address that nobody can have.
+  return { subnet, pinned, addresses: ha === false ? addresses.with(2, subnet.address(FIRST_ADDRESS - 1)) : addresses };
+}
+
+export function resolveEdge(name: string, written: EdgeSpec, network: Network, context: Context): Edge {
+  const { subnet, pinned, addresses } = placeEdge(name, written, network, context);
   const { zone, edition = "community", instanceType = DEFAULT_TYPE } = written;
   const architecture = architectureOf(instanceType);
   const stock = edition === "enterprise" ? HAPROXY_ENTERPRISE : ubuntu(architecture);
@@ -26,8 +48,8 @@ export function resolveEdge(name: string, written: EdgeSpec, subnet: Cidr, conte
   const sides = SIDES.map((side, index): EdgeSide => {
     return {
       side,
-      address: subnet.address(FIRST_ADDRESS + 1 + index),
-      peer: subnet.address(FIRST_ADDRESS + 2 - index),
+      address: addresses[1 + index] ?? "",
+      peer: addresses[2 - index] ?? "",
       tags: { Name: context.names.of(`edge.${name}.${side}`), [TAG.edge]: name, [TAG.side]: side },
     };
   });
@@ -40,7 +62,8 @@ export function resolveEdge(name: string, written: EdgeSpec, subnet: Cidr, conte
     place: kindOf(zone),
     mtu: mtuOf([zone]),
     subnet,
-    floating: subnet.address(FIRST_ADDRESS),
+    pinned,
+    floating: addresses[0] ?? "",
     sides: written.ha === false ? sides.slice(0, 1) : sides,
     instanceTypes: [instanceType],
     image: resolveImage(written.image, architecture, stock, context.lock),
@@ -50,6 +73,7 @@ export function resolveEdge(name: string, written: EdgeSpec, subnet: Cidr, conte
     metricsCidrs: distinctRanges(written.metricsCidrs),
     edition,
     advertMilliseconds: written.advertInterval ?? DEFAULT_ADVERT_MILLISECONDS,
+    extraConfig: written.extraConfig ?? "",
   };
 }
 

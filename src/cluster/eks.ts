@@ -1,22 +1,42 @@
 import { EKS_LOGS } from "../catalog/eks.js";
+import { sortedEntries } from "../words.js";
 import { IN_THE_REGION } from "./addons/placement.js";
+import { mergeValues, RELEASE } from "./addons/release.js";
+import { volumeTags } from "./addons/storage.js";
+import { distinct } from "./common.js";
 import type { Context } from "./machines.js";
 import type { Eks, EksAddon } from "./model.js";
 
-export function resolveEks({ zones, lock, version }: Context, refresh: boolean): Eks {
+export function resolveEks({ spec, zones, lock, version }: Context, refresh: boolean): Eks {
+  const { access, podRoles, addons = {}, logs = EKS_LOGS } = spec.eks ?? {};
   const pinned = lock?.controlPlaneZones ?? [];
-  const keepsPins = !refresh && lock?.kubernetes.series === version.series;
+  const pins = new Map(
+    Object.entries(!refresh && lock?.kubernetes.series === version.series ? (lock.eksAddons ?? {}) : {}),
+  );
+  const written = new Map(sortedEntries(addons));
   const addon = (name: string, stage: EksAddon["stage"], values: EksAddon["values"] = {}): EksAddon => {
-    return { name, stage, values, version: keepsPins ? lock.eksAddons?.[name] : undefined };
+    const own = written.get(name);
+    const given = own?.version !== undefined;
+    return { name, stage, values: mergeValues(values, own?.values), given, version: own?.version ?? pins.get(name) };
   };
+  const affinity = { nodeAffinity: IN_THE_REGION };
+  const brought = [
+    // It gives Cilium's operator its role, from the host's network.
+    addon("eks-pod-identity-agent", "network"),
+    addon("coredns", "workloads", { affinity }),
+    ...(spec.storage
+      ? [addon(RELEASE.ebsDriver, "workloads", { controller: { affinity, extraVolumeTags: volumeTags(spec) } })]
+      : []),
+  ];
+  const others = [...written.keys()].filter((name) => !brought.some((one) => one.name === name));
   return {
     // EKS fixes them at creation.
     zones: pinned.length > 0 && pinned.every((zone) => zones.includes(zone)) ? pinned : zones,
-    logs: EKS_LOGS,
-    addons: [
-      // It gives Cilium's operator its role, from the host's network.
-      addon("eks-pod-identity-agent", "network"),
-      addon("coredns", "workloads", { affinity: { nodeAffinity: IN_THE_REGION } }),
-    ],
+    logs: distinct(logs),
+    addons: [...brought, ...others.map((name) => addon(name, "workloads"))],
+    access: sortedEntries(access).map(([name, { principal, policy, namespaces, groups }]) => {
+      return { name, principal, policy, namespaces: distinct(namespaces), groups: distinct(groups) };
+    }),
+    podRoles: sortedEntries(podRoles).map(([name, role]) => ({ name, ...role, policies: distinct(role.policies) })),
   };
 }

@@ -3,12 +3,16 @@ import { type Architecture, architectureOf, hasNvidiaGpu } from "../catalog/inst
 
 import { kindOf, mtuOf, VPC_MTU, type ZoneKind } from "../catalog/outlying-zones.js";
 import type { AwsLock } from "../spec/lock.js";
+import type { ChartValues } from "../spec/schema/chart-values.js";
 import type { AwsSpec } from "../spec/schema/cluster.js";
 import type { DiskSpec, PostBootSpec } from "../spec/schema/machine.js";
 import type { PoolSpec, Taint } from "../spec/schema/pools.js";
 import { Size } from "../spec/size.js";
 import type { Version } from "../spec/version.js";
-import { resolveScheduling, withPatch } from "./common.js";
+import { mergeValues } from "./addons/release.js";
+import { distinct, resolveScheduling, withPatch } from "./common.js";
+import type { Patch } from "./documents.js";
+import { applyPatch, patchesFor } from "./kubeadm-patches.js";
 import type { BootStep, ControlPlane, Disk, Image, Pool, Tags } from "./model.js";
 import { LABEL, type Names, TAG } from "./names.js";
 
@@ -21,6 +25,8 @@ export interface Context {
   readonly version: Version;
   /** `aws.zones` */
   readonly zones: readonly string[];
+  /** `kubeadm.patches` */
+  readonly patches: readonly Patch[];
 }
 
 // These defaults belong to format version 1. Changing one would change clusters whose files did not.
@@ -61,6 +67,7 @@ export function resolveControlPlane(context: Context): ControlPlane {
     runtime: "containerd",
     gvisor: false,
     kubeletVersion: context.version,
+    kubelet: kubeletSettings({}, context),
     labels: {},
     taints: schedulable ? [] : [{ key: LABEL.controlPlane, value: "", effect: "NoSchedule" }],
     postBoot: resolveSteps(written.postBoot, context),
@@ -101,6 +108,13 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
     takesAnyPod,
     autoscaled,
     capacity,
+    onDemand: {
+      base: written.spot?.onDemandBase ?? 0,
+      percent: capacity === "spot" ? (written.spot?.onDemandPercent ?? 0) : 100,
+    },
+    maxPrice: written.spot?.maxPrice,
+    policies: distinct(written.policies),
+    securityGroups: distinct(written.securityGroups),
     manager: written.manager ?? "auto-scaling",
     autoscalerTags: autoscaled ? autoscalerTags(spec.name, labels, taints) : {},
     instanceTypes: written.instanceTypes,
@@ -116,10 +130,18 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
     runtime: written.runtime ?? "containerd",
     gvisor,
     kubeletVersion: resolveKubelet(name, written.kubeletVersion, context),
+    kubelet: kubeletSettings(written.kubelet ?? {}, context),
     labels,
     taints,
     postBoot: resolveSteps(written.postBoot, context),
   };
+}
+
+/** Each node gets the cluster's patches itself. kubeadm's shared ConfigMap would keep those of its first day. */
+function kubeletSettings(own: ChartValues, { patches }: Context): ChartValues {
+  const layers = [...patchesFor(patches, "KubeletConfiguration"), own];
+  const { apiVersion, kind, ...fields } = layers.reduce((all, one) => applyPatch(all, one) as ChartValues, {});
+  return mergeValues({}, fields);
 }
 
 function resolveKubelet(pool: string, wanted: Version | undefined, { version, lock }: Context): Version {

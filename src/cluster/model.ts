@@ -11,7 +11,9 @@ import type { PortRange } from "../spec/schema/edges.js";
 import type { Taint } from "../spec/schema/pools.js";
 import type { Size } from "../spec/size.js";
 import type { Version } from "../spec/version.js";
+import type { Manifest } from "./addons/manifests.js";
 import type { Release } from "./addons/release.js";
+import type { Patch } from "./documents.js";
 import type { Names } from "./names.js";
 import type { TalosCluster } from "./talos/model.js";
 
@@ -24,6 +26,7 @@ export type AwsCluster = KubeadmCluster | EksCluster;
 export interface KubeadmCluster extends Layers {
   readonly distribution: "kubeadm";
   readonly controlPlane: ControlPlane;
+  readonly patches: readonly Patch[];
   readonly eks?: undefined;
 }
 
@@ -48,6 +51,8 @@ interface Layers {
   readonly edgeAgent: string | undefined;
   /** In the order of installation. */
   readonly releases: readonly Release[];
+  readonly manifests: readonly Manifest[];
+  readonly storage: boolean;
   readonly state: S3State | undefined;
 }
 
@@ -60,12 +65,41 @@ export interface Aws {
   readonly diskKmsKey: string | undefined;
   /** The services that get an endpoint in the VPC, for machines in a Wavelength zone. */
   readonly endpoints: readonly string[];
+  /** Absent when the cluster has its own. */
+  readonly vpc: GivenVpc | undefined;
+  readonly permissionsBoundary: string | undefined;
+  readonly extraTofu: readonly { readonly path: Path; readonly file: string; readonly text: string }[];
+}
+
+export interface GivenVpc {
+  readonly id: string;
+  /** Their ids, by zone. */
+  readonly subnets: Readonly<Record<string, Partial<Record<Tier, string>> | undefined>>;
+}
+
+export interface AccessEntry {
+  readonly name: string;
+  readonly principal: string;
+  /** As EKS names it. */
+  readonly policy: string | undefined;
+  /** Empty for the whole cluster. */
+  readonly namespaces: readonly string[];
+  readonly groups: readonly string[];
+}
+
+export interface PodRole {
+  readonly name: string;
+  readonly namespace: string;
+  readonly serviceAccount: string;
+  readonly policies: readonly string[];
 }
 
 export interface Eks {
   readonly zones: readonly string[];
   readonly logs: readonly string[];
   readonly addons: readonly EksAddon[];
+  readonly access: readonly AccessEntry[];
+  readonly podRoles: readonly PodRole[];
 }
 
 /** One that EKS installs. */
@@ -73,6 +107,8 @@ export interface EksAddon {
   readonly name: string;
   /** Absent until it is pinned. */
   readonly version: string | undefined;
+  /** Whether the user named the version. */
+  readonly given: boolean;
   readonly values: ChartValues;
   readonly stage: Release["stage"];
 }
@@ -85,7 +121,7 @@ export interface Ranges {
 }
 
 export interface Network extends Ranges {
-  /** `aws.zones`, and the outlying zones of pools. */
+  /** `aws.zones`, and the outlying zones of pools. In a given VPC also those of edges, and the ranges are the sandbox's. */
   readonly zones: readonly Zone[];
   /** By edge. */
   readonly edgeSubnets: ReadonlyMap<string, Cidr>;
@@ -153,6 +189,8 @@ export interface Machines extends Hardware {
   readonly runtime: "containerd" | "cri-o";
   readonly gvisor: boolean;
   readonly kubeletVersion: Version;
+  /** The user's fields of the KubeletConfiguration. */
+  readonly kubelet: ChartValues;
   readonly labels: Tags;
   readonly taints: readonly Taint[];
   /** One for each item of the file's list. */
@@ -188,6 +226,10 @@ export interface Pool extends Machines, NodePool {
   /** Whether the live size belongs to an autoscaler. */
   readonly autoscaled: boolean;
   readonly capacity: "on-demand" | "spot";
+  readonly onDemand: { readonly base: number; readonly percent: number };
+  readonly maxPrice: string | undefined;
+  readonly policies: readonly string[];
+  readonly securityGroups: readonly string[];
   readonly manager: "auto-scaling" | "spot-fleet";
   /** For the group alone, so that an autoscaler finds it and can grow it from zero. */
   readonly autoscalerTags: Tags;
@@ -208,8 +250,10 @@ export interface Edge extends Hardware {
   readonly role: "edge";
   readonly name: string;
   readonly zone: string;
-  /** Its own, so that no node or pod can take its addresses. */
+  /** Its own, so that no node or pod can take its addresses. In a given VPC, the zone's public one. */
   readonly subnet: Cidr;
+  /** In a given VPC: those of its addresses that `up` has found free. The others are guesses. */
+  readonly pinned: readonly string[];
   /** The private address that the master holds. */
   readonly floating: string;
   readonly sides: readonly EdgeSide[];
@@ -218,6 +262,7 @@ export interface Edge extends Hardware {
   readonly metricsCidrs: readonly Cidr[];
   readonly edition: keyof typeof EDITIONS;
   readonly advertMilliseconds: number;
+  readonly extraConfig: string;
 }
 
 export interface S3State {

@@ -31,6 +31,8 @@ export const LABEL = {
   managed: "keelson/managed",
   /** On a Helm release: the start of its chart's digest. */
   chart: "keelson/chart",
+  /** On a Helm release: whether some of its values came from the environment. */
+  secretValues: "keelson/secret-values",
 } as const;
 
 /** The annotation in which a node says how its boot ended: `done`, or `failed: <reason>`. */

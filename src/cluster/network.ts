@@ -17,17 +17,19 @@ const DEFAULTS: Readonly<Record<Range, readonly [string, ...string[]]>> = {
 
 export function resolveNetwork(spec: AwsSpec, lock: AwsLock | undefined): Network {
   const ranges = resolveRanges(spec, lock);
-  const outlying = Object.values(spec.pools ?? {}).flatMap(({ zones = [] }) =>
-    zones.filter((zone) => kindOf(zone) !== "availability"),
-  );
+  const given = spec.aws.vpc !== undefined;
+  const outlying = [
+    ...Object.values(spec.pools ?? {}).flatMap(({ zones = [] }) => zones),
+    ...Object.values(given ? (spec.edges ?? {}) : {}).map(({ zone }) => zone),
+  ].filter((zone) => kindOf(zone) !== "availability");
   const names = [...new Set([...spec.aws.zones.toSorted(), ...outlying.sort()])];
-  const edges = Object.keys(spec.edges ?? {}).sort();
-  const pins = String(lock?.network.nodes) === String(ranges.nodes) ? lock : undefined;
+  const edges = given ? [] : Object.keys(spec.edges ?? {}).sort();
+  const pins = !given && !lock?.vpc && String(lock?.network.nodes) === String(ranges.nodes) ? lock : undefined;
   const { subnets, edgeSubnets } = allocateSubnets(ranges.nodes, names, edges, pins);
 
   const regional = names.filter((name) => kindOf(name) === "availability");
   const sharedNat = regional.find((name) => name === lock?.natZone) ?? regional[0];
-  const nat = spec.aws.nat ?? "single";
+  const nat = given ? "none" : (spec.aws.nat ?? "single");
   const zones = names.flatMap((name) => {
     const own = subnets.get(name);
     // An outlying zone has no NAT gateway, and borrows one in the Region.

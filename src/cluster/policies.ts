@@ -1,11 +1,12 @@
 import type { AwsCluster, Edge } from "./model.js";
 import { AGENT_FOLDER, TAG } from "./names.js";
+import type { RoleName } from "./roles.js";
 
 export interface Statement<Resource = string> {
   readonly Sid: string;
   readonly Action: readonly string[];
   readonly Resource: readonly Resource[];
-  readonly Condition?: Readonly<Record<string, Readonly<Record<string, string>>>>;
+  readonly Condition?: Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
 }
 
 /** What is known only at apply, in whichever form the caller needs. */
@@ -14,11 +15,13 @@ export interface Arns<Resource> {
   /** In the cluster's bucket. */
   object(key: string): Resource;
   interfaces(edge: Edge): Resource[];
-  readonly workerRole: Resource;
+  role(name: RoleName): Resource;
+  /** All of a kind in the region. */
+  ec2(kind: "volume" | "snapshot" | "instance"): Resource;
   readonly eksKey: Resource;
 }
 
-type Policy<Resource> = Statement<Resource | "*">[];
+export type Policy<Resource> = readonly Statement<Resource | "*">[];
 
 /** Granted here because AmazonSSMManagedInstanceCore would also allow reading every parameter in the account. */
 const SESSION_MANAGER: Statement<"*"> = {
@@ -84,11 +87,6 @@ export const awsPolicy = ({ aws }: AwsCluster, name: string): string =>
 
 export const EKS_POLICY = "AmazonEKSClusterPolicy";
 
-/** The managed policies that any of the cluster's roles has. */
-export function attachedPolicies(cluster: AwsCluster): string[] {
-  return cluster.eks ? [awsPolicy(cluster, EKS_POLICY)] : [];
-}
-
 /** On top of `EKS_POLICY`. */
 export function eksPolicy<Resource>(arns: Arns<Resource>): Policy<Resource> {
   const Action = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"];
@@ -134,6 +132,62 @@ export const CILIUM_OPERATOR_POLICY: readonly Statement<"*">[] = [
   },
 ];
 
+/** The EBS driver's, limited to what carries the cluster's tag. */
+export function storagePolicy<Resource>({ name, aws }: AwsCluster, { ec2 }: Arns<Resource>): Policy<Resource> {
+  const tagged = (key: string) => ({ StringEquals: { [`${key}/${TAG.cluster}`]: name } });
+  const actions = (...names: string[]): string[] => names.map((one) => `ec2:${one}`);
+  const made = [ec2("volume"), ec2("snapshot")];
+  return [
+    {
+      Sid: "LookAtVolumes",
+      Action: [
+        "AvailabilityZones",
+        "InstanceTypes",
+        "Instances",
+        "Snapshots",
+        "VolumeStatus",
+        "Volumes",
+        "VolumesModifications",
+      ].map((what) => `ec2:Describe${what}`),
+      Resource: ["*"],
+    },
+    {
+      Sid: "MakeVolumes",
+      Action: actions("CopyVolumes", "CreateSnapshot", "CreateVolume"),
+      Resource: made,
+      Condition: tagged("aws:RequestTag"),
+    },
+    {
+      Sid: "TagNewVolumes",
+      Action: actions("CreateTags"),
+      Resource: made,
+      Condition: { StringEquals: { "ec2:CreateAction": ["CopyVolumes", "CreateSnapshot", "CreateVolume"] } },
+    },
+    {
+      Sid: "UseOwnVolumes",
+      Action: [
+        ...actions("AttachVolume", "CopyVolumes", "CreateSnapshot", "CreateVolume"),
+        ...actions("DeleteSnapshot", "DeleteVolume", "DetachVolume", "ModifyVolume"),
+      ],
+      Resource: [...made, ec2("instance")],
+      Condition: tagged("ec2:ResourceTag"),
+    },
+    {
+      // The key may be the account's default one, which only EC2 knows.
+      Sid: "EncryptVolumes",
+      Action: [
+        "kms:CreateGrant",
+        "kms:Decrypt",
+        "kms:DescribeKey",
+        "kms:GenerateDataKeyWithoutPlaintext",
+        "kms:ReEncrypt*",
+      ],
+      Resource: ["*"],
+      Condition: { StringEquals: { "kms:ViaService": `ec2.${aws.region}.amazonaws.com` } },
+    },
+  ];
+}
+
 /** The agent learns who holds the address from instance metadata, so it needs no right to describe anything. */
 export function edgePolicy<Resource>({ names, eks }: AwsCluster, edge: Edge, arns: Arns<Resource>): Policy<Resource> {
   const token = arns.parameter(`${names.edgeTokenFolder}/${edge.name}`);
@@ -150,7 +204,7 @@ export function edgePolicy<Resource>({ names, eks }: AwsCluster, edge: Edge, arn
 }
 
 /** AmazonEC2SpotFleetTaggingRole, but unable to pass any other role or to end another cluster's machines. */
-export function fleetPolicy<Resource>(cluster: AwsCluster, arns: Arns<Resource>): Policy<Resource> {
+export function fleetPolicy<Resource>(cluster: AwsCluster, workerRoles: readonly Resource[]): Policy<Resource> {
   return [
     {
       Sid: "Launch",
@@ -170,6 +224,6 @@ export function fleetPolicy<Resource>(cluster: AwsCluster, arns: Arns<Resource>)
       Resource: ["*"],
       Condition: { StringEquals: { [`ec2:ResourceTag/${TAG.cluster}`]: cluster.name } },
     },
-    { Sid: "PassWorkerRole", Action: ["iam:PassRole"], Resource: [arns.workerRole] },
+    { Sid: "PassWorkerRole", Action: ["iam:PassRole"], Resource: workerRoles },
   ];
 }

@@ -1,11 +1,14 @@
 import { partitionOf } from "../catalog/regions.js";
+import { filesOf, tofuSets } from "../spec/folders.js";
 import { type AwsLock, LOCK_FORMAT, type Lock } from "../spec/lock.js";
 import type { AwsSpec } from "../spec/schema/cluster.js";
 import { sortedEntries } from "../words.js";
+import { resolveManifests } from "./addons/manifests.js";
 import { chartPins } from "./addons/pins.js";
 import { named, RELEASE, valueAt } from "./addons/release.js";
 import { resolveReleases } from "./addons/releases.js";
-import { resolveState, resolveVersion } from "./common.js";
+import { distinct, resolveState, resolveVersion } from "./common.js";
+import { resolvePatches, textOf } from "./documents.js";
 import { resolveEdge } from "./edges.js";
 import { resolveEks } from "./eks.js";
 import { type Context, resolveControlPlane, resolvePool } from "./machines.js";
@@ -33,18 +36,17 @@ export function resolve(
     held?.name === name && held.region === aws.region && distributionOf(held) === distribution ? held : undefined;
   const names = new Names(name);
   const version = resolveVersion(spec, lock);
-  const context: Context = { spec, lock, attachments, names, version, zones: [...new Set(aws.zones)].sort() };
+  const patches = resolvePatches(["kubeadm"], spec.kubeadm?.patches, attachments);
+  const context: Context = { spec, lock, attachments, names, version, patches, zones: distinct(aws.zones) };
   const network = resolveNetwork(spec, lock);
   const layers = {
     ...(distribution === "eks"
       ? { distribution: "eks" as const, eks: resolveEks(context, refresh) }
-      : { distribution: "kubeadm" as const, controlPlane: resolveControlPlane(context) }),
+      : { distribution: "kubeadm" as const, controlPlane: resolveControlPlane(context), patches }),
     version,
     network,
     pools: sortedEntries(spec.pools).map(([pool, written]) => resolvePool(pool, written, context)),
-    edges: sortedEntries(spec.edges).map(([edge, written]) =>
-      resolveEdge(edge, written, network.edgeSubnets.get(edge) ?? network.nodes, context),
-    ),
+    edges: sortedEntries(spec.edges).map(([edge, written]) => resolveEdge(edge, written, network, context)),
   };
   return {
     name,
@@ -58,7 +60,13 @@ export function resolve(
       tags: Object.fromEntries(sortedEntries({ ...aws.tags, [TAG.cluster]: name })),
       sshCidrs: distinctRanges(aws.sshCidrs),
       diskKmsKey: aws.diskKmsKey,
-      endpoints: endpointsFor(spec, layers.pools, layers.edges),
+      // They would change a given VPC's DNS and routes.
+      endpoints: aws.vpc ? [] : endpointsFor(spec, layers.pools, layers.edges),
+      vpc: aws.vpc,
+      permissionsBoundary: aws.permissionsBoundary,
+      extraTofu: tofuSets(spec).flatMap((set) =>
+        filesOf(set, attachments).map(([file, bytes]) => ({ path: set.path, file, text: textOf(bytes) })),
+      ),
     },
     api: {
       public: api.public ?? true,
@@ -66,6 +74,8 @@ export function resolve(
       names: [...new Set(api.names)].sort(),
     },
     releases: resolveReleases({ ...layers, spec, lock, refresh }),
+    manifests: resolveManifests(spec, attachments),
+    storage: spec.storage ?? false,
     state: resolveState(spec),
   };
 }
@@ -85,8 +95,10 @@ function endpointsFor({ kubernetes }: AwsSpec, pools: readonly Pool[], edges: re
 
 /** The lock that makes `resolve` give this cluster again. */
 export function pinsOf(cluster: AwsCluster, serial: number): AwsLock {
-  const { nodes, pods, services, zones } = cluster.network;
-  const { edges, eks } = cluster;
+  const { nodes, pods, services } = cluster.network;
+  const { edges, eks, aws } = cluster;
+  const zones = aws.vpc ? [] : cluster.network.zones;
+  const edgePins = edges.map(({ name, subnet, pinned }) => [name, { subnet, addresses: aws.vpc && pinned }]);
   const images = hardwareOf(cluster).flatMap(({ image }) =>
     image.given || !image.id ? [] : [[image.stock.key, image.id] as const],
   );
@@ -101,9 +113,10 @@ export function pinsOf(cluster: AwsCluster, serial: number): AwsLock {
     bootRevision: cluster.bootRevision,
     kubernetes: cluster.version,
     network: { nodes, pods, services },
+    vpc: aws.vpc?.id,
     subnets: Object.fromEntries(zones.map((zone) => [zone.name, { private: zone.private, public: zone.public }])),
     natZone: zones[0]?.natZone,
-    edges: edges.length > 0 ? Object.fromEntries(edges.map(({ name, subnet }) => [name, { subnet }])) : undefined,
+    edges: edges.length > 0 ? Object.fromEntries(edgePins) : undefined,
     edgeAgent: cluster.edgeAgent,
     controlPlaneZones: eks ? [...eks.zones] : cluster.controlPlane.members.map((member) => member.zone),
     eksAddons: eks && Object.fromEntries(eks.addons.flatMap(({ name, version }) => (version ? [[name, version]] : []))),

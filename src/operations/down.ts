@@ -46,12 +46,11 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     }
 
     const cluster = session.asBuilt();
-    const modules = {
-      empty: renderEmptyModule(cluster),
-      full: diagnostics.some(isError) ? undefined : renderModule(cluster),
-    };
+    const full = diagnostics.some(isError) ? undefined : renderModule(cluster);
+    // The user's own files may configure providers, and guard resources with `prevent_destroy`.
+    const modules = { full, least: (cluster.aws.extraTofu.length > 0 && full) || renderEmptyModule(cluster) };
     const workspace = await run.step("prepare", "Prepare OpenTofu", () =>
-      Workspace.prepare(session, cluster, modules.empty),
+      Workspace.prepare(session, cluster, modules.least),
     );
     const removal = await run.step("plan", "Plan", async (remarks) => {
       const planned = await Removal.plan(session, cluster, workspace, modules);

@@ -15,6 +15,7 @@ import { explainAwsError } from "../tools/aws/client.js";
 import type { Address, KubernetesApi } from "../tools/kubernetes.js";
 import { awaitEnd, isRunning } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
+import { refuseMissingSecrets } from "./addons/secrets.js";
 import { Run } from "./run.js";
 import { hasAws, prepareStateFolder, realWorld, type World, type WorldOptions } from "./world.js";
 
@@ -146,6 +147,7 @@ export abstract class Session<C extends Cluster = Cluster, W extends World = Wor
 
   /** Takes the run lock and reads the record, for `plan` or `up`. */
   async openToChange(command: "plan" | "up"): Promise<void> {
+    if (command === "up") refuseMissingSecrets(this.world, this.written.releases);
     await this.lock(command);
     await this.open(command === "up" ? "create" : "trial");
     if (this.record?.removing)

@@ -13,6 +13,7 @@ import { describeLagging } from "./addons/await.js";
 import { addressOf } from "./addons/compare.js";
 import { describeAddon } from "./addons/eks-addons.js";
 import { liveExpiries, storedExpiries } from "./addons/expiries.js";
+import { unready } from "./addons/objects.js";
 import { withAnySession } from "./any-session.js";
 import { AwsSession } from "./aws-session.js";
 import { Site } from "./edges/site.js";
@@ -108,7 +109,7 @@ interface Observation {
   expiries: Record<string, Date>;
 }
 
-async function observe(api: KubernetesApi | undefined, { releases }: Cluster): Promise<Observation> {
+async function observe(api: KubernetesApi | undefined, { releases, manifests }: Cluster): Promise<Observation> {
   if (!api) return { fault: "The control plane has published no credentials", nodes: [], expiries: {} };
   const { credentials, address } = api.access;
   const expiries = {
@@ -118,6 +119,7 @@ async function observe(api: KubernetesApi | undefined, { releases }: Cluster): P
   try {
     const [server, nodes, installed] = await Promise.all([api.probe(), api.nodes(), installedReleases(api)]);
     const trouble = await describeLagging(api, await laggingWorkloads(api, releases));
+    for (const manifest of manifests) trouble.push(...(await unready(api, manifest, true)));
     return {
       url: `https://${address.host}:${address.port}`,
       nodes,

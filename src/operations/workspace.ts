@@ -1,8 +1,8 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { AwsCluster } from "../cluster/model.js";
-import { KeelsonError } from "../errors.js";
-import { OWNER_VARIABLE } from "../render/aws/main.js";
+import { KeelsonError, messageOf } from "../errors.js";
+import { FOLDER_VARIABLE, OWNER_VARIABLE } from "../render/aws/main.js";
 import { type Files, HEADER } from "../render/files.js";
 import { printHcl } from "../render/hcl/print.js";
 import { Blocks, type Declaration, ref } from "../render/hcl/syntax.js";
@@ -14,7 +14,7 @@ import { writeFiles } from "../tools/write-files.js";
 import type { AwsSession } from "./aws-session.js";
 
 /** Settings meant for the user's own modules, which would make OpenTofu do other than what was shown. */
-const FOREIGN_VARIABLES = /^(TF_CLI_ARGS.*|TF_VAR_.*|TF_WORKSPACE|TF_DATA_DIR|KEELSON_PASSPHRASE)$/;
+const FOREIGN_VARIABLES = /^(TF_CLI_ARGS.*|TF_WORKSPACE|TF_DATA_DIR|KEELSON_PASSPHRASE)$/;
 
 /** The folder in which OpenTofu runs for one cluster. */
 export class Workspace {
@@ -25,12 +25,17 @@ export class Workspace {
   private constructor(session: AwsSession, cluster: AwsCluster, program: string) {
     this.#session = session;
     this.#cluster = cluster;
-    const inherited = Object.entries(session.world.tofu.env).filter(([name]) => !FOREIGN_VARIABLES.test(name));
+    const secrets = cluster.releases.flatMap(({ secrets = [] }) => secrets.map(({ variable }) => variable));
+    const inherited = Object.entries(session.world.tofu.env).filter(([name]) => {
+      if (name.startsWith("TF_VAR_")) return cluster.aws.extraTofu.length > 0;
+      return !FOREIGN_VARIABLES.test(name) && (name.startsWith("AWS_") || !secrets.includes(name));
+    });
     const env = {
       ...Object.fromEntries(inherited),
       TF_IN_AUTOMATION: "1",
       TF_ENCRYPTION: encryption(session.passphrase),
       [`TF_VAR_${OWNER_VARIABLE}`]: session.owner,
+      [`TF_VAR_${FOLDER_VARIABLE}`]: session.project.folder,
     };
     this.tofu = new Tofu({ program, folder: session.workFolder, env, signal: session.run.signal });
   }
@@ -40,7 +45,15 @@ export class Workspace {
     const workspace = new Workspace(session, cluster, await world.toolchain.find("tofu"));
     await rescueState(session);
     await workspace.write(module);
-    await workspace.tofu.init(await world.tofu.mirror());
+    await workspace.tofu.init(await world.tofu.mirror()).catch((error: unknown) => {
+      // The user's own files, or what they once made, may need other providers than the mirror's one.
+      if (!/Failed to (query|resolve) .*provider/.test(messageOf(error))) throw error;
+      if (world.tofu.registry) return workspace.tofu.init(undefined);
+      throw new KeelsonError(
+        messageOf(error),
+        "The sandbox has only the AWS provider. Rehearse without the files that need others.",
+      );
+    });
     return workspace;
   }
 

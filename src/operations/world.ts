@@ -35,6 +35,8 @@ export interface World {
     readonly lacking: Readonly<Partial<Record<"api" | "nodes" | "images" | "edges" | "guests", string>>>;
   };
   passphrase(need: PassphraseNeed): Promise<string>;
+  /** One that `secretValues` names. */
+  variable(name: string): string | undefined;
   /** Where to connect to reach an endpoint. */
   reach(endpoint: Address): Address;
 }
@@ -61,6 +63,8 @@ export interface AwsWorld extends World {
     readonly env: Environment;
     /** Override files to put beside the rendered ones. */
     readonly overrides: Files;
+    /** Whether providers that the mirror lacks may come from OpenTofu's registry. */
+    readonly registry: boolean;
     /** Where the provider comes from; nothing for OpenTofu's registry. */
     mirror(): Promise<string | undefined>;
   };
@@ -110,6 +114,7 @@ export function realWorld(project: Project, options: RunOptions = {}): AwsWorld 
     tofu: {
       env: process.env,
       overrides: new Map(),
+      registry: true,
       mirror: async () =>
         toolchain.installed(PROVIDER_PACKAGE) || toolchain.installer ? toolchain.providerMirror() : undefined,
     },
@@ -141,6 +146,7 @@ export function realWorld(project: Project, options: RunOptions = {}): AwsWorld 
       judge: (facts) => facts,
     },
     passphrase: (need) => userPassphrase(process.env, need),
+    variable: (name) => process.env[name],
     reach: (endpoint) => endpoint,
   };
 }

@@ -18,7 +18,7 @@ export function namespaceManifest({ name, labels, annotations }: Namespace): Nam
   };
 }
 
-export function renderAddons({ releases, eks }: Cluster): Files {
+export function renderAddons({ releases, manifests, eks }: Cluster): Files {
   const files = new Map<string, string>();
   for (const { name, values } of eks?.addons ?? [])
     files.set(
@@ -38,6 +38,11 @@ export function renderAddons({ releases, eks }: Cluster): Files {
     );
     if (namespaces)
       files.set(`addons/${name}/resources.yaml`, `${HEADER}\n${printYaml(...namespaces.map(namespaceManifest))}`);
+  }
+  for (const { name, objects } of manifests) {
+    const open = objects.filter(({ kind }) => kind !== "Secret");
+    const note = open.length < objects.length ? "# Secrets are left out.\n" : "";
+    files.set(`addons/${name}/resources.yaml`, `${HEADER}\n${note}${printYaml(...open)}`);
   }
   return files;
 }

@@ -15,7 +15,7 @@ import { security } from "./aws/security.js";
 import { edgeUserData, edgeUserDataPath } from "./boot/edge.js";
 import { userData, userDataPath } from "./boot/user-data.js";
 import { renderEdges } from "./edge/edges.js";
-import { type Files, HEADER } from "./files.js";
+import { extraName, type Files, HEADER } from "./files.js";
 import { printHcl } from "./hcl/print.js";
 import type { Declaration } from "./hcl/syntax.js";
 import { renderTalos } from "./talos/talos.js";
@@ -55,7 +55,8 @@ export function renderModule(cluster: AwsCluster): Files {
   const sides = cluster.edges.flatMap((edge) =>
     edge.sides.map((side) => [edgeUserDataPath(edge, side), edgeUserData(cluster, edge, side)] as const),
   );
-  return new Map([...renderConcerns(cluster, CONCERNS), ...nodes, ...sides]);
+  const extra = cluster.aws.extraTofu.map(({ file, text }) => [extraName(file), `${HEADER}\n${text}`] as const);
+  return new Map([...renderConcerns(cluster, CONCERNS), ...extra, ...nodes, ...sides]);
 }
 
 /** A module with no resources and no look-ups. Destroying with it works even when an image or a key is gone. */

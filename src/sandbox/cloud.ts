@@ -2,16 +2,14 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { request } from "node:http";
 import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
-import { ec2Architecture } from "../catalog/instance-types.js";
-import { kindOf } from "../catalog/outlying-zones.js";
-import { type AwsCluster, hardwareOf, machinesOf } from "../cluster/model.js";
-import { attachedPolicies } from "../cluster/policies.js";
+import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import { type Files, HEADER } from "../render/files.js";
 import { printHcl } from "../render/hcl/print.js";
 import type { AwsSettings } from "../tools/aws/client.js";
 import type { Environment } from "../tools/folders.js";
 import { MODULES, PACKAGE_NAME } from "./emulator/sources.js";
+import { seedOf } from "./seed.js";
 import type { Services } from "./services.js";
 
 const SERVICE = "moto";
@@ -112,23 +110,9 @@ export class Cloud {
     ]);
   }
 
-  /** Makes what the file takes for granted: its zones, images, key pairs, disk key and state bucket. */
+  /** Makes what the file takes for granted. */
   async seed(cluster: AwsCluster, eksCa?: string): Promise<void> {
-    const machines = machinesOf(cluster);
-    const zones = [...cluster.network.zones.map(({ name }) => name), ...cluster.edges.map(({ zone }) => zone)];
-    const images = hardwareOf(cluster).flatMap(({ image }) =>
-      image.id ? [[image.id, ec2Architecture(image.architecture)]] : [],
-    );
-    await this.#call("seed", {
-      region: cluster.aws.region,
-      zones: Object.fromEntries(zones.map((zone) => [zone, kindOf(zone)])),
-      eksCa: eksCa ?? null,
-      images: Object.fromEntries(images),
-      policies: attachedPolicies(cluster),
-      keyPairs: machines.flatMap(({ keyName }) => keyName ?? []),
-      diskKey: cluster.aws.diskKmsKey ?? null,
-      bucket: cluster.state ? { name: cluster.state.bucket, region: cluster.state.region } : null,
-    });
+    await this.#call("seed", seedOf(cluster, eksCa));
   }
 
   census(region: string): Promise<Census> {

@@ -103,13 +103,13 @@ export class EdgeGround implements Ground {
   }
 
   /** Stands in for `keelson-edge`, which is the only command that anything sends. */
-  async run(id: string, [, command = ""]: readonly string[], signal?: AbortSignal): Promise<string> {
+  async run(id: string, [, command = "", ...args]: readonly string[], signal?: AbortSignal): Promise<string> {
     const prefix = this.onMachine(id);
     if (prefix && !existsSync(join(this.#folder, EDGE_FILE.disk(id), "agent.mjs")))
       throw new KeelsonError("It is not set up yet");
     const environment = Object.entries(ENVIRONMENT).map(([name, value]) => `${name}=${value}`);
     if (!prefix || command !== "sync")
-      return runOn(prefix, ["env", ...environment, process.execPath, "agent.mjs", command], signal);
+      return runOn(prefix, ["env", ...environment, process.execPath, "agent.mjs", command, ...args], signal);
     const request = join(this.#folder, EDGE_FILE.syncRequest(id));
     await writeFile(request, "");
     await poll(() => !existsSync(request) || undefined, { milliseconds: 30_000, interval: 100, signal });

@@ -1,5 +1,6 @@
 import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
+import { missingSecrets } from "../operations/addons/secrets.js";
 import { compile, InvalidClusterError } from "../operations/compile.js";
 import type { Event, RunOptions, StepResult } from "../operations/events.js";
 import { Run } from "../operations/run.js";
@@ -47,7 +48,10 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
       remarks.detail = counted(diagnostics.length, "warning");
       return compiled.cluster;
     });
-    const baseOf = ({ world }: Sandbox | TalosSandbox): BaseStage => {
+    const baseOf = ({ world: own }: Sandbox | TalosSandbox): BaseStage => {
+      const unset = missingSecrets(own, cluster.releases);
+      standIns = [...standIns, ...unset.map((secret) => `Made-up text serves for the variable ${secret}.`)];
+      const world = { ...own, variable: (name: string) => own.variable(name) || "made-up-for-the-rehearsal" };
       const onEvent = (event: Event): void => relay(run, event);
       return { project, options: { world, signal, onEvent, timeoutSeconds: TIMEOUT_SECONDS }, upSteps: [] };
     };

@@ -72,13 +72,19 @@ export class Sandbox {
       lockFile: join(folder, "sandbox.lock"),
       toolchain,
       aws: cloud.sdkSettings,
-      tofu: { env: cloud.tofuEnvironment, overrides: cloud.tofuOverrides, mirror: () => toolchain.providerMirror() },
+      tofu: {
+        env: cloud.tofuEnvironment,
+        overrides: cloud.tofuOverrides,
+        registry: false,
+        mirror: () => toolchain.providerMirror(),
+      },
       charts: new Charts(process.env, toolchain, options.signal),
       chartsOptional: true,
       machines: lab
         ? bootedMachines(lab)
         : standInMachines({ cloud, server, edges, api, noNodes, eksCa, env: services.env, signal: options.signal }),
       passphrase: () => Promise.resolve(manifest.passphrase),
+      variable: (name) => process.env[name],
       // Never the name that the emulator made up.
       reach: () => (lab ?? server).address,
     };

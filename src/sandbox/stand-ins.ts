@@ -3,7 +3,7 @@ import { listOf } from "../words.js";
 import { buildOf, versionsOf } from "./nodes/image/image.js";
 
 export const EMULATOR =
-  "AWS is moto, an emulator. It judges neither IAM policies, quotas nor capacity, and it is given the zones, images, key pairs, disk key and bucket that the file names.";
+  "AWS is moto, an emulator. It judges neither IAM policies, quotas nor capacity, and it is given the zones, images, keys, bucket, policies, add-ons and VPC that the file names.";
 
 export const NO_BOOT =
   "No machine boots, so no user data runs and no node joins. Charts are installed without their hooks, and no pod starts.";

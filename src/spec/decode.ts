@@ -8,12 +8,17 @@ export function decode(bytes: Buffer): string {
   if (bytes.length > LIMITS.bytes) {
     throw new Unreadable("file/limit", "The file is larger than 1 MiB", "Is it the right file? Move long scripts out.");
   }
-  return toText(bytes)
+  return toText(bytes);
+}
+
+/** The same, for a file of any size. */
+export function toText(bytes: Buffer): string {
+  return characters(bytes)
     .replace(/^\uFEFF/, "")
     .replace(/\r\n?/g, "\n");
 }
 
-function toText(bytes: Buffer): string {
+function characters(bytes: Buffer): string {
   const [first, second] = bytes;
   const littleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
   const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);

@@ -1,15 +1,16 @@
-import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { hasCode, KeelsonError, messageOf } from "../errors.js";
-import { listOf, quote } from "../words.js";
+import { hasCode, KeelsonError } from "../errors.js";
+import { listOf } from "../words.js";
 import { decode } from "./decode.js";
-import { type Diagnostic, formatPath, type Path, type Position, startsWith } from "./diagnostic.js";
+import { type Diagnostic, formatPath, type Position } from "./diagnostic.js";
 import { importModule } from "./import-module.js";
 import { type Lock, parseLock } from "./lock.js";
 import { parseYaml } from "./parse-yaml.js";
 import { Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
-import { isPath } from "./schema/charts.js";
-import type { ClusterFile, Spec } from "./schema/cluster.js";
+import { describeFailure, readBounded } from "./read.js";
+import { readReferences } from "./references.js";
+import type { ClusterFile } from "./schema/cluster.js";
 import { locate, type Tree, toValue } from "./tree.js";
 import { type Validated, validate } from "./validate.js";
 
@@ -72,12 +73,7 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
       }
     }
     content = validate(value);
-    problems.push(
-      ...content.problems,
-      ...readAttachments(content, folder, attachments),
-      ...findCharts(content, folder),
-      ...findImage(content, folder),
-    );
+    problems.push(...content.problems, ...readReferences(content, folder, attachments));
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     problems.push({ ...error.problem, position: error.problem.position ?? (isCode ? undefined : START) });
@@ -136,21 +132,6 @@ function readClusterFile(path: string, file: string): Buffer {
   }
 }
 
-/** Reads at most one byte over the limit, so that a huge file or a device costs nothing. */
-function readBounded(path: string): Buffer {
-  const descriptor = openSync(path, "r");
-  try {
-    const buffer = Buffer.allocUnsafe(LIMITS.bytes + 1);
-    let length = 0;
-    for (let read = 1; read > 0 && length < buffer.length; length += read) {
-      read = readSync(descriptor, buffer, length, buffer.length - length, null);
-    }
-    return Buffer.from(buffer.subarray(0, length));
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 async function readStandardInput(): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;
@@ -160,71 +141,4 @@ async function readStandardInput(): Promise<Buffer> {
     if (length > LIMITS.bytes) break;
   }
   return Buffer.concat(chunks);
-}
-
-function describeFailure(error: unknown): string {
-  if (hasCode(error, "ENOENT", "ENOTDIR")) return "there is no such file";
-  if (hasCode(error, "EISDIR")) return "it is a folder";
-  return hasCode(error, "EACCES") ? "permission is denied" : messageOf(error);
-}
-
-function* readAttachments(content: Validated, folder: string, into: Map<string, Buffer>): Generator<Problem> {
-  for (const [path, name] of references(content.spec)) {
-    try {
-      const bytes = into.get(name) ?? readBounded(resolve(folder, name));
-      if (bytes.length > LIMITS.bytes) throw new Error("it is larger than 1 MiB");
-      into.set(name, bytes);
-    } catch (error) {
-      yield {
-        rule: "file/reference",
-        message: `Cannot read ${quote(name)}: ${describeFailure(error)}`,
-        hint: "Write the path of a file, relative to the cluster file, with forward slashes.",
-        path: content.asWritten(path),
-      };
-    }
-  }
-}
-
-/** Helm reads a chart on disk. The loader only sees that it is there. */
-function* findCharts({ spec, gaps, asWritten }: Validated, folder: string): Generator<Problem> {
-  for (const [name, written] of Object.entries(spec.charts ?? {})) {
-    if (!isPath(written) || gaps.some((gap) => startsWith(gap, asWritten(["charts", name, "repository"])))) continue;
-    const path = resolve(folder, written.chart);
-    if (existsSync(path.endsWith(".tgz") ? path : join(path, "Chart.yaml"))) continue;
-    yield {
-      rule: "file/reference",
-      message: `There is no chart at ${quote(written.chart)}`,
-      hint: "Write the path of a .tgz or of a folder with a Chart.yaml. For a chart from a repository, add `repository`.",
-      path: asWritten(["charts", name, "chart"]),
-    };
-  }
-}
-
-/** It is too large to be an attachment. */
-function* findImage({ spec, asWritten }: Validated, folder: string): Generator<Problem> {
-  const name = spec.talos?.imageFile;
-  if (name === undefined || existsSync(resolve(folder, name))) return;
-  const hint = "Write the path of a disk image, relative to the cluster file.";
-  yield {
-    rule: "file/reference",
-    message: `There is no ${quote(name)}`,
-    hint,
-    path: asWritten(["talos", "imageFile"]),
-  };
-}
-
-function* references(spec: Spec): Generator<[Path, string]> {
-  type Lists = Partial<Record<"postBoot" | "patches", readonly { readonly file?: string }[]>>;
-  const owners: [Path, Lists | undefined][] = [
-    [["talos"], spec.talos],
-    [["controlPlane"], spec.controlPlane],
-    ...Object.entries(spec.pools ?? {}).map(([name, pool]): [Path, Lists] => [["pools", name], pool]),
-  ];
-  for (const [path, lists] of owners) {
-    for (const key of ["postBoot", "patches"] as const) {
-      for (const [index, { file }] of (lists?.[key] ?? []).entries()) {
-        if (file !== undefined) yield [[...path, key, index, "file"], file];
-      }
-    }
-  }
 }

@@ -47,10 +47,12 @@ const awsLock = z.strictObject({
   bootRevision: z.int(),
   kubernetes: version,
   network,
+  /** `aws.vpc.id`. Its subnets are not Keelson's to pin. */
+  vpc: z.optional(z.string()),
   subnets: z.record(z.string(), z.strictObject({ private: cidr, public: cidr })),
   natZone: z.optional(z.string()),
-  /** Each edge's subnet. */
-  edges: z.optional(z.record(z.string(), z.strictObject({ subnet: cidr }))),
+  /** Each edge's subnet. In one that it shares, also the floating address and then those of its machines. */
+  edges: z.optional(z.record(z.string(), z.strictObject({ subnet: cidr, addresses: z.optional(z.array(address)) }))),
   /** The SHA-256 of the program on the edges. */
   edgeAgent: z.optional(sha256),
   /** The zone of each control-plane machine, in order, or the zones of EKS's control plane. */

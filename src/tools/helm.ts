@@ -22,6 +22,7 @@ export interface Installed extends ReleaseId {
   /** Whether Keelson installed it. */
   readonly managed: boolean;
   readonly chartLabel: string | undefined;
+  readonly hasSecrets: boolean;
 }
 
 export interface Installation extends ReleaseId {
@@ -29,6 +30,7 @@ export interface Installation extends ReleaseId {
   readonly values: ChartValues;
   /** Talos may have made its objects, from an inline manifest. */
   readonly takesOver?: boolean;
+  readonly hasSecrets?: boolean;
 }
 
 export interface HelmOptions {
@@ -55,6 +57,7 @@ export async function installedReleases(api: KubernetesApi): Promise<Installed[]
       status,
       managed: LABEL.managed in labels,
       chartLabel: labels[LABEL.chart],
+      hasSecrets: labels[LABEL.secretValues] === "true",
     };
   });
   const oldestFirst = revisions.sort((a, b) => a.revision - b.revision);
@@ -108,12 +111,12 @@ export class Helm {
 
   /** Installs or upgrades. It waits for hooks and for nothing else. */
   async install(installation: Installation, runHooks: boolean): Promise<void> {
-    const { chart, values } = installation;
+    const { chart, values, hasSecrets = false } = installation;
     const args = [
       ...["upgrade", "--install", "--create-namespace", "--reset-values", "--values=-", this.#timeout],
       // The file wins over whatever else has changed the release's objects.
       ...["--server-side=true", "--force-conflicts"],
-      `--labels=${LABEL.managed}=true,${LABEL.chart}=${chartLabelOf(chart)}`,
+      `--labels=${LABEL.managed}=true,${LABEL.chart}=${chartLabelOf(chart)},${LABEL.secretValues}=${hasSecrets}`,
       ...(runHooks ? [] : ["--no-hooks"]),
       ...(installation.takesOver ? ["--take-ownership"] : []),
     ];

@@ -151,8 +151,11 @@ export class KubernetesApi {
   }
 
   /** Server-side apply. */
-  async apply(path: string, object: object): Promise<void> {
-    await this.#request("PATCH", `${path}?fieldManager=keelson&force=true`, object, false, "apply-patch+yaml");
+  async apply(path: string, object: object, { manager = "keelson", dryRun = false } = {}): Promise<KubernetesObject> {
+    const target = `${path}?fieldManager=${manager}&force=true${dryRun ? "&dryRun=All" : ""}`;
+    return JSON.parse(
+      (await this.#request("PATCH", target, object, false, "apply-patch+yaml")).body,
+    ) as KubernetesObject;
   }
 
   /** A JSON merge patch: a list is replaced whole, and null removes. */

@@ -4,6 +4,8 @@ import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { KeelsonError } from "../errors.js";
+import { EXTRA_PREFIX } from "../render/files.js";
+import type { Json } from "../spec/schema/chart-values.js";
 import { readIfPresent, writeAtomically } from "./files.js";
 import type { Environment } from "./folders.js";
 import { launch } from "./launch.js";
@@ -20,7 +22,13 @@ export interface TofuMessage {
     readonly importing?: { readonly id: string };
   };
   readonly hook?: { readonly resource: { readonly addr: string }; readonly action?: string; elapsed_seconds?: number };
-  readonly diagnostic?: { severity: string; summary: string; detail: string; address?: string };
+  readonly diagnostic?: {
+    readonly severity: string;
+    readonly summary: string;
+    readonly detail: string;
+    readonly address?: string;
+    readonly range?: { readonly filename: string; readonly start: { readonly line: number } };
+  };
 }
 
 /** A change as `tofu show -json` gives it. */
@@ -85,13 +93,26 @@ export class Tofu {
     return JSON.parse(await this.#capture(["show", "-json", PLAN_FILE])) as ShownPlan;
   }
 
+  async outputs(): Promise<Record<string, { readonly value: Json; readonly sensitive: boolean }>> {
+    return JSON.parse(await this.#capture(["output", "-json"])) as Awaited<ReturnType<Tofu["outputs"]>>;
+  }
+
   /** The ids of the managed resources in the state, by address. */
   async managed(): Promise<Map<string, string[]>> {
-    type Entry = { mode: string; type: string; name: string; instances: { attributes: { id: string } }[] };
+    type Entry = {
+      module?: string;
+      mode: string;
+      type: string;
+      name: string;
+      instances: { attributes: { id: string } }[];
+    };
     const { resources = [] } = JSON.parse((await this.#capture(["state", "pull"])) || "{}") as { resources?: Entry[] };
     const held = resources.filter(({ mode, instances }) => mode === "managed" && instances.length > 0);
     return new Map(
-      held.map((entry) => [`${entry.type}.${entry.name}`, entry.instances.map((one) => one.attributes.id)]),
+      held.map((entry) => [
+        [entry.module ?? [], entry.type, entry.name].flat().join("."),
+        entry.instances.map((one) => one.attributes.id),
+      ]),
     );
   }
 
@@ -163,8 +184,11 @@ function parseMessage(line: string): TofuMessage | undefined {
   return message;
 }
 
-function describeError({ address, summary, detail }: NonNullable<TofuMessage["diagnostic"]>): string {
-  return [address, summary, detail].filter(Boolean).join(": ");
+function describeError({ address, summary, detail, range }: NonNullable<TofuMessage["diagnostic"]>): string {
+  // The copy of a user's file has one line more.
+  const own =
+    range?.filename.startsWith(EXTRA_PREFIX) && `${range.filename.slice(EXTRA_PREFIX.length)}:${range.start.line - 1}`;
+  return [own, address, summary, detail].filter(Boolean).join(": ");
 }
 
 /** The lines of a file that a program is writing, until it ends. */

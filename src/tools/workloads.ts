@@ -1,7 +1,7 @@
 import type { ReleaseId } from "./helm.js";
 import type { KubernetesApi, KubernetesObject } from "./kubernetes.js";
 
-interface Workload extends KubernetesObject {
+export interface Workload extends KubernetesObject {
   readonly spec: { readonly replicas?: number; readonly updateStrategy?: { readonly type?: string } };
   readonly status?: Readonly<Record<string, number | undefined>>;
 }
@@ -37,7 +37,7 @@ export interface Lagging {
 
 const SHOWN = 3;
 
-function progressOf(kind: string, { spec, status = {}, metadata }: Workload): string | undefined {
+export function progressOf(kind: string, { spec, status = {}, metadata }: Workload): string | undefined {
   const daemons = kind === "daemonsets";
   const wanted = (daemons ? status.desiredNumberScheduled : (spec.replicas ?? 1)) ?? 0;
   const ready = (daemons ? status.numberReady : status.readyReplicas) ?? 0;

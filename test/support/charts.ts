@@ -21,7 +21,7 @@ spec:
 export function standInCharts() {
   const folder = folderWith({ "gateway-api/routes.yaml": CRD });
   for (const name of Object.values(RELEASE))
-    if (![RELEASE.gatewayApi, RELEASE.edges, RELEASE.addresses].includes(name))
+    if (![RELEASE.gatewayApi, RELEASE.edges, RELEASE.addresses, RELEASE.storage].includes(name))
       cpSync(HELLO, join(folder, name), { recursive: true });
   return folder;
 }

@@ -1,23 +1,10 @@
-import { parseAllDocuments } from "yaml";
 import { KUBE_PRISM_PORT } from "../../catalog/talos.js";
 import { valueAt } from "../../cluster/addons/release.js";
-import { type GuestGroup, groupsOf, type Patch, type TalosCluster } from "../../cluster/talos/model.js";
+import { documentsOf, type Patch } from "../../cluster/documents.js";
+import { type GuestGroup, groupsOf, type TalosCluster } from "../../cluster/talos/model.js";
 import type { Json } from "../../spec/schema/chart-values.js";
-import { isMapping } from "../../spec/tree.js";
+import { patchFault } from "../patches.js";
 import type { Finding, TalosRule } from "../rule.js";
-
-/** The documents of a YAML text, or what is wrong with it. The fault never quotes the text, which may hold secrets. */
-function documentsOf(text: string): Json[] | string {
-  const documents = [...parseAllDocuments(text, { logLevel: "silent" })];
-  const error = documents.flatMap(({ errors }) => errors)[0];
-  if (error)
-    return `is not YAML at its line ${error.linePos?.[0].line} (${error.code.toLowerCase().replaceAll("_", " ")})`;
-  try {
-    return documents.map((document) => document.toJS() as Json).filter((value) => value !== null);
-  } catch {
-    return "has an alias that cannot be resolved";
-  }
-}
 
 /** Each patch once, with the groups that get it. */
 function patchesOf(cluster: TalosCluster): [Patch, GuestGroup[]][] {
@@ -83,24 +70,7 @@ export const patchRules: readonly TalosRule[] = [
     explanation:
       "A patch is `{file}` or `{inline}`, and holds YAML mappings to merge. Talos refuses JSON patches for a configuration of several documents. `plan` has talosctl judge the keys.",
     *find({ cluster, spec }) {
-      for (const [{ path, text }] of patchesOf(cluster)) {
-        const item = path.slice(0, -1);
-        const written = Object(item.reduce<unknown>((value, key) => Object(value)[key], spec)) as object;
-        const documents = documentsOf(text);
-        if ("file" in written === "inline" in written)
-          yield {
-            path: item,
-            message: "A patch needs either file or inline",
-            hint: "Write one of the two.",
-            reads: [item],
-          };
-        else if (typeof documents === "string") yield { path, message: `The patch ${documents}`, hint: "Correct it." };
-        else if (!documents.every(isMapping)) {
-          const hint =
-            "Write the keys as they stand in the configuration, such as `machine: {…}`, and no list of operations.";
-          yield { path, message: "The patch has a document that is not a mapping", hint };
-        }
-      }
+      for (const [patch] of patchesOf(cluster)) yield* patchFault(patch, spec, "machine: {…}");
     },
   },
   {

@@ -5,7 +5,7 @@ import type { AwsAddonContext } from "./context.js";
 import { pinnedVersion, remoteChart } from "./pins.js";
 import { API_HOST, type Chart, RELEASE, type Release } from "./release.js";
 
-function chartOf(
+export function chartOf(
   { lock, refresh }: AwsAddonContext,
   name: string,
   known: { repository: string; version: string },

@@ -3,6 +3,7 @@ import { EKS_API_PORT } from "../../catalog/eks.js";
 import { API_PORT } from "../../catalog/kubernetes.js";
 import { mtuOf } from "../../catalog/outlying-zones.js";
 import type { ChartValues } from "../../spec/schema/chart-values.js";
+import { distinct } from "../common.js";
 import { classOf } from "../edges.js";
 import { untaintedWorkers } from "../model.js";
 import { TAG } from "../names.js";
@@ -39,10 +40,14 @@ function vpcAddresses({ spec, network, pools }: AwsAddonContext): ChartValues {
   const tags = { [TAG.cluster]: spec.name, [TAG.madeBy]: "cilium" };
   // A pod has no public address. Where no NAT gateway serves it, it leaves by its node's.
   const masquerades = pools.some(({ tier }) => tier === "public");
+  // In a shared VPC, the operator would take addresses from any subnet of the zone.
+  const given = spec.aws?.vpc?.subnets;
+  const subnetIDsFilter =
+    given && distinct(pools.flatMap(({ zones, tier }) => zones.flatMap((zone) => given[zone]?.[tier] ?? [])));
   return {
     k8sServicePort: EKS_API_PORT,
     // Without `gcTags`, the operator would delete the detached interfaces of every unnamed cluster in the account.
-    eni: { enabled: true, eniTags: tags, gcTags: tags },
+    eni: { enabled: true, eniTags: tags, gcTags: tags, subnetIDsFilter },
     ipam: { mode: "eni" },
     routingMode: "native",
     ipv4NativeRoutingCIDR: String(network.nodes),

@@ -47,6 +47,10 @@ export interface Release {
   readonly stage: "network" | "workloads";
   /** A release without which this one cannot be installed. */
   readonly needs?: string;
+  /** The user's charts and manifests that must be ready first. */
+  readonly after?: readonly string[];
+  /** Values that `up` takes from the environment. `key` is the path as written. */
+  readonly secrets?: readonly { readonly key: string; readonly path: Path; readonly variable: string }[];
   readonly namespaces?: readonly Namespace[];
   /** Its objects are rendered as the resources of that release. */
   readonly goesWith?: string;
@@ -65,6 +69,8 @@ export const RELEASE = {
   terminationHandler: "aws-node-termination-handler",
   edges: "keelson-edges",
   addresses: "keelson-addresses",
+  ebsDriver: "aws-ebs-csi-driver",
+  storage: "keelson-storage",
   gatewayApi: "gateway-api",
   linkerdCrds: "linkerd-crds",
   linkerd: "linkerd-control-plane",
@@ -105,5 +111,9 @@ export function mergeValues(base: ChartValues, over: ChartValues = {}): ChartVal
 }
 
 export function valueAt(values: Json | undefined, path: Path): Json | undefined {
-  return path.reduce((value, key) => (isMapping(value) ? (value as ChartValues)[key] : undefined), values);
+  return path.reduce(
+    (value, key) =>
+      (typeof key === "number" ? Array.isArray(value) : isMapping(value)) ? (value as ChartValues)[key] : undefined,
+    values,
+  );
 }

@@ -1,4 +1,4 @@
-import { type ChartSpec, isPath } from "../../spec/schema/charts.js";
+import { type ChartSpec, isPath, partsOfPath } from "../../spec/schema/charts.js";
 import { sortedEntries } from "../../words.js";
 import { cloudController, terminationHandler } from "./aws.js";
 import { ciliumOnAws } from "./cilium.js";
@@ -7,6 +7,7 @@ import { edgeAccess } from "./edge-access.js";
 import { linkerd } from "./linkerd.js";
 import { remoteChart } from "./pins.js";
 import { type Chart, mergeValues, type Release } from "./release.js";
+import { storage } from "./storage.js";
 
 /** Every release on AWS, in the order of installation. */
 export function resolveReleases(context: AwsAddonContext): Release[] {
@@ -15,6 +16,7 @@ export function resolveReleases(context: AwsAddonContext): Release[] {
     ciliumOnAws(context),
     ...terminationHandler(context),
     ...edgeAccess(context),
+    ...storage(context),
     ...workloadReleases(context),
   ];
 }
@@ -29,6 +31,12 @@ export function workloadReleases(context: AddonContext): Release[] {
       chart: usersChart(name, written, context),
       values: mergeValues({}, written.values),
       stage: "workloads",
+      after: written.after,
+      secrets: sortedEntries(written.secretValues).map(([key, { env }]) => ({
+        key,
+        path: partsOfPath(key),
+        variable: env,
+      })),
     }),
   );
   return [...linkerd(context), ...own];

@@ -2,7 +2,9 @@ import type { Cidr } from "../../spec/cidr.js";
 import type { Path } from "../../spec/diagnostic.js";
 import type { Size } from "../../spec/size.js";
 import type { Version } from "../../spec/version.js";
+import type { Manifest } from "../addons/manifests.js";
 import type { Release } from "../addons/release.js";
+import type { Patch } from "../documents.js";
 import type { NodePool, Ranges, S3State } from "../model.js";
 
 export interface TalosCluster {
@@ -17,6 +19,7 @@ export interface TalosCluster {
   readonly controlPlane: GuestControlPlane;
   readonly pools: readonly GuestPool[];
   readonly releases: readonly Release[];
+  readonly manifests: readonly Manifest[];
   /** Cilium is also in the control planes' inline manifests. */
   readonly inline: boolean;
   readonly state: S3State | undefined;
@@ -68,11 +71,6 @@ export interface GuestNetwork extends Ranges {
   readonly addressPools: readonly AddressPool[];
   /** The nodes for which `nodes` has no address left. */
   readonly homeless: readonly string[];
-}
-
-export interface Patch {
-  readonly path: Path;
-  readonly text: string;
 }
 
 export interface GuestDisk {

@@ -1,18 +1,18 @@
 import { DEFAULT_TALOS_MINOR, PLAIN_SCHEMATIC, TALOS_LINES } from "../../catalog/talos.js";
-import { decode } from "../../spec/decode.js";
 import type { Path } from "../../spec/diagnostic.js";
 import { LOCK_FORMAT, type Lock, type TalosLock } from "../../spec/lock.js";
 import type { Spec } from "../../spec/schema/cluster.js";
-import type { PatchSpec } from "../../spec/schema/talos.js";
 import { Size } from "../../spec/size.js";
 import { Version } from "../../spec/version.js";
 import { sortedEntries } from "../../words.js";
+import { resolveManifests } from "../addons/manifests.js";
 import { chartPins } from "../addons/pins.js";
 import { workloadReleases } from "../addons/releases.js";
 import { resolveScheduling, resolveState, resolveVersion } from "../common.js";
+import { resolvePatches } from "../documents.js";
 import { planAddresses } from "./addresses.js";
 import { ciliumOnTalos } from "./cilium.js";
-import { type GuestControlPlane, type GuestPool, nodesOf, type Patch, type Talos, type TalosCluster } from "./model.js";
+import { type GuestControlPlane, type GuestPool, nodesOf, type Talos, type TalosCluster } from "./model.js";
 import { CONTROL_PLANE, digestOf, macOf, ROOT_DISK } from "./names.js";
 
 // These defaults belong to format version 1.
@@ -87,6 +87,7 @@ export function resolveTalos(spec: Spec, attachments: Attachments, pins?: Lock, 
     controlPlane,
     pools,
     releases: [...ciliumOnTalos(context, network.addressPools), ...workloadReleases(context)],
+    manifests: resolveManifests(spec, attachments),
     inline: spec.cilium?.install === "inline",
     state: resolveState(spec),
   };
@@ -105,19 +106,6 @@ function resolveImage({ talos = {} }: Spec, lock: TalosLock | undefined): Talos 
   const pin = lock?.image.recipe === recipe ? lock.image : undefined;
   const schematic = extensions.length + kernelArgs.length === 0 ? PLAIN_SCHEMATIC : pin?.schematic;
   return { version, extensions, kernelArgs, imageFile, recipe, schematic, digest: pin?.digest };
-}
-
-function resolvePatches(at: Path, written: readonly PatchSpec[] | undefined, attachments: Attachments): Patch[] {
-  return (written ?? []).map(({ file, inline = "" }, index) => {
-    const path = [...at, "patches", index, file === undefined ? "inline" : "file"];
-    if (file === undefined) return { path, text: typeof inline === "string" ? inline : JSON.stringify(inline) };
-    const bytes = attachments.get(file) ?? Buffer.alloc(0);
-    try {
-      return { path, text: decode(bytes) };
-    } catch {
-      return { path, text: bytes.toString() };
-    }
-  });
 }
 
 /** The lock that makes `resolveTalos` give this cluster again. */

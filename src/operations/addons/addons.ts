@@ -1,39 +1,43 @@
-import { join } from "node:path";
+import { inOrder } from "../../cluster/addons/order.js";
 import { API_HOST, isOwn, RELEASE, type Release } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
-import { Helm, type Installed, installedReleases, renderRelease } from "../../tools/helm.js";
-import type { KubernetesApi } from "../../tools/kubernetes.js";
-import { explainTrouble } from "../../tools/workloads.js";
+import { type Installed, renderRelease } from "../../tools/helm.js";
+import { KubernetesApi } from "../../tools/kubernetes.js";
 import { listOf } from "../../words.js";
 import { AwsSession } from "../aws-session.js";
 import type { Change } from "../events.js";
 import type { Session } from "../session.js";
-import { disownTalos, keepDnsInTheRegion, makeWayFor } from "./adjustments.js";
+import { giveDriverItsRole, keepDnsInTheRegion } from "./adjustments.js";
 import { awaitReleases } from "./await.js";
 import { type Certificates, describeRenewals, ensureCertificates } from "./certificates.js";
 import { addressOf, compareRelease, creation, unwanted, type Wanted } from "./compare.js";
 import { EksAddons } from "./eks-addons.js";
+import { Installer, runsPods } from "./installer.js";
+import { Manifests } from "./manifests.js";
 import { namespaceTasks } from "./namespaces.js";
 import { describeMissing, type ObtainedCharts } from "./obtain.js";
 import { giveOperatorItsRole } from "./pod-identity.js";
+import { missingSecrets, redact, withSecrets } from "./secrets.js";
 import { finalValues } from "./values.js";
 
-/** The cluster as Helm sees it. */
-interface Live {
-  readonly api: KubernetesApi;
-  readonly helm: Helm;
-  readonly installed: readonly Installed[];
-  readonly apiHost: string;
+/** A chart or a manifest of the user's. */
+interface Workload {
+  readonly name: string;
+  readonly after?: readonly string[];
+  /** Whether there was anything to do. */
+  apply(): Promise<boolean>;
+  await(seconds: number): Promise<void>;
 }
 
 /** How long a user's release may hold up the next, which it may itself be waiting for. */
 const HEAD_START = 60;
 
-/** Plans and applies a cluster's releases and their namespaces. It applies only what it has planned. */
+/** Plans and applies a cluster's releases, their namespaces and its manifests. It applies only what it has planned. */
 export class Addons {
   #changes: readonly Change[] = [];
   readonly #eks: EksAddons | undefined;
+  readonly #manifests: Manifests;
   readonly notes: string[] = [];
   /** To be stored before anything is installed. */
   certificates: Certificates;
@@ -51,24 +55,30 @@ export class Addons {
     this.#seconds = timeoutSeconds;
     this.#eks =
       cluster.eks && session instanceof AwsSession ? new EksAddons(session, cluster, timeoutSeconds) : undefined;
+    this.#manifests = new Manifests(session.run, cluster.manifests, runsPods(session));
     this.certificates = { mesh: session.record?.mesh, hubbleCa: session.record?.hubbleCa };
   }
 
   get changes(): Change[] {
-    return [...(this.#eks?.changes ?? []), ...this.#changes];
+    return [...(this.#eks?.changes ?? []), ...this.#changes, ...this.#manifests.changes];
   }
 
-  /** Why some releases are left out, if any are. */
+  /** Why some releases or objects are left out, if any are. */
   missing(stage?: Release["stage"]): string | undefined {
     const names = this.#cluster.releases.filter((release) => !stage || release.stage === stage).map(({ name }) => name);
-    return describeMissing(new Map([...this.#charts.missing].filter(([name]) => names.includes(name))));
+    const charts = describeMissing(new Map([...this.#charts.missing].filter(([name]) => names.includes(name))));
+    const objects = stage === "workloads" ? this.#manifests.leftOut : [];
+    return [charts ?? [], objects.map((one) => `No pod runs that could serve ${one}`)].flat().join("\n") || undefined;
   }
 
   async plan(founded: boolean): Promise<void> {
+    const { world } = this.#session;
     this.notes.push(...(this.missing()?.split("\n", 1) ?? []));
-    if (this.#session.world.machines.lacking.api) return;
+    for (const secret of missingSecrets(world, this.#cluster.releases))
+      this.notes.push(`\`up\` needs the variable ${secret}. This plan takes that value to be unchanged.`);
+    if (world.machines.lacking.api) return;
     await this.#eks?.plan();
-    let live: Live | undefined;
+    let live: Installer | undefined;
     try {
       live = founded ? await this.#connect() : undefined;
     } catch (error) {
@@ -82,11 +92,11 @@ export class Addons {
     if (!live) await this.#tryOverrides();
   }
 
-  async #compare(live: Live | undefined): Promise<void> {
+  async #compare(live: Installer | undefined): Promise<void> {
     const held = this.certificates;
     this.certificates = await ensureCertificates(held, this.#cluster, live?.installed ?? []);
     const upgrades = this.#wanted(live?.apiHost ?? API_HOST).map((wanted) =>
-      live ? compareRelease(live, wanted, this.#installed(live, wanted.release)) : creation(wanted.release),
+      live ? compareRelease(live, wanted, live.find(wanted.release)) : creation(wanted.release),
     );
     const removals = unwanted(live?.installed ?? [], this.#cluster.releases);
     this.#changes = [
@@ -94,6 +104,7 @@ export class Addons {
       ...(await Promise.all(upgrades)).filter((change) => change !== undefined),
       ...removals.map((one): Change => ({ address: addressOf(one), action: "delete" })),
     ];
+    await this.#manifests.plan(live?.api, this.#changes.length > 0);
     this.notes.push(...describeRenewals(held, this.certificates));
     const names = listOf(removals.map(({ name }) => name));
     if (names) this.notes.push(`Uninstalling ${names} deletes all that the charts made, with any data in it.`);
@@ -120,7 +131,7 @@ export class Addons {
   async applyNetwork(): Promise<void> {
     const live = await this.#connect();
     if (this.#blind) await this.#compare(live);
-    if (this.#blind && this.#changes.length > 0) {
+    if (this.#blind && this.#changes.length + this.#manifests.changes.length > 0) {
       throw new KeelsonError(
         "The API answers again, and the releases need changes that were not shown",
         "Run `keelson up` again.",
@@ -134,14 +145,15 @@ export class Addons {
       await giveOperatorItsRole(live.api, this.#seconds, run.signal);
   }
 
-  /** Waits for the network, and brings the other releases in line one by one. */
+  /** Waits for the network, and brings the other releases and the manifests in line one by one. */
   async applyWorkloads(): Promise<void> {
     const live = await this.#connect();
     await this.#await(live, this.#wanted(live.apiHost, "network"), this.#seconds);
     await this.#eks?.apply("workloads");
     await this.#eks?.awaitActive();
-    // A user's release goes first, in case it was renamed. Keelson's go last: others may still hold objects of their CRDs.
+    // What is the user's goes first, in case it was renamed. Keelson's go last: others may still hold objects of their CRDs.
     const removals = unwanted(live.installed, this.#cluster.releases);
+    await this.#manifests.prune(live.api);
     await this.#uninstall(
       live,
       removals.filter((one) => !isOwn(one)),
@@ -150,88 +162,70 @@ export class Addons {
       if (this.#wasShown(change.address))
         await live.api.apply(`/api/v1/namespaces/${manifest.metadata.name}`, manifest);
     }
-    const all = this.#wanted(live.apiHost, "workloads");
-    for (const wanted of all) {
-      const changed = await this.#install(live, wanted);
+    for (const wanted of this.#wanted(live.apiHost, "workloads").filter(({ release }) => isOwn(release))) {
+      await this.#install(live, wanted);
+      if (wanted.release.name === RELEASE.ebsDriver) await giveDriverItsRole(live.api);
       // The next may need this one's webhooks or CRDs, and without Linkerd's injector it would start unmeshed.
-      if (isOwn(wanted.release)) await this.#await(live, [wanted], this.#seconds);
-      else if (changed) await this.#await(live, [wanted], Math.min(HEAD_START, this.#seconds)).catch(() => undefined);
+      await this.#await(live, [wanted], this.#seconds);
     }
+    await this.#applyUsers(live).catch((error: unknown) => {
+      throw redact(error, this.#session.world, this.#cluster.releases);
+    });
     await this.#uninstall(live, removals.filter(isOwn));
-    await this.#await(live, all, this.#seconds);
   }
 
-  async #uninstall({ helm }: Live, releases: readonly Installed[]): Promise<void> {
-    for (const installed of releases.filter((one) => this.#wasShown(addressOf(one)))) {
-      await helm.uninstall(installed, this.#runsPods);
-      this.#report(`Uninstalled ${installed.name}`);
+  async #applyUsers(live: Installer): Promise<void> {
+    // A chart or a manifest before may have brought new kinds.
+    const api = (): KubernetesApi => new KubernetesApi(live.api.access);
+    const charts = this.#wanted(live.apiHost, "workloads").filter(({ release }) => !isOwn(release));
+    const { order } = inOrder<Workload>([
+      ...charts.map((wanted) => ({
+        ...wanted.release,
+        apply: () => this.#install(live, wanted),
+        await: (seconds: number) => this.#await(live, [wanted], seconds),
+      })),
+      ...this.#cluster.manifests.map((manifest) => ({
+        ...manifest,
+        apply: () => this.#manifests.apply(api(), manifest, this.#seconds),
+        await: (seconds: number) => this.#manifests.await(api(), manifest, seconds),
+      })),
+    ]);
+    for (const one of order) {
+      for (const earlier of order.filter(({ name }) => one.after?.includes(name))) await earlier.await(this.#seconds);
+      if (await one.apply()) await one.await(Math.min(HEAD_START, this.#seconds)).catch(() => undefined);
     }
+    for (const one of order) await one.await(this.#seconds);
+  }
+
+  async #uninstall(live: Installer, releases: readonly Installed[]): Promise<void> {
+    for (const installed of releases) if (this.#wasShown(addressOf(installed))) await live.uninstall(installed);
   }
 
   /** Whether there was anything to do. */
-  async #install(live: Live, { release, chart, values }: Wanted): Promise<boolean> {
-    const { api, helm } = live;
-    const installed = this.#installed(live, release);
-    if (!this.#wasShown(addressOf(release))) return false;
-    this.#session.run.signal?.throwIfAborted();
-    this.#session.run.emit({ type: "waiting", message: `Installing ${release.name}` });
-    if (installed?.status.startsWith("pending")) await helm.forgetRevision(installed);
-    if (installed?.status === "uninstalling") await helm.uninstall(installed, this.#runsPods);
-    await makeWayFor(api, release);
-    // Also without `install: inline`, which the file may have had before.
-    const takesOver =
-      this.#cluster.distribution === "talos" &&
-      [RELEASE.cilium, RELEASE.addresses].some((name) => name === release.name);
-    if (takesOver && installed?.status === "deployed")
-      await disownTalos(api, await helm.objects(release, "manifest"), release.namespace);
-    try {
-      await helm.install({ ...release, chart, values, takesOver }, this.#runsPods && !release.detachHooks);
-    } catch (error) {
-      if (!(error instanceof KeelsonError)) throw error;
-      const trouble = await explainTrouble(api, release.namespace).catch(() => []);
-      throw new KeelsonError([error.message, ...trouble].join("\n  "), error.hint);
-    }
-    for (const hook of release.detachHooks ? await helm.objects(release, "hooks") : []) {
-      const path = await api.pathOf(hook, release.namespace);
-      if (path === undefined) continue;
-      await api.remove(path);
-      await api.apply(path, hook);
-    }
-    this.#report(`${installed ? "Upgraded" : "Installed"} ${release.name}`);
+  async #install(live: Installer, wanted: Wanted): Promise<boolean> {
+    if (!this.#wasShown(addressOf(wanted.release))) return false;
+    await live.install(wanted);
     return true;
   }
 
-  async #await({ api }: Live, wanted: readonly Wanted[], seconds: number): Promise<void> {
+  async #await({ api }: Installer, wanted: readonly Wanted[], seconds: number): Promise<void> {
     const releases = wanted.map(({ release }) => release);
-    if (this.#runsPods) await awaitReleases(this.#session.run, api, releases, seconds);
+    if (runsPods(this.#session)) await awaitReleases(this.#session.run, api, releases, seconds);
   }
 
-  /** Where no chart's pod can start, no hook would end and no workload become ready. */
-  get #runsPods(): boolean {
-    return this.#session.world.machines.lacking.images === undefined;
-  }
-
-  async #connect(): Promise<Live> {
-    const { world, workFolder, run } = this.#session;
-    const { api, internal } = (await this.#session.connection()) ?? {};
-    if (!api || !internal) throw new KeelsonError("The control plane has published no credentials");
-    const installed = await installedReleases(api);
-    const program = await world.toolchain.find("helm");
-    const helm = new Helm({
-      program,
-      api,
-      folder: join(workFolder, ".helm"),
-      timeoutSeconds: this.#seconds,
-      signal: run.signal,
-    });
-    return { api, helm, installed, apiHost: internal.host };
+  #connect(): Promise<Installer> {
+    return Installer.connect(this.#session, this.#seconds);
   }
 
   #wanted(apiHost: string, stage?: Release["stage"]): Wanted[] {
+    const { world } = this.#session;
     return this.#cluster.releases.flatMap((release) => {
       const chart = this.#charts.found.get(release.name);
       if (!chart || (stage && release.stage !== stage)) return [];
-      return [{ release, chart, values: finalValues(release, apiHost, this.certificates) }];
+      const open = finalValues(release, apiHost, this.certificates);
+      return [
+        { release, chart, values: withSecrets(open, release, ({ variable }) => world.variable(variable) || null) },
+      ];
     });
   }
 
@@ -242,15 +236,7 @@ export class Addons {
     );
   }
 
-  #installed({ installed }: Live, release: Release): Installed | undefined {
-    return installed.find((one) => addressOf(one) === addressOf(release));
-  }
-
   #wasShown(address: string): boolean {
     return this.changes.some((change) => change.address === address);
-  }
-
-  #report(message: string): void {
-    this.#session.run.emit({ type: "progress", message });
   }
 }

@@ -1,4 +1,4 @@
-import { describeChart, isOwn, OWN_RELEASES, type Release } from "../../cluster/addons/release.js";
+import { describeChart, isOwn, OWN_RELEASES, type Release, valueAt } from "../../cluster/addons/release.js";
 import type { ChartValues } from "../../spec/schema/chart-values.js";
 import type { Obtained } from "../../tools/charts.js";
 import { chartLabelOf, type Helm, type Installed } from "../../tools/helm.js";
@@ -6,6 +6,7 @@ import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { compareText } from "../../words.js";
 import type { Change } from "../events.js";
 import { findDrift } from "./drift.js";
+import { maskSecrets, withSecrets } from "./secrets.js";
 import { diffValues } from "./values.js";
 
 export interface Wanted {
@@ -23,7 +24,15 @@ export async function compareRelease(
   installed: Installed | undefined,
 ): Promise<Change | undefined> {
   if (!installed) return creation(wanted.release);
-  const values = diffValues(await helm.values(installed), wanted.values);
+  const { release } = wanted;
+  const before = await helm.values(installed);
+  // A plan may be made without the variables.
+  const after = withSecrets(
+    wanted.values,
+    release,
+    ({ path }) => valueAt(wanted.values, path) ?? valueAt(before, path) ?? "",
+  );
+  const values = maskSecrets(diffValues(before, after), release, installed.hasSecrets);
   const attributes = [
     ...(installed.managed ? [] : ["taken over from whoever installed it"]),
     ...(installed.status === "deployed" ? [] : [`was left ${installed.status}`]),

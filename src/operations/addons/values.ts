@@ -10,7 +10,7 @@ import type { Certificates } from "./certificates.js";
 
 const SECRET_WORDS =
   /pass|pwd|secret|token|cred|auth|key|pem\b|cert|bundle|private|licen[cs]e|connection|dsn|salt|webhookurl|\S:\S+@/i;
-const MASK = "(secret)";
+export const MASK = "(secret)";
 
 /** A release's values, with what only `up` knows. */
 export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa }: Certificates): ChartValues {

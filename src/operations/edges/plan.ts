@@ -44,6 +44,8 @@ export async function planEdges(
         reconfigured.push(side);
       }
     }
+    for (const post of session.world.machines.lacking.edges ? [] : posts)
+      if (reconfigured.includes(post.side)) await site.refuseBadConfig(post);
     if (floating && floating.leadsTo !== edge.floating)
       plan.changes.push({
         address: `edge.${edge.name}`,

@@ -109,6 +109,7 @@ export class EdgeRoll {
         report = await site.run(post, "sync").then(() => "it is restarting", messageOf);
       }
       if (canServe(report) && report.troubles.length === 0) return true;
+      await site.refuseBadConfig(post);
       run.emit({ type: "waiting", message: `Waiting for ${site.nameOf(post)}: ${describeReport(report)}` });
       return undefined;
     };

@@ -1,6 +1,7 @@
 import type { Report } from "../../agent/settings.js";
 import { type AwsCluster, type Edge, SIDES } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
+import { haproxyConfig } from "../../render/edge/haproxy.js";
 import { Addresses, type EdgeInterface, type PublicAddress } from "../../tools/aws/addresses.js";
 import { Instances, type Machine } from "../../tools/aws/instances.js";
 import { poll } from "../../tools/poll.js";
@@ -78,9 +79,33 @@ export class Site {
     }
   }
 
-  run({ machine }: Post, command: "status" | "switchover" | "claim" | "sync"): Promise<string> {
+  run(
+    { machine }: Post,
+    command: "status" | "switchover" | "claim" | "sync" | "check",
+    ...args: string[]
+  ): Promise<string> {
     const { world, run } = this.#session;
-    return world.machines.run(this.#cluster, machine?.id ?? "", ["/usr/local/bin/keelson-edge", command], run.signal);
+    return world.machines.run(
+      this.#cluster,
+      machine?.id ?? "",
+      ["/usr/local/bin/keelson-edge", command, ...args],
+      run.signal,
+    );
+  }
+
+  /** Has a machine's own HAProxy judge `extraConfig`. One that is not set up yet cannot. */
+  async refuseBadConfig(post: Post): Promise<void> {
+    if (!this.edge.extraConfig || post.machine?.state !== "running") return;
+    const encoded = Buffer.from(haproxyConfig(this.edge)).toString("base64");
+    const complaint = await this.run(post, "check", encoded).catch((error: unknown) => {
+      if (error instanceof KeelsonError) return "";
+      throw error;
+    });
+    if (complaint.trim())
+      throw new KeelsonError(
+        `HAProxy on ${this.nameOf(post)} refuses edges.${this.edge.name}.extraConfig: ${complaint.trim()}`,
+        "Correct it. The line numbers are those of the haproxy.cfg that `keelson render` writes.",
+      );
   }
 
   /** Moves the floating address to the machine that does not have it, and gives that one. */

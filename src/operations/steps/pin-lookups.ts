@@ -52,7 +52,9 @@ async function pinAddons(
 ): Promise<Pins["eksAddons"]> {
   if (!eks) return undefined;
   const pins = eks.addons.map(async (addon) => {
-    const pinned = (!update && addon.version) || (await new Eks(aws, name).defaultVersion(addon.name, version.series));
+    const pinned =
+      ((addon.given || !update) && addon.version) ||
+      (await new Eks(aws, name).defaultVersion(addon.name, version.series));
     if (pinned) return [addon.name, pinned];
     const hint = `\`aws eks describe-addon-versions --kubernetes-version ${version.series}\` lists what it has.`;
     throw new KeelsonError(`EKS has no add-on ${addon.name} for Kubernetes ${version.series}`, hint);

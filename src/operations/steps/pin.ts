@@ -8,6 +8,7 @@ import type { AwsSession } from "../aws-session.js";
 import { compile } from "../compile.js";
 import { chooseLock, type Fixed, nextLock, pinCharts, refuseImpossibleChanges } from "./lock-file.js";
 import { pinLookups } from "./pin-lookups.js";
+import { pinVpc } from "./pin-vpc.js";
 import { isFounded } from "./weigh-plan.js";
 
 export interface Pinned {
@@ -25,14 +26,14 @@ export async function pin(session: AwsSession, update: boolean): Promise<Pinned>
   const spec = compile({ ...project, lock: held }).spec as AwsSpec;
   const unpinned = resolve(spec, project.attachments, held);
   if (session.pins)
-    refuseImpossibleChanges(
-      unpinned,
-      session.pins,
-      (await isFounded(session, unpinned)) ? fixedOnceFounded(unpinned, session.pins) : [],
-    );
+    refuseImpossibleChanges(unpinned, session.pins, [
+      ["aws.vpc.id", session.pins.vpc, unpinned.aws.vpc?.id],
+      ...((await isFounded(session, unpinned)) ? fixedOnceFounded(unpinned, session.pins) : []),
+    ]);
 
   const before = pinsOf(unpinned, 0);
-  const { pins, notes } = await pinLookups(session, unpinned, update);
+  const { pins: found, notes } = await pinLookups(session, unpinned, update);
+  const pins = { ...found, ...(await pinVpc(session, spec, unpinned)) };
   const bootRevision = update ? BOOT_REVISION : before.bootRevision;
   const unfetched = resolve(spec, project.attachments, { ...before, ...pins, bootRevision }, update);
   const { charts, pins: digests } = await pinCharts(session, unfetched.releases, update);

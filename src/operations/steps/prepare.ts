@@ -1,6 +1,7 @@
 import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { renderModule } from "../../render/render.js";
+import { callerOf } from "../../tools/aws/identity.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import type { Tofu } from "../../tools/tofu.js";
 import { counted } from "../../words.js";
@@ -53,6 +54,7 @@ export async function prepare(
     refuseNamesake(session, cluster, found);
     const founded = await isFounded(session, cluster);
     if (founded && cluster.controlPlane) await refuseLostKeys(session, cluster);
+    if (!founded) await refuseCreatorsEntry(session, cluster);
     if (found.lost.length > 0) await workspace.write(module, found.lost);
 
     const infrastructure = await makePlan(workspace.tofu);
@@ -72,6 +74,18 @@ export async function prepare(
     const plan = { where: session.where, changed: infrastructure.changed || changes.length > 0, changes, notes };
     return { ...pinned, tofu: workspace.tofu, infrastructure, addons, edges, plan };
   });
+}
+
+/** EKS makes that entry itself, and the apply would fail on it after a quarter of an hour. */
+async function refuseCreatorsEntry({ aws }: AwsSession, { eks }: AwsCluster): Promise<void> {
+  if (!eks?.access.length) return;
+  const caller = await callerOf(aws);
+  const entry = eks.access.find(({ principal }) => principal.replace(/\/.*\//, "/") === caller);
+  if (!entry) return;
+  throw new KeelsonError(
+    `eks.access.${entry.name} names the principal that is creating the cluster`,
+    "Remove that entry: EKS makes the creator an administrator by itself.",
+  );
 }
 
 /** Without them no control plane can join, and they must never be made again. */

@@ -12,7 +12,8 @@ import { listFound, type Survey, survey } from "./survey.js";
 import { holdsEtcd } from "./weigh-plan.js";
 
 export interface Modules {
-  readonly empty: Files;
+  /** As little as will do for deleting. */
+  readonly least: Files;
   /** Needed only to take lost resources back. Absent when the file has errors. */
   readonly full: Files | undefined;
 }
@@ -37,7 +38,7 @@ export class Removal {
     workspace: Workspace,
     modules: Modules,
   ): Promise<Removal> {
-    const found = await survey(session, cluster, workspace, modules.full ?? modules.empty);
+    const found = await survey(session, cluster, workspace, modules.full ?? modules.least);
     if (found.strays.length > 0) {
       // Left in place, they would keep the VPC from going, and OpenTofu would retry that for 20 minutes.
       throw new KeelsonError(
@@ -86,7 +87,7 @@ export class Removal {
   async adopt(): Promise<void> {
     const { tofu } = this.#workspace;
     const shown = new Set([...this.#survey.managed, ...this.#lostAddresses]);
-    await this.#workspace.write(this.#modules.full ?? this.#modules.empty, this.lost);
+    await this.#workspace.write(this.#modules.full ?? this.#modules.least, this.lost);
     const { changes } = await makePlan(
       tofu,
       this.#lostAddresses.map((address) => `-target=${address}`),
@@ -101,7 +102,7 @@ export class Removal {
       );
     }
     await tofu.apply(() => undefined);
-    await this.#workspace.write(this.#modules.empty);
+    await this.#workspace.write(this.#modules.least);
     await this.#planDeletions();
   }
 

@@ -41,7 +41,7 @@ export async function survey(
   return { lost: [...lost.values()], strays, foreign, managed: [...managed.keys()] };
 }
 
-function addressesIn(module: Files): Set<string> {
+export function addressesIn(module: Files): Set<string> {
   const text = [...module].flatMap(([path, content]) => (path.endsWith(".tf") ? [content] : [])).join("");
   return new Set(Array.from(text.matchAll(/^resource "(\w+)" "(\w+)"/gm), ([, type, name]) => `${type}.${name}`));
 }

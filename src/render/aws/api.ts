@@ -3,7 +3,7 @@ import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import { block, call, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
 import { memberAddress } from "./control-plane.js";
 import { address, resource, tagged } from "./declare.js";
-import { subnetId, VPC } from "./network.js";
+import { subnetId, vpcId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
 type Scheme = "internal" | "public";
@@ -31,12 +31,13 @@ export function api(cluster: AwsCluster): Declaration[] {
   ];
 }
 
-function balancer({ names, controlPlane }: KubeadmCluster, scheme: Scheme): Declaration[] {
+function balancer(cluster: KubeadmCluster, scheme: Scheme): Declaration[] {
+  const { names, controlPlane, aws } = cluster;
   const name = identifier("api", scheme);
   const internal = scheme === "internal";
   const targets = tagged("aws_lb_target_group", name, {
     name: names.loadBalancer(scheme),
-    vpc_id: VPC.get("id"),
+    vpc_id: vpcId(cluster),
     protocol: "TCP",
     port: API_PORT,
     deregistration_delay: "30",
@@ -58,9 +59,9 @@ function balancer({ names, controlPlane }: KubeadmCluster, scheme: Scheme): Decl
       security_groups: [securityGroupId(`api-${scheme}`)],
       subnets: noted(
         "Only the control plane's zones: losing a subnet replaces the balancer, whose name is in every certificate.",
-        controlPlane.zones.map((zone) => subnetId(internal ? "private" : "public", zone)),
+        controlPlane.zones.map((zone) => subnetId(cluster, internal ? "private" : "public", zone)),
       ),
-      depends_on: internal ? undefined : [address("aws_internet_gateway", "main")],
+      depends_on: internal || aws.vpc ? undefined : [address("aws_internet_gateway", "main")],
     }),
     targets,
     tagged("aws_lb_listener", name, {

@@ -39,7 +39,7 @@ function instance(cluster: KubeadmCluster, member: Member): Declaration {
   return tagged("aws_instance", identifier("control_plane", member.number), {
     ami: imageAttribute(machines.image, "id"),
     instance_type: machines.instanceTypes[0],
-    subnet_id: subnetId(machines.tier, member.zone),
+    subnet_id: subnetId(cluster, machines.tier, member.zone),
     associate_public_ip_address: machines.tier === "public" ? true : undefined,
     vpc_security_group_ids: [securityGroupId("control-plane")],
     iam_instance_profile: instanceProfile("control-plane").get("name"),
@@ -53,7 +53,11 @@ function instance(cluster: KubeadmCluster, member: Member): Declaration {
       tags: call("merge", CLUSTER_TAGS, tags),
     }),
     tags,
-    depends_on: [FOUNDER, rolePolicy("control-plane"), ...wayOut({ tier: machines.tier, zones: [member.zone] })],
+    depends_on: [
+      FOUNDER,
+      rolePolicy("control-plane"),
+      ...wayOut(cluster, { tier: machines.tier, zones: [member.zone] }),
+    ],
     lifecycle: noted(
       "This machine is an etcd member. A change to these must not replace or restart it; they apply to its successor.",
       block({

@@ -1,10 +1,22 @@
 import { borderGroupOf } from "../../catalog/outlying-zones.js";
 import { edgeGroup } from "../../cluster/firewall.js";
-import type { AwsCluster, Edge, EdgeSide } from "../../cluster/model.js";
+import { givenSubnet } from "../../cluster/given-vpc.js";
+import type { AwsCluster, Edge, EdgeSide, Tags } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
+import { addressValue } from "../../spec/cidr.js";
 import { edgeUserDataPath } from "../boot/edge.js";
-import { block, call, type Declaration, type Expression, identifier, noted, ref, template } from "../hcl/syntax.js";
-import { ACCOUNT, address, resource, tagged } from "./declare.js";
+import {
+  block,
+  type Computed,
+  call,
+  type Declaration,
+  type Expression,
+  identifier,
+  noted,
+  ref,
+  template,
+} from "../hcl/syntax.js";
+import { ACCOUNT, address, data, resource, tagged } from "./declare.js";
 import { instanceProfile, rolePolicy } from "./iam.js";
 import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
 import { CLUSTER_TAGS } from "./main.js";
@@ -31,9 +43,16 @@ export function edges(cluster: AwsCluster): Declaration[] {
   return [bucket, ...cluster.edges.flatMap((edge) => oneEdge(cluster, edge))];
 }
 
-function oneEdge(cluster: AwsCluster, edge: Edge): Declaration[] {
+/** Where an edge's interfaces are. */
+interface Ground {
+  readonly declarations: readonly Declaration[];
+  readonly subnetId: Expression | string;
+  readonly wayOut: readonly Expression[] | undefined;
+  privateAddress(address: string): Computed | string;
+}
+
+function ownSubnet(edge: Edge, tags: Tags): Ground {
   const name = identifier("edge", edge.name);
-  const tags = { Name: cluster.names.of(`edge.${edge.name}`), [TAG.edge]: edge.name };
   const subnet = tagged("aws_subnet", name, {
     vpc_id: VPC.get("id"),
     availability_zone: edge.zone,
@@ -44,15 +63,41 @@ function oneEdge(cluster: AwsCluster, edge: Edge): Declaration[] {
     subnet_id: subnet.get("id"),
     route_table_id: address("aws_route_table", publicSide(edge.zone)).get("id"),
   });
+  return {
+    declarations: [subnet, association],
+    subnetId: subnet.get("id"),
+    wayOut: [association, address("aws_route", publicSide(edge.zone))],
+    privateAddress: (known) => known,
+  };
+}
+
+function sharedSubnet({ name, subnet, pinned, sides }: Edge, id: string): Ground {
+  const note = "`keelson up` pins free addresses for the edge. Until then they are the subnet's last.";
+  const lookup = data("aws_subnet", identifier("edge", name), { id }, note);
+  return {
+    declarations: pinned.length > sides.length ? [] : [lookup],
+    subnetId: id,
+    wayOut: undefined,
+    privateAddress: (guess) =>
+      pinned.includes(guess)
+        ? guess
+        : call("cidrhost", lookup.get("cidr_block"), addressValue(guess) - subnet.first - subnet.size),
+  };
+}
+
+function oneEdge(cluster: AwsCluster, edge: Edge): Declaration[] {
+  const tags = { Name: cluster.names.of(`edge.${edge.name}`), [TAG.edge]: edge.name };
+  const given = givenSubnet(cluster, edge.zone, "public");
+  const ground = given ? sharedSubnet(edge, given) : ownSubnet(edge, tags);
   const publicAddress = {
     domain: "vpc",
     network_border_group: borderGroupOf(edge.zone),
-    depends_on: [association, address("aws_route", publicSide(edge.zone))],
+    depends_on: ground.wayOut,
   };
   const floating = tagged("aws_eip", nameOf(edge, "floating"), {
     ...publicAddress,
     network_interface: address("aws_network_interface", nameOf(edge, "a")).get("id"),
-    associate_with_private_ip: edge.floating,
+    associate_with_private_ip: ground.privateAddress(edge.floating),
     tags,
     lifecycle: noted(
       "It follows the floating address, which the master claims. A plan must not pull it back.",
@@ -60,24 +105,24 @@ function oneEdge(cluster: AwsCluster, edge: Edge): Declaration[] {
     ),
   });
   const sides = edge.sides.flatMap((side) => {
-    const link = lastingInterface(edge, side, subnet);
+    const link = lastingInterface(edge, side, ground);
     const own = tagged("aws_eip", nameOf(edge, side.side), {
       ...publicAddress,
       network_interface: link.get("id"),
-      associate_with_private_ip: side.address,
+      associate_with_private_ip: ground.privateAddress(side.address),
       tags: side.tags,
     });
     return [link, own, instance(cluster, edge, side, [own, floating])];
   });
-  return [subnet, association, floating, ...sides];
+  return [...ground.declarations, floating, ...sides];
 }
 
-function lastingInterface(edge: Edge, side: EdgeSide, subnet: Expression): Declaration & Expression {
+function lastingInterface(edge: Edge, side: EdgeSide, ground: Ground): Declaration & Expression {
   return tagged("aws_network_interface", nameOf(edge, side.side), {
-    subnet_id: subnet.get("id"),
+    subnet_id: ground.subnetId,
     security_groups: [securityGroupId(edgeGroup(edge))],
     private_ip_list_enabled: true,
-    private_ip_list: [side.address, ...(side.side === "a" ? [edge.floating] : [])],
+    private_ip_list: [side.address, ...(side.side === "a" ? [edge.floating] : [])].map(ground.privateAddress),
     tags: side.tags,
     lifecycle: noted(
       "The floating address moves between the interfaces.",

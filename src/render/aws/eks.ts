@@ -1,18 +1,28 @@
 import { groupOf } from "../../cluster/addons/edge-access.js";
 import { edgeGroup } from "../../cluster/firewall.js";
-import type { AwsCluster, EksCluster, Pool } from "../../cluster/model.js";
+import type { AccessEntry, AwsCluster, EksCluster, Pool } from "../../cluster/model.js";
 import { awsPolicy, EKS_POLICY } from "../../cluster/policies.js";
+import { describeRoles, type RoleName, workerRoles } from "../../cluster/roles.js";
 import { MIME_END, NODE_CONFIG } from "../boot/nodeadm.js";
 import { userDataPath } from "../boot/user-data.js";
-import { block, type Computed, call, type Declaration, identifier, noted, template } from "../hcl/syntax.js";
-import { ACCOUNT, address, tagged } from "./declare.js";
-import { attachPolicy, EKS_KEY, policyDocument, roleArn, rolePolicy } from "./iam.js";
+import {
+  block,
+  type Computed,
+  call,
+  type Declaration,
+  type Expression,
+  identifier,
+  noted,
+  template,
+} from "../hcl/syntax.js";
+import { ACCOUNT, address, resource, tagged } from "./declare.js";
+import { attachment, EKS_KEY, policyDocument, roleArn, rolePolicy } from "./iam.js";
 import { moduleFile } from "./machines.js";
 import { subnetId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
 export const EKS_CLUSTER = address("aws_eks_cluster", "main");
-export const NODE_ACCESS = address("aws_eks_access_entry", "worker");
+export const accessEntry = (role: RoleName): Expression => address("aws_eks_access_entry", identifier(role));
 
 const LOG_DAYS = 90;
 
@@ -26,11 +36,10 @@ export function eks(cluster: AwsCluster): Declaration[] {
     { name: names.eksLogGroup, retention_in_days: LOG_DAYS, kms_key_id: EKS_KEY.get("arn") },
     "EKS would make this itself, to last for ever.",
   );
-  const managedPolicy = attachPolicy("eks", awsPolicy(cluster, EKS_POLICY));
+  const managedPolicy = attachment("eks", awsPolicy(cluster, EKS_POLICY));
   return [
     key(cluster),
     logs,
-    managedPolicy,
     tagged("aws_eks_cluster", "main", {
       name,
       version: version.series,
@@ -41,7 +50,7 @@ export function eks(cluster: AwsCluster): Declaration[] {
       encryption_config: block({ resources: ["secrets"], provider: block({ key_arn: EKS_KEY.get("arn") }) }),
       kubernetes_network_config: block({ service_ipv4_cidr: String(network.services) }),
       vpc_config: block({
-        subnet_ids: cluster.eks.zones.map((zone) => subnetId("private", zone)),
+        subnet_ids: cluster.eks.zones.map((zone) => subnetId(cluster, "private", zone)),
         security_group_ids: [securityGroupId("control-plane")],
         endpoint_private_access: true,
         endpoint_public_access: api.public,
@@ -49,7 +58,13 @@ export function eks(cluster: AwsCluster): Declaration[] {
       }),
       depends_on: [logs, managedPolicy, rolePolicy("eks")],
     }),
-    tagged("aws_eks_access_entry", "worker", { cluster_name, principal_arn: roleArn("worker"), type: "EC2_LINUX" }),
+    ...workerRoles(cluster).map((role) =>
+      tagged("aws_eks_access_entry", identifier(role), {
+        cluster_name,
+        principal_arn: roleArn(role),
+        type: "EC2_LINUX",
+      }),
+    ),
     ...cluster.edges.map((edge) =>
       tagged("aws_eks_access_entry", identifier(edgeGroup(edge)), {
         cluster_name,
@@ -57,11 +72,31 @@ export function eks(cluster: AwsCluster): Declaration[] {
         kubernetes_groups: [groupOf(edge.name)],
       }),
     ),
-    tagged("aws_eks_pod_identity_association", "cilium_operator", {
+    ...cluster.eks.access.flatMap((entry) => teammate(cluster, entry)),
+    ...describeRoles(cluster).flatMap(({ name, account }) => {
+      if (!account) return [];
+      const { namespace, serviceAccount: service_account } = account;
+      const body = { cluster_name, namespace, service_account, role_arn: roleArn(name) };
+      return [tagged("aws_eks_pod_identity_association", identifier(name), body)];
+    }),
+  ];
+}
+
+function teammate({ aws }: EksCluster, { name, principal, policy, namespaces, groups }: AccessEntry): Declaration[] {
+  const [id, cluster_name] = [identifier("access", name), EKS_CLUSTER.get("name")];
+  const entry = tagged("aws_eks_access_entry", id, {
+    cluster_name,
+    principal_arn: principal,
+    kubernetes_groups: groups,
+  });
+  if (!policy) return [entry];
+  return [
+    entry,
+    resource("aws_eks_access_policy_association", id, {
       cluster_name,
-      namespace: "kube-system",
-      service_account: "cilium-operator",
-      role_arn: roleArn("cilium-operator"),
+      principal_arn: entry.get("principal_arn"),
+      policy_arn: `arn:${aws.partition.id}:eks::aws:cluster-access-policy/${policy}`,
+      access_scope: block(namespaces.length > 0 ? { type: "namespace", namespaces } : { type: "cluster" }),
     }),
   ];
 }

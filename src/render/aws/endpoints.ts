@@ -8,12 +8,13 @@ import { securityGroupId } from "./security.js";
 const ZONES = 2;
 
 /** AWS's APIs at private addresses. They cannot be in a Wavelength zone themselves. */
-export function endpoints({ aws, names, network }: AwsCluster): Declaration[] {
+export function endpoints(cluster: AwsCluster): Declaration[] {
+  const { aws, names, network } = cluster;
   const zones = network.zones.filter(({ kind }) => kind === "availability").slice(0, ZONES);
   const interfaces = {
     vpc_endpoint_type: "Interface",
     private_dns_enabled: true,
-    subnet_ids: zones.map(({ name }) => subnetId("private", name)),
+    subnet_ids: zones.map(({ name }) => subnetId(cluster, "private", name)),
     security_group_ids: [securityGroupId("endpoints")],
   };
   // S3's is a route, and costs nothing.

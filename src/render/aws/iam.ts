@@ -1,55 +1,36 @@
-import { edgeGroup } from "../../cluster/firewall.js";
 import type { AwsCluster } from "../../cluster/model.js";
-import {
-  type Arns,
-  CILIUM_OPERATOR_POLICY,
-  controlPlanePolicy,
-  edgePolicy,
-  eksPolicy,
-  fleetPolicy,
-  type Statement,
-  workerPolicy,
-} from "../../cluster/policies.js";
+import type { Arns } from "../../cluster/policies.js";
+import { type Role, type RoleName, rolesOf, SERVICE } from "../../cluster/roles.js";
 import { type Computed, call, type Declaration, type Expression, identifier, template } from "../hcl/syntax.js";
 import { ACCOUNT, address, CALLER, resource, tagged } from "./declare.js";
 
-export type Role = "control-plane" | "worker" | "spot-fleet" | "eks" | "cilium-operator" | `edge-${string}`;
-
 export const EKS_KEY = address("aws_kms_key", "eks");
 
-export const roleArn = (role: Role): Expression => address("aws_iam_role", identifier(role)).get("arn");
-const roleName = (role: Role): Expression => address("aws_iam_role", identifier(role)).get("name");
-export const rolePolicy = (role: Role): Expression => address("aws_iam_role_policy", identifier(role));
-export const instanceProfile = (role: Role): Expression => address("aws_iam_instance_profile", identifier(role));
+export const roleArn = (role: RoleName): Expression => address("aws_iam_role", identifier(role)).get("arn");
+export const roleName = (role: RoleName): Expression => address("aws_iam_role", identifier(role)).get("name");
+export const rolePolicy = (role: RoleName): Expression => address("aws_iam_role_policy", identifier(role));
+export const instanceProfile = (role: RoleName): Expression => address("aws_iam_instance_profile", identifier(role));
+
+/** It has the names of its role and its policy, by which `tools/aws/inventory/` finds it. */
+export const attachmentName = (role: RoleName, arn: string): string =>
+  identifier(role, arn.slice(arn.lastIndexOf("/") + 1));
+
+export const attachment = (role: RoleName, arn: string): Expression =>
+  address("aws_iam_role_policy_attachment", attachmentName(role, arn));
 
 export function iam(cluster: AwsCluster): Declaration[] {
   const { partition, region } = cluster.aws;
-  const arns: Arns<Computed> = {
+  const arns: Arns<Computed | string> = {
     parameter: (name) => template(`arn:${partition.id}:ssm:${region}:`, ACCOUNT, `:parameter${name}`),
     object: (key) => template(address("aws_s3_bucket", "edges").get("arn"), `/${key}`),
     interfaces: ({ name, sides }) =>
       sides.map(({ side }) => address("aws_network_interface", identifier("edge", name, side)).get("arn")),
-    workerRole: roleArn("worker"),
+    role: roleArn,
+    ec2: (kind) => `arn:${partition.id}:ec2:${region}:*:${kind}/*`,
     eksKey: EKS_KEY.get("arn"),
   };
-  const hasFleet = cluster.pools.some((pool) => pool.manager === "spot-fleet");
-  return [
-    CALLER,
-    ...(cluster.eks
-      ? [
-          ...role(cluster, "eks", "eks.amazonaws.com", eksPolicy(arns)),
-          ...role(cluster, "cilium-operator", POD_IDENTITY, CILIUM_OPERATOR_POLICY),
-        ]
-      : machineRole(cluster, "control-plane", controlPlanePolicy(cluster, arns))),
-    ...machineRole(cluster, "worker", workerPolicy(cluster, arns)),
-    ...(hasFleet ? role(cluster, "spot-fleet", "spotfleet.amazonaws.com", fleetPolicy(cluster, arns)) : []),
-    ...cluster.edges.flatMap((edge) => machineRole(cluster, edgeGroup(edge), edgePolicy(cluster, edge, arns))),
-  ];
+  return [CALLER, ...rolesOf(cluster, arns).flatMap((role) => declareRole(cluster, role))];
 }
-
-type Policy = readonly Statement<Computed | string>[];
-
-const POD_IDENTITY = "pods.eks.amazonaws.com";
 
 export function policyDocument(statements: readonly object[]): Computed {
   return call("jsonencode", {
@@ -58,36 +39,29 @@ export function policyDocument(statements: readonly object[]): Computed {
   });
 }
 
-/** It has the names of its role and its policy, by which `tools/aws/inventory/` finds it. */
-export function attachPolicy(role: Role, arn: string): Declaration & Expression {
-  const name = identifier(role, arn.slice(arn.lastIndexOf("/") + 1));
-  return resource("aws_iam_role_policy_attachment", name, { role: roleName(role), policy_arn: arn });
-}
-
-function machineRole(cluster: AwsCluster, name: Role, policy: Policy): Declaration[] {
-  return [
-    ...role(cluster, name, "ec2.amazonaws.com", policy),
-    tagged("aws_iam_instance_profile", identifier(name), {
-      name_prefix: cluster.names.rolePrefix(name),
-      path: cluster.names.iamPath,
-      role: roleName(name),
-    }),
-  ];
-}
-
 /** The policy has the name of its role. It takes no tags, so `tools/aws/inventory/` finds it by that name. */
-function role({ names }: AwsCluster, name: Role, service: string, policy: Policy): Declaration[] {
-  const Action = service === POD_IDENTITY ? ["sts:AssumeRole", "sts:TagSession"] : "sts:AssumeRole";
+function declareRole(
+  { names, aws }: AwsCluster,
+  { name, service, policy, attached }: Role<Computed | string>,
+): Declaration[] {
+  const Action = service === SERVICE.pods ? ["sts:AssumeRole", "sts:TagSession"] : "sts:AssumeRole";
+  const [id, role, place] = [
+    identifier(name),
+    roleName(name),
+    { name_prefix: names.rolePrefix(name), path: names.iamPath },
+  ];
   return [
-    tagged("aws_iam_role", identifier(name), {
-      name_prefix: names.rolePrefix(name),
-      path: names.iamPath,
+    tagged("aws_iam_role", id, {
+      ...place,
+      permissions_boundary: aws.permissionsBoundary,
       assume_role_policy: policyDocument([{ Action, Principal: { Service: service } }]),
     }),
-    resource("aws_iam_role_policy", identifier(name), {
-      name: "keelson",
-      role: roleName(name),
-      policy: policyDocument(policy),
-    }),
+    ...(policy.length > 0
+      ? [resource("aws_iam_role_policy", id, { name: "keelson", role, policy: policyDocument(policy) })]
+      : []),
+    ...attached.map((policy_arn) =>
+      resource("aws_iam_role_policy_attachment", attachmentName(name, policy_arn), { role, policy_arn }),
+    ),
+    ...(service === SERVICE.machines ? [tagged("aws_iam_instance_profile", id, { ...place, role })] : []),
   ];
 }

@@ -6,6 +6,13 @@ import { block, type Declaration, noted, ref } from "../hcl/syntax.js";
 
 export const CLUSTER_TAGS = ref("local.tags");
 export const OWNER_VARIABLE = "owner";
+export const FOLDER_VARIABLE = "cluster_folder";
+
+const FOLDER: Declaration = {
+  type: "variable",
+  labels: [FOLDER_VARIABLE],
+  body: { description: "The folder of the cluster file, for your own files.", type: ref("string"), default: "." },
+};
 
 /** The provider and what all resources share. By itself it is a module that describes nothing. */
 export function main({ aws }: AwsCluster): Declaration[] {
@@ -28,6 +35,7 @@ export function main({ aws }: AwsCluster): Declaration[] {
         default: "opentofu",
       },
     },
+    ...(aws.extraTofu.length > 0 ? [FOLDER] : []),
     { type: "locals", labels: [], body: { tags: { ...aws.tags, [TAG.owner]: ref(`var.${OWNER_VARIABLE}`) } } },
     {
       type: "provider",

@@ -1,4 +1,5 @@
 import { kindOf } from "../../catalog/outlying-zones.js";
+import { givenSubnet } from "../../cluster/given-vpc.js";
 import { type AwsCluster, hardwareOf, type Machines, type Tier, type Zone } from "../../cluster/model.js";
 import { block, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
 import { address, resource, tagged } from "./declare.js";
@@ -7,8 +8,10 @@ export const VPC = address("aws_vpc", "main");
 const GATEWAY = address("aws_internet_gateway", "main");
 const ANYWHERE = "0.0.0.0/0";
 
-export function subnetId(tier: Tier, zone: string): Expression {
-  return address("aws_subnet", identifier(tier, zone)).get("id");
+export const vpcId = ({ aws }: AwsCluster): Expression | string => aws.vpc?.id ?? VPC.get("id");
+
+export function subnetId(cluster: AwsCluster, tier: Tier, zone: string): Expression | string {
+  return givenSubnet(cluster, zone, tier) ?? address("aws_subnet", identifier(tier, zone)).get("id");
 }
 
 /** The name of the route table, and of its route, for a zone's public subnets. */
@@ -17,7 +20,8 @@ export function publicSide(zone: string): string {
 }
 
 /** What machines need in place before they can reach package repositories and SSM. */
-export function wayOut({ tier, zones }: Pick<Machines, "tier" | "zones">): Expression[] {
+export function wayOut({ aws }: AwsCluster, { tier, zones }: Pick<Machines, "tier" | "zones">): Expression[] {
+  if (aws.vpc) return [];
   const routes = new Set(zones.map((zone) => (tier === "public" ? publicSide(zone) : identifier(tier, zone))));
   return [
     ...[...routes].map((name) => address("aws_route", name)),
@@ -31,6 +35,7 @@ export function wayOut({ tier, zones }: Pick<Machines, "tier" | "zones">): Expre
  */
 export function network(cluster: AwsCluster): Declaration[] {
   const { names, network } = cluster;
+  if (cluster.aws.vpc) return [];
   const publicTable = tagged("aws_route_table", "public", {
     vpc_id: VPC.get("id"),
     tags: { Name: names.of("public") },
@@ -84,7 +89,8 @@ function carrierGateway(cluster: AwsCluster): Declaration[] {
   return [gateway, table, route];
 }
 
-function subnet({ names }: AwsCluster, zone: Zone, tier: Tier, table: Expression): Declaration[] {
+function subnet(cluster: AwsCluster, zone: Zone, tier: Tier, table: Expression): Declaration[] {
+  const { names } = cluster;
   const name = identifier(tier, zone.name);
   return [
     tagged("aws_subnet", name, {
@@ -103,24 +109,24 @@ function subnet({ names }: AwsCluster, zone: Zone, tier: Tier, table: Expression
       ),
     }),
     resource("aws_route_table_association", name, {
-      subnet_id: subnetId(tier, zone.name),
+      subnet_id: subnetId(cluster, tier, zone.name),
       route_table_id: table.get("id"),
     }),
   ];
 }
 
-function natGateway({ names }: AwsCluster, zone: Zone): Declaration[] {
-  const tags = { Name: names.of(`nat.${zone.name}`) };
+function natGateway(cluster: AwsCluster, zone: Zone): Declaration[] {
+  const tags = { Name: cluster.names.of(`nat.${zone.name}`) };
   const ip = tagged("aws_eip", identifier("nat", zone.name), { domain: "vpc", tags });
   return [
     ip,
     tagged("aws_nat_gateway", identifier(zone.name), {
       allocation_id: ip.get("allocation_id"),
-      subnet_id: subnetId("public", zone.name),
+      subnet_id: subnetId(cluster, "public", zone.name),
       tags,
       depends_on: noted(
         "It is of no use before its own subnet has a way out.",
-        wayOut({ tier: "public", zones: [zone.name] }),
+        wayOut(cluster, { tier: "public", zones: [zone.name] }),
       ),
     }),
   ];

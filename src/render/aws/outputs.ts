@@ -1,32 +1,55 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
-import type { AwsCluster } from "../../cluster/model.js";
-import { type Declaration, identifier, template, type Value } from "../hcl/syntax.js";
+import { groupsOf } from "../../cluster/firewall.js";
+import { givenSubnet } from "../../cluster/given-vpc.js";
+import type { AwsCluster, Tier } from "../../cluster/model.js";
+import { describeRoles } from "../../cluster/roles.js";
+import { type Declaration, identifier, ref, template, type Value } from "../hcl/syntax.js";
 import { apiHosts } from "./api.js";
 import { floatingAddress } from "./edges.js";
 import { EKS_CLUSTER } from "./eks.js";
-import { VPC } from "./network.js";
+import { roleArn, roleName } from "./iam.js";
+import { subnetId, vpcId } from "./network.js";
+import { securityGroupId } from "./security.js";
 
-function output(name: string, description: string, value: Value): Declaration {
-  return { type: "output", labels: [name], body: { description, value } };
+type Output = readonly [name: string, description: string, value: Value | undefined];
+
+function byName<K extends string>(names: readonly K[], read: (name: K) => Value): Value {
+  return Object.fromEntries(names.map((name) => [name, read(name)]));
 }
 
+/** Each is a local value too, because the user's own files in this module cannot refer to an output. */
 export function outputs(cluster: AwsCluster): Declaration[] {
+  const { eks, aws, network, names } = cluster;
   const hosts = apiHosts(cluster);
-  const url = cluster.eks
-    ? EKS_CLUSTER.get("endpoint")
-    : template("https://", hosts.public ?? hosts.internal, `:${API_PORT}`);
-  return [
-    output("api_url", "Where people reach the API.", url),
-    ...(cluster.eks
-      ? []
-      : [output("kubeconfig_parameter", "The SSM parameter with the admin kubeconfig.", cluster.names.adminParameter)]),
-    output("vpc_id", "The cluster's VPC.", VPC.get("id")),
-    ...cluster.edges.map((edge) =>
-      output(
+  const url = eks ? EKS_CLUSTER.get("endpoint") : template("https://", hosts.public ?? hosts.internal, `:${API_PORT}`);
+  const subnets = (tier: Tier): Output => {
+    const zones = network.zones.map(({ name }) => name).filter((zone) => !aws.vpc || givenSubnet(cluster, zone, tier));
+    return [`${tier}_subnet_ids`, "By zone.", byName(zones, (zone) => subnetId(cluster, tier, zone))];
+  };
+  const roles = describeRoles(cluster).map(({ name }) => name);
+  const all: Output[] = [
+    ["api_url", "Where people reach the API.", url],
+    ["kubeconfig_parameter", "The SSM parameter with the admin kubeconfig.", eks ? undefined : names.adminParameter],
+    ["oidc_issuer", "Who signs the ServiceAccounts' tokens.", eks && EKS_CLUSTER.get("identity[0].oidc[0].issuer")],
+    ["vpc_id", "The cluster's VPC.", vpcId(cluster)],
+    subnets("private"),
+    subnets("public"),
+    ["security_group_ids", "By what they guard.", byName(groupsOf(cluster), securityGroupId)],
+    ["role_arns", "By who has the role.", byName(roles, roleArn)],
+    ["role_names", "By who has the role.", byName(roles, roleName)],
+    ...cluster.edges.map(
+      (edge): Output => [
         identifier("edge", edge.name, "address"),
         `Where clients reach the edge ${edge.name}.`,
         floatingAddress(edge).get(edge.place === "wavelength" ? "carrier_ip" : "public_ip"),
-      ),
+      ],
     ),
+  ];
+  const present = all.filter(([, , value]) => value !== undefined);
+  return [
+    { type: "locals", labels: [], body: Object.fromEntries(present.map(([name, , value]) => [name, value])) },
+    ...present.map(([name, description]) => {
+      return { type: "output", labels: [name], body: { description, value: ref(`local.${name}`) } };
+    }),
   ];
 }

@@ -1,5 +1,6 @@
 import type { AwsCluster, Pool } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
+import { roleOf } from "../../cluster/roles.js";
 import { userDataPath } from "../boot/user-data.js";
 import {
   Blocks,
@@ -13,8 +14,8 @@ import {
   ref,
 } from "../hcl/syntax.js";
 import { address, Declared, resource, tagged } from "./declare.js";
-import { eksUserData, NODE_ACCESS } from "./eks.js";
-import { instanceProfile, roleArn, rolePolicy } from "./iam.js";
+import { accessEntry, eksUserData } from "./eks.js";
+import { attachment, instanceProfile, roleArn, rolePolicy } from "./iam.js";
 import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
 import { CLUSTER_TAGS } from "./main.js";
 import { subnetId, wayOut } from "./network.js";
@@ -41,7 +42,7 @@ function launchTemplate(cluster: AwsCluster, pool: Pool): Declared {
     user_data:
       cluster.distribution === "eks" ? eksUserData(cluster, pool) : compressedUserData(userDataPath(cluster, pool)),
     update_default_version: true,
-    iam_instance_profile: block({ arn: instanceProfile("worker").get("arn") }),
+    iam_instance_profile: block({ arn: instanceProfile(roleOf(pool)).get("arn") }),
     metadata_options: block(METADATA_OPTIONS),
     block_device_mappings: block({
       device_name: imageAttribute(pool.image, "root_device_name"),
@@ -49,7 +50,7 @@ function launchTemplate(cluster: AwsCluster, pool: Pool): Declared {
     }),
     network_interfaces: block({
       device_index: 0,
-      security_groups: [securityGroupId("workers")],
+      security_groups: [securityGroupId("workers"), ...pool.securityGroups],
       [pool.place === "wavelength" ? "associate_carrier_ip_address" : "associate_public_ip_address"]: String(
         pool.tier === "public",
       ),
@@ -74,15 +75,16 @@ function group(cluster: AwsCluster, pool: Pool, template: Expression): Declarati
     // Left out, the size starts at the minimum and is the autoscaler's from then on, within new bounds too.
     desired_capacity: pool.autoscaled ? undefined : pool.min,
     capacity_rebalance: spot ? true : undefined,
-    vpc_zone_identifier: pool.zones.map((zone) => subnetId(pool.tier, zone)),
+    vpc_zone_identifier: pool.zones.map((zone) => subnetId(cluster, pool.tier, zone)),
     wait_for_capacity_timeout: noted(
       "A launch that fails is routine, and AWS tries again. Waiting for it here would taint the group and so replace it.",
       "0",
     ),
     mixed_instances_policy: block({
       instances_distribution: block({
-        on_demand_base_capacity: 0,
-        on_demand_percentage_above_base_capacity: spot ? 0 : 100,
+        on_demand_base_capacity: pool.onDemand.base,
+        on_demand_percentage_above_base_capacity: pool.onDemand.percent,
+        spot_max_price: pool.maxPrice,
         spot_allocation_strategy: spot ? "price-capacity-optimized" : undefined,
       }),
       launch_template: block({
@@ -114,17 +116,29 @@ function group(cluster: AwsCluster, pool: Pool, template: Expression): Declarati
 }
 
 /** What a machine needs in order to join. */
-function prerequisites({ eks }: AwsCluster, pool: Pool): Expression[] {
-  return [rolePolicy("worker"), ...(eks ? [NODE_ACCESS] : []), ...wayOut(pool)];
+function prerequisites(cluster: AwsCluster, pool: Pool): Expression[] {
+  const role = roleOf(pool);
+  return [
+    rolePolicy(role),
+    ...pool.policies.map((arn) => attachment(role, arn)),
+    ...(cluster.eks ? [accessEntry(role)] : []),
+    ...wayOut(cluster, pool),
+  ];
 }
 
 function spotFleet(cluster: AwsCluster, pool: Pool, template: Expression): Declaration {
   const overrides = pool.zones.flatMap((zone) =>
-    pool.instanceTypes.toSorted().map((instance_type) => ({ instance_type, subnet_id: subnetId(pool.tier, zone) })),
+    pool.instanceTypes
+      .toSorted()
+      .map((instance_type) => ({ instance_type, subnet_id: subnetId(cluster, pool.tier, zone) })),
   );
+  const { base, percent } = pool.onDemand;
+  const onDemand = Math.min(pool.min, base + Math.ceil(((pool.min - base) * percent) / 100));
   return tagged("aws_spot_fleet_request", nameOf(pool), {
     iam_fleet_role: roleArn("spot-fleet"),
     target_capacity: pool.min,
+    on_demand_target_capacity: onDemand > 0 ? onDemand : undefined,
+    spot_price: pool.maxPrice,
     fleet_type: "maintain",
     allocation_strategy: "priceCapacityOptimized",
     replace_unhealthy_instances: true,

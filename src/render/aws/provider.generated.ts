@@ -45,4 +45,5 @@ export interface DataSources {
   aws_caller_identity: { id?: Argument<string> };
   aws_kms_key: { grant_tokens?: Argument<Items<string>>; id?: Argument<string>; key_id: Argument<string>; region?: Argument<string> };
   aws_ssm_parameter: { id?: Argument<string>; name: Argument<string>; region?: Argument<string>; with_decryption?: Argument<boolean> };
+  aws_subnet: { availability_zone?: Argument<string>; availability_zone_id?: Argument<string>; cidr_block?: Argument<string>; default_for_az?: Argument<boolean>; id?: Argument<string>; ipv6_cidr_block?: Argument<string>; region?: Argument<string>; state?: Argument<string>; tags?: Argument<Entries<string>>; vpc_id?: Argument<string>; filter?: Nested<{ name: Argument<string>; values: Argument<Items<string>> }>; timeouts?: Nested<{ read?: Argument<string> }> };
 }

@@ -2,7 +2,7 @@ import { type FirewallRule, firewallOf, type Group, groupsOf } from "../../clust
 import type { AwsCluster } from "../../cluster/model.js";
 import { type Declaration, type Expression, identifier } from "../hcl/syntax.js";
 import { address, tagged } from "./declare.js";
-import { VPC } from "./network.js";
+import { vpcId } from "./network.js";
 
 /** Changing a description replaces its group. */
 const DESCRIPTIONS: Readonly<Partial<Record<Group, string>>> = {
@@ -25,7 +25,7 @@ export function security(cluster: AwsCluster): Declaration[] {
     tagged("aws_security_group", identifier(group), {
       name_prefix: cluster.names.securityGroupPrefix(group),
       description: DESCRIPTIONS[group] ?? "HAProxy edge",
-      vpc_id: VPC.get("id"),
+      vpc_id: vpcId(cluster),
       tags: { Name: cluster.names.of(group) },
     }),
     ...rules.filter((rule) => rule.group === group).map(declareRule),

@@ -1,6 +1,10 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
+import { valueAt } from "../../cluster/addons/release.js";
+import { applyPatch, patchesFor } from "../../cluster/kubeadm-patches.js";
 import type { ControlPlane, KubeadmCluster, Machines, Pool } from "../../cluster/model.js";
 import { LABEL } from "../../cluster/names.js";
+import type { Json } from "../../spec/schema/chart-values.js";
+import { printYaml } from "../yaml.js";
 
 /** What a node fills in at boot. See `fill` in `scripts/common.sh`. */
 export const AT_BOOT = {
@@ -45,10 +49,38 @@ function nodeRegistration({ runtime, labels, taints }: Machines): object {
   };
 }
 
+/** What kubeadm applies itself, to the kubelet's configuration and the control plane's Pods. By path in /etc/keelson. */
+export function patchFiles(
+  { patches }: KubeadmCluster,
+  { role, kubelet }: ControlPlane | Pool,
+): Record<string, string> {
+  const pods = role === "worker" ? [] : patchesFor(patches, "Pod");
+  return Object.fromEntries([
+    ...(Object.keys(kubelet).length > 0 ? [["patches/kubeletconfiguration+merge.yaml", printYaml(kubelet)]] : []),
+    ...pods.map((pod, index) => [
+      `patches/${valueAt(pod, ["metadata", "name"])}${String(index).padStart(3, "0")}+strategic.yaml`,
+      printYaml(pod),
+    ]),
+  ]);
+}
+
+function patchFolder(cluster: KubeadmCluster, machines: ControlPlane | Pool): object | undefined {
+  return Object.keys(patchFiles(cluster, machines)).length > 0 ? { directory: "/etc/keelson/patches" } : undefined;
+}
+
+type Kind = "InitConfiguration" | "ClusterConfiguration" | "JoinConfiguration";
+
+function patched({ patches }: KubeadmCluster, document: { readonly kind: Kind; [key: string]: unknown }): object {
+  return patchesFor(patches, document.kind).reduce<Json | undefined>(
+    (base, patch) => applyPatch(base, patch),
+    document as Json,
+  ) as object;
+}
+
 export function initConfiguration(cluster: KubeadmCluster): object[] {
   const { api, network } = cluster;
   return [
-    {
+    patched(cluster, {
       apiVersion,
       kind: "InitConfiguration",
       bootstrapTokens: [{ ttl: "15m0s" }],
@@ -57,8 +89,9 @@ export function initConfiguration(cluster: KubeadmCluster): object[] {
       skipPhases: ["addon/kube-proxy"],
       // A new load balancer takes minutes to pass traffic to its first target.
       timeouts: { kubernetesAPICall: "5m0s" },
-    },
-    {
+      patches: patchFolder(cluster, cluster.controlPlane),
+    }),
+    patched(cluster, {
       apiVersion,
       kind: "ClusterConfiguration",
       clusterName: cluster.name,
@@ -72,13 +105,13 @@ export function initConfiguration(cluster: KubeadmCluster): object[] {
         extraArgs: flags({ "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml" }),
       },
       controllerManager: { extraArgs: flags({ "cloud-provider": "external" }) },
-    },
+    }),
     { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration", cgroupDriver: "systemd" },
   ];
 }
 
-export function joinConfiguration(machines: ControlPlane | Pool): object {
-  return {
+export function joinConfiguration(cluster: KubeadmCluster, machines: ControlPlane | Pool): object {
+  return patched(cluster, {
     apiVersion,
     kind: "JoinConfiguration",
     discovery: {
@@ -88,7 +121,8 @@ export function joinConfiguration(machines: ControlPlane | Pool): object {
     controlPlane: machines.role === "control-plane" ? { localAPIEndpoint: LOCAL_ENDPOINT } : undefined,
     // Short, so that a stale token is soon read again.
     timeouts: { discovery: "15s" },
-  };
+    patches: patchFolder(cluster, machines),
+  });
 }
 
 export const ENCRYPTION_CONFIGURATION = {

@@ -22,6 +22,7 @@ export function nodeadmUserData(cluster: EksCluster, machines: Machines): string
     "register-with-taints": taints.map(({ key, value, effect }) => `${key}${value && `=${value}`}:${effect}`),
   };
   const kubelet = {
+    config: Object.keys(machines.kubelet).length > 0 ? machines.kubelet : undefined,
     flags: Object.entries(flags).flatMap(([name, items]) => (items.length > 0 ? [`--${name}=${items.join(",")}`] : [])),
   };
   const config = cloudConfig(cluster, machines, {

@@ -9,6 +9,7 @@ import {
   GVISOR_RUNTIME_CLASS,
   initConfiguration,
   joinConfiguration,
+  patchFiles,
 } from "./kubeadm.js";
 import { nodeadmUserData } from "./nodeadm.js";
 import { ENTRY_POINT, revisionOf } from "./revisions.js";
@@ -28,7 +29,8 @@ export function userData(cluster: AwsCluster, machines: ControlPlane | Pool, mem
   return cloudConfig(cluster, machines, {
     environment: environment(cluster, machines, member),
     settings: {
-      "kubeadm-join.yaml": printYaml(joinConfiguration(machines)),
+      "kubeadm-join.yaml": printYaml(joinConfiguration(cluster, machines)),
+      ...patchFiles(cluster, machines),
       ...(member === 1 && {
         "kubeadm-init.yaml": printYaml(...initConfiguration(cluster)),
         "encryption.yaml": printYaml(ENCRYPTION_CONFIGURATION),

@@ -8,7 +8,7 @@ import { keepalivedConfig } from "./keepalived.js";
 export function renderEdges({ edges }: AwsCluster): Files {
   return new Map(
     edges.flatMap((edge) => [
-      [`edges/${edge.name}/haproxy.cfg`, haproxyConfig()] as const,
+      [`edges/${edge.name}/haproxy.cfg`, haproxyConfig(edge)] as const,
       ...edge.sides.map(
         (side) => [`edges/${edge.name}/keepalived-${side.side}.conf`, keepalivedConfig(edge, side)] as const,
       ),
@@ -36,7 +36,7 @@ export function edgeConfiguration(cluster: AwsCluster, edge: Edge, side: EdgeSid
     vpc: String(network.nodes),
     routablePods: eks !== undefined,
     credential: eks ? { eksCluster: name } : { parameter: `${names.edgeTokenFolder}/${edge.name}` },
-    haproxy: haproxyConfig(),
+    haproxy: haproxyConfig(edge),
     keepalived: keepalivedConfig(edge, side),
   };
   return `${JSON.stringify(configuration, null, 2)}\n`;

@@ -1,34 +1,46 @@
 import { RUN_FILE } from "../../agent/settings.js";
+import type { Edge } from "../../cluster/model.js";
+import { sectionsOf } from "../../cluster/proxy-sections.js";
 import { HEADER } from "../files.js";
 
-const SECTIONS: Readonly<Record<string, readonly string[]>> = {
-  global: [
-    `stats socket ${RUN_FILE.proxySocket} mode 600 level admin expose-fd listeners`,
-    "log stderr format short daemon notice",
-    "# After a reload, the old process keeps its connections for this long.",
-    "hard-stop-after 24h",
-    "spread-checks 5",
-  ],
-  defaults: [
-    "mode tcp",
-    "log global",
-    "balance leastconn",
-    "# Backends outside the edge's zone are backups.",
-    "option allbackups",
-    "retries 3",
-    "option redispatch 1",
-    "option clitcpka",
-    "option srvtcpka",
-    "timeout connect 2s",
-    "timeout client 1h",
-    "timeout server 1h",
-    "timeout client-fin 1m",
-    "timeout server-fin 1m",
-  ],
-};
+const GLOBAL = [
+  `stats socket ${RUN_FILE.proxySocket} mode 600 level admin expose-fd listeners`,
+  "log stderr format short daemon notice",
+  "# After a reload, the old process keeps its connections for this long.",
+  "hard-stop-after 24h",
+  "spread-checks 5",
+];
 
-/** What the agent adds its listeners to. */
-export function haproxyConfig(): string {
-  const sections = Object.entries(SECTIONS).map(([name, lines]) => `${[name, ...lines].join("\n  ")}\n`);
+const DEFAULTS = [
+  "mode tcp",
+  "log global",
+  "balance leastconn",
+  "# Backends outside the edge's zone are backups.",
+  "option allbackups",
+  "retries 3",
+  "option redispatch 1",
+  "option clitcpka",
+  "option srvtcpka",
+  "timeout connect 2s",
+  "timeout client 1h",
+  "timeout server 1h",
+  "timeout client-fin 1m",
+  "timeout server-fin 1m",
+];
+
+/** What the agent adds its listeners to. The user's lines come after Keelson's in a section, where the last wins. */
+export function haproxyConfig({ extraConfig }: Edge): string {
+  const extra = sectionsOf(extraConfig);
+  const [global, defaults] = [
+    ["global", ...GLOBAL],
+    ["defaults", ...DEFAULTS],
+  ].map((own) => [...own, ...extra.flatMap(([heading, ...lines]) => (heading === own[0] ? lines : []))]) as [
+    string[],
+    string[],
+  ];
+  const others = extra.filter(([heading]) => heading !== "global" && heading !== "defaults");
+  // A listener takes the nearest defaults above it.
+  const again = others.some(([heading]) => heading?.startsWith("defaults")) ? [defaults] : [];
+  const sections = [global, defaults, ...others, ...again].map((lines) => `${lines.join("\n  ")}\n`);
   return [`${HEADER}\n# The agent adds a listener for each port that a Service uses.\n`, ...sections].join("\n");
 }

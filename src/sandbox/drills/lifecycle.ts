@@ -3,10 +3,13 @@ import { down } from "../../operations/down.js";
 import { plan } from "../../operations/plan.js";
 import type { Remarks } from "../../operations/run.js";
 import { status } from "../../operations/status.js";
+import { addressesIn } from "../../operations/steps/survey.js";
 import { up } from "../../operations/up.js";
+import { Workspace } from "../../operations/workspace.js";
+import { renderEmptyModule, renderModule } from "../../render/render.js";
 import { takeInventory } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
-import type { BaseStage, Stage } from "./drill.js";
+import { type BaseStage, openSession, type Stage } from "./drill.js";
 
 export async function bringUp(stage: BaseStage, remarks: Remarks): Promise<void> {
   const { changes, steps } = await up(stage.project, stage.options);
@@ -46,12 +49,22 @@ function refuse(what: string, things: readonly { kind: string; id: string }[]): 
     throw new KeelsonError(`${what}:${things.map(({ kind, id }) => `\n  ${kind} ${id}`).join("")}`);
 }
 
+/** The ids of what the user's own files declare, which only the state knows. */
+async function usersResources(stage: Stage): Promise<string[]> {
+  const { cluster } = stage;
+  if (cluster.aws.extraTofu.length === 0) return [];
+  const generated = addressesIn(renderModule({ ...cluster, aws: { ...cluster.aws, extraTofu: [] } }));
+  const { tofu } = await Workspace.prepare(await openSession(stage), cluster, renderEmptyModule(cluster));
+  return [...(await tofu.managed())].flatMap(([address, ids]) => (generated.has(address) ? [] : ids));
+}
+
 /** After a kill, tags are all that `up` and `down` have to go by. */
 export async function findByTags(stage: Stage, remarks: Remarks): Promise<void> {
   const { sandbox, cluster } = stage;
   const inventory = await takeInventory({ ...sandbox.world.aws, region: cluster.aws.region }, cluster);
   const tokens = cluster.edges.map(({ name }) => `${cluster.names.edgeTokenFolder}/${name}`);
   const found = new Set([...inventory.map(({ id }) => id), ...cluster.names.machineParameters, ...tokens]);
+  for (const id of await usersResources(stage)) found.add(id);
   // These go with an instance or a gateway, or are the state itself.
   const things = (await newcomers(stage)).filter(
     ({ kind }) => !["volume", "network interface", "object"].includes(kind),

@@ -34,7 +34,8 @@ export async function runInside(): Promise<void> {
   const bridgeFor = async (router: string): Promise<string> => {
     const name = bridges.get(router) ?? `subnet${bridges.size}`;
     const commands = [
-      ["link", "add", name, "up", "type", "bridge"],
+      // Without an address of its own it takes that of a port, and changes it when that machine is lost.
+      ["link", "add", name, "address", "02:00:00:00:00:01", "up", "type", "bridge"],
       ["address", "add", router, "dev", name],
     ];
     if (!bridges.has(router)) for (const command of commands) await promisify(execFile)("ip", command);

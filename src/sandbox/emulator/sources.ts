@@ -8,6 +8,7 @@ import calls from "./keelson_moto/calls.py?raw";
 import egress from "./keelson_moto/egress.py?raw";
 import eks from "./keelson_moto/eks.py?raw";
 import fleets from "./keelson_moto/fleets.py?raw";
+import given from "./keelson_moto/given.py?raw";
 import lab from "./keelson_moto/lab.py?raw";
 import machines from "./keelson_moto/machines.py?raw";
 import network from "./keelson_moto/network.py?raw";
@@ -28,6 +29,7 @@ export const MODULES = {
   egress,
   eks,
   fleets,
+  given,
   lab,
   machines,
   network,

@@ -94,6 +94,7 @@ export class TalosSandbox {
         // Guests that boot nothing use neither their memory nor their disks, and the real host may be another.
         judge: (facts) => ({ ...facts, freeMemory: undefined, freeDisk: undefined, kvm: true }),
       },
+      variable: (name) => process.env[name],
       passphrase: () => Promise.resolve(passphrase),
       reach: () => server.address,
     };

@@ -27,6 +27,12 @@ export const LIMITED_KEYS: readonly Limited[] = [
   ["api.names", NOT_EKS, "AWS issues the API's certificate. Remove it."],
   ...limited("pools.*.", "runtime runtimeClasses kubeletVersion", ["kubeadm"], OWN_IMAGE),
 
+  ["eks", ["eks"], "It is for EKS. Remove it."],
+  ["kubeadm", ["kubeadm"], "Remove it. On EKS use a pool's `kubelet`, and on Talos `patches`."],
+
+  ["storage", AWS, "It installs the driver of AWS's disks. Use `dataDisks`, and a chart that serves them."],
+  ["pools.*.kubelet", AWS, "Use `patches`, with machine.kubelet.extraConfig."],
+  ...limited("pools.*.", "policies securityGroups spot", AWS, "Remove it."),
   ["aws", AWS, "Talos runs on libvirt. Remove it."],
   ...limited("", "edges cilium.ingress.edge", AWS, "Remove it, and use cilium.addressPools."),
   ...limited("api.", "allowCidrs public", AWS, "Whoever can reach the guests' network can reach the API. Remove it."),

@@ -1,6 +1,32 @@
 import * as z from "zod/mini";
+import { Invalid } from "../problems.js";
 import { chartValues } from "./chart-values.js";
-import { byName, dnsLabel, key, matching, option } from "./values.js";
+import { byName, dnsLabel, key, keyedBy, matching, option, scalar, text } from "./values.js";
+
+const after = option(z.array(dnsLabel(63)), "Charts and manifests that must be ready first.");
+
+const PART = String.raw`(?:[^.[\]\\]|\\.)+(?:\[\d{1,3}\])*`;
+const valuesPath = matching(
+  new RegExp(`^${PART}(?:\\.${PART})*$`),
+  "a path within the values",
+  "Write it as for Helm's --set, such as auth.password or env[0].value.",
+);
+
+/** `a.b\.c[0]` is a, b.c and 0. */
+export function partsOfPath(path: string): (string | number)[] {
+  return Array.from(path.matchAll(/\[(\d+)\]|(?:[^.[\]\\]|\\.)+/g), ([name, index]) =>
+    index ? Number(index) : name.replace(/\\(.)/g, "$1"),
+  );
+}
+
+/** It never repeats what was written, which may be the secret itself. */
+const variable = scalar("the name of a variable", { type: "string" }, (spelling) =>
+  /^[A-Za-z_]\w*$/.test(spelling)
+    ? spelling
+    : new Invalid("This is not the name of a variable", "Write the name alone, such as DB_PASSWORD, with no $."),
+);
+
+const secret = z.strictObject({ env: key(variable, "The environment variable that holds it.") });
 
 const chart = z.strictObject({
   repository: option(
@@ -21,10 +47,17 @@ const chart = z.strictObject({
   ),
   namespace: option(dnsLabel(63), "It is made if need be. Default: `default`."),
   values: option(chartValues, "The chart's values."),
+  secretValues: option(keyedBy(valuesPath, secret), "Values that `up` reads from the environment, by their path."),
+  after,
 });
 
 /** Helm allows a release's name 53 characters. */
 export const charts = byName(53, chart);
+
+export const manifests = byName(
+  63,
+  z.strictObject({ path: key(text, "A YAML or JSON file, or a folder of them."), after }),
+);
 
 export type ChartSpec = z.output<typeof chart>;
 

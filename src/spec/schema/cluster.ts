@@ -3,16 +3,18 @@ import { quote } from "../../words.js";
 import { Invalid } from "../problems.js";
 import { DISTRIBUTIONS } from "./applicable.js";
 import { aws } from "./aws.js";
-import { charts } from "./charts.js";
+import { charts, manifests } from "./charts.js";
 import { cilium } from "./cilium.js";
 import { controlPlane } from "./control-plane.js";
 import { edges } from "./edges.js";
+import { eks } from "./eks.js";
 import { linkerd } from "./linkerd.js";
 import { allowCidrs, api, network } from "./network.js";
+import { kubeadm } from "./patches.js";
 import { awsPools, pools } from "./pools.js";
 import { state } from "./state.js";
 import { libvirt, talos } from "./talos.js";
-import { dnsLabel, key, option, scalar, text, version, word } from "./values.js";
+import { dnsLabel, flag, key, option, scalar, text, version, word } from "./values.js";
 
 const formatVersion = scalar<1, 1>("1", { type: "integer", enum: [1] }, (spelling) =>
   Number(spelling) === 1
@@ -35,6 +37,8 @@ export const clusterSchema = z.strictObject({
   name: key(dnsLabel(40), "A DNS label of up to 40 characters. Every other name derives from it."),
   kubernetes: key(kubernetes, "Which Kubernetes."),
   aws: option(aws, "**Required for kubeadm and EKS.** Where they run."),
+  eks: option(eks, "Access, pods' roles, add-ons and logs."),
+  kubeadm: option(kubeadm, "Changes to what Keelson gives kubeadm."),
   libvirt: option(libvirt, "Where Talos runs."),
   talos: option(talos, "The nodes' operating system."),
   api: option(api, "**Required on AWS.** The Kubernetes API's endpoint."),
@@ -44,7 +48,9 @@ export const clusterSchema = z.strictObject({
   edges: option(edges, "HAProxy machines that serve Services of `type: LoadBalancer`, by name."),
   cilium: option(cilium, "The pod network. It is always installed."),
   linkerd: option(linkerd, "The service mesh. Settings turn it on. Default: false."),
+  storage: option(flag, "On AWS: installs the EBS driver and an encrypted default StorageClass. Default: false."),
   charts: option(charts, "Your own Helm releases, by name."),
+  manifests: option(manifests, "Your own plain objects, by a name of your choice."),
   state: option(state, "Where the state is kept. Default: `.keelson/` beside the file."),
   allow: option(z.array(text), "Ids of rules to turn into warnings. Only rules that rest on a dated table allow it."),
 });

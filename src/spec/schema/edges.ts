@@ -3,7 +3,7 @@ import { quote } from "../../words.js";
 import { Invalid } from "../problems.js";
 import { imageId, instanceType, zone } from "./aws.js";
 import { diskOf } from "./machine.js";
-import { byName, cidr, filledList, flag, key, option, scalar, scalarOrMapping, size, word } from "./values.js";
+import { byName, cidr, filledList, flag, key, option, scalar, scalarOrMapping, size, text, word } from "./values.js";
 
 export interface PortRange {
   readonly protocol: "tcp" | "udp";
@@ -44,6 +44,7 @@ const edge = z.strictObject({
   metricsCidrs: option(z.array(cidr), "Who may read the agent's metrics, on port 9405. Default: nobody."),
   edition: option(word("community", "enterprise"), "Which HAProxy. Default: `community`."),
   advertInterval: option(advertInterval, "The master is given up after three of these in silence. Default: `100ms`."),
+  extraConfig: option(text, "More of HAProxy's configuration, as whole sections."),
 });
 
 export const edges = byName(40, edge);

@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
 import { closest, quote } from "../../words.js";
 import { Invalid } from "../problems.js";
-import { imageId, instanceType, keyName, zone } from "./aws.js";
+import { idOf, imageId, instanceType, keyName, policyArn, zone } from "./aws.js";
+import { chartValues } from "./chart-values.js";
 import { disk, POST_BOOT, postBoot } from "./machine.js";
 import { dataDisks, guest } from "./talos.js";
 import {
@@ -48,12 +49,26 @@ const range = z.strictObject({
 
 const instanceTypes = filledList(instanceType);
 
+/** Gives it as text, with no exponent and no needless zero. */
+const price = scalar<string, string | number>("a price", { type: ["string", "number"] }, (spelling) =>
+  /^\d{0,4}\.?\d{1,6}$/.test(spelling.trim()) && Number(spelling) > 0.001
+    ? String(Number(spelling))
+    : new Invalid(`${quote(spelling)} is not a price above 0.001`, "Write US dollars an hour, such as 0.08."),
+);
+
+const spot = z.strictObject({
+  onDemandBase: option(nodes, "So many of the first nodes are on-demand. Default: 0."),
+  onDemandPercent: option(wholeNumber(0, 100), "The on-demand share of the others, rounded up. Default: 0."),
+  maxPrice: option(price, "The most for one Spot machine, in US dollars an hour. Default: the on-demand price."),
+});
+
 const pool = z.strictObject({
   count: option(
     scalarOrMapping(nodes, range),
     "How many nodes. `{min, max}` leaves the live size to an autoscaler that you install. Default: 1.",
   ),
   capacity: option(word("on-demand", "spot"), "How the machines are bought. Default: `on-demand`."),
+  spot: option(spot, "For `capacity: spot`: some on-demand nodes, and a price cap."),
   instanceTypes: option(
     instanceTypes,
     "**Required on AWS.** Types of one architecture. On-demand pools try them in this order.",
@@ -80,6 +95,9 @@ const pool = z.strictObject({
   keyName: option(keyName, "An EC2 key pair, in place of `aws.keyName`."),
   sshKeys: option(z.array(text), "Public SSH keys, in place of `aws.sshKeys`."),
   postBoot: option(postBoot, POST_BOOT),
+  policies: option(z.array(policyArn), "The ARNs of more managed policies. The pool then has a role of its own."),
+  securityGroups: option(z.array(idOf("sg", "a security group")), "More security groups, from `aws.vpc`."),
+  kubelet: option(chartValues, "Fields of the KubeletConfiguration, such as `maxPods`."),
   runtime: option(word("containerd", "cri-o"), "The container runtime. Default: `containerd`."),
   runtimeClasses: option(z.array(word("gvisor")), "More runtimes that pods can ask for by `runtimeClassName`."),
   kubeletVersion: option(version, "Up to three minors behind the control plane. Default: `kubernetes.version`."),

@@ -1,15 +1,6 @@
 import * as z from "zod/mini";
-import { chartValues } from "./chart-values.js";
+import { patches } from "./patches.js";
 import { address, byName, key, matching, option, scalarOrMapping, size, text, version, wholeNumber } from "./values.js";
-
-/** `checks/talos/patches.ts` demands exactly one of its two forms. */
-const patch = z.strictObject({
-  file: option(text, "A file of one or more YAML documents."),
-  inline: option(scalarOrMapping(text, chartValues), "Such documents as text, or one as a mapping."),
-});
-
-export const patches = z.array(patch);
-export type PatchSpec = z.output<typeof patch>;
 
 export const talos = z.strictObject({
   version: option(version, "A minor or a patch. A minor means the patch that Keelson is tested with. Default: `1.12`."),

@@ -68,6 +68,14 @@ export function scalarOrMapping<A extends z.ZodMiniType, B extends z.ZodMiniType
   return either;
 }
 
+/** One value, or a list of them. */
+export function oneOrList<T extends z.ZodMiniType>(item: T): z.ZodMiniUnion<readonly [T, z.ZodMiniArray<T>]> {
+  const list = z.array(item);
+  const either = z.union([item, list]);
+  either._zod.run = (payload, context) => (Array.isArray(payload.value) ? list : item)._zod.run(payload, context);
+  return either;
+}
+
 /** A list whose emptiness a rule in `checks/` reports. */
 export function filledList<T extends z.ZodMiniType>(item: T): z.ZodMiniArray<T> {
   const list = z.array(item);
@@ -135,9 +143,13 @@ export const version = scalar("a version", { type: ["string", "number"] }, (spel
 
 export const DNS_LABEL = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
 
+export function keyedBy<T extends z.ZodMiniType>(name: Value<string>, item: T) {
+  return z.record(name as z.ZodMiniType<string, string> & z.core.$ZodRecordKey, item);
+}
+
 /** A mapping whose keys are DNS labels. */
 export function byName<T extends z.ZodMiniType>(longest: number, item: T) {
-  return z.record(dnsLabel(longest) as z.ZodMiniType<string, string> & z.core.$ZodRecordKey, item);
+  return keyedBy(dnsLabel(longest), item);
 }
 
 export function dnsLabel(longest: number): Value<string> {

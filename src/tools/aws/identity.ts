@@ -5,3 +5,9 @@ import type { AwsAccess } from "./client.js";
 export async function accountOf(access: AwsAccess): Promise<string> {
   return (await new STSClient(access).send(new GetCallerIdentityCommand({}))).Account ?? "";
 }
+
+/** The ARN of their role or user, without its path. */
+export async function callerOf(access: AwsAccess): Promise<string> {
+  const { Arn = "" } = await new STSClient(access).send(new GetCallerIdentityCommand({}));
+  return Arn.replace(/:sts:(.*):assumed-role\/([^/]+)\/.*/, ":iam:$1:role/$2").replace(/\/.*\//, "/");
+}

@@ -1,5 +1,5 @@
 import * as ec2 from "@aws-sdk/client-ec2";
-import { GetRoleCommand, IAMClient } from "@aws-sdk/client-iam";
+import { GetPolicyCommand, GetRoleCommand, IAMClient } from "@aws-sdk/client-iam";
 import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants } from "@aws-sdk/client-kms";
 import { type AccountFacts, type ImageFacts, Unanswered, type ZoneFacts } from "../../checks/account-facts.js";
 import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
@@ -7,19 +7,33 @@ import { messageOf } from "../../errors.js";
 import { type AwsAccess, collect, unless } from "./client.js";
 import { accountOf } from "./identity.js";
 import { currentImage } from "./images.js";
+import { lookUpVpc } from "./vpc.js";
 /** Reads what only the account knows. One look-up that is refused does not stop the others. */
 export async function lookUpAccount(access: AwsAccess, cluster: AwsCluster): Promise<AccountFacts> {
   const account = await accountOf(access);
   const client = new ec2.EC2Client(access);
-  const [zones, offerings, images, keyPairs, diskKey, missingServiceRoles] = await Promise.all([
+  const [zones, offerings, images, keyPairs, diskKey, missingServiceRoles, missingPolicies, vpc] = await Promise.all([
     answer(lookUpZones(client)),
     answer(lookUpOfferings(client, cluster)),
     answer(lookUpImages(client, access, cluster)),
     answer(lookUpKeyPairs(client, cluster)),
     answer(lookUpDiskKey(client, new KMSClient(access), cluster)),
     answer(lookUpServiceRoles(new IAMClient(access), cluster)),
+    answer(lookUpPolicies(new IAMClient(access), account, cluster)),
+    cluster.aws.vpc && answer(lookUpVpc(access, cluster.aws.vpc.id, cluster.name)),
   ]);
-  return { account, zones, offerings, images, keyPairs, diskKey, missingServiceRoles };
+  return { account, zones, offerings, images, keyPairs, diskKey, missingServiceRoles, missingPolicies, vpc };
+}
+
+async function lookUpPolicies(client: IAMClient, account: string, { aws, pools, eks }: AwsCluster): Promise<string[]> {
+  const arns = [aws.permissionsBoundary ?? [], ...[...pools, ...(eks?.podRoles ?? [])].map(({ policies }) => policies)];
+  const missing: string[] = [];
+  for (const PolicyArn of new Set(arns.flat())) {
+    const usable = [account, "aws"].includes(PolicyArn.split(":")[4] ?? "");
+    if (!usable || !(await unless(client.send(new GetPolicyCommand({ PolicyArn })), "NoSuchEntityException")))
+      missing.push(PolicyArn);
+  }
+  return missing;
 }
 
 /** The console makes these at a first fleet. Through the API they must exist. */

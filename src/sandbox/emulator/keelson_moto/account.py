@@ -14,7 +14,7 @@ from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBacken
 from moto.ec2.responses import EC2Response
 from moto.elbv2.models import elbv2_backends
 from moto.iam.aws_managed_policies import aws_managed_policies_data
-from moto.iam.models import AWSManagedPolicy, iam_backends
+from moto.iam.models import AWSManagedPolicy, ManagedPolicy, iam_backends
 from moto.kms.models import kms_backends
 from moto.logs.models import logs_backends
 from moto.s3.models import s3_backends
@@ -22,6 +22,7 @@ from moto.ssm.models import Parameter, SimpleSystemManagerBackend, ssm_backends
 from moto.utilities.utils import get_partition
 
 from . import eks
+from .given import Vpc, seed_vpc
 from .patching import replace
 
 UBUNTU = "/aws/service/canonical/ubuntu/server/24.04/stable/current/{}/hvm/ebs-gp3/ami-id"
@@ -41,6 +42,17 @@ PUBLIC_PARAMETERS = {
 HAPROXY_IMAGE = "ami-000000000004a9ee0"
 
 
+class GivenPolicy(ManagedPolicy):
+    """One that has whichever ARN the file names."""
+
+    given = ""
+
+    @property
+    def arn(self) -> str:
+        """As it was given."""
+        return self.given
+
+
 class Bucket(TypedDict):
     """Where a team keeps its state."""
 
@@ -54,6 +66,8 @@ class Seed(TypedDict):
     region: str
     zones: dict[str, str]
     eksCa: str | None
+    eksAddons: list[str]
+    vpc: Vpc | None
     policies: list[str]
     images: dict[str, str]
     keyPairs: list[str]
@@ -104,6 +118,7 @@ def seed(wanted: Seed) -> None:
         zones.append(Zone(name, region, f"{region}-az{len(zones) + 1}", f"{wanted['zones'][name]}-zone"))
     if wanted["eksCa"]:
         eks.AUTHORITY["data"] = b64encode(wanted["eksCa"].encode()).decode()
+    eks.ADDONS.update(wanted["eksAddons"])
     for arn in wanted["policies"]:
         seed_policy(region, arn)
 
@@ -121,6 +136,8 @@ def seed(wanted: Seed) -> None:
     ec2.amis[HAPROXY_IMAGE].owner_id = "679593333241"
     for name in set(wanted["keyPairs"]) - set(ec2.key_pairs):
         ec2.create_key_pair(name, "ed25519", {})
+    if wanted["vpc"]:
+        seed_vpc(ec2, wanted["vpc"])
     if wanted["diskKey"]:
         seed_key(region, wanted["diskKey"].split(":")[-1])
     if bucket := wanted["bucket"]:
@@ -130,13 +147,18 @@ def seed(wanted: Seed) -> None:
 
 
 def seed_policy(region: str, arn: str) -> None:
-    """One of AWS's must be among those that moto knows. Loading them all would slow every start."""
+    """Loading all of AWS's would slow every start."""
     iam = iam_backends[ACCOUNT][get_partition(region)]
     name = arn.rpartition("/")[2]
     known = json.loads(aws_managed_policies_data)
     if ":iam::aws:" in arn and name in known:
         policy = AWSManagedPolicy.from_data(name, ACCOUNT, region, known[name])
         iam.managed_policies.setdefault(policy.arn, policy)
+    if arn not in iam.managed_policies:
+        # moto's list of AWS's policies has aged, and the user's own may be in any account.
+        document = json.dumps({"Version": "2012-10-17", "Statement": []})
+        iam.managed_policies[arn] = GivenPolicy(name, ACCOUNT, region, document=document)
+        iam.managed_policies[arn].given = arn
 
 
 def seed_key(region: str, name: str) -> None:

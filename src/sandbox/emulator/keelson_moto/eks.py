@@ -18,15 +18,8 @@ from .callers import role_of
 
 Fields = dict[str, object]
 
-ADDONS = (
-    "aws-ebs-csi-driver",
-    "aws-efs-csi-driver",
-    "coredns",
-    "eks-node-monitoring-agent",
-    "eks-pod-identity-agent",
-    "metrics-server",
-    "snapshot-controller",
-)
+# Those that a cluster file has named.
+ADDONS: set[str] = set()
 # For each collection in a path: what one of it is called, what a list of them is, and the field that names one.
 PARTS = {
     "access-entries": ("accessEntry", "accessEntries", "principalArn"),

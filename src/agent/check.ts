@@ -1,0 +1,19 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { readMachine } from "./machine.js";
+import { storeProxyConfig } from "./proxy/config.js";
+import { messageOf } from "./support.js";
+
+/** What this machine's HAProxy has against a base configuration, given in base64. Empty when it takes it. */
+export async function checkConfig(encoded: string): Promise<string> {
+  const machine = readMachine();
+  const trial = {
+    ...machine,
+    haproxy: Buffer.from(encoded, "base64").toString(),
+    proxyConfig: join(machine.stateFolder, "trial.cfg"),
+  };
+  const sample = { protocol: "tcp", port: 1, backends: [] } as const;
+  const complaint = await storeProxyConfig(trial, [sample], true).then(() => "", messageOf);
+  await rm(trial.proxyConfig, { force: true });
+  return complaint;
+}

@@ -1,0 +1,70 @@
+import { subnetsInUse } from "../cluster/given-vpc.js";
+import type { Path } from "../spec/diagnostic.js";
+import { closest } from "../words.js";
+import { placedZones, type Rule, writtenPools } from "./rule.js";
+
+const VPC: Path = ["aws", "vpc"];
+
+export const vpcRules: readonly Rule[] = [
+  {
+    id: "vpc/keys",
+    severity: "error",
+    explanation:
+      "`check` works offline, so the file states a given VPC's range. Its routes and NAT gateways are yours. A security group belongs to one VPC, so none can be named for a VPC that Keelson has yet to make.",
+    *find({ spec }) {
+      const { vpc, nat } = spec.aws;
+      if (vpc && !spec.network?.nodes) {
+        const hint = "Set network.nodes to the range of the VPC that holds these subnets.";
+        yield { path: [...VPC, "id"], message: "The VPC's range is not stated", hint, reads: [["network", "nodes"]] };
+      }
+      if (vpc && nat)
+        yield { path: ["aws", "nat"], message: "Keelson makes no gateway in a given VPC", hint: "Remove `nat`." };
+      for (const [path, { securityGroups = [] }] of vpc ? [] : writtenPools(spec)) {
+        const hint = "Add aws.vpc. Or give the workers' group more rules with aws.extraTofu.";
+        const message = "These groups belong to another VPC than the cluster's own";
+        if (securityGroups.length > 0) yield { path: [...path, "securityGroups"], message, hint, reads: [VPC] };
+      }
+    },
+  },
+  {
+    id: "vpc/subnets",
+    severity: "error",
+    explanation:
+      "In a given VPC, each zone needs the subnets that the cluster puts something in. A subnet lies in one zone, and is private or public.",
+    *find({ spec, cluster }) {
+      const zones = [...spec.aws.zones, ...placedZones(spec).map(([, zone]) => zone)];
+      for (const { id, zone, tier, who, path } of subnetsInUse(cluster)) {
+        const hint = `Add \`${tier}: subnet-…\` under ${zone}${who.includes("API") ? ", or set api.public to false" : ""}.`;
+        if (!id)
+          yield {
+            path,
+            message: `There is no ${tier} subnet in ${zone} for ${who}`,
+            hint,
+            reads: [VPC, ["aws", "zones"]],
+          };
+      }
+      const seen = new Map<string, string>();
+      for (const [zone, ids] of Object.entries(spec.aws.vpc?.subnets ?? {})) {
+        const path = [...VPC, "subnets", zone];
+        const guess = closest(
+          zone,
+          zones.filter((one) => !spec.aws.vpc?.subnets[one]),
+        );
+        const hint = guess ? `Did you mean ${guess}?` : "Add it to aws.zones, or remove it.";
+        if (!zones.includes(zone))
+          yield {
+            path,
+            atKey: true,
+            message: `Nothing is in the zone ${zone}`,
+            hint,
+            reads: [["aws", "zones"], ["pools"], ["edges"]],
+          };
+        for (const [tier, id] of Object.entries(ids)) {
+          if (seen.has(id))
+            yield { path: [...path, tier], message: `${id} is also the ${seen.get(id)}`, hint: "Correct one." };
+          seen.set(id, `${tier} subnet of ${zone}`);
+        }
+      }
+    },
+  },
+];

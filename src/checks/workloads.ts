@@ -1,0 +1,83 @@
+import { identityOf } from "../cluster/addons/manifests.js";
+import { inOrder } from "../cluster/addons/order.js";
+import { valueAt } from "../cluster/addons/release.js";
+import type { Path } from "../spec/diagnostic.js";
+import { closest, quote } from "../words.js";
+import { type CommonRule, itemsAt } from "./rule.js";
+
+const startsPath = (path: Path, start: Path): boolean => start.every((part, index) => part === path[index]);
+
+export const workloadRules: readonly CommonRule[] = [
+  {
+    id: "addon/after",
+    severity: "error",
+    explanation:
+      "`after` names charts and manifests, so no two of those share a name, and none may wait for itself. Keelson's own releases always come first.",
+    *find({ spec, cluster: { releases, manifests } }) {
+      const reads = [["charts"], ["manifests"]];
+      const all = [...releases, ...manifests];
+      const names = [...all.map(({ name }) => name), ...(spec.linkerd ? ["linkerd"] : [])];
+      for (const { name, path } of manifests)
+        if (releases.some((release) => release.name === name))
+          yield { path, atKey: true, message: `A release is also named ${name}`, hint: "Rename the manifest." };
+      for (const [path, name] of all.flatMap(({ path, after }) => itemsAt([...path, "after"], after))) {
+        if (names.includes(name)) continue;
+        const guess = closest(name, names);
+        const hint = guess ? `Did you mean ${guess}?` : "Name a key of `charts` or of `manifests`.";
+        yield { path, message: `There is no chart or manifest ${quote(name)}`, hint, reads };
+      }
+      for (const cycle of inOrder(all).cycles) {
+        const { path = [], after = [] } = all.find(({ name }) => name === cycle.at(-2)) ?? {};
+        const at = [...path, "after", after.indexOf(cycle.at(-1) ?? "")];
+        yield {
+          path: at,
+          message: `These wait for each other: ${cycle.join(" after ")}`,
+          hint: "Remove one of those waits.",
+        };
+      }
+    },
+  },
+  {
+    id: "manifest/objects",
+    severity: "error",
+    explanation:
+      "A manifest holds Kubernetes objects, each with `apiVersion`, `kind` and `metadata.name`, and each only once. Templates and kustomizations are not rendered.",
+    *find({ cluster }) {
+      const owners = new Map<string, string>();
+      for (const { name, path: at, objects, faults } of cluster.manifests) {
+        const path = [...at, "path"];
+        for (const message of faults) yield { path, message, hint: "Correct it, or keep that file out of the folder." };
+        for (const object of objects) {
+          const other = owners.get(identityOf(object));
+          const where = other === name ? "twice in this manifest" : `also in the manifest ${other}`;
+          if (other) yield { path, message: `${object.kind} ${object.metadata.name} is ${where}`, hint: "Keep one." };
+          owners.set(identityOf(object), name);
+        }
+      }
+    },
+  },
+  {
+    id: "chart/secret-value",
+    severity: "error",
+    explanation: "A value comes from `values` or from one variable. An item of a list must be next to those before it.",
+    *find({ cluster }) {
+      for (const { path: at, values, secrets = [] } of cluster.releases) {
+        for (const { key, path: within } of secrets) {
+          const finding = { path: [...at, "secretValues", key], atKey: true };
+          const above = within.slice(1).map((_, index) => valueAt(values, within.slice(0, index + 1)));
+          const gap = within.some((part, index) => {
+            const before = [...within.slice(0, index), Number(part) - 1];
+            const filled =
+              valueAt(values, before) !== undefined || secrets.some(({ path }) => startsPath(path, before));
+            return typeof part === "number" && part > 0 && !filled;
+          });
+          if ((valueAt(values, within) ?? "") !== "" || above.some((value) => value && typeof value !== "object"))
+            yield { ...finding, message: `\`values\` also sets ${key}`, hint: "Remove it there." };
+          else if (secrets.some((other) => other.key !== key && startsPath(within, other.path)))
+            yield { ...finding, message: `${key} lies within another secret value`, hint: "Keep one." };
+          else if (gap) yield { ...finding, message: `${key} leaves a gap in its list`, hint: "Count from 0." };
+        }
+      }
+    },
+  },
+];

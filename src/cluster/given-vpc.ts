@@ -1,0 +1,35 @@
+/** A VPC that the user already has. */
+import type { Path } from "../spec/diagnostic.js";
+import type { AwsCluster, Tier } from "./model.js";
+
+export interface SubnetUse {
+  readonly zone: string;
+  readonly tier: Tier;
+  /** The first thing that needs it. */
+  readonly who: string;
+  /** Absent when the file fails to give it. */
+  readonly id: string | undefined;
+  readonly path: Path;
+}
+
+export function givenSubnet({ aws }: AwsCluster, zone: string, tier: Tier): string | undefined {
+  return aws.vpc?.subnets[zone]?.[tier];
+}
+
+/** Each subnet that the cluster puts something in. None in a VPC of its own. */
+export function subnetsInUse(cluster: AwsCluster): SubnetUse[] {
+  const { aws, api, controlPlane, eks, pools, edges } = cluster;
+  if (!aws.vpc) return [];
+  const needs: [readonly string[], Tier, string][] = [
+    [(eks ?? controlPlane).zones, "private", "the control plane"],
+    [controlPlane && api.public ? controlPlane.zones : [], "public", "the API's public load balancer"],
+    ...pools.map(({ zones, tier, name }): (typeof needs)[number] => [zones, tier, `the pool ${name}`]),
+    ...edges.map(({ zones, name }): (typeof needs)[number] => [zones, "public", `the edge ${name}`]),
+  ];
+  const uses = needs.flatMap(([zones, tier, who]) =>
+    zones.map((zone): SubnetUse => {
+      return { zone, tier, who, id: givenSubnet(cluster, zone, tier), path: ["aws", "vpc", "subnets", zone, tier] };
+    }),
+  );
+  return uses.filter((use) => use === uses.find(({ zone, tier }) => zone === use.zone && tier === use.tier));
+}

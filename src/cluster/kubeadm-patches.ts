@@ -1,0 +1,36 @@
+import type { ChartValues, Json } from "../spec/schema/chart-values.js";
+import { isMapping } from "../spec/tree.js";
+import { valueAt } from "./addons/release.js";
+import { AS_KUBERNETES_READS, documentsOf, type Patch } from "./documents.js";
+
+export const PATCHED_KINDS = [
+  "ClusterConfiguration",
+  "InitConfiguration",
+  "JoinConfiguration",
+  "KubeletConfiguration",
+  "Pod",
+] as const;
+
+export const PATCHED_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
+
+/** The documents of one kind, in order. */
+export function patchesFor(patches: readonly Patch[], kind: (typeof PATCHED_KINDS)[number]): ChartValues[] {
+  return patches
+    .flatMap(({ text }) => [documentsOf(text, AS_KUBERNETES_READS)].flat())
+    .filter((document) => valueAt(document, ["kind"]) === kind) as ChartValues[];
+}
+
+/** Replacing one of these whole would drop what Keelson put there. Items of one name replace each other. */
+const ADDED_TO = ["certSANs", "extraArgs", "extraEnvs", "extraVolumes", "kubeletExtraArgs", "skipPhases"];
+
+/** A JSON merge patch, except for those lists. */
+export function applyPatch(base: Json | undefined, patch: Json | undefined, key = ""): Json | undefined {
+  if (Array.isArray(base) && Array.isArray(patch) && ADDED_TO.includes(key)) {
+    const nameOf = (item: Json): Json => valueAt(item, ["name"]) ?? item;
+    return [...base.filter((item) => !patch.map(nameOf).includes(nameOf(item))), ...patch];
+  }
+  if (!isMapping(patch)) return patch ?? undefined;
+  const under = (isMapping(base) ? base : {}) as ChartValues;
+  const patched = Object.entries(patch).map(([name, item]) => [name, applyPatch(under[name], item as Json, name)]);
+  return { ...under, ...Object.fromEntries(patched) };
+}

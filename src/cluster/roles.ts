@@ -1,0 +1,95 @@
+import { EBS_ACCOUNT } from "./addons/storage.js";
+import { edgeGroup } from "./firewall.js";
+import type { AwsCluster, Pool } from "./model.js";
+import {
+  type Arns,
+  awsPolicy,
+  CILIUM_OPERATOR_POLICY,
+  controlPlanePolicy,
+  EKS_POLICY,
+  edgePolicy,
+  eksPolicy,
+  fleetPolicy,
+  type Policy,
+  storagePolicy,
+  workerPolicy,
+} from "./policies.js";
+
+export type RoleName =
+  | "control-plane"
+  | "worker"
+  | "spot-fleet"
+  | "eks"
+  | "cilium-operator"
+  | "ebs"
+  | `${"edge" | "pool" | "pod"}-${string}`;
+
+export const SERVICE = {
+  machines: "ec2.amazonaws.com",
+  pods: "pods.eks.amazonaws.com",
+  eks: "eks.amazonaws.com",
+  fleets: "spotfleet.amazonaws.com",
+} as const;
+
+export interface Role<Resource> {
+  readonly name: RoleName;
+  /** Who may assume it. */
+  readonly service: (typeof SERVICE)[keyof typeof SERVICE];
+  readonly policy: Policy<Resource>;
+  /** The ARNs of managed policies. */
+  readonly attached: readonly string[];
+  /** Whose pods get it. */
+  readonly account?: { readonly namespace: string; readonly serviceAccount: string };
+}
+
+/** Pools share a role, unless they have policies of their own. */
+export const roleOf = ({ name, policies }: Pool): RoleName => (policies.length > 0 ? `pool-${name}` : "worker");
+
+export const workerRoles = ({ pools }: AwsCluster): RoleName[] => [
+  ...new Set(["worker" as const, ...pools.map(roleOf)]),
+];
+
+/** Every role that the cluster has. */
+export function rolesOf<Resource>(cluster: AwsCluster, arns: Arns<Resource>): Role<Resource>[] {
+  const { eks, pools, edges, storage } = cluster;
+  const role = (
+    name: RoleName,
+    service: Role<Resource>["service"],
+    policy: Policy<Resource>,
+    attached: readonly string[] = [],
+  ): Role<Resource> => ({ name, service, policy, attached });
+  const system = (name: RoleName, serviceAccount: string, policy: Policy<Resource>): Role<Resource> => {
+    return { ...role(name, SERVICE.pods, policy), account: { namespace: "kube-system", serviceAccount } };
+  };
+  const volumes = storage ? storagePolicy(cluster, arns) : [];
+  const fleets = [...new Set(pools.filter(({ manager }) => manager === "spot-fleet").map(roleOf))];
+  return [
+    ...(eks
+      ? [
+          role("eks", SERVICE.eks, eksPolicy(arns), [awsPolicy(cluster, EKS_POLICY)]),
+          system("cilium-operator", "cilium-operator", CILIUM_OPERATOR_POLICY),
+          ...(storage ? [system("ebs", EBS_ACCOUNT, volumes)] : []),
+          ...eks.podRoles.map(({ name, policies, namespace, serviceAccount }) => {
+            return { ...role(`pod-${name}`, SERVICE.pods, [], policies), account: { namespace, serviceAccount } };
+          }),
+        ]
+      : [role("control-plane", SERVICE.machines, [...controlPlanePolicy(cluster, arns), ...volumes])]),
+    ...workerRoles(cluster).map((name) =>
+      role(name, SERVICE.machines, workerPolicy(cluster, arns), pools.find((pool) => roleOf(pool) === name)?.policies),
+    ),
+    ...(fleets.length > 0 ? [role("spot-fleet", SERVICE.fleets, fleetPolicy(cluster, fleets.map(arns.role)))] : []),
+    ...edges.map((edge) => role(edgeGroup(edge), SERVICE.machines, edgePolicy(cluster, edge, arns))),
+  ];
+}
+
+/** With words in place of what only the apply knows. */
+export function describeRoles(cluster: AwsCluster): Role<string>[] {
+  return rolesOf(cluster, {
+    parameter: (name) => `the parameter ${name}`,
+    object: (key) => `${key} in the edges' bucket`,
+    interfaces: ({ name }) => [`the interfaces of the edge ${name}`],
+    role: (name) => `the role ${name}`,
+    ec2: (kind) => `any ${kind}`,
+    eksKey: "the cluster's key",
+  });
+}
