@@ -5,7 +5,7 @@ set -euo pipefail
 mount -t tmpfs tmpfs /run
 cd /run
 ip link set lo up
-ip link add subnet up type bridge
+ip link add subnet address 02:00:00:00:00:01 up type bridge
 ip address add 10.77.0.1/24 dev subnet
 
 # machine NAME OWN PEER PRIORITY

@@ -6,7 +6,7 @@ import { parse, parseAllDocuments } from "yaml";
 import { kubeletMaySet } from "../src/catalog/kubernetes.js";
 import { render, writeFiles } from "../src/index.js";
 import { needs, run, tofuInit } from "./support/programs.js";
-import { EVERYTHING, EXAMPLE, edited, folderWith, projectOf, ROOT, WAVELENGTH } from "./support/project.js";
+import { COMPANY, EVERYTHING, EXAMPLE, edited, folderWith, projectOf, ROOT, WAVELENGTH } from "./support/project.js";
 
 const SCENARIOS = [
   ["the example", EXAMPLE],
@@ -14,8 +14,22 @@ const SCENARIOS = [
   ["one private machine", edited({ pools: undefined, "api.public": false, "aws.nat": "none" })],
   ["the Wavelength example", WAVELENGTH],
   [
+    "EKS with an edge in a given VPC",
+    edited(
+      {
+        "aws.extraTofu": undefined,
+        "aws.vpc.subnets.eu-west-1a.public": "subnet-00000001",
+        edges: { front: { zone: "eu-west-1a", ports: [443] } },
+        charts: undefined,
+        manifests: undefined,
+      },
+      COMPANY,
+    ),
+  ],
+  [
     "kubeadm with a Local Zone and edges of both editions",
     edited({
+      storage: true,
       "pools.helsinki": { instanceTypes: ["t3.medium"], zones: ["eu-north-1-hel-1a"] },
       edges: {
         front: { zone: "eu-north-1a", ports: [443], edition: "enterprise", metricsCidrs: ["10.10.0.0/16"] },
@@ -87,17 +101,20 @@ describe.for(SCENARIOS)("the real tools accept %s", ([, text]) => {
   });
 });
 
-test.for(SCENARIOS.filter(([, text]) => text !== WAVELENGTH))("kubeadm accepts %s", async ([, text]) => {
-  const values = { TOKEN: "abcdef.0123456789abcdef", CA_HASH: `sha256:${"0".repeat(64)}`, NODE_IP: "10.10.0.9" };
-  const configs = (await cloudConfigs(await filesOf(text))).flatMap(([, config]) =>
-    [...onNode(config)].filter(([path]) => /kubeadm-.*yaml/.test(path)),
-  );
-  expect(configs.length).toBeGreaterThanOrEqual(2);
-  for (const [, template] of configs) {
-    const cwd = folderWith({ "config.yaml": template.replace(/@(\w+)@/g, (_, name) => values[name] ?? "filled-in") });
-    expect((await run("kubeadm", ["config", "validate", "--config", "config.yaml"], { cwd })).stdout).toBe("ok");
-  }
-});
+test.for(SCENARIOS.filter(([, text]) => !text.includes("distribution: eks")))(
+  "kubeadm accepts %s",
+  async ([, text]) => {
+    const values = { TOKEN: "abcdef.0123456789abcdef", CA_HASH: `sha256:${"0".repeat(64)}`, NODE_IP: "10.10.0.9" };
+    const configs = (await cloudConfigs(await filesOf(text))).flatMap(([, config]) =>
+      [...onNode(config)].filter(([path]) => /kubeadm-.*yaml/.test(path)),
+    );
+    expect(configs.length).toBeGreaterThanOrEqual(2);
+    for (const [, template] of configs) {
+      const cwd = folderWith({ "config.yaml": template.replace(/@(\w+)@/g, (_, name) => values[name] ?? "filled-in") });
+      expect((await run("kubeadm", ["config", "validate", "--config", "config.yaml"], { cwd })).stdout).toBe("ok");
+    }
+  },
+);
 
 test.for([
   "node-role.kubernetes.io/worker",

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { AWS_RULES, COMMON_RULES } from "../src/checks/rules.js";
 import { keelson } from "./support/programs.js";
 import {
+  ACCOUNT_RULES,
   diagnosticsOf,
   EVERYTHING,
   EXAMPLE,
@@ -253,7 +254,7 @@ test("every rule has such a case", () => {
     .filter((id) => !BROKEN.some(([rule]) => rule === id));
   // The loader's tests have the lock file, and the other examples' have their own rules.
   const elsewhere = /^(eks|edge|wavelength)\/|^pool\/mixed-zones$|^cilium\/ingress-edge$/;
-  expect(untested.filter((id) => !elsewhere.test(id))).toEqual(["lock/boot-revision"]);
+  expect(untested.filter((id) => !elsewhere.test(id) && !ACCOUNT_RULES.test(id))).toEqual(["lock/boot-revision"]);
 });
 
 test.for([

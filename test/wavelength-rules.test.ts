@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { edgeRules } from "../src/checks/edges.js";
 import { eksRules } from "../src/checks/eks.js";
 import { outlyingRules } from "../src/checks/outlying.js";
-import { diagnosticsOf, EXAMPLE, edited, lineOf, replaced, WAVELENGTH } from "./support/project.js";
+import { ACCOUNT_RULES, diagnosticsOf, EXAMPLE, edited, lineOf, replaced, WAVELENGTH } from "./support/project.js";
 
 const ZONE = "eu-west-3-cmn-wlz-1a";
 const edge = (key, value) => ({ [`edges.casablanca.${key}`]: value });
@@ -80,7 +80,7 @@ test.for(BROKEN)("%s (%#)", async ([rule, changes]) => {
 
 test("each rule for EKS, outlying zones and edges has a case", () => {
   const ids = [...eksRules, ...outlyingRules, ...edgeRules].map(({ id }) => id);
-  expect(ids.filter((id) => !BROKEN.some(([rule]) => rule === id))).toEqual([]);
+  expect(ids.filter((id) => !ACCOUNT_RULES.test(id) && !BROKEN.some(([rule]) => rule === id))).toEqual([]);
 });
 
 test.for([

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll } from "vitest";
@@ -10,6 +10,16 @@ export const ROOT = join(import.meta.dirname, "..", "..");
 export const EXAMPLE = readFileSync(join(ROOT, "examples/spot-kubeadm.yaml"), "utf8");
 export const WAVELENGTH = readFileSync(join(ROOT, "examples/wavelength-eks.yaml"), "utf8");
 export const TALOS = readFileSync(join(ROOT, "examples/talos-libvirt.yaml"), "utf8");
+export const COMPANY = readFileSync(join(ROOT, "examples/company-eks.yaml"), "utf8");
+/** Those that it names. */
+export const COMPANY_FILES = Object.fromEntries(
+  readdirSync(join(ROOT, "examples/company-eks"), { recursive: true })
+    .filter((name) => name.includes("."))
+    .map((name) => [`company-eks/${name}`, readFileSync(join(ROOT, "examples/company-eks", name))]),
+);
+/** The rules whose cases are in account-rules.test.ts. */
+export const ACCOUNT_RULES =
+  /^(vpc|iam|escape|tofu|kubeadm|manifest)\/|^eks\/(access|pod-role|addon)$|\/(attachment-quota|mixed-capacity|after|secret-value|extra-config)$/;
 export const EVERYTHING = readFileSync(join(ROOT, "test/fixtures/everything.yaml"), "utf8");
 export const PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g ops";
 

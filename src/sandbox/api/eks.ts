@@ -1,5 +1,7 @@
+import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { AT_BOOT, ENCRYPTION_CONFIGURATION } from "../../render/boot/kubeadm.js";
 import { printYaml } from "../../render/yaml.js";
 import { issue } from "../../state/certificates.js";
 import type { KeyPair } from "../../state/record.js";
@@ -24,7 +26,14 @@ export function eksFounder(eks: Eks, ca: KeyPair, authenticator: string): Founde
         "current-context": "eks",
       };
       await writeFile(join(folder, "authenticator.yaml"), printYaml(webhook));
+      // EKS encrypts Secrets too.
+      const key = randomBytes(32).toString("base64");
+      await writeFile(
+        join(folder, "encryption.yaml"),
+        printYaml(ENCRYPTION_CONFIGURATION).replace(AT_BOOT.encryptionKey, key),
+      );
       const flags = [
+        "--encryption-provider-config=encryption.yaml",
         "--authentication-token-webhook-config-file=authenticator.yaml",
         "--authentication-token-webhook-version=v1",
       ];

@@ -49,7 +49,7 @@ def route(ec2: EC2Backend, vpc: str, subnet: Subnet) -> None:
     if subnet["wayOut"] == "carrier":
         ec2.create_route(table, "0.0.0.0/0", carrier_gateway_id=ec2.create_carrier_gateway(vpc).id)
     elif subnet["wayOut"] == "transit":
-        ec2.create_route(table, "0.0.0.0/0", transit_gateway_id=ec2.create_transit_gateway().id)
+        ec2.create_route(table, "0.0.0.0/0", transit_gateway_id=ec2.create_transit_gateway("Given").id)
     else:
         gateway = next((one for one in ec2.internet_gateways.values() if one.vpc and one.vpc.id == vpc), None)
         if not gateway:

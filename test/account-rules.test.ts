@@ -1,0 +1,366 @@
+import { generateKeyPairSync } from "node:crypto";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { parse, parseAllDocuments } from "yaml";
+import { AWS_RULES, COMMON_RULES } from "../src/checks/rules.js";
+import { render } from "../src/index.js";
+import { compile } from "../src/operations/compile.js";
+import { chooseAddresses } from "../src/operations/steps/pin-vpc.js";
+import { Cidr } from "../src/spec/cidr.js";
+import { HELLO } from "./support/charts.js";
+import { needs, run } from "./support/programs.js";
+import {
+  ACCOUNT_RULES,
+  COMPANY,
+  COMPANY_FILES,
+  diagnosticsOf,
+  EXAMPLE,
+  edited,
+  folderWith,
+  projectOf,
+  TALOS,
+  WAVELENGTH,
+} from "./support/project.js";
+
+const policy = (name) => `arn:aws:iam::123456789012:policy/${name}`;
+const ROLE = "arn:aws:iam::123456789012:role/team";
+const MAP = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a } }";
+const FILES = {
+  ...COMPANY_FILES,
+  "a.yaml": MAP,
+  "b.yaml": MAP.replace("name: a", "name: b"),
+  "template.yaml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Name }}\n",
+  "broken.yaml": "password: hunter2\n  x: [",
+  "empty/README.md": "",
+  "other/topic.tf": "",
+  "state.tf": 'terraform {\n  backend "s3" {}\n}\n',
+};
+const KEY = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
+const patch = (inline) => [{ kubeadm: { patches: [{ inline }] } }, EXAMPLE];
+const proxy = (extraConfig) => [{ "edges.casablanca.extraConfig": extraConfig }, WAVELENGTH];
+const secrets = (secretValues, values) => ({ "charts.orders": { chart: HELLO, secretValues, values } });
+
+const BROKEN = [
+  ["vpc/keys", "aws.vpc.id", /range is not stated/, { "network.nodes": undefined }],
+  ["vpc/keys", "aws.nat", /no gateway/, { "aws.nat": "single" }],
+  ["vpc/keys", "pools.general.securityGroups", /another VPC/, { "aws.vpc": undefined }],
+  ["vpc/subnets", "aws.vpc.subnets.eu-west-1b.private", /for the control plane/, { "aws.vpc.subnets.eu-west-1b": {} }],
+  [
+    "vpc/subnets",
+    "aws.vpc.subnets.eu-west-1a.public",
+    /for the edge front/,
+    { edges: { front: { zone: "eu-west-1a", ports: [80] } } },
+  ],
+  ["vpc/subnets", "aws.vpc.subnets.eu-west-1c", /Nothing is in/, { "aws.vpc.subnets.eu-west-1c": {} }],
+  [
+    "vpc/subnets",
+    "aws.vpc.subnets.eu-west-1b.public",
+    /also the private subnet of eu-west-1a/,
+    { "aws.vpc.subnets.eu-west-1b.public": "subnet-0a1b2c3d4e5f60001" },
+  ],
+  ["schema/value", "aws.vpc.id", /id of a VPC/, { "aws.vpc.id": "vpc-1" }],
+  [
+    "iam/policy",
+    "aws.permissionsBoundary",
+    /arn:aws:/,
+    { "aws.permissionsBoundary": policy("b").replace(":aws:", ":aws-cn:") },
+  ],
+  [
+    "iam/policy",
+    "pools.general.policies[1]",
+    /address of/,
+    { "pools.general.policies": [policy("a-b"), policy("team/a_b")] },
+  ],
+  [
+    "iam/reads-keys",
+    "pools.batch.policies[0]",
+    /cluster's keys/,
+    { "pools.batch.policies": ["arn:aws:iam::aws:policy/AmazonSSMManagedInstanceCore"] },
+    EXAMPLE,
+  ],
+  [
+    "aws/attachment-quota",
+    "pools.general.policies",
+    /11 policies/,
+    { "pools.general.policies": [..."abcdefghijk"].map(policy) },
+  ],
+  [
+    "aws/attachment-quota",
+    "pools.general.securityGroups",
+    /6 groups/,
+    { "pools.general.securityGroups": [..."12345"].map((n) => `sg-0000000${n}`) },
+  ],
+  ["eks/access", "eks.access.a", /allows nothing/, { "eks.access.a": { principal: ROLE } }],
+  [
+    "eks/access",
+    "eks.access.a.groups[0]",
+    /system:masters/,
+    { "eks.access.a": { principal: ROLE, groups: ["system:masters"] } },
+  ],
+  ["eks/access", "eks.access.platform.namespaces", /at least one/, { "eks.access.platform.namespaces": [] }],
+  [
+    "eks/access",
+    "eks.access.developers.principal",
+    /platform has/,
+    { "eks.access.developers.principal": ROLE.replace("team", "platform") },
+  ],
+  ["schema/value", "eks.access.platform.policy", /cluster-admin, admin/, { "eks.access.platform.policy": "root" }],
+  [
+    "eks/pod-role",
+    "eks.podRoles.own.serviceAccount",
+    /role ebs/,
+    { "eks.podRoles.own": { namespace: "kube-system", serviceAccount: "ebs-csi-controller-sa" } },
+  ],
+  ["eks/addon", "eks.addons.vpc-cni", /Cilium/, { "eks.addons.vpc-cni": {} }],
+  ["pool/mixed-capacity", "pools.general.spot", /capacity: spot/, { "pools.general.capacity": undefined }],
+  ["pool/mixed-capacity", "pools.general.spot.onDemandBase", /above/, { "pools.general.count": 1 }],
+  ["schema/value", "pools.general.spot.maxPrice", /dollars/, { "pools.general.spot.maxPrice": "$0.08" }],
+  ["addon/after", "charts.orders.after[0]", /Did you mean shop/, { "charts.orders.after": ["shopp"] }],
+  ["addon/after", "manifests.shop.after[0]", /orders after shop after orders/, { "manifests.shop.after": ["orders"] }],
+  ["addon/after", "charts.orders.after[0]", /orders after orders/, { "charts.orders.after": ["orders"] }],
+  ["addon/after", "manifests.orders", /also named/, { "manifests.orders": { path: "a.yaml" } }],
+  [
+    "manifest/objects",
+    "manifests.a.path",
+    /Object 1 of template.yaml has no metadata.name/,
+    { "manifests.a": { path: "template.yaml" } },
+  ],
+  [
+    "manifest/objects",
+    "manifests.a.path",
+    /^broken.yaml is not YAML at its line 1 [^2]*$/,
+    { "manifests.a": { path: "broken.yaml" } },
+  ],
+  [
+    "manifest/objects",
+    "manifests.b.path",
+    /also in the manifest a/,
+    { "manifests.a": { path: "a.yaml" }, "manifests.b": { path: "./a.yaml" } },
+  ],
+  ["file/reference", "manifests.shop.path", /has no .yaml/, { "manifests.shop.path": "empty" }],
+  ["file/reference", "aws.extraTofu[1]", /no such file/, { "aws.extraTofu": ["other", "absent.tf"] }],
+  ["chart/secret-value", "charts.orders.secretValues.a", /also sets/, secrets({ a: { env: "A" } }, { a: "x" })],
+  [
+    "chart/secret-value",
+    'charts.orders.secretValues["a.b"]',
+    /within another/,
+    secrets({ a: { env: "A" }, "a.b": { env: "B" } }),
+  ],
+  ["chart/secret-value", 'charts.orders.secretValues["a[1]"]', /gap/, secrets({ "a[1]": { env: "A" } })],
+  [
+    "schema/value",
+    "charts.orders.secretValues.a.env",
+    /^This is not the name[^!]*$/,
+    secrets({ a: { env: "hunter2!" } }),
+  ],
+  ["tofu/extra-file", "aws.extraTofu[1]", /has the name of/, { "aws.extraTofu": ["company-eks", "other/"] }],
+  ["tofu/extra-file", "aws.extraTofu", /state is kept/, { "aws.extraTofu": "state.tf" }],
+  ["kubeadm/patch", "kubeadm.patches[0].inline", /no known kind/, ...patch({ apiServer: {} })],
+  ["kubeadm/patch", "kubeadm.patches[0].inline", /no Pod of/, ...patch({ kind: "Pod", metadata: { name: "coredns" } })],
+  [
+    "kubeadm/patch",
+    "kubeadm.patches[0].inline",
+    /v1beta4/,
+    ...patch({ kind: "InitConfiguration", apiVersion: "kubeadm.k8s.io/v1beta3" }),
+  ],
+  ["kubeadm/patch", "kubeadm.patches[0].inline", /private key/, ...patch({ kind: "InitConfiguration", a: KEY })],
+  [
+    "escape/relied-on",
+    "kubeadm.patches[0].inline",
+    /Use `network`/,
+    ...patch({ kind: "ClusterConfiguration", networking: {} }),
+  ],
+  [
+    "escape/relied-on",
+    "pools.general.kubelet",
+    /cgroupDriver/,
+    { "pools.general.kubelet": { cgroupDriver: "cgroupfs" } },
+  ],
+  ["edge/extra-config", "edges.casablanca.extraConfig", /in no section/, ...proxy("maxconn 5")],
+  ["edge/extra-config", "edges.casablanca.extraConfig", /agent uses/, ...proxy("listen port_80")],
+  ["schema/other-distribution", "storage", /dataDisks/, { storage: true }, TALOS],
+  ["schema/other-distribution", "kubeadm", /kubelet/, { kubeadm: {} }],
+];
+
+test.for(BROKEN)("%s at %s", async ([rule, path, words, changes, text = COMPANY]) => {
+  const all = await diagnosticsOf(edited(changes, text), FILES);
+  const found = all.filter(
+    (one) => one.rule !== "escape/unchecked" && !(rule === "schema/value" && one.rule === "vpc/keys"),
+  );
+  expect(found).toMatchObject([{ rule, path, line: expect.any(Number) }]);
+  expect(`${found[0].message} ${found[0].hint}`).toMatch(words);
+});
+
+test("every rule has such a case, and each escape hatch says what was not checked", async () => {
+  const untested = [...COMMON_RULES, ...AWS_RULES].filter(
+    ({ id }) => ACCOUNT_RULES.test(id) && !BROKEN.some(([rule]) => rule === id),
+  );
+  expect(untested.map(({ id }) => id)).toEqual(["escape/unchecked"]);
+  const all = await diagnosticsOf(PATCHED, FILES);
+  expect(all.map(({ rule, severity, path }) => `${severity} ${rule} ${path}`).sort()).toEqual(
+    ["aws.extraTofu", "edges.front.extraConfig", "kubeadm.patches", "pools.batch.kubelet"].map(
+      (path) => `warning escape/unchecked ${path}`,
+    ),
+  );
+});
+
+const PATCHED = edited({
+  "aws.extraTofu": "other",
+  "pools.batch.kubelet": { maxPods: 50, systemReserved: { cpu: "100m" } },
+  edges: {
+    front: {
+      zone: "eu-north-1a",
+      ports: [80],
+      extraConfig:
+        "defaults # mine\n  timeout client 5m\ndefaults web\n  mode http\n  timeout client 1s\nfrontend page\n  bind 127.0.0.1:8404\n  stats enable\nglobal\n maxconn 999",
+    },
+  },
+  kubeadm: {
+    patches: [
+      {
+        inline: {
+          kind: "ClusterConfiguration",
+          apiServer: { extraArgs: [{ name: "audit-log-maxage", value: "7" }], certSANs: ["a.example.com"] },
+        },
+      },
+      {
+        inline:
+          "kind: KubeletConfiguration\nmaxPods: 200\nsystemReserved: { memory: 1Gi }\n---\nkind: Pod\nmetadata: { name: etcd }\nspec: { priority: 5 }",
+      },
+    ],
+  },
+});
+
+test("patches add to what Keelson gives kubeadm, the cluster's first and then the pool's", async () => {
+  const files = await render(await projectOf(PATCHED, FILES));
+  const onNode = (name) =>
+    new Map(
+      parse(files.get(`infra/boot/${name}.yaml`)).write_files.map(({ path, content }) => [
+        path.replace("/etc/keelson/", ""),
+        content,
+      ]),
+    );
+  const [first, batch] = ["control-plane-1", "pool-batch"].map(onNode);
+  const [init, { apiServer }] = parseAllDocuments(first.get("kubeadm-init.yaml")).map((one) => one.toJS());
+  expect(apiServer.extraArgs.map(({ name }) => name)).toEqual(["encryption-provider-config", "audit-log-maxage"]);
+  expect(apiServer.certSANs).toEqual(["@INTERNAL_HOST@", "@PUBLIC_HOST@", "a.example.com"]);
+  expect(parse(batch.get("patches/kubeletconfiguration+merge.yaml"))).toEqual({
+    maxPods: 50,
+    systemReserved: { cpu: "100m", memory: "1Gi" },
+  });
+  expect([init.patches, parse(batch.get("kubeadm-join.yaml")).patches]).toEqual(
+    Array(2).fill({ directory: "/etc/keelson/patches" }),
+  );
+
+  // The real kubeadm applies the Pod's patch.
+  const cwd = folderWith(first);
+  const config = first
+    .get("kubeadm-init.yaml")
+    .replace("/etc/keelson/", `${cwd}/`)
+    .replaceAll("@NODE_IP@", "10.10.0.9")
+    .replace(/@\w+@/g, "x");
+  const env = { KUBEADM_INIT_DRYRUN_DIR: cwd };
+  const { stdout } = await run(
+    "kubeadm",
+    ["init", "phase", "etcd", "local", "--dry-run", "--config", join(folderWith({ config }), "config")],
+    { cwd, env },
+  );
+  expect(stdout).toMatch(/Applied patch .* to target "etcd"/);
+});
+
+test("HAProxy takes the extra configuration, whose lines win and whose own defaults stay its own", async (context) => {
+  needs(context, "haproxy", "haproxy", "-v");
+  const config = (await render(await projectOf(PATCHED, FILES))).get("edges/front/haproxy.cfg");
+  await execa("haproxy", ["-c", "-f", join(folderWith({ config }), "config")]);
+  expect(config).toMatch(/spread-checks 5\n {2}maxconn 999\n/);
+  expect(config.slice(config.indexOf("frontend page"))).toMatch(
+    /\ndefaults\n {2}mode tcp\n[\s\S]*timeout client 5m\n$/,
+  );
+});
+
+test("every role has the boundary, and only a pool with policies has a role of its own", async () => {
+  const text = edited(
+    { "pools.plain": { instanceTypes: ["t3.large"] }, "pools.general.kubelet": { maxPods: 50 } },
+    COMPANY,
+  );
+  const files = await render(await projectOf(text, FILES));
+  const roles = files
+    .get("infra/iam.tf")
+    .split(/^resource /m)
+    .filter((block) => block.startsWith('"aws_iam_role"'));
+  expect(roles.map((block) => block.split('"')[3])).toEqual([
+    "eks",
+    "cilium_operator",
+    "ebs",
+    "pod_orders",
+    "worker",
+    "pool_general",
+  ]);
+  for (const block of roles)
+    expect(block).toMatch(/permissions_boundary += "arn:aws:iam::123456789012:policy\/workload-boundary"/);
+  expect(files.get("infra/pools.tf").match(/aws_iam_instance_profile\.\w+/g)).toEqual(
+    ["pool_general", "worker"].map((name) => `aws_iam_instance_profile.${name}`),
+  );
+  expect(files.get("infra/boot/pool-general.mime")).toMatch(/kubelet:\n +config:\n +maxPods: 50/);
+  expect(files.has("infra/network.tf")).toBe(false);
+  expect(parse(files.get("addons/cilium/values.yaml")).eni.subnetIDsFilter).toHaveLength(2);
+});
+
+test("a fleet's on-demand share is rounded up, as a group's is", async () => {
+  const batch = {
+    "pools.batch.manager": "spot-fleet",
+    "pools.batch.count": 7,
+    "pools.batch.spot": { onDemandBase: 2, onDemandPercent: 25, maxPrice: "0.50" },
+  };
+  expect((await render(await projectOf(edited(batch)))).get("infra/pools.tf")).toMatch(
+    /on_demand_target_capacity += 4\n +spot_price += "0.5"/,
+  );
+});
+
+test.for([
+  [EXAMPLE, [["ebs-gp3", "true"]]],
+  [
+    WAVELENGTH,
+    [
+      ["ebs-gp2", "true"],
+      ["ebs-gp3", "false"],
+    ],
+  ],
+])("the default StorageClass is encrypted, and works on every node (%#)", async ([text, classes]) => {
+  const files = await render(await projectOf(edited({ storage: true, "aws.diskKmsKey": "alias/disks" }, text)));
+  const objects = parseAllDocuments(files.get("addons/keelson-storage/resources.yaml")).map((one) => one.toJS());
+  expect(objects.map(({ metadata }) => [metadata.name, ...Object.values(metadata.annotations)])).toEqual(classes);
+  for (const { parameters } of objects)
+    expect(parameters).toMatchObject({ encrypted: "true", kmsKeyId: "alias/disks" });
+});
+
+test("a folder of manifests is read as kubectl reads it, and `render` leaves its Secrets out", async () => {
+  const project = await projectOf(edited({ manifests: { app: { path: "k8s/" } } }, TALOS), {
+    "k8s/2.yml": Buffer.from(
+      "\ufeffapiVersion: v1\r\nkind: Secret\r\nmetadata: { name: s }\r\nstringData: { a: hunter2 }\r\n---\r\n",
+      "utf16le",
+    ),
+    "k8s/1.yaml": "{ apiVersion: v1, kind: A, metadata: { name: a }, spec: [0644, no, 2024-01-01, 12:30] }",
+    "k8s/3.json": JSON.stringify({
+      kind: "List",
+      items: [{ apiVersion: "v1", kind: "Namespace", metadata: { name: "n" } }],
+    }),
+    "k8s/notes.txt": "{",
+  });
+  expect(compile(project).cluster.manifests[0].objects).toMatchObject([
+    { kind: "Namespace" },
+    { spec: [420, false, "2024-01-01", "12:30"] },
+    { kind: "Secret" },
+  ]);
+  expect([...(await render(project)).values()].join()).not.toContain("hunter2");
+});
+
+test("an edge keeps its addresses in a shared subnet, unless somebody else has taken one", () => {
+  const edge = { name: "front", zone: "z", sides: ["a", "b"], pinned: ["10.0.0.14", "10.0.0.13"] };
+  const choose = (...taken) =>
+    chooseAddresses(edge, { range: Cidr.of("10.0.0.0/28"), taken: new Map(taken) }, new Set(edge.pinned));
+  expect(choose(["10.0.0.14", "front"], ["10.0.0.12", undefined])).toEqual(["10.0.0.14", "10.0.0.13", "10.0.0.11"]);
+  expect(choose(["10.0.0.13", undefined])).toEqual(["10.0.0.14", "10.0.0.12", "10.0.0.11"]);
+  expect(() => choose(...[4, 5, 6, 7, 8, 9, 10, 11, 12].map((last) => [`10.0.0.${last}`]))).toThrow("no free address");
+});

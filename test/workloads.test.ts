@@ -1,0 +1,235 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { EKS } from "@aws-sdk/client-eks";
+import { execa } from "execa";
+import { afterAll, expect, test } from "vitest";
+import { stringify } from "yaml";
+import { down, load } from "../src/index.js";
+import { Addons } from "../src/operations/addons/addons.js";
+import { obtainCharts } from "../src/operations/addons/obtain.js";
+import { AwsSession } from "../src/operations/aws-session.js";
+import { compile } from "../src/operations/compile.js";
+import { removeSandbox } from "../src/sandbox/folder.js";
+import { Sandbox } from "../src/sandbox/sandbox.js";
+import { standInCharts } from "./support/charts.js";
+import { expectPolicies } from "./support/policy.js";
+import { CLI, keelson, keelsonJson, needs } from "./support/programs.js";
+import { COMPANY, COMPANY_FILES, edited, folderWith, projectOf } from "./support/project.js";
+
+// The company example in a lasting sandbox. The tests build on each other.
+const SECRET = 'tr0ub4dor "and" three';
+const cwd = folderWith({ "cluster.yaml": COMPANY, ...COMPANY_FILES });
+const folder = join(cwd, ".keelson/shop.sandbox");
+const env = { KEELSON_CHART_DIR: standInCharts(), ORDERS_DB_PASSWORD: SECRET };
+process.env.KEELSON_CHART_DIR = env.KEELSON_CHART_DIR;
+let api;
+
+afterAll(() => removeSandbox(folder));
+
+/** Only the add-ons' part of `plan` and `up`, which spares OpenTofu's time. */
+async function addons(changes, files = {}, { apply = true, secret = SECRET } = {}) {
+  const project = await projectOf(edited(changes, COMPANY), { ...COMPANY_FILES, ...files });
+  const world = { ...(await Sandbox.resume(folder, {})).world, variable: () => secret };
+  const said = [];
+  const onEvent = ({ type, message }) => type === "progress" && said.push(message);
+  return AwsSession.with(project, compile(project).cluster, { world, onEvent }, async (session) => {
+    await session.open();
+    api = (await session.connection()).api;
+    const cluster = session.asBuilt();
+    const all = new Addons(session, cluster, await obtainCharts(session, cluster.releases), 20);
+    await all.plan(true);
+    if (apply) await all.applyWorkloads();
+    return { changes: all.changes, notes: all.notes, leftOut: all.missing("workloads"), said };
+  });
+}
+
+const stored = async () =>
+  Buffer.from((await api.get("/api/v1/namespaces/shop/secrets/orders-database")).data.password, "base64").toString();
+
+test("a missing variable stops `up` before it starts", async () => {
+  const { error, stderr } = await keelsonJson(["up", "--sandbox", "--yes"], {
+    cwd,
+    env: { ...env, ORDERS_DB_PASSWORD: "" },
+  });
+  expect(error.message).toContain("ORDERS_DB_PASSWORD, for database.password of charts.orders");
+  expect([stderr.includes("Plan"), readdirSync(join(cwd, ".keelson"))]).toEqual([false, [".gitignore"]]);
+});
+
+test("the example comes up, and no file, log or process argument has the secret value", async (context) => {
+  needs(context, "strace", "strace", "-V");
+  const trace = join(cwd, "arguments.log");
+  const strace = ["-DDD", "-f", "--seccomp-bpf", "-qq", "-e", "trace=execve", "-s", "100000", "-o", trace];
+  const options = { cwd, env: { ...env, TMPDIR: cwd }, stdin: "ignore", stdout: { file: join(cwd, "out.log") } };
+  const shell = ["sh", "-c", 'exec "$@" >out.log 2>err.log', "sh", "strace", ...strace];
+  await execa(shell[0], [...shell.slice(1), process.execPath, CLI, "up", "--sandbox", "--yes", "--json"], {
+    ...options,
+    stdout: "ignore",
+    stderr: "ignore",
+  });
+  await keelson(["render", "--out", "out"], { cwd, env, reject: true });
+  expect(JSON.parse(readFileSync(join(cwd, "out.log"))).changes).toContainEqual(
+    expect.objectContaining({ address: "release.shop/orders" }),
+  );
+  expect((await addons({})).changes).toEqual([]);
+  expect(await stored()).toBe(SECRET);
+
+  expect(readFileSync(trace, "utf8")).toMatch(/helm", "upgrade".*"orders"/);
+  const files = readdirSync(cwd, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const spellings = ["tr0ub4dor", Buffer.from(SECRET).toString("base64").slice(0, 12)];
+  const leaks = files
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((path) => spellings.some((one) => readFileSync(path).includes(one)));
+  expect([files.length > 40, leaks]).toEqual([true, []]);
+});
+
+test("its second plan is empty, also without the variable, and EKS has what it names", async () => {
+  const { changed, notes } = await keelsonJson(["plan", "--sandbox"], { cwd, env: { ...env, ORDERS_DB_PASSWORD: "" } });
+  expect([changed, notes]).toEqual([false, [expect.stringContaining("needs the variable ORDERS_DB_PASSWORD")]]);
+
+  const eks = new EKS({
+    ...(await Sandbox.resume(folder, {})).cloud.sdkSettings,
+    region: "eu-west-1",
+    credentials: { accessKeyId: "reader", secretAccessKey: "x" },
+  });
+  const [clusterName, principalArn] = ["shop", "arn:aws:iam::123456789012:role/developers"];
+  expect(
+    (await eks.listAssociatedAccessPolicies({ clusterName, principalArn })).associatedAccessPolicies,
+  ).toMatchObject([
+    {
+      policyArn: "arn:aws:eks::aws:cluster-access-policy/AmazonEKSEditPolicy",
+      accessScope: { type: "namespace", namespaces: ["shop"] },
+    },
+  ]);
+  expect(
+    (await eks.listPodIdentityAssociations({ clusterName })).associations.map((one) => one.serviceAccount).sort(),
+  ).toEqual(["cilium-operator", "ebs-csi-controller-sa", "orders"]);
+  expect((await eks.listAddons({ clusterName })).addons).toEqual(
+    expect.arrayContaining(["aws-ebs-csi-driver", "metrics-server"]),
+  );
+  expect((await eks.describeCluster({ name: clusterName })).cluster.logging.clusterLogging).toContainEqual({
+    enabled: true,
+    types: expect.toSatisfy((types) => types.toSorted().join() === "api,audit"),
+  });
+  expect((await api.get("/apis/storage.k8s.io/v1/storageclasses/ebs-gp3")).parameters.encrypted).toBe("true");
+});
+
+test("a plan masks a secret value under any key, also once it is a secret no more", async () => {
+  const motto = {
+    "charts.orders.secretValues": {
+      "database.password": { env: "A" },
+      motto: { env: "A" },
+      "list[0].word": { env: "A" },
+    },
+  };
+  const shown = [await addons(motto, {}, { secret: "first-one" }), await addons(motto, {}, { secret: "second-one" })];
+  expect(await stored()).toBe("second-one");
+  shown.push(await addons({}));
+  for (const { changes } of shown) {
+    expect(changes[0].values.map(({ path }) => path)).toEqual(["database.password", "list", "motto"]);
+    expect(JSON.stringify(changes)).not.toMatch(/-one|tr0ub4dor/);
+  }
+});
+
+test("a chart that quotes the value in its refusal does not give it away", async () => {
+  const files = {
+    "company-eks/orders/templates/fail.yaml":
+      '{{ fail (printf "bad %s %q %s" .Values.database.password .Values.database.password (b64enc .Values.database.password)) }}',
+  };
+  await expect(addons({}, files)).rejects.toThrow('bad (secret) "(secret)" (secret)');
+});
+
+const object = (kind, name, rest = {}, apiVersion = "v1") => ({ apiVersion, kind, metadata: { name }, ...rest });
+const CRD = object(
+  "CustomResourceDefinition",
+  "notes.example.com",
+  {
+    spec: {
+      group: "example.com",
+      scope: "Namespaced",
+      names: { plural: "notes", kind: "Note" },
+      versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
+    },
+  },
+  "apiextensions.k8s.io/v1",
+);
+const NOTE = object("Note", "first", {}, "example.com/v1");
+const settings = (data) => object("ConfigMap", "settings", { data });
+const SETTINGS = "/api/v1/namespaces/default/configmaps/settings";
+
+/** Each key is a manifest, and its value its objects, perhaps with names to come after. */
+function withManifests(all, options) {
+  const names = Object.keys(all);
+  const part = (name, kind) => all[name].filter((one) => typeof one === kind);
+  return addons(
+    Object.fromEntries(
+      names.map((name) => [`manifests.${name}`, { path: `${name}.yaml`, after: part(name, "string") }]),
+    ),
+    Object.fromEntries(
+      names.map((name) => [
+        `${name}.yaml`,
+        part(name, "object")
+          .map((one) => stringify(one))
+          .join("---\n"),
+      ]),
+    ),
+    options,
+  );
+}
+
+test("manifests are applied in the order of `after`, and then need nothing", async () => {
+  const all = { a: [NOTE, settings({ one: "1", two: "2" }), "b", "orders"], b: [CRD] };
+  expect((await withManifests(all)).said.slice(-2)).toEqual(["Applied 1 object of b", "Applied 2 objects of a"]);
+  expect(await api.get("/apis/example.com/v1/namespaces/default/notes/first")).toBeDefined();
+  expect((await withManifests(all)).changes).toEqual([]);
+});
+
+test("an edit in the cluster is drift, a field of another's stays, and a removed field goes", async () => {
+  await api.merge(SETTINGS, { data: { one: "edited", theirs: "3" } });
+  expect((await withManifests({ a: [NOTE, settings({ one: "1", two: "2" })], b: [CRD] })).changes).toEqual([
+    { address: "manifest.a/ConfigMap/settings", action: "update", attributes: ["data.one"], drift: true },
+  ]);
+  await withManifests({ a: [NOTE, settings({ one: "1" })], b: [CRD] });
+  expect((await api.get(SETTINGS)).data).toEqual({ one: "1", theirs: "3" });
+});
+
+test("an object that moves to another manifest stays; one that leaves is pruned, unless it was there before", async () => {
+  const { uid } = (await api.get(SETTINGS)).metadata;
+  await withManifests({ c: [CRD, settings({ one: "1" }), object("Namespace", "kube-public")] });
+  expect([
+    (await api.get(SETTINGS)).metadata.uid,
+    await api.get("/apis/example.com/v1/namespaces/default/notes/first"),
+  ]).toEqual([uid, undefined]);
+  const { changes } = await withManifests({});
+  expect(
+    changes.map(({ address, action, loses }) => [address.replace(/^manifest\.\w+\//, ""), action, loses]).sort(),
+  ).toEqual([
+    ["ConfigMap/settings", "delete", undefined],
+    ["CustomResourceDefinition/notes.example.com", "delete", "every object of that kind"],
+    ["Namespace/kube-public", "update", undefined],
+  ]);
+  expect([await api.get(SETTINGS), (await api.get("/api/v1/namespaces/kube-public")).status.phase]).toEqual([
+    undefined,
+    "Active",
+  ]);
+  expect((await withManifests({})).changes).toEqual([]);
+});
+
+test("a refused object is named; one whose operator cannot run in the sandbox is left out, and said to be", async () => {
+  await expect(withManifests({ a: [object("ConfigMap", "typo", { date: {} })] })).rejects.toThrow(
+    /ConfigMap\/typo of the manifest a was refused: .*\.date/,
+  );
+  const { changes, leftOut } = await withManifests({ a: [object("CiliumNetworkPolicy", "p", {}, "cilium.io/v2")] });
+  expect([changes, leftOut]).toEqual([[], expect.stringContaining("CiliumNetworkPolicy/p")]);
+});
+
+test("`down` leaves what the sandbox was given, and the documented policies were just enough", async () => {
+  const sandbox = await Sandbox.resume(folder, {});
+
+  await down(await load("cluster.yaml", { cwd }), { world: sandbox.world });
+  await expectPolicies(sandbox, ["common", "eks"], { except: /^sns:/ });
+  expect(await sandbox.cloud.census("eu-west-1")).toMatchObject({
+    "security group": ["sg-0a1b2c3d4e5f60003"],
+    vpc: expect.arrayContaining(["vpc-0a1b2c3d4e5f60718"]),
+    role: [],
+  });
+});
