@@ -1,6 +1,9 @@
 /** Keelson as a library. `docs/library.md` describes it. */
 export type { RuleDescription } from "./checks/rules.js";
 export { KeelsonError } from "./errors.js";
+export { type BackupOptions, type BackupResult, backup, listBackups } from "./operations/backups/backup.js";
+export { type RestoreOptions, type RestoreResult, restore } from "./operations/backups/restore.js";
+export type { Backup } from "./operations/backups/shelf.js";
 export { type CheckOptions, type CheckResult, check } from "./operations/check.js";
 export { InvalidClusterError } from "./operations/compile.js";
 export { type DoctorResult, doctor, type ToolStatus } from "./operations/doctor.js";

@@ -1,4 +1,6 @@
 import { KeelsonError } from "../errors.js";
+import { backup, listBackups } from "../operations/backups/backup.js";
+import { restore } from "../operations/backups/restore.js";
 import { compile } from "../operations/compile.js";
 import { doctor } from "../operations/doctor.js";
 import { down } from "../operations/down.js";
@@ -15,7 +17,7 @@ import { inSandbox, type SandboxUse } from "../sandbox/lasting.js";
 import { rehearse } from "../sandbox/rehearse.js";
 import type { Project } from "../spec/load.js";
 import { attended, confirmation } from "./interaction.js";
-import type { Outcome } from "./output.js";
+import { type Outcome, table } from "./output.js";
 import { showDiagnostics } from "./show-diagnostics.js";
 import { showDoctor, showPlan, showRehearsal, showStatus } from "./show-results.js";
 
@@ -31,6 +33,10 @@ export interface Flags {
   readonly strict?: boolean;
   readonly install?: boolean;
   readonly edge?: string;
+  readonly deleteBackups?: boolean;
+  readonly list?: boolean;
+  readonly out?: string;
+  readonly from?: string;
 }
 
 export function operate<T>(
@@ -79,10 +85,44 @@ export async function upCommand(project: Project, flags: Flags): Promise<Outcome
 export async function downCommand(project: Project, flags: Flags): Promise<Outcome> {
   const ask = confirmation(flags.yes, "down");
   const confirm = (): Promise<boolean> => ask(`Delete ${titleOf(project, flags)}, with all its data?`);
-  const result = await operate(project, flags, "end", (options) => down(project, { ...options, confirm }));
+  const result = await operate(project, flags, "end", (options) =>
+    down(project, { ...options, confirm, deleteBackups: flags.deleteBackups }),
+  );
   return {
     json: { ok: true, ...result },
     text: () => `${titleOf(project, flags)} is ${result.changed ? "down" : "not up"}.`,
+  };
+}
+
+export async function backupCommand(project: Project, flags: Flags): Promise<Outcome> {
+  if (flags.list && flags.out)
+    throw new KeelsonError("--list takes no backup, so --out has none to write", "Leave one out.");
+  if (flags.list) {
+    const result = await operate(project, flags, "use", (options) => listBackups(project, options));
+    const rows = result.backups.map(({ id, takenAt, bytes }) => [takenAt, `${(bytes / 1e6).toFixed(1)} MB`, id]);
+    return {
+      json: { ok: true, ...result },
+      text: () => (rows.length > 0 ? table(rows) : `${result.location} has no backup.`),
+    };
+  }
+  const result = await operate(project, flags, "use", (options) => backup(project, { ...options, out: flags.out }));
+  return {
+    json: { ok: true, ...result },
+    text: () => `The backup ${result.id} is in ${result.location}${result.out ? `, and in ${result.out}` : ""}.`,
+  };
+}
+
+export async function restoreCommand(project: Project, flags: Flags): Promise<Outcome> {
+  compile(project);
+  const ask = confirmation(flags.yes, "restore");
+  const { from, allowDataLoss, timeout: timeoutSeconds } = flags;
+  const confirm = (): Promise<boolean> => ask(`Apply this to ${titleOf(project, flags)}?`);
+  const result = await operate(project, flags, "resume", (options) =>
+    restore(project, { ...options, from, allowDataLoss, timeoutSeconds, confirm }),
+  );
+  return {
+    json: { ok: true, ...result },
+    text: () => `${titleOf(project, flags)} is as it was at ${result.restored.takenAt}.`,
   };
 }
 

@@ -16,6 +16,7 @@ const FILE = "the cluster file, or - for standard input (default: cluster.yaml, 
 const SANDBOX = ["--sandbox", "use the local sandbox, which lasts from `up` to `down`"] as const;
 const NODES = ["--nodes", "boot the machines too, in a private network on this computer (Linux, as root)"] as const;
 const YES = ["-y, --yes", "do not ask first"] as const;
+const LOSS = ["--allow-data-loss", "go on even if the plan says that something is lost"] as const;
 const UPDATE = ["--update", "move the lock file's pins to the newest image, boot scripts and add-on patches"] as const;
 
 function seconds(text: string): number {
@@ -23,6 +24,12 @@ function seconds(text: string): number {
   if (amount === undefined) throw new InvalidArgumentError("Write a time such as 90s, 20m or 1h.");
   return Number(amount) * (unit === "h" ? 3600 : unit === "m" ? 60 : 1);
 }
+
+const TIMEOUT = [
+  "--timeout <time>",
+  "how long to wait for the API, the nodes, each drain and each release (default: 20m)",
+  seconds,
+] as const;
 
 /** The commands and their flags. All but the offline ones are loaded only when they run. */
 export function program({ load, finish }: Host): Command {
@@ -76,8 +83,8 @@ export function program({ load, finish }: Host): Command {
     .option(NODES[0], `with --sandbox: ${NODES[1]}`)
     .option(...YES)
     .option(...UPDATE)
-    .option("--allow-data-loss", "go on even if the plan says that something is lost")
-    .option("--timeout <time>", "how long to wait for the API, the nodes and each release (default: 20m)", seconds);
+    .option(...LOSS)
+    .option(...TIMEOUT);
   onCluster("status", "show the health of every layer", "statusCommand").option(...SANDBOX);
   onCluster("kubeconfig", "print an administrator's kubeconfig", "kubeconfigCommand")
     .option(...SANDBOX)
@@ -102,7 +109,18 @@ export function program({ load, finish }: Host): Command {
         finish(await (await import("./edge-commands.js"))[command](project, flags));
       });
   }
+  onCluster("backup", "take an encrypted snapshot of etcd", "backupCommand")
+    .option(...SANDBOX)
+    .option("--out <file>", "also write it to this file")
+    .option("--list", "list the backups instead");
+  onCluster("restore", "bring the cluster back from a backup", "restoreCommand")
+    .option(...SANDBOX)
+    .option("--from <backup>", "the id of a backup, or its file (default: the newest)")
+    .option(...YES)
+    .option(...LOSS)
+    .option(...TIMEOUT);
   onCluster("down", "remove the cluster", "downCommand")
+    .option("--delete-backups", "delete its backups too")
     .option(...SANDBOX)
     .option(...YES);
   onCluster("unlock", "remove the lock of a run that died on another machine", "unlockCommand")

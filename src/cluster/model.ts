@@ -27,6 +27,8 @@ export interface KubeadmCluster extends Layers {
   readonly distribution: "kubeadm";
   readonly controlPlane: ControlPlane;
   readonly patches: readonly Patch[];
+  /** With 0 seconds there is no schedule. */
+  readonly backups: { readonly everySeconds: number; readonly keepDays: number };
   readonly eks?: undefined;
 }
 

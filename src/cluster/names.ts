@@ -10,6 +10,8 @@ export const TAG = {
   /** On what a controller in the cluster has made. */
   madeBy: "keelson/made-by",
   pool: "keelson/pool",
+  /** On a worker. See `render/boot/made-with.ts`. */
+  madeWith: "keelson/made-with",
   member: "keelson/member",
   edge: "keelson/edge",
   /** Which machine of an edge: `a` or `b`. */
@@ -38,6 +40,9 @@ export const LABEL = {
 /** The annotation in which a node says how its boot ended: `done`, or `failed: <reason>`. */
 export const BOOT_ANNOTATION = "keelson/boot";
 
+/** The annotation in which a control plane says when its certificates end. */
+export const EXPIRY_ANNOTATION = "keelson/certificates-end";
+
 /** What a boot script prints before its reason for giving up. */
 export const BOOT_FAILED = "keelson: FAILED";
 
@@ -59,6 +64,16 @@ export const SHARED_KEYS: readonly string[] = [
 
 /** Where the edges' programs are in the bucket, each under its SHA-256. */
 export const AGENT_FOLDER = "agents/";
+
+/** What is in the backups' bucket. */
+export const BACKUP_OBJECT = {
+  settings: "settings.json",
+  /** Each version is a backup. */
+  snapshots: "etcd.age",
+  /** A file on its way to a restore. */
+  imported: "etcd-imported.age",
+  key: (recipient: string): string => `keys/${recipient}.age`,
+} as const;
 
 const DIGEST_LENGTH = 8;
 
@@ -109,7 +124,11 @@ export class Names {
     return [`keelson-${fitName(this.#cluster, 24)}-`, account, `-${region}`];
   }
 
-  /** Within the bucket. */
+  backupBucket<Account>(account: Account, region: string): [string, Account, string] {
+    return [`keelson-backups-${fitName(this.#cluster, 18)}-`, account, `-${region}`];
+  }
+
+  /** Within the edges' bucket. */
   edgeFolder(edge: string): string {
     return `edges/${edge}/`;
   }
@@ -146,6 +165,11 @@ export class Names {
     return `${this.controlPlaneParameters}/founder`;
   }
 
+  /** Tells the founder which backup to start from. */
+  get restoreParameter(): string {
+    return `${this.controlPlaneParameters}/restore`;
+  }
+
   get adminParameter(): string {
     return `${this.controlPlaneParameters}/admin.conf`;
   }
@@ -166,7 +190,7 @@ export class Names {
 
   /** Those that machines write, besides the edges' tokens. OpenTofu does not know them, so that no secret reaches its state. */
   get machineParameters(): string[] {
-    return [this.joinParameter, this.adminParameter, ...this.keyParameters];
+    return [this.joinParameter, this.adminParameter, this.restoreParameter, ...this.keyParameters];
   }
 
   /** The tag by which Kubernetes' AWS controllers know a cluster's resources. */

@@ -1,5 +1,5 @@
 import type { AwsCluster, Edge } from "./model.js";
-import { AGENT_FOLDER, TAG } from "./names.js";
+import { AGENT_FOLDER, BACKUP_OBJECT, TAG } from "./names.js";
 import type { RoleName } from "./roles.js";
 
 export interface Statement<Resource = string> {
@@ -14,6 +14,7 @@ export interface Arns<Resource> {
   parameter(name: string): Resource;
   /** In the cluster's bucket. */
   object(key: string): Resource;
+  backup(key: string): Resource;
   interfaces(edge: Edge): Resource[];
   role(name: RoleName): Resource;
   /** All of a kind in the region. */
@@ -64,11 +65,18 @@ const CLOUD_CONTROLLER: Statement<"*"> = {
 };
 
 export function controlPlanePolicy<Resource>(cluster: AwsCluster, arns: Arns<Resource>): Policy<Resource> {
+  const { settings, snapshots, imported } = BACKUP_OBJECT;
   const own = arns.parameter(`${cluster.names.controlPlaneParameters}/*`);
   return [
     ...workerPolicy(cluster, arns),
     CLOUD_CONTROLLER,
     { Sid: "ShareKeys", Action: ["ssm:GetParameter", "ssm:PutParameter"], Resource: [own] },
+    { Sid: "TakeBackups", Action: ["s3:PutObject"], Resource: [arns.backup(snapshots)] },
+    {
+      Sid: "ReadBackups",
+      Action: ["s3:GetObject", "s3:GetObjectVersion"],
+      Resource: [settings, snapshots, imported].map(arns.backup),
+    },
     { Sid: "RenewJoinToken", Action: ["ssm:PutParameter"], Resource: [arns.parameter(cluster.names.joinParameter)] },
     ...(cluster.edges.length > 0
       ? [

@@ -39,10 +39,12 @@ export function resolve(
   const patches = resolvePatches(["kubeadm"], spec.kubeadm?.patches, attachments);
   const context: Context = { spec, lock, attachments, names, version, patches, zones: distinct(aws.zones) };
   const network = resolveNetwork(spec, lock);
+  // These defaults belong to format version 1.
+  const backups = { everySeconds: spec.backups?.every ?? 6 * 3600, keepDays: spec.backups?.keepDays ?? 30 };
   const layers = {
     ...(distribution === "eks"
       ? { distribution: "eks" as const, eks: resolveEks(context, refresh) }
-      : { distribution: "kubeadm" as const, controlPlane: resolveControlPlane(context), patches }),
+      : { distribution: "kubeadm" as const, controlPlane: resolveControlPlane(context), patches, backups }),
     version,
     network,
     pools: sortedEntries(spec.pools).map(([pool, written]) => resolvePool(pool, written, context)),

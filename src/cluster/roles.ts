@@ -87,6 +87,7 @@ export function describeRoles(cluster: AwsCluster): Role<string>[] {
   return rolesOf(cluster, {
     parameter: (name) => `the parameter ${name}`,
     object: (key) => `${key} in the edges' bucket`,
+    backup: (key) => `${key} in the backups' bucket`,
     interfaces: ({ name }) => [`the interfaces of the edge ${name}`],
     role: (name) => `the role ${name}`,
     ec2: (kind) => `any ${kind}`,

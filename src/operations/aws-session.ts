@@ -4,6 +4,7 @@ import { KeelsonError } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import type { AwsLock } from "../spec/lock.js";
 import { isOnAws } from "../spec/schema/cluster.js";
+import { BackupBucket } from "../tools/aws/backup-bucket.js";
 import { Bucket } from "../tools/aws/bucket.js";
 import type { AwsAccess } from "../tools/aws/client.js";
 import { accountOf } from "../tools/aws/identity.js";
@@ -35,8 +36,13 @@ export class AwsSession extends Session<AwsCluster, AwsWorld> {
     return spec && isOnAws(spec) && this.pins ? resolve(spec, attachments, this.pins) : this.written;
   }
 
+  /** From which the edges fetch their program and configuration. */
   get bucket(): Bucket {
-    return new Bucket(this.aws, this.written.names, this.account);
+    return new Bucket(this.aws, this.written.names.bucket(this.account, this.aws.region));
+  }
+
+  get backupBucket(): BackupBucket {
+    return new BackupBucket(this.aws, this.written.names.backupBucket(this.account, this.aws.region));
   }
 
   get where(): string {

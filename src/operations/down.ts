@@ -4,23 +4,30 @@ import { renderEmptyModule, renderModule } from "../render/render.js";
 import type { Project } from "../spec/load.js";
 import { Addresses } from "../tools/aws/addresses.js";
 import { Eks } from "../tools/aws/eks.js";
+import { Instances } from "../tools/aws/instances.js";
 import { takeInventory } from "../tools/aws/inventory/inventory.js";
 import { Parameters } from "../tools/aws/parameters.js";
 import { poll } from "../tools/poll.js";
 import { counted } from "../words.js";
 import { CloudOwners } from "./addons/cloud-owners.js";
 import { AwsSession } from "./aws-session.js";
+import { downWithoutCluster, planShelf } from "./backups/down.js";
 import { compileLeniently, isError } from "./compile.js";
 import { askFirst, type ConfirmOptions } from "./confirm.js";
 import type { Plan, StepResult } from "./events.js";
+import { isReleased } from "./pools/plan.js";
 import { applyPlan, summarise } from "./steps/apply.js";
+import { DEFAULT_TIMEOUT } from "./steps/prepare.js";
 import { Removal } from "./steps/removal.js";
 import { listFound } from "./steps/survey.js";
 import { downOnLibvirt } from "./talos/down.js";
 import { Workspace } from "./workspace.js";
 import type { WorldOptions } from "./world.js";
 
-export interface DownOptions extends WorldOptions, ConfirmOptions {}
+export interface DownOptions extends WorldOptions, ConfirmOptions {
+  /** Deletes the backups too, also those of a cluster that is down already. */
+  readonly deleteBackups?: boolean;
+}
 
 export interface DownResult extends Plan {
   readonly steps: readonly StepResult[];
@@ -37,12 +44,12 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     const { run } = session;
     await run.step("state", "Open the state", async () => {
       await session.lock("down");
-      await session.open();
+      await session.open("trial");
     });
     const { record, where } = session;
     if (!record) {
       await run.step("leftovers", "Look for leftovers", () => refuseOrphans(session, written));
-      return { where, changed: false, changes: [], notes: [`${written.name} is not up.`], steps: run.steps };
+      return downWithoutCluster(session, options);
     }
 
     const cluster = session.asBuilt();
@@ -59,7 +66,13 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     });
     const owners = await CloudOwners.find(session, cluster);
     const { changes, notes } = removal.plan;
-    const plan = { where, changed: true, changes: [...owners.changes, ...changes], notes: [...owners.notes, ...notes] };
+    const shelf = removal.hasNamesake ? undefined : await planShelf(session, options.deleteBackups);
+    const plan = {
+      where,
+      changed: true,
+      changes: [...owners.changes, ...changes, ...(shelf?.changes ?? [])],
+      notes: [...owners.notes, ...notes, ...(shelf?.notes ?? [])],
+    };
 
     run.emit({ type: "plan", plan });
     await askFirst(run, plan, options);
@@ -70,6 +83,7 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     );
     if (removal.lost.length > 0) await run.step("adopt", "Take back what the state lost", () => removal.adopt());
     await run.step("apply", "Delete", async () => {
+      await endReleased(session, cluster);
       if (cluster.eks && !removal.hasNamesake) await new Addresses(session.aws).deleteStrays(cluster.name);
       await applyPlan(run, workspace.tofu, removal.deletions);
       const hadLogs = changes.some(({ address }) => address.startsWith("aws_cloudwatch_log_group."));
@@ -80,9 +94,17 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     if (cluster.controlPlane && !removal.hasNamesake)
       await run.step("secrets", "Delete the keys", () => deleteParameters(session, cluster));
     await run.step("leftovers", "Look for leftovers", () => refuseLeftovers(session, cluster));
+    await shelf?.apply();
     await session.forget();
     return { ...plan, steps: run.steps };
   });
+}
+
+/** A roll that was cut short leaves machines that are in no group. They would keep the network from going. */
+async function endReleased({ aws, owner, run }: AwsSession, { name }: AwsCluster): Promise<void> {
+  const instances = new Instances(aws);
+  const released = (await instances.of(name, owner)).filter(isReleased).map(({ id }) => id);
+  await instances.terminateAndWait(released, DEFAULT_TIMEOUT, run.signal);
 }
 
 async function deleteParameters(session: AwsSession, { names }: AwsCluster): Promise<void> {

@@ -108,6 +108,7 @@ export abstract class Session<C extends Cluster = Cluster, W extends World = Wor
   }
 
   async lock(command: string): Promise<void> {
+    if (this.#release) return;
     await prepareStateFolder(this.world.folder);
     this.#release = await lockRun(this.store, command, async (dead) => {
       this.run.notify(`Taking over the lock of ${describeHolder(dead)}. That process is gone.`);

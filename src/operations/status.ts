@@ -1,5 +1,6 @@
 import { named } from "../cluster/addons/release.js";
 import type { AwsCluster, Cluster } from "../cluster/model.js";
+import { BACKUP_OBJECT } from "../cluster/names.js";
 import { messageOf } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { describeHolder, readHolder } from "../state/run-lock.js";
@@ -12,7 +13,7 @@ import { counted, listOf } from "../words.js";
 import { describeLagging } from "./addons/await.js";
 import { addressOf } from "./addons/compare.js";
 import { describeAddon } from "./addons/eks-addons.js";
-import { liveExpiries, storedExpiries } from "./addons/expiries.js";
+import { liveExpiries, memberExpiries, storedExpiries } from "./addons/expiries.js";
 import { unready } from "./addons/objects.js";
 import { withAnySession } from "./any-session.js";
 import { AwsSession } from "./aws-session.js";
@@ -24,7 +25,7 @@ import { guestRollCall } from "./talos/roll-call.js";
 import type { World, WorldOptions } from "./world.js";
 
 export interface LayerStatus {
-  readonly id: "machines" | "api" | "nodes" | "charts" | "edges" | "certificates";
+  readonly id: "machines" | "api" | "nodes" | "charts" | "edges" | "backups" | "certificates";
   /** `skipped` could not be judged, and says why. */
   readonly status: "healthy" | "unhealthy" | "skipped";
   readonly detail: string;
@@ -84,6 +85,7 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
       unseen ? skip("nodes", unseen) : judge("nodes", nodeFaults(groups), "all Ready"),
       seen.fault ? skip("charts", "The API does not answer") : judgeCharts(cluster, seen, session.world, addons),
       ...edges,
+      ...(onAws ? await judgeBackups(session) : []),
       judgeCertificates(certificates),
     ];
     const ok = layers.every((layer) => layer.status !== "unhealthy");
@@ -125,7 +127,7 @@ async function observe(api: KubernetesApi | undefined, { releases, manifests }: 
       nodes,
       installed,
       trouble,
-      expiries: { ...expiries, "API server": server, ...(await liveExpiries(api)) },
+      expiries: { ...expiries, "API server": server, ...memberExpiries(nodes), ...(await liveExpiries(api)) },
     };
   } catch (error) {
     return { fault: messageOf(error), nodes: [], expiries };
@@ -204,6 +206,24 @@ async function judgeEdges(session: AwsSession): Promise<LayerStatus[]> {
       edges.flatMap(({ faults }) => faults),
       served.join("\n"),
     ),
+  ];
+}
+
+/** One that is missed is no fault yet. */
+async function judgeBackups({ written, backupBucket: bucket, world }: AwsSession): Promise<LayerStatus[]> {
+  if (written.eks) return [];
+  const { everySeconds } = written.backups;
+  const obstacle = world.machines.lacking.nodes ?? (everySeconds === 0 ? "There is no schedule" : undefined);
+  if (obstacle) return [skip("backups", obstacle)];
+  const [[newest], [settings]] = await Promise.all([
+    bucket.versions(BACKUP_OBJECT.snapshots),
+    bucket.versions(BACKUP_OBJECT.settings),
+  ]);
+  const since = Math.max(...[newest, settings].map((one) => one?.time.getTime() ?? 0));
+  const detail = newest ? `the newest is from ${newest.time.toISOString()}` : "none has been taken yet";
+  const overdue = Date.now() - since > 2 * everySeconds * 1000 + 15 * 60_000;
+  return [
+    judge("backups", overdue ? [`${detail}. See \`journalctl -u keelson-maintain\` on a control plane.`] : [], detail),
   ];
 }
 

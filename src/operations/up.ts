@@ -1,21 +1,27 @@
 import type { Project } from "../spec/load.js";
 import { counted } from "../words.js";
 import { AwsSession } from "./aws-session.js";
+import { ensureBucket } from "./backups/kubeadm.js";
 import { compile } from "./compile.js";
 import { askFirst, type ConfirmOptions } from "./confirm.js";
+import { ControlPlaneUpgrade } from "./control-plane/upgrade.js";
 import { EdgeRoll } from "./edges/roll.js";
 import type { Plan, StepResult } from "./events.js";
 import type { PlanOptions } from "./plan.js";
+import { PoolRoll } from "./pools/roll.js";
+import { endStrangers } from "./pools/strangers.js";
 import { Stages } from "./steps/apply.js";
 import { Watch } from "./steps/await-cluster.js";
 import { commit, refuseLosses, refuseQuorumLoss } from "./steps/commit.js";
 import { DEFAULT_TIMEOUT, prepare } from "./steps/prepare.js";
+import { requireVersions } from "./steps/versions.js";
+import { TalosSession } from "./talos/session.js";
 import { upOnLibvirt } from "./talos/up.js";
 
 export interface UpOptions extends PlanOptions, ConfirmOptions {
-  /** Goes on even when the plan ends an etcd member or changes the API's name. */
+  /** Goes on even when the plan says that something is lost. */
   readonly allowDataLoss?: boolean;
-  /** How long to wait for the API, for the nodes, and for each release. Default: 1200. */
+  /** How long to wait for the API, for the nodes, for each drain and for each release. Default: 1200. */
   readonly timeoutSeconds?: number;
 }
 
@@ -25,51 +31,80 @@ export interface UpResult extends Plan {
 
 /** Makes the world match the file. It can always be run again: after an edit, a failure or a kill. */
 export async function up(project: Project, options: UpOptions = {}): Promise<UpResult> {
-  const compiled = compile(project);
-  options.onEvent?.({ type: "warnings", diagnostics: compiled.diagnostics });
-  if (compiled.cluster.distribution === "talos") return upOnLibvirt(project, compiled.cluster, options);
-  return AwsSession.with(project, compiled.cluster, options, async (session) => {
-    const { run, world } = session;
-    const prepared = await prepare(session, "up", options);
-    const { cluster, plan, tofu, infrastructure, addons, edges } = prepared;
-    const seconds = options.timeoutSeconds ?? DEFAULT_TIMEOUT;
+  const { cluster, diagnostics } = compile(project);
+  options.onEvent?.({ type: "warnings", diagnostics });
+  return cluster.distribution === "talos"
+    ? TalosSession.with(project, cluster, options, (session) => upOnLibvirt(session, options))
+    : AwsSession.with(project, cluster, options, (session) => upOnAws(session, options));
+}
 
-    run.emit({ type: "plan", plan });
-    refuseQuorumLoss(session, plan);
-    if (!options.allowDataLoss) refuseLosses(plan);
-    await askFirst(run, plan, options);
+export async function upOnAws(session: AwsSession, options: UpOptions): Promise<UpResult> {
+  const { run, world } = session;
+  const prepared = await prepare(session, "up", options);
+  const { cluster, plan, tofu, infrastructure, addons, edges, members, backups, rolls, held } = prepared;
+  const seconds = options.timeoutSeconds ?? DEFAULT_TIMEOUT;
 
-    const hadEdges = session.pins?.edges !== undefined;
-    const record = await commit(session, prepared);
-    const stages = new Stages(run, tofu, infrastructure.changes, edges.deferred.values());
-    const edgeRoll = new EdgeRoll(session, cluster, edges, stages, seconds);
-    if (infrastructure.changed) {
-      await run.step("apply", "Apply", async () => {
-        await edgeRoll.vacate();
-        await stages.first();
-      });
-    }
+  run.emit({ type: "plan", plan });
+  refuseQuorumLoss(session, plan);
+  if (!options.allowDataLoss) refuseLosses(plan);
+  await askFirst(run, plan, options);
 
-    const { lacking } = world.machines;
-    const watch = new Watch(session, cluster, seconds);
-    await run.stepUnless(lacking.api, "api", "Wait for the API", async () => {
-      await world.machines.start(cluster);
-      await watch.api();
-      await session.save({ ...record, founded: true });
+  const hadEdges = session.pins?.edges !== undefined;
+  await commit(session, prepared);
+  const { lacking } = world.machines;
+  const watch = new Watch(session, cluster, seconds);
+  const stages = new Stages(run, tofu, infrastructure.changes, [
+    ...edges.deferred.values(),
+    ...held.restarts,
+    ...held.deletions,
+  ]);
+  const edgeRoll = new EdgeRoll(session, cluster, edges, stages, seconds);
+  const poolRoll = new PoolRoll(session, cluster, watch, seconds);
+  const controlPlane = cluster.eks ? undefined : new ControlPlaneUpgrade(session, cluster, watch, seconds);
+  const upgrade = async (): Promise<void> => {
+    if (controlPlane && members.changes.length > 0)
+      await run.step("upgrade", "Upgrade the control plane", (remarks) => controlPlane.converge(remarks));
+  };
+
+  if (!cluster.eks && backups.identity && backups.changes.length > 0)
+    await run.step("backups", "Prepare the backups", () => ensureBucket(session, cluster, backups.identity ?? ""));
+  // Before the apply, from which on a pool would start nodes of the new version.
+  if (!members.late) await upgrade();
+  if (infrastructure.changed) {
+    await run.step("apply", "Apply", async () => {
+      await edgeRoll.vacate();
+      await stages.first(rolls && (await poolRoll.spare(infrastructure.changes)));
+      if (held.restarts.length > 0) await controlPlane?.restart(stages, held.restarts);
     });
-    await run.stepUnless(lacking.api, "network", "Install the network", async (remarks) => {
-      await addons.applyNetwork();
-      remarks.leftOut = addons.missing("network");
-    });
-    await run.stepUnless(lacking.nodes, "nodes", "Wait for the nodes", async (remarks) => {
-      remarks.detail = `${counted(await watch.nodes(), "node")} Ready`;
-    });
-    if (hadEdges || cluster.edges.length > 0)
-      await run.stepUnless(lacking.api, "edges", "Bring the edges in line", (remarks) => edgeRoll.converge(remarks));
-    await run.stepUnless(lacking.api, "charts", "Install the other charts", async (remarks) => {
-      await addons.applyWorkloads();
-      remarks.leftOut = addons.missing("workloads");
-    });
-    return { ...plan, steps: run.steps };
+  }
+  await run.stepUnless(lacking.api, "api", "Wait for the API", async () => {
+    await world.machines.start(cluster);
+    await endStrangers(session, cluster, await watch.api());
+    if (session.record) await session.save({ ...session.record, founded: true, formerWorkers: undefined });
   });
+  if (members.late && members.changes.length > 0 && !lacking.nodes) await watch.controlPlane();
+  if (members.late) await upgrade();
+  await run.stepUnless(lacking.api, "network", "Install the network", async (remarks) => {
+    await addons.applyNetwork();
+    remarks.leftOut = addons.missing("network");
+  });
+  if (rolls) {
+    await run.step("roll", "Roll the pools", async (remarks) => {
+      await poolRoll.converge(remarks);
+      if (held.deletions.length > 0) await stages.release(...held.deletions);
+    });
+  }
+  await run.stepUnless(lacking.nodes, "nodes", "Wait for the nodes", async (remarks) => {
+    remarks.detail = `${counted(await watch.nodes(), "node")} Ready`;
+    const api = await watch.api();
+    await poolRoll.reopen(api);
+    await requireVersions(session, cluster, api);
+  });
+  if (hadEdges || cluster.edges.length > 0)
+    await run.stepUnless(lacking.api, "edges", "Bring the edges in line", (remarks) => edgeRoll.converge(remarks));
+  await run.stepUnless(lacking.api, "charts", "Install the other charts", async (remarks) => {
+    await addons.applyWorkloads();
+    remarks.leftOut = addons.missing("workloads");
+  });
+  return { ...plan, steps: run.steps };
 }

@@ -6,6 +6,7 @@ import type { AwsCluster } from "../cluster/model.js";
 import type { TalosCluster } from "../cluster/talos/model.js";
 import type { Files } from "../render/files.js";
 import type { Project } from "../spec/load.js";
+import type { Version } from "../spec/version.js";
 import { type PassphraseNeed, userPassphrase } from "../state/passphrase.js";
 import type { AwsSettings } from "../tools/aws/client.js";
 import { runThroughSsm } from "../tools/aws/commands.js";
@@ -76,6 +77,8 @@ export interface AwsWorld extends World {
     bootLog(cluster: AwsCluster, id: string): Promise<string>;
     /** Runs a command as root, and gives what it printed. A failure is a `KeelsonError`. */
     run(cluster: AwsCluster, id: string, command: readonly string[], signal?: AbortSignal): Promise<string>;
+    /** The version that a machine reports when it was given this one. */
+    buildOf(version: Version): Version;
     /** What a person types to get a shell on a machine, and to end it. Nothing when it does not run. */
     commands(id: string): { readonly shell: string; readonly end: string } | undefined;
   };
@@ -125,6 +128,7 @@ export function realWorld(project: Project, options: RunOptions = {}): AwsWorld 
       // EC2 starts them.
       start: () => Promise.resolve(),
       startEdges: () => Promise.resolve(),
+      buildOf: (version) => version,
       run: ({ aws }, id, command, signal) => runThroughSsm({ region: aws.region }, id, command, signal),
       bootLog: ({ aws }, id) => new Instances({ region: aws.region }).consoleOutput(id),
       commands: (id) => ({

@@ -18,6 +18,8 @@ export type SandboxUse =
   | "start"
   /** Uses it, or else a temporary one. */
   | "preview"
+  /** Needs it, and makes it ready for an edited file. */
+  | "resume"
   /** Needs it. */
   | "use"
   /** Removes it afterwards. */
@@ -38,7 +40,7 @@ export async function inSandbox<T>(
   const folder = join(stateFolder(project), `${cluster.name}.sandbox`);
   const notify = (message: string): void => options.onEvent?.({ type: "notice", message });
   const running = (await TalosSandbox.resume(folder, options)) ?? (await Sandbox.resume(folder, options));
-  if (!running && use === "use")
+  if (!running && (use === "use" || use === "resume"))
     throw new KeelsonError(`No sandbox of ${cluster.name} is running`, "Run `keelson up --sandbox`.");
   const onAws = running instanceof Sandbox ? running : undefined;
   const nodes = use === "start" && (options.nodes || onAws?.lab !== undefined);
@@ -52,7 +54,7 @@ export async function inSandbox<T>(
   const sandbox = running ?? (await create(cluster, { ...options, nodes }, use === "start" ? folder : undefined));
   let keep = running !== undefined;
   try {
-    const standIns = await furnish(sandbox, cluster, use === "start");
+    const standIns = await furnish(sandbox, cluster, use === "start" || use === "resume");
     const result = await work(sandbox.world);
     keep &&= use !== "end";
     if (use === "start")

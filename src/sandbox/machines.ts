@@ -10,6 +10,7 @@ import type { ApiPrograms, ApiServer } from "./api/server.js";
 import type { Cloud } from "./cloud.js";
 import { type EdgeGround, edgeObstacle } from "./edge-ground.js";
 import { runOn } from "./ground.js";
+import { buildOf } from "./nodes/image/image.js";
 import type { Lab } from "./nodes/lab.js";
 
 const NO_MACHINES = "Without --nodes the sandbox boots no machines, so no node joins";
@@ -20,6 +21,7 @@ export function bootedMachines(lab: Lab): AwsWorld["machines"] {
     lacking: { images: "The lab has no route to a registry" },
     start: () => Promise.resolve(),
     startEdges: () => Promise.resolve(),
+    buildOf: (version) => buildOf(version) ?? version,
     bootLog: (_, id) => lab.console(id),
     run: (_, id, command, signal) => runOn(lab.onMachine(id), command, signal),
     commands: (id) => {
@@ -69,6 +71,7 @@ export function standInMachines({
       if (cluster.controlPlane) await publishEdgeTokens(cluster, new Parameters(access(cluster)), server.address);
       if (!lacking.edges) await edges.start(cluster, { cloudPort: cloud.port, apiPort: server.address.port }, signal);
     },
+    buildOf: (version) => version,
     bootLog: (_, id) => edges.console(id),
     run: (_, id, command, interrupt) => edges.run(id, command, interrupt),
     commands: () => undefined,

@@ -6,7 +6,7 @@ import { STATE_FILE, type Store } from "./store.js";
 export const RECORD_FORMAT = 1;
 
 /** Costs a guesser about as much as the PBKDF2 with which OpenTofu guards the same passphrase. */
-const SCRYPT_WORK_FACTOR = 16;
+export const SCRYPT_WORK_FACTOR = 16;
 
 /** PEM text. */
 const keyPair = z.object({ certificate: z.string(), key: z.string() });
@@ -26,6 +26,10 @@ const talosRecord = z.looseObject({
   /** What `talosctl gen secrets` gave. */
   secrets: z.string(),
   bootstrap: z.optional(z.enum(["asked", "done"])),
+  /** The file of the backup that etcd is to be bootstrapped from. */
+  recoverFrom: z.optional(z.string()),
+  /** The control planes that must first lose the etcd that they have. */
+  unwiped: z.optional(z.array(z.string())),
   kubeconfig: z.optional(z.string()),
   /** The version that all nodes run. */
   kubernetes: z.optional(z.string()),
@@ -50,6 +54,11 @@ const talosRecord = z.looseObject({
 
 export type TalosRecord = z.output<typeof talosRecord>;
 
+/** What one of kubeadm's control planes runs. `settings` is a digest. */
+const member = z.looseObject({ version: z.string(), kubelet: z.string(), settings: z.string() });
+
+export type MemberRecord = Record<"version" | "kubelet" | "settings", string>;
+
 /** Loose, so that fields which a newer Keelson added survive a run of this one. */
 const recordSchema = z.looseObject({
   format: z.literal(RECORD_FORMAT),
@@ -65,6 +74,14 @@ const recordSchema = z.looseObject({
   founded: z.boolean(),
   /** For each control-plane machine's address, a digest of the boot settings that it was made with. */
   bootDigests: z.record(z.string(), z.string()),
+  /** By address. */
+  members: z.optional(z.record(z.string(), member)),
+  /** The version of a change to the members that has begun, and has its backup. */
+  upgrading: z.optional(z.string()),
+  /** The age identity that opens kubeadm's backups. */
+  backupKey: z.optional(z.string()),
+  /** The instances that were workers when a restore began. */
+  formerWorkers: z.optional(z.array(z.string())),
   /** Linkerd's. They stay when Linkerd is turned off, so that the anchor is never made twice. */
   mesh: z.optional(meshCertificates),
   hubbleCa: z.optional(keyPair),

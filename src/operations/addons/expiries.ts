@@ -1,8 +1,9 @@
 import { LINKERD_NAMESPACE } from "../../cluster/addons/linkerd.js";
 import { named, RELEASE } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
+import { EXPIRY_ANNOTATION } from "../../cluster/names.js";
 import type { ClusterRecord } from "../../state/record.js";
-import { expiryOf, type KubernetesApi } from "../../tools/kubernetes.js";
+import { expiryOf, type KubernetesApi, type Node } from "../../tools/kubernetes.js";
 
 const SECRETS = [
   ["Linkerd issuer", LINKERD_NAMESPACE, "linkerd-identity-issuer", "crt.pem"],
@@ -17,6 +18,15 @@ const SECRETS = [
 export function storedExpiries({ releases }: Cluster, { mesh }: ClusterRecord): Record<string, Date> {
   const pairs = named(releases, RELEASE.linkerd) ? Object.entries(mesh ?? {}) : [];
   return Object.fromEntries(pairs.map(([name, pair]) => [`Linkerd ${name}`, expiryOf(pair.certificate)]));
+}
+
+/** What each of kubeadm's control planes says of its own. The balancer shows only one machine's. */
+export function memberExpiries(nodes: readonly Node[]): Record<string, Date> {
+  const ends = nodes.map(
+    ({ metadata }) =>
+      [`control plane ${metadata.name}`, new Date(metadata.annotations?.[EXPIRY_ANNOTATION] ?? "")] as const,
+  );
+  return Object.fromEntries(ends.filter(([, end]) => !Number.isNaN(end.getTime())));
 }
 
 /** When those in use end. They are older than the stored ones after a renewal that did not reach the cluster. */

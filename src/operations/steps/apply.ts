@@ -41,13 +41,13 @@ export class Stages {
     this.#held = new Set(held);
   }
 
-  /** With nothing held back, this is the very plan that was shown. */
-  first(): Promise<void> {
-    return this.#held.size === 0 ? applyPlan(this.#run, this.#tofu, this.#shown) : this.#next();
+  /** With nothing held back, this is the very plan that was shown, unless the world has moved on since: it is `stale`. */
+  first(stale: boolean): Promise<void> {
+    return this.#held.size === 0 && !stale ? applyPlan(this.#run, this.#tofu, this.#shown) : this.#next();
   }
 
-  release(address: string): Promise<void> {
-    this.#held.delete(address);
+  release(...addresses: string[]): Promise<void> {
+    for (const address of addresses) this.#held.delete(address);
     return this.#next();
   }
 

@@ -53,8 +53,12 @@ export class Watch {
     throw await this.#timedOut("The control plane did not come up", await this.#members());
   }
 
-  /** Gives the number of nodes. They have joined, have run their `postBoot` steps, and are Ready. */
-  async nodes(): Promise<number> {
+  async controlPlane(): Promise<void> {
+    await this.nodes((pool) => ({ ...pool, min: 0, instances: [] }));
+  }
+
+  /** Gives the number of nodes. They have joined, have run their `postBoot` steps, and are Ready. `narrow` says which count. */
+  async nodes(narrow = (pool: GroupStatus): GroupStatus => pool): Promise<number> {
     const api = await this.api();
     let short: GroupStatus[] = [];
     let unreachable = "";
@@ -65,7 +69,7 @@ export class Watch {
       });
       if (!nodes) return undefined;
       const { controlPlane, pools } = rollCall(this.#cluster, await this.#machines(), nodes);
-      const groups = [controlPlane, ...pools];
+      const groups = [controlPlane, ...pools.map(narrow)];
       const all = groups.flatMap(({ instances }) => instances);
       const failed = all.find(({ node }) => node === "failed");
       if (failed) throw await this.#bootFailed(failed, failed.reason ?? "", true);
@@ -122,9 +126,11 @@ export class Watch {
 
   async #bootFailed(machine: Machine & Partial<MachineStatus>, reason: string, joined: boolean): Promise<KeelsonError> {
     const { shell, end } = this.#session.world.machines.commands(machine.id) ?? {};
-    const replace = `end the machine${end ? ` with \`${end}\`` : ""} and run \`keelson up\` again`;
+    const replace = `end the machine${end ? ` with \`${end}\`` : ""}`;
     const accept = `finish the step in ${shell ? `\`${shell}\`` : "a shell on it"}, then run \`kubectl annotate --overwrite node ${machine.nodeName} ${BOOT_ANNOTATION}=done\``;
-    let hint = `Remove the cause and run \`keelson up\`. Then ${replace}.`;
+    let hint = machine.member
+      ? `Remove the cause and run \`keelson up\`. Then ${replace} and run \`keelson up\` again.`
+      : `Correct the pool, and \`keelson up\` replaces this machine. If the cause lies elsewhere, ${replace} first.`;
     if (joined) hint = machine.member ? `This machine holds etcd, so keep it: ${accept}.` : `${hint} Or ${accept}.`;
     return new KeelsonError(
       `${describeMachine(machine)} failed to boot: ${reason}\n${await this.#excerpt(machine)}`,

@@ -1,5 +1,5 @@
 import { KeelsonError } from "../../errors.js";
-import { type ClusterRecord, RECORD_FORMAT } from "../../state/record.js";
+import { RECORD_FORMAT } from "../../state/record.js";
 import { counted } from "../../words.js";
 import type { AwsSession } from "../aws-session.js";
 import type { Plan } from "../events.js";
@@ -14,7 +14,7 @@ export function refuseQuorumLoss(session: AwsSession, { changes }: Plan): void {
   if (lost.length === 0 || keepsMajority(lost.length, members)) return;
   throw new KeelsonError(
     `etcd would be without ${lost.length} of its ${counted(members, "member")}, and the cluster would not survive that. Nothing was changed.`,
-    "If an edit causes it, undo the edit. To start over with an empty cluster, run `keelson down` and then `keelson up`.",
+    "If an edit causes it, undo the edit. If the machines are lost, `keelson restore` brings the cluster back from a backup.",
   );
 }
 
@@ -31,7 +31,10 @@ export function refuseLosses({ changes }: Plan): void {
 }
 
 /** Writes the lock file and the record before anything is applied, so that no resource exists without them. */
-export async function commit(session: AwsSession, { cluster, lock, plan, addons }: Prepared): Promise<ClusterRecord> {
+export async function commit(
+  session: AwsSession,
+  { cluster, lock, plan, addons, members, backups }: Prepared,
+): Promise<void> {
   await writeLock(session, lock);
   const digests = Object.entries(bootDigests(cluster)).map(([address, digest]) => [
     address,
@@ -43,7 +46,6 @@ export async function commit(session: AwsSession, { cluster, lock, plan, addons 
     account: session.account,
     founded: false,
   };
-  const record: ClusterRecord = { ...base, lock, bootDigests: Object.fromEntries(digests), ...addons.certificates };
-  await session.save(record);
-  return record;
+  const kubeadm = { bootDigests: Object.fromEntries(digests), members: members.members, backupKey: backups.identity };
+  await session.save({ ...base, lock, ...kubeadm, ...addons.certificates });
 }

@@ -2,13 +2,13 @@ import type { AwsCluster } from "../../cluster/model.js";
 import { BOOT_REVISION, pinsOf, resolve } from "../../cluster/resolve.js";
 import type { AwsLock } from "../../spec/lock.js";
 import type { AwsSpec } from "../../spec/schema/cluster.js";
-import type { Version } from "../../spec/version.js";
 import type { ObtainedCharts } from "../addons/obtain.js";
 import type { AwsSession } from "../aws-session.js";
 import { compile } from "../compile.js";
 import { chooseLock, type Fixed, nextLock, pinCharts, refuseImpossibleChanges } from "./lock-file.js";
 import { pinLookups } from "./pin-lookups.js";
 import { pinVpc } from "./pin-vpc.js";
+import { refuseJump } from "./versions.js";
 import { isFounded } from "./weigh-plan.js";
 
 export interface Pinned {
@@ -25,11 +25,15 @@ export async function pin(session: AwsSession, update: boolean): Promise<Pinned>
   const held = await chooseLock(session);
   const spec = compile({ ...project, lock: held }).spec as AwsSpec;
   const unpinned = resolve(spec, project.attachments, held);
-  if (session.pins)
+  const founded = await isFounded(session, unpinned);
+  if (session.pins) {
+    const vpc: Fixed = ["aws.vpc.id", session.pins.vpc, unpinned.aws.vpc?.id];
     refuseImpossibleChanges(unpinned, session.pins, [
-      ["aws.vpc.id", session.pins.vpc, unpinned.aws.vpc?.id],
-      ...((await isFounded(session, unpinned)) ? fixedOnceFounded(unpinned, session.pins) : []),
+      vpc,
+      ...(founded ? fixedOnceFounded(unpinned, session.pins) : []),
     ]);
+  }
+  if (founded) await refuseJump(session, unpinned);
 
   const before = pinsOf(unpinned, 0);
   const { pins: found, notes } = await pinLookups(session, unpinned, update);
@@ -41,11 +45,6 @@ export async function pin(session: AwsSession, update: boolean): Promise<Pinned>
   return { cluster, lock: nextLock(held, pinsOf(cluster, 0)), notes, charts };
 }
 
-function fixedOnceFounded(cluster: AwsCluster, pins: AwsLock): Fixed[] {
-  const versionOf = (version: Version): unknown => (cluster.eks ? version.series : version);
-  return [
-    // The kubeadm that joins must be the one that made the cluster.
-    ["kubernetes.version", versionOf(pins.kubernetes), versionOf(cluster.version)],
-    ["The zones of EKS's control plane", pins.controlPlaneZones, cluster.eks?.zones ?? pins.controlPlaneZones],
-  ];
+function fixedOnceFounded({ eks }: AwsCluster, { controlPlaneZones }: AwsLock): Fixed[] {
+  return [["The zones of EKS's control plane", controlPlaneZones, eks?.zones ?? controlPlaneZones]];
 }

@@ -7,14 +7,17 @@ import type { Tofu } from "../../tools/tofu.js";
 import { counted } from "../../words.js";
 import { Addons } from "../addons/addons.js";
 import type { AwsSession } from "../aws-session.js";
+import { type BucketPlan, planBucket } from "../backups/kubeadm.js";
+import { type MemberPlan, planMembers } from "../control-plane/members.js";
 import { type EdgePlan, planEdges } from "../edges/plan.js";
 import type { Plan } from "../events.js";
+import { planPools } from "../pools/plan.js";
 import { Workspace } from "../workspace.js";
 import { summarise } from "./apply.js";
 import { type Pinned, pin } from "./pin.js";
 import { makePlan } from "./read-plan.js";
 import { listFound, refuseNamesake, survey } from "./survey.js";
-import { isFounded, markLosses, memberCount, notesOn } from "./weigh-plan.js";
+import { type Held, holdBack, isFounded, markLosses, memberCount, notesOn } from "./weigh-plan.js";
 
 export interface Prepared extends Pinned {
   readonly tofu: Tofu;
@@ -22,6 +25,11 @@ export interface Prepared extends Pinned {
   readonly infrastructure: Pick<Plan, "changed" | "changes">;
   readonly addons: Addons;
   readonly edges: EdgePlan;
+  readonly members: MemberPlan;
+  readonly backups: BucketPlan;
+  /** Whether any worker is to go. */
+  readonly rolls: boolean;
+  readonly held: Held;
   /** All of it. */
   readonly plan: Plan;
 }
@@ -62,7 +70,18 @@ export async function prepare(
     await addons.plan(founded);
     const weighed = founded ? markLosses(infrastructure.changes, memberCount(session)) : infrastructure.changes;
     const edges = await planEdges(session, cluster, infrastructure.changes);
-    const changes = [...weighed, ...addons.changes, ...(session.world.machines.lacking.api ? [] : edges.changes)];
+    const members = planMembers(session, cluster, infrastructure.changes, founded);
+    const pools = await planPools(session, cluster, infrastructure.changes);
+    const backups = await planBucket(session, cluster);
+    const [rolls, held] = [pools.length > 0, holdBack(infrastructure.changes, founded, pools.length > 0)];
+    const changes = [
+      ...weighed,
+      ...backups.changes,
+      ...members.changes,
+      ...pools,
+      ...addons.changes,
+      ...(session.world.machines.lacking.api ? [] : edges.changes),
+    ];
     remarks.detail = summarise(changes);
     const notes = [...pinned.notes, ...notesOn(session, cluster, changes), ...addons.notes, ...edges.notes];
     if (found.strays.length > 0) {
@@ -72,7 +91,7 @@ export async function prepare(
       );
     }
     const plan = { where: session.where, changed: infrastructure.changed || changes.length > 0, changes, notes };
-    return { ...pinned, tofu: workspace.tofu, infrastructure, addons, edges, plan };
+    return { ...pinned, tofu: workspace.tofu, infrastructure, addons, edges, members, backups, rolls, held, plan };
   });
 }
 

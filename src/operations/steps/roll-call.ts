@@ -44,7 +44,7 @@ export function rollCall(cluster: AwsCluster, machines: readonly Machine[], node
   };
 }
 
-function statusOf(machine: Machine, node: Node | undefined): MachineStatus {
+export function statusOf(machine: Machine, node: Node | undefined): MachineStatus {
   if (!node) return { ...machine, node: "absent", ready: false };
   const boot = node.metadata.annotations?.[BOOT_ANNOTATION];
   const condition = node.status?.conditions?.find(({ type }) => type === "Ready");

@@ -52,7 +52,7 @@ export function listFound(found: readonly Found[]): string {
 }
 
 /** Names and SSM paths would collide, and one state would end up deleting the other's. */
-export function refuseNamesake({ store }: AwsSession, cluster: AwsCluster, { foreign }: Survey): void {
+export function refuseNamesake({ store }: AwsSession, cluster: AwsCluster, { foreign }: Pick<Survey, "foreign">): void {
   if (foreign.length === 0) return;
   throw new KeelsonError(
     `${cluster.aws.region} has ${counted(foreign.length, "resource")} of a cluster named ${cluster.name} that the state in ${store.location} did not make:\n${listFound(foreign)}`,

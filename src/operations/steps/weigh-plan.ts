@@ -6,8 +6,8 @@ import { memberAddress } from "../../render/aws/control-plane.js";
 import { EKS_CLUSTER } from "../../render/aws/eks.js";
 import { EKS_KEY } from "../../render/aws/iam.js";
 import { userData } from "../../render/boot/user-data.js";
+import { Version } from "../../spec/version.js";
 import { Parameters } from "../../tools/aws/parameters.js";
-import { listOf } from "../../words.js";
 import type { AwsSession } from "../aws-session.js";
 import type { Change } from "../events.js";
 
@@ -17,6 +17,25 @@ const ends = ({ action }: Change): boolean => action === "replace" || action ===
 
 const replacesLost = ({ address, action, drift }: Change): boolean =>
   isMember(address) && action === "create" && !!drift;
+
+const restartsMember = ({ address, action, attributes }: Change): boolean =>
+  isMember(address) && action === "update" && !!attributes?.includes("instance_type");
+
+/** The addresses that the apply leaves for later. */
+export interface Held {
+  /** Control planes that OpenTofu would stop all at once. */
+  readonly restarts: readonly string[];
+  /** Old nodes need their roles, subnets and routes until they are drained. */
+  readonly deletions: readonly string[];
+}
+
+export function holdBack(changes: readonly Change[], founded: boolean, rolls: boolean): Held {
+  // The successor of one of these could not be made beside it.
+  const mayClash = /^aws_eks_(pod_identity_association\.|\w+\.access_)/;
+  const deletions = changes.filter(({ action, address }) => rolls && action === "delete" && !mayClash.test(address));
+  const restarts = changes.filter((change) => founded && restartsMember(change));
+  return { restarts: restarts.map(({ address }) => address), deletions: deletions.map(({ address }) => address) };
+}
 
 /** Whether there is a Kubernetes cluster, and so something to lose. A killed `up` may not have recorded that. */
 export async function isFounded(session: AwsSession, { names, eks }: AwsCluster): Promise<boolean> {
@@ -63,11 +82,14 @@ export function markLosses(changes: readonly Change[], members: number): Change[
 
 /** For each member, a digest of what OpenTofu is told to ignore. */
 export function bootDigests(cluster: AwsCluster): Record<string, string> {
-  const { controlPlane } = cluster;
-  if (!controlPlane) return {};
+  if (cluster.eks) return {};
+  // Less what `up` changes in place.
+  const version = new Version(1, 0, 0);
+  const controlPlane = { ...cluster.controlPlane, kubeletVersion: version, kubelet: {} };
+  const lasting = { ...cluster, controlPlane, version, patches: [], api: { ...cluster.api, names: [] } };
   return Object.fromEntries(
     controlPlane.members.map(({ number }) => {
-      const settings = [controlPlane.image.id, controlPlane.keyName, userData(cluster, controlPlane, number)];
+      const settings = [controlPlane.image.id, controlPlane.keyName, userData(lasting, controlPlane, number)];
       return [memberAddress(number).source, createHash("sha256").update(JSON.stringify(settings)).digest("hex")];
     }),
   );
@@ -79,35 +101,25 @@ export function isMadeAnew(address: string, changes: readonly Change[]): boolean
 
 /** What the list of changes does not say. */
 export function notesOn({ record }: AwsSession, cluster: AwsCluster, changes: readonly Change[]): string[] {
-  const pools = (type: string, matches: (change: Change) => boolean): string[] =>
-    changes
-      .filter((change) => change.address.startsWith(`${type}.pool_`) && matches(change))
-      .map(({ address }) => address.slice(`${type}.pool_`.length).replaceAll("_", "-"));
-  const retemplated = pools("aws_launch_template", ({ action }) => action === "update");
-  const ended = [...pools("aws_autoscaling_group", ends), ...pools("aws_spot_fleet_request", ends)];
-  const resized = ["aws_autoscaling_group", "aws_spot_fleet_request"].flatMap((type) =>
-    pools(type, ({ attributes }) => attributes?.some((name) => /^(max_size|target_capacity)$/.test(name)) ?? false),
-  );
   const outdated = Object.entries(bootDigests(cluster)).some(
     ([address, digest]) => (record?.bootDigests[address] ?? digest) !== digest && !isMadeAnew(address, changes),
   );
-  const restarted = changes.some(
-    ({ address, action, attributes }) =>
-      isMember(address) && action === "update" && attributes?.includes("instance_type"),
-  );
-  const zoneGoes = changes.some(
-    ({ address, action }) => /^aws_subnet\.(private|public)_/.test(address) && action === "delete",
-  );
+  const restarted = changes.filter(restartsMember).length;
   const notes: [boolean, string][] = [
-    [retemplated.length > 0, `In ${listOf(retemplated)}, only new machines get the changed template.`],
-    [ended.length > 0, `All machines of ${listOf(ended)} end, without being drained.`],
-    [resized.length > 0, `If ${listOf(resized, "or")} shrinks, its machines end without being drained.`],
     [
       changes.some((change) => replacesLost(change) && !change.loses) && !!record?.founded,
       "A control plane is gone. Its replacement takes it out of etcd, and joins the others.",
     ],
-    [restarted, "The control plane restarts to change its type. The API is down meanwhile."],
-    [zoneGoes, "The machines in a zone that is removed end without being drained."],
+    [restarted === 1, "The control plane restarts to change its type. Without others, the API is down meanwhile."],
+    [restarted > 1, "The control planes restart one at a time to change their type."],
+    [
+      changes.some(({ address }) => address.startsWith("pool.")),
+      "Nodes go one at a time, each after any replacement is Ready. Their pods are evicted, and what they kept on the node's disk is lost.",
+    ],
+    [
+      changes.some(({ address }) => address.startsWith("control-plane.")),
+      `A backup is taken first. ${cluster.controlPlane?.members.length === 1 ? "The API is down for about a minute, and pods keep running." : "The control planes change one at a time."}`,
+    ],
     [
       outdated,
       "The control plane's image, keys or boot settings differ from those it was made with. Its machines keep theirs, because they hold etcd.",

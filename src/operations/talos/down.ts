@@ -2,6 +2,7 @@ import type { TalosCluster } from "../../cluster/talos/model.js";
 import { KeelsonError } from "../../errors.js";
 import type { Project } from "../../spec/load.js";
 import type { Survey } from "../../tools/libvirt/survey.js";
+import { downWithoutCluster, planShelf } from "../backups/down.js";
 import { askFirst } from "../confirm.js";
 import type { DownOptions, DownResult } from "../down.js";
 import type { Change } from "../events.js";
@@ -21,7 +22,7 @@ export function downOnLibvirt(project: Project, written: TalosCluster, options: 
     const cluster = session.asBuilt();
     if (!record) {
       await run.step("leftovers", "Look for leftovers", () => refuseOrphans(session, cluster));
-      return { where, changed: false, changes: [], notes: [`${cluster.name} is not up.`], steps: run.steps };
+      return downWithoutCluster(session, options);
     }
 
     const changes = await run.step("plan", "Plan", async (remarks) => {
@@ -29,12 +30,14 @@ export function downOnLibvirt(project: Project, written: TalosCluster, options: 
       remarks.detail = summarise(planned);
       return planned;
     });
-    const plan = { where, changed: true, changes, notes: [] };
+    const shelf = await planShelf(session, options.deleteBackups);
+    const plan = { where, changed: true, changes: [...changes, ...shelf.changes], notes: shelf.notes };
     run.emit({ type: "plan", plan });
     await askFirst(run, plan, options);
 
     await session.save({ ...record, removing: true });
     await run.stepUnless(session.world.machines.lacking.guests, "apply", "Delete", () => remove(session, cluster));
+    await shelf.apply();
     await session.forget();
     return { ...plan, steps: run.steps };
   });

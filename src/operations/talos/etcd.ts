@@ -1,6 +1,7 @@
 import { KeelsonError, messageOf } from "../../errors.js";
 import type { EtcdMember } from "../../tools/talos/nodes.js";
 import { listOf } from "../../words.js";
+import { recoverEtcd } from "../backups/talos.js";
 import type { TalosSession } from "./session.js";
 
 /** Guards etcd while its nodes come, go and restart. */
@@ -20,31 +21,35 @@ export class Etcd {
     );
   }
 
-  /** The first of them, other than `except`, on which etcd answers. */
-  async find(except?: string): Promise<{ address: string; members: EtcdMember[] } | undefined> {
-    const talos = await this.#session.nodes();
-    for (const { address } of this.#nodes.filter(({ name }) => name !== except)) {
-      const members = await talos.members(address);
-      if (members) return { address, members };
-    }
-    return undefined;
-  }
-
   /** Once in a cluster's life. The record says so before the call, because a second would found a second etcd. */
   async bootstrap(address: string): Promise<boolean> {
     const session = this.#session;
-    const { bootstrap } = session.talos;
+    const { bootstrap, recoverFrom } = session.talos;
     if (bootstrap === "done") return false;
-    const needed = !bootstrap || !(await this.find());
+    const needed = !bootstrap || !(await session.findEtcd());
     if (needed) {
       await session.remember({ bootstrap: "asked" });
       const talos = await session.nodes();
-      await session.until("etcd's bootstrap", this.#seconds, () => talos.bootstrap(address).then(() => true));
+      const order = (): Promise<void> =>
+        recoverFrom ? recoverEtcd(session, address, recoverFrom) : talos.bootstrap(address);
+      await session.until("etcd's bootstrap", this.#seconds, () => order().then(() => true));
     }
     // Until etcd runs, the node has the order only in its memory.
-    await session.until("etcd", this.#seconds, () => this.find());
-    await session.remember({ bootstrap: "done" });
+    await session.until("etcd", this.#seconds, () => session.findEtcd());
+    await session.remember({ bootstrap: "done", recoverFrom: undefined });
     return needed;
+  }
+
+  /** For a restore. A node whose disk was made anew has no etcd. */
+  async wipe(): Promise<void> {
+    const session = this.#session;
+    for (const { name, address } of this.#nodes.filter((node) => session.talos.unwiped?.includes(node.name))) {
+      const talos = await session.nodes();
+      await session.until(`Talos on ${name} at ${address}`, this.#seconds, () => talos.version(address));
+      await talos.wipeData(address);
+      await session.remember({ unwiped: session.talos.unwiped?.filter((other) => other !== name) });
+    }
+    await session.remember({ unwiped: undefined });
   }
 
   async awaitMember(name: string, address: string): Promise<void> {
@@ -71,7 +76,9 @@ export class Etcd {
   async expel(name: string, address?: string): Promise<void> {
     const [session, talos] = [this.#session, await this.#session.nodes()];
     const membership = async (): Promise<{ peer: string; member: EtcdMember | undefined }> => {
-      const peer = await session.until(`etcd on a node other than ${name}`, this.#seconds, () => this.find(name));
+      const peer = await session.until(`etcd on a node other than ${name}`, this.#seconds, () =>
+        session.findEtcd(name),
+      );
       return { peer: peer.address, member: peer.members.find(({ hostname }) => hostname === name) };
     };
     if (!(await membership()).member) return;

@@ -203,6 +203,6 @@ export function refuseLostEtcd(session: TalosSession, cluster: TalosCluster, fou
   if (!session.record?.founded || lost.length === 0 || keepsMajority(lost.length, members.length)) return;
   throw new KeelsonError(
     `The disks of ${lost.length} of etcd's ${counted(members.length, "member")} are gone, so the cluster has not survived`,
-    "To start over with an empty cluster, run `keelson down` and then `keelson up`.",
+    "`keelson restore` brings it back from a backup. To start over with an empty cluster, run `keelson down` and then `keelson up`.",
   );
 }

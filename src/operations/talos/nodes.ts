@@ -4,6 +4,7 @@ import { domainOf, installerOf } from "../../cluster/talos/names.js";
 import { KeelsonError } from "../../errors.js";
 import { sha256 } from "../../tools/digest.js";
 import type { Node } from "../../tools/kubernetes.js";
+import { FolderShelf } from "../backups/talos.js";
 import { DRAINED, drain, isReady, uncordon } from "../nodes/drain.js";
 import { Etcd } from "./etcd.js";
 import { differences, growing } from "./machine-plan.js";
@@ -71,6 +72,8 @@ export class Nodes {
     const outdated = this.#configured.filter(({ name }) => session.talos.nodes[name]?.installer !== installer);
     const behind = session.talos.kubernetes !== undefined && session.talos.kubernetes !== version;
 
+    if ((outdated.length > 0 || behind) && session.talos.bootstrap === "done")
+      this.#report(`Took the backup ${await new FolderShelf(session).take(this.#seconds)}`);
     for (const node of outdated) {
       await this.#outOfService(node, () => talos.upgrade(node.address, installer));
       // A new system that does not boot is rolled back.
@@ -84,7 +87,7 @@ export class Nodes {
       this.#report(`Upgraded Talos on ${node.name}`);
     }
     if (!behind) return;
-    const { address } = await session.until("etcd", this.#seconds, () => this.etcd.find());
+    const { address } = await session.until("etcd", this.#seconds, () => session.findEtcd());
     session.run.emit({ type: "waiting", message: `Upgrading Kubernetes to ${version}` });
     await talos.upgradeKubernetes(address, version);
     await session.remember({ kubernetes: version });

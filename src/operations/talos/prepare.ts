@@ -40,6 +40,7 @@ export async function prepareTalos(
   session: TalosSession,
   command: "plan" | "up",
   { update = false, timeoutSeconds = DEFAULT_TIMEOUT }: Preferences,
+  restoredSecrets?: string,
 ): Promise<PreparedTalos> {
   const { run, project, world } = session;
   const { cluster, lock, charts, image, found } = await run.step(
@@ -71,9 +72,14 @@ export async function prepareTalos(
     const machines = found ? planMachines(session, cluster, found) : [];
     const addons = new Addons(session, cluster, charts, timeoutSeconds);
     await addons.plan(session.record?.founded ?? false);
-    const secrets = session.record ? session.talos.secrets : await (await session.generator()).secrets();
+    const secrets = session.record
+      ? session.talos.secrets
+      : (restoredSecrets ?? (await (await session.generator()).secrets()));
     const configurations = await configure(session, cluster, secrets, addons);
     const changes = [...machines, ...planNodes(session, cluster, configurations, found), ...addons.changes];
+    const recoverFrom = session.record?.talos?.recoverFrom;
+    if (recoverFrom)
+      changes.push({ address: "etcd", action: "replace", attributes: [`from the backup ${recoverFrom}`] });
     remarks.detail = summarise(changes);
     const plan = { where: session.where, changed: changes.length > 0, changes, notes: addons.notes };
     return { cluster, lock, secrets, configurations, image, addons, plan };

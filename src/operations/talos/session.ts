@@ -13,7 +13,7 @@ import { type Survey, survey } from "../../tools/libvirt/survey.js";
 import { Virsh } from "../../tools/libvirt/virsh.js";
 import { poll } from "../../tools/poll.js";
 import { Generator } from "../../tools/talos/generator.js";
-import { TalosNodes } from "../../tools/talos/nodes.js";
+import { type EtcdMember, TalosNodes } from "../../tools/talos/nodes.js";
 import { type Connection, partsOf, Session } from "../session.js";
 import { hasGuests, type TalosWorld, type WorldOptions } from "../world.js";
 
@@ -107,6 +107,16 @@ export class TalosSession extends Session<TalosCluster, TalosWorld> {
         new TalosNodes(this.world.guests.talosctl(talosctl), talosconfig, this.workFolder, this.run.signal),
     );
     return this.#nodes;
+  }
+
+  /** The first control plane, other than `except`, on which etcd answers. */
+  async findEtcd(except?: string): Promise<{ address: string; members: EtcdMember[] } | undefined> {
+    const talos = await this.nodes();
+    for (const [name, { address, controlPlane, configuration }] of Object.entries(this.talos.nodes)) {
+      const members = controlPlane && configuration && name !== except ? await talos.members(address) : undefined;
+      if (members) return { address, members };
+    }
+    return undefined;
   }
 
   /** `host` may be one control plane's address. */

@@ -1,7 +1,6 @@
 import { nodesOf, type TalosCluster } from "../../cluster/talos/model.js";
 import { imageVolumeOf } from "../../cluster/talos/names.js";
 import { KeelsonError } from "../../errors.js";
-import type { Project } from "../../spec/load.js";
 import { RECORD_FORMAT } from "../../state/record.js";
 import { credentialsOf, expiryOf, type KubernetesApi } from "../../tools/kubernetes.js";
 import { explainTrouble } from "../../tools/workloads.js";
@@ -16,68 +15,77 @@ import { volumesOf } from "./machine-plan.js";
 import { Machines } from "./machines.js";
 import { Nodes } from "./nodes.js";
 import { type PreparedTalos, prepareTalos } from "./prepare.js";
-import { TalosSession } from "./session.js";
+import type { TalosSession } from "./session.js";
 
 /** The administrator's certificate lasts a year. */
 const RENEW_WITHIN = 300 * 86_400_000;
 
-export function upOnLibvirt(project: Project, written: TalosCluster, options: UpOptions): Promise<UpResult> {
-  return TalosSession.with(project, written, options, async (session) => {
-    const { run } = session;
-    const prepared = await prepareTalos(session, "up", options);
-    const { cluster, plan, addons, configurations } = prepared;
-    const seconds = options.timeoutSeconds ?? DEFAULT_TIMEOUT;
+/** A backup to start from, and the secrets that belong to it. */
+export interface Recovery {
+  readonly secrets: string;
+  readonly file: string;
+}
 
-    run.emit({ type: "plan", plan });
-    if (!options.allowDataLoss) refuseLosses(plan);
-    await askFirst(run, plan, options);
-    await commit(session, prepared);
+export async function upOnLibvirt(session: TalosSession, options: UpOptions, recovery?: Recovery): Promise<UpResult> {
+  const { run } = session;
+  const prepared = await prepareTalos(session, "up", options, recovery?.secrets);
+  const { cluster, plan, addons, configurations } = prepared;
+  const seconds = options.timeoutSeconds ?? DEFAULT_TIMEOUT;
 
-    const { lacking } = session.world.machines;
-    const machines = lacking.guests ? undefined : new Machines(session, cluster, prepared.image);
-    const nodes = new Nodes(session, cluster, machines, seconds);
-    await run.stepUnless(lacking.guests, "apply", "Make the machines", async () => machines?.create());
-    await run.step("talos", "Configure the control plane", async () => {
-      await nodes.resume(({ name }) => plan.changes.some(({ address }) => address.split(".").includes(name)));
-      await nodes.resize();
-      await nodes.upgrade();
-      await nodes.configure("control-plane", configurations);
-    });
-    await run.step("api", "Wait for the API", async (remarks) => {
-      if (await nodes.etcd.bootstrap(cluster.controlPlane.members[0]?.address ?? ""))
-        remarks.detail = "etcd is bootstrapped";
-      await awaitApi(session, nodes, seconds);
-    });
-    // A worker's own API needs a certificate from a control plane that runs.
-    await run.step("workers", "Configure the workers", async () => {
-      await nodes.configure("worker", configurations);
-      await nodes.resume();
-    });
-    await run.step("network", "Install the network", async (remarks) => {
-      await addons.applyNetwork();
-      remarks.leftOut = addons.missing("network");
-    });
-    await run.stepUnless(lacking.nodes, "nodes", "Wait for the nodes", async (remarks) => {
-      remarks.detail = `${counted(await awaitNodes(session, cluster, seconds), "node")} Ready`;
-    });
-    if (plan.changes.some(({ address, action }) => action === "delete" && /^(node|domain|volume)\./.test(address))) {
-      await run.step("shrink", "Remove nodes and disks", async () => {
-        await nodes.remove();
-        await machines?.prune();
-      });
-    }
-    await run.step("charts", "Install the other charts", async (remarks) => {
-      await addons.applyWorkloads();
-      remarks.leftOut = addons.missing("workloads");
-    });
-    return { ...plan, steps: run.steps };
+  run.emit({ type: "plan", plan });
+  if (!options.allowDataLoss) refuseLosses(plan);
+  await askFirst(run, plan, options);
+  await commit(session, prepared, recovery);
+
+  const { lacking } = session.world.machines;
+  const machines = lacking.guests ? undefined : new Machines(session, cluster, prepared.image);
+  const nodes = new Nodes(session, cluster, machines, seconds);
+  await run.stepUnless(lacking.guests, "apply", "Make the machines", async () => machines?.create());
+  await run.step("talos", "Configure the control plane", async () => {
+    await nodes.etcd.wipe();
+    await nodes.resume(({ name }) => plan.changes.some(({ address }) => address.split(".").includes(name)));
+    await nodes.resize();
+    await nodes.upgrade();
+    await nodes.configure("control-plane", configurations);
   });
+  await run.step("api", "Wait for the API", async (remarks) => {
+    if (await nodes.etcd.bootstrap(cluster.controlPlane.members[0]?.address ?? ""))
+      remarks.detail = "etcd is bootstrapped";
+    await awaitApi(session, seconds);
+  });
+  // A worker's own API needs a certificate from a control plane that runs.
+  await run.step("workers", "Configure the workers", async () => {
+    await nodes.configure("worker", configurations);
+    await nodes.resume();
+  });
+  await run.step("network", "Install the network", async (remarks) => {
+    await addons.applyNetwork();
+    remarks.leftOut = addons.missing("network");
+  });
+  await run.stepUnless(lacking.nodes, "nodes", "Wait for the nodes", async (remarks) => {
+    remarks.detail = `${counted(await awaitNodes(session, cluster, seconds), "node")} Ready`;
+  });
+  if (plan.changes.some(({ address, action }) => action === "delete" && /^(node|domain|volume)\./.test(address))) {
+    await run.step("shrink", "Remove nodes and disks", async () => {
+      await nodes.remove();
+      await machines?.prune();
+    });
+  }
+  await run.step("charts", "Install the other charts", async (remarks) => {
+    await addons.applyWorkloads();
+    remarks.leftOut = addons.missing("workloads");
+  });
+  return { ...plan, steps: run.steps };
 }
 
 /** Writes the lock file and the record first, so that nothing exists of which they do not know. */
-async function commit(session: TalosSession, { cluster, lock, secrets, addons }: PreparedTalos): Promise<void> {
+async function commit(
+  session: TalosSession,
+  { cluster, lock, secrets, addons }: PreparedTalos,
+  recovery: Recovery | undefined,
+): Promise<void> {
   await writeLock(session, lock);
-  const held = session.record?.talos ?? { secrets, nodes: {}, volumes: [], uploaded: [] };
+  const held = session.record?.talos ?? { secrets, nodes: {}, volumes: [], uploaded: [], recoverFrom: recovery?.file };
   const wanted = nodesOf(cluster);
   const nodes = wanted.map(({ name, address, group }) => {
     return [name, { ...held.nodes[name], address, controlPlane: group.role === "control-plane" }] as const;
@@ -94,10 +102,10 @@ async function commit(session: TalosSession, { cluster, lock, secrets, addons }:
 }
 
 /** Only for the API: no node is Ready before Cilium. */
-async function awaitApi(session: TalosSession, { etcd }: Nodes, seconds: number): Promise<KubernetesApi> {
+async function awaitApi(session: TalosSession, seconds: number): Promise<KubernetesApi> {
   const { cert } = session.talos.kubeconfig ? credentialsOf(session.talos.kubeconfig) : {};
   if (!cert || expiryOf(cert).getTime() - Date.now() < RENEW_WITHIN) {
-    const { address } = await session.until("etcd", seconds, () => etcd.find());
+    const { address } = await session.until("etcd", seconds, () => session.findEtcd());
     const talos = await session.nodes();
     const runs = await talos.version(address);
     if (runs && runs !== String(session.pins?.talos))

@@ -23,6 +23,7 @@ export function iam(cluster: AwsCluster): Declaration[] {
   const arns: Arns<Computed | string> = {
     parameter: (name) => template(`arn:${partition.id}:ssm:${region}:`, ACCOUNT, `:parameter${name}`),
     object: (key) => template(address("aws_s3_bucket", "edges").get("arn"), `/${key}`),
+    backup: (key) => template(`arn:${partition.id}:s3:::`, ...cluster.names.backupBucket(ACCOUNT, region), `/${key}`),
     interfaces: ({ name, sides }) =>
       sides.map(({ side }) => address("aws_network_interface", identifier("edge", name, side)).get("arn")),
     role: roleArn,

@@ -1,6 +1,7 @@
 import type { AwsCluster, Pool } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
 import { roleOf } from "../../cluster/roles.js";
+import { madeWith } from "../boot/made-with.js";
 import { userDataPath } from "../boot/user-data.js";
 import {
   Blocks,
@@ -56,9 +57,13 @@ function launchTemplate(cluster: AwsCluster, pool: Pool): Declared {
       ),
       delete_on_termination: "true",
     }),
-    tag_specifications: blocks(
-      ["instance", "volume", "network-interface"].map((resource_type) => ({ resource_type, tags })),
-    ),
+    tag_specifications: blocks([
+      {
+        resource_type: "instance",
+        tags: call("merge", CLUSTER_TAGS, { ...pool.tags, [TAG.madeWith]: madeWith(cluster, pool) }),
+      },
+      ...["volume", "network-interface"].map((resource_type) => ({ resource_type, tags })),
+    ]),
     tags: pool.tags,
     lifecycle: block({ create_before_destroy: true }),
   });
@@ -75,6 +80,7 @@ function group(cluster: AwsCluster, pool: Pool, template: Expression): Declarati
     // Left out, the size starts at the minimum and is the autoscaler's from then on, within new bounds too.
     desired_capacity: pool.autoscaled ? undefined : pool.min,
     capacity_rebalance: spot ? true : undefined,
+    suspended_processes: noted("Evening out the zones would end nodes without draining them.", ["AZRebalance"]),
     vpc_zone_identifier: pool.zones.map((zone) => subnetId(cluster, pool.tier, zone)),
     wait_for_capacity_timeout: noted(
       "A launch that fails is routine, and AWS tries again. Waiting for it here would taint the group and so replace it.",
@@ -111,7 +117,7 @@ function group(cluster: AwsCluster, pool: Pool, template: Expression): Declarati
         ? noted("The autoscaler decides the size.", block({ ignore_changes: [ref("desired_capacity")] }))
         : undefined,
     },
-    "A changed template applies to new machines only. A refresh would end nodes without draining them.",
+    "`keelson up` replaces the machines of an older template. A refresh would end them without draining them.",
   );
 }
 

@@ -8,6 +8,8 @@ import setup from "./edge/setup.sh?raw";
 import supervised from "./edge/supervised.service?raw";
 import unattended from "./edge/unattended.conf?raw";
 import apt from "./scripts/apt.sh?raw";
+import backup from "./scripts/backup.sh?raw";
+import backups from "./scripts/backups.sh?raw";
 import boot from "./scripts/boot.sh?raw";
 import common from "./scripts/common.sh?raw";
 import controlPlane from "./scripts/control-plane.sh?raw";
@@ -15,12 +17,16 @@ import eksWorker from "./scripts/eks-worker.sh?raw";
 import forgetLost from "./scripts/forget-lost.sh?raw";
 import install from "./scripts/install.sh?raw";
 import bootUnit from "./scripts/keelson-boot.service?raw";
+import maintainService from "./scripts/keelson-maintain.service?raw";
+import maintainTimer from "./scripts/keelson-maintain.timer?raw";
 import publishService from "./scripts/keelson-publish.service?raw";
 import publishTimer from "./scripts/keelson-publish.timer?raw";
 import kubeadm from "./scripts/kubeadm.sh?raw";
 import mtu from "./scripts/mtu.sh?raw";
 import publish from "./scripts/publish.sh?raw";
 import publishEdges from "./scripts/publish-edges.sh?raw";
+import renew from "./scripts/renew.sh?raw";
+import restore from "./scripts/restore.sh?raw";
 import wayOut from "./scripts/way-out.sh?raw";
 import worker from "./scripts/worker.sh?raw";
 
@@ -62,6 +68,12 @@ export const REVISIONS: ReadonlyMap<number, Revision> = new Map([
         "/opt/keelson/forget-lost.sh": forgetLost,
         "/opt/keelson/publish.sh": publish,
         "/opt/keelson/publish-edges.sh": publishEdges,
+        "/opt/keelson/backups.sh": backups,
+        "/opt/keelson/backup.sh": backup,
+        "/opt/keelson/restore.sh": restore,
+        "/opt/keelson/renew.sh": renew,
+        [`${UNITS}/keelson-maintain.service`]: maintainService,
+        [`${UNITS}/keelson-maintain.timer`]: maintainTimer,
         [`${UNITS}/keelson-publish.service`]: publishService,
         [`${UNITS}/keelson-publish.timer`]: publishTimer,
       },

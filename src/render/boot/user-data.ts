@@ -1,6 +1,14 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
 import type { AwsCluster, ControlPlane, KubeadmCluster, Pool } from "../../cluster/model.js";
-import { BOOT_ANNOTATION, BOOT_FAILED, LABEL, NOT_FOUNDED, SHARED_KEYS } from "../../cluster/names.js";
+import {
+  BACKUP_OBJECT,
+  BOOT_ANNOTATION,
+  BOOT_FAILED,
+  EXPIRY_ANNOTATION,
+  LABEL,
+  NOT_FOUNDED,
+  SHARED_KEYS,
+} from "../../cluster/names.js";
 import { printYaml } from "../yaml.js";
 import { type Boot, cloudConfig } from "./cloud-config.js";
 import {
@@ -71,6 +79,13 @@ function environment(
       ADMIN_PARAMETER: names.adminParameter,
       FOUNDER_PARAMETER: names.founderParameter,
       NOT_FOUNDED,
+      RESTORE_PARAMETER: names.restoreParameter,
+      S3_URL: `https://s3.${aws.region}.${aws.partition.domain}`,
+      BUCKET_START: names.backupBucket("", aws.region)[0],
+      BUCKET_END: names.backupBucket("", aws.region)[2],
+      BACKUP_SETTINGS: BACKUP_OBJECT.settings,
+      BACKUP_KEY: BACKUP_OBJECT.snapshots,
+      EXPIRY_ANNOTATION,
       EDGE_LABEL: LABEL.edge,
       EDGE_TOKEN_FOLDER: names.edgeTokenFolder,
     }),

@@ -9,6 +9,7 @@ import { Workspace } from "../../operations/workspace.js";
 import { renderEmptyModule, renderModule } from "../../render/render.js";
 import { takeInventory } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
+import { ACCOUNT } from "../cloud.js";
 import { type BaseStage, openSession, type Stage } from "./drill.js";
 
 export async function bringUp(stage: BaseStage, remarks: Remarks): Promise<void> {
@@ -33,7 +34,7 @@ export async function requireHealthy({ project, options }: BaseStage, id: string
 }
 
 export async function takeDown({ project, options }: BaseStage, remarks: Remarks): Promise<void> {
-  const { changes } = await down(project, options);
+  const { changes } = await down(project, { ...options, deleteBackups: true });
   remarks.detail = `${counted(changes.length, "resource")} deleted`;
   remarks.figures = { resources: changes.length };
 }
@@ -65,6 +66,8 @@ export async function findByTags(stage: Stage, remarks: Remarks): Promise<void> 
   const tokens = cluster.edges.map(({ name }) => `${cluster.names.edgeTokenFolder}/${name}`);
   const found = new Set([...inventory.map(({ id }) => id), ...cluster.names.machineParameters, ...tokens]);
   for (const id of await usersResources(stage)) found.add(id);
+  // It outlives the cluster, and is found by its name.
+  found.add(cluster.names.backupBucket(ACCOUNT, cluster.aws.region).join(""));
   // These go with an instance or a gateway, or are the state itself.
   const things = (await newcomers(stage)).filter(
     ({ kind }) => !["volume", "network interface", "object"].includes(kind),

@@ -26,6 +26,9 @@ export interface Surroundings {
   startApi(configuration: MachineConfiguration): Promise<void>;
 }
 
+/** The sandbox's own etcd is not Talos', so it is neither saved nor restored. */
+const SNAPSHOT = "Stands in for\na snapshot of etcd\n";
+
 const versionIn = (image: string): string => image.split(":").at(-1) ?? "";
 const refuse = (code: string, description: string): never => {
   throw new KeelsonError(`rpc error: code = ${code} desc = ${description}`);
@@ -67,7 +70,10 @@ export class StandInNodes {
           ));
       if (JSON.stringify(state) !== before) await this.#write(state);
       if (!["version", "etcd members"].includes(name))
-        await appendFile(join(this.#world.folder, "talos-calls.log"), `${name} ${state[address]?.hostname}\n`);
+        await appendFile(
+          join(this.#world.folder, "talos-calls.log"),
+          `${name}${flag("recover-from") && " from a snapshot"} ${state[address]?.hostname}\n`,
+        );
       return answer;
     };
   }
@@ -121,6 +127,8 @@ export class StandInNodes {
       case "bootstrap":
         if (node.inEtcd) refuse("AlreadyExists", "etcd data directory is not empty");
         if (members.length > 0) throw new Error(`${node.hostname} would have founded a second etcd`);
+        if (flag("recover-from") && (await readFile(flag("recover-from"), "utf8")) !== SNAPSHOT)
+          refuse("InvalidArgument", "snapshot has no hash");
         await this.#world.startApi(node.configuration);
         for (const one of Object.values(state)) one.inEtcd = one.configuration.machine.type === "controlplane";
         return "";
@@ -136,6 +144,10 @@ export class StandInNodes {
           ...members.map((one) => `${flag("nodes")} ${idOf(one)} ${one.hostname} -`),
         ].join("\n");
 
+      case "etcd snapshot":
+        await writeAtomically(words[2] ?? "", SNAPSHOT);
+        return "";
+      case "reset":
       case "etcd leave":
         node.inEtcd = false;
         return "";

@@ -27,6 +27,7 @@ export const LIMITED_KEYS: readonly Limited[] = [
   ["api.names", NOT_EKS, "AWS issues the API's certificate. Remove it."],
   ...limited("pools.*.", "runtime runtimeClasses kubeletVersion", ["kubeadm"], OWN_IMAGE),
 
+  ["backups", ["kubeadm"], "Only kubeadm has a schedule. On Talos, run `keelson backup` from one of your own."],
   ["eks", ["eks"], "It is for EKS. Remove it."],
   ["kubeadm", ["kubeadm"], "Remove it. On EKS use a pool's `kubelet`, and on Talos `patches`."],
 

@@ -3,6 +3,7 @@ import { quote } from "../../words.js";
 import { Invalid } from "../problems.js";
 import { DISTRIBUTIONS } from "./applicable.js";
 import { aws } from "./aws.js";
+import { backups } from "./backups.js";
 import { charts, manifests } from "./charts.js";
 import { cilium } from "./cilium.js";
 import { controlPlane } from "./control-plane.js";
@@ -51,6 +52,7 @@ export const clusterSchema = z.strictObject({
   storage: option(flag, "On AWS: installs the EBS driver and an encrypted default StorageClass. Default: false."),
   charts: option(charts, "Your own Helm releases, by name."),
   manifests: option(manifests, "Your own plain objects, by a name of your choice."),
+  backups: option(backups, "On kubeadm: the scheduled backups of etcd."),
   state: option(state, "Where the state is kept. Default: `.keelson/` beside the file."),
   allow: option(z.array(text), "Ids of rules to turn into warnings. Only rules that rest on a dated table allow it."),
 });

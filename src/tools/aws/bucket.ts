@@ -1,43 +1,44 @@
 import * as s3 from "@aws-sdk/client-s3";
-import type { Names } from "../../cluster/names.js";
+
 import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
 
-/** The bucket from which the edges fetch their program and configuration. One that does not exist is empty. */
+/** One of the cluster's buckets. One that does not exist is empty. */
 export class Bucket {
   readonly name: string;
-  readonly #client: s3.S3Client;
+  protected readonly client: s3.S3Client;
   /** Anyone can make a bucket of this name. */
-  readonly #own: { Bucket: string; ExpectedBucketOwner: string };
+  protected readonly own: { Bucket: string; ExpectedBucketOwner: string };
 
-  constructor(access: AwsAccess, names: Names, account: string) {
-    this.name = names.bucket(account, access.region).join("");
-    this.#client = new s3.S3Client(access);
-    this.#own = { Bucket: this.name, ExpectedBucketOwner: account };
+  constructor(access: AwsAccess, name: readonly [start: string, account: string, end: string]) {
+    const [, account] = name;
+    this.name = name.join("");
+    this.client = new s3.S3Client(access);
+    this.own = { Bucket: this.name, ExpectedBucketOwner: account };
   }
 
   async tags(): Promise<Record<string, string | undefined>> {
-    const request = this.#client.send(new s3.GetBucketTaggingCommand(this.#own));
+    const request = this.client.send(new s3.GetBucketTaggingCommand(this.own));
     return tagsOf((await unless(request, "NoSuchBucket", "NoSuchTagSet"))?.TagSet);
   }
 
   async keys(): Promise<string[]> {
     const listing = collect(
-      s3.paginateListObjectsV2({ client: this.#client }, { ...this.#own }),
+      s3.paginateListObjectsV2({ client: this.client }, { ...this.own }),
       (page) => page.Contents,
     );
     return ((await unless(listing, "NoSuchBucket")) ?? []).flatMap(({ Key }) => Key ?? []);
   }
 
   async read(Key: string): Promise<string | undefined> {
-    const request = this.#client.send(new s3.GetObjectCommand({ ...this.#own, Key }));
+    const request = this.client.send(new s3.GetObjectCommand({ ...this.own, Key }));
     return (await unless(request, "NoSuchBucket", "NoSuchKey"))?.Body?.transformToString();
   }
 
   async write(Key: string, Body: string | Buffer): Promise<void> {
-    await this.#client.send(new s3.PutObjectCommand({ ...this.#own, Key, Body }));
+    await this.client.send(new s3.PutObjectCommand({ ...this.own, Key, Body }));
   }
 
   async remove(Key: string): Promise<void> {
-    await this.#client.send(new s3.DeleteObjectCommand({ ...this.#own, Key }));
+    await this.client.send(new s3.DeleteObjectCommand({ ...this.own, Key }));
   }
 }

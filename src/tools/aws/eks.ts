@@ -35,6 +35,12 @@ export class Eks {
     return { host: new URL(endpoint).hostname, ca: Buffer.from(certificateAuthority.data, "base64").toString() };
   }
 
+  /** Its minor. Nothing when it does not exist. */
+  async version(): Promise<string | undefined> {
+    const request = this.#client.send(new eks.DescribeClusterCommand({ name: this.#name }));
+    return (await unless(request, "ResourceNotFoundException"))?.cluster?.version;
+  }
+
   /** EKS may make a deleted cluster's log group again, for its last lines. That would block the next of this name. */
   async deleteLateLogs(logGroupName: string): Promise<void> {
     const request = new CloudWatchLogsClient(this.#access).send(new DeleteLogGroupCommand({ logGroupName }));

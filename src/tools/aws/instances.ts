@@ -1,4 +1,5 @@
 import {
+  CreateTagsCommand,
   EC2Client,
   GetConsoleOutputCommand,
   type Instance,
@@ -6,7 +7,9 @@ import {
   TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
 import { TAG } from "../../cluster/names.js";
-import { compareText } from "../../words.js";
+import { KeelsonError } from "../../errors.js";
+import { compareText, listOf } from "../../words.js";
+import { poll } from "../poll.js";
 import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
 
 /** An instance of a cluster. */
@@ -25,6 +28,9 @@ export interface Machine {
   readonly privateIp?: string;
   readonly publicIp?: string;
   readonly spot: boolean;
+  readonly subnet?: string;
+  /** On a worker: digests of its image and settings, or `released` once it is to go. */
+  readonly madeWith?: string;
 }
 
 /** The instances with the cluster's tag that have not ended and are not ending. */
@@ -60,6 +66,8 @@ export class Instances {
           zone: instance.Placement?.AvailabilityZone ?? "",
           privateIp: instance.PrivateIpAddress,
           publicIp: instance.PublicIpAddress,
+          subnet: instance.SubnetId,
+          madeWith: tags[TAG.madeWith],
           spot: instance.InstanceLifecycle === "spot",
         },
       ];
@@ -69,6 +77,26 @@ export class Instances {
 
   async terminate(id: string): Promise<void> {
     await this.#client.send(new TerminateInstancesCommand({ InstanceIds: [id] }));
+  }
+
+  async terminateAndWait(InstanceIds: string[], seconds: number, signal?: AbortSignal): Promise<void> {
+    if (InstanceIds.length === 0) return;
+    await this.#client.send(new TerminateInstancesCommand({ InstanceIds }));
+    const ended = async (): Promise<true | undefined> => {
+      const all = await collect(
+        paginateDescribeInstances({ client: this.#client }, { InstanceIds }),
+        (page) => page.Reservations,
+      );
+      return (
+        all.flatMap(({ Instances = [] }) => Instances).every(({ State }) => State?.Name === "terminated") || undefined
+      );
+    };
+    if (!(await poll(ended, { milliseconds: seconds * 1000, interval: 3000, signal })))
+      throw new KeelsonError(`${listOf(InstanceIds)} did not end within ${seconds} s`, "Run this again.");
+  }
+
+  async tag(Resources: string[], Key: string, Value: string): Promise<void> {
+    if (Resources.length > 0) await this.#client.send(new CreateTagsCommand({ Resources, Tags: [{ Key, Value }] }));
   }
 
   /** What cloud-init printed. It needs nothing of the machine but that it started. */

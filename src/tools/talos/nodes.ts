@@ -48,8 +48,9 @@ export class TalosNodes {
   }
 
   /** It does nothing to a node that has etcd's data. */
-  async bootstrap(address: string): Promise<void> {
-    await this.run(address, ["bootstrap"]).catch((error: unknown) => {
+  async bootstrap(address: string, snapshot?: string): Promise<void> {
+    const args = ["bootstrap", ...(snapshot ? [`--recover-from=${snapshot}`] : [])];
+    await this.run(address, args, snapshot ? PATIENCE.upgrade : PATIENCE.order).catch((error: unknown) => {
       if (!/AlreadyExists/.test(messageOf(error))) throw error;
     });
   }
@@ -64,6 +65,19 @@ export class TalosNodes {
     const column = head.split(/\s+/).indexOf("ID");
     if (column < 0) return undefined;
     return rows.map((row) => row.split(/\s+/).slice(column)).map(([id = "", hostname = ""]) => ({ id, hostname }));
+  }
+
+  async snapshot(address: string, path: string): Promise<void> {
+    await this.run(address, ["etcd", "snapshot", path], PATIENCE.upgrade);
+  }
+
+  /** Wipes the partition that holds etcd, and waits until the node is back. Its configuration stays. */
+  async wipeData(address: string): Promise<void> {
+    await this.run(
+      address,
+      ["reset", "--graceful=false", "--reboot", "--system-labels-to-wipe=EPHEMERAL"],
+      PATIENCE.upgrade,
+    );
   }
 
   async leaveEtcd(address: string): Promise<void> {

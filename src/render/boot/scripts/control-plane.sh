@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # shellcheck source=kubeadm.sh
 . /opt/keelson/kubeadm.sh
-
-PKI=/etc/kubernetes/pki
+# shellcheck source=restore.sh
+. /opt/keelson/restore.sh
 
 # Only the first machine ever founds, and only once: its replacement must join, or fail.
 choose_way_in() {
@@ -16,13 +16,27 @@ choose_way_in() {
   echo "$way"
 }
 
+# Only SSM's word that there is no order counts as none, or a passing fault would give an empty cluster.
+restore_order() {
+  get_parameter "$RESTORE_PARAMETER" 2>/run/keelson/complaint && return
+  grep -q ParameterNotFound /run/keelson/complaint || { cat /run/keelson/complaint >&2 && return 1; }
+  echo "$NOT_FOUNDED"
+}
+
 found() {
   undo_last_attempt
-  local ENCRYPTION_KEY
+  local ENCRYPTION_KEY order
+  order=$(restore_order)
+  configure_kubeadm init
+  if [[ $order != "$NOT_FOUNDED" ]]; then
+    restore_etcd <<<"$order"
+    touch /run/keelson/restored
+    run_kubeadm init --skip-token-print --ignore-preflight-errors DirAvailable--var-lib-etcd
+    return
+  fi
   # shellcheck disable=SC2034 # fill reads it by name
   ENCRYPTION_KEY=$(openssl rand -base64 32)
   fill /etc/keelson/encryption.yaml "$PKI/encryption.yaml" ENCRYPTION_KEY
-  configure_kubeadm init
   run_kubeadm init --skip-token-print
 }
 
@@ -31,6 +45,10 @@ share_keys() {
   kubectl --kubeconfig /etc/kubernetes/admin.conf apply --filename /etc/keelson/runtime-classes.yaml
   for file in $SHARED_KEYS; do put_parameter "$KEY_FOLDER/$file" <"$PKI/$file"; done
   printf %s "$INSTANCE_ID" | put_parameter "$FOUNDER_PARAMETER" String
+  [[ -e /run/keelson/restored ]] || return 0
+  kubectl --kubeconfig /etc/kubernetes/admin.conf delete nodes --wait=false \
+    --selector node-role.kubernetes.io/control-plane --field-selector "metadata.name!=$INSTANCE_ID"
+  printf %s "$NOT_FOUNDED" | put_parameter "$RESTORE_PARAMETER"
 }
 
 fetch_secret() {
@@ -67,5 +85,5 @@ enter_cluster() {
   fi
   retry 600 "publish a join token" /opt/keelson/publish.sh
   systemctl daemon-reload
-  systemctl enable --now keelson-publish.timer
+  systemctl enable --now keelson-{publish,maintain}.timer
 }

@@ -51,6 +51,8 @@ def follow_the_latest_template() -> None:
             if wanted["Version"] == "$Latest":
                 latest = self.ec2_backend.get_launch_template(wanted["LaunchTemplateId"]).latest_version()
                 launch.image_id, launch.user_data = latest.image_id, latest.user_data
+                tags = next(one for one in latest.data["TagSpecifications"] if one["ResourceType"] == "instance")
+                launch.tag_specifications = {"instance": {tag["Key"]: tag["Value"] for tag in tags["Tags"]}}
         original(self, weight_to_add)
 
     replace(SpotFleetRequest, create_spot_requests)

@@ -24,7 +24,7 @@ apt_in root install systemd systemd-sysv dbus cloud-init openssh-client ca-certi
 apt_in root clean
 
 say "fetching containerd, gVisor and HAProxy"
-apt_in root install --download-only containerd conntrack haproxy iptables jq keepalived runsc
+apt_in root install --download-only age containerd conntrack haproxy iptables jq keepalived runsc
 mkdir debian gvisor
 mv root/var/cache/apt/archives/runsc_*.deb gvisor/
 mv root/var/cache/apt/archives/*.deb debian/
@@ -57,6 +57,7 @@ new_image
 add_busybox
 add_program /usr/bin/etcd
 add_program /usr/bin/etcdctl
+add_program /usr/bin/etcdutl
 install "${0%/*}/etcd.sh" scratch/fs/usr/local/bin/etcd
 pack_image etcd
 

@@ -41,6 +41,6 @@ async function findParameters(search: Search): Promise<Found[]> {
 }
 
 async function findBucket(search: Search): Promise<Found[]> {
-  const bucket = new Bucket(search.access, search.names, await accountOf(search.access));
+  const bucket = new Bucket(search.access, search.names.bucket(await accountOf(search.access), search.access.region));
   return search.owned("aws_s3_bucket", bucket.name, await bucket.tags());
 }

@@ -1,0 +1,77 @@
+#!/bin/bash
+# One stage of a change to a running member of the control plane. job.env names the stage and the version.
+# shellcheck source-path=SCRIPTDIR/../../render/boot/scripts
+set -euo pipefail
+# shellcheck source=common.sh
+. /opt/keelson/common.sh
+# shellcheck source=kubeadm.sh
+. /opt/keelson/kubeadm.sh
+# shellcheck source=/dev/null
+. job.env
+
+export KUBECONFIG=/etc/kubernetes/admin.conf
+PATCHES=/etc/keelson/patches
+
+# It changes nothing that runs.
+fetch() {
+  local url=https://pkgs.k8s.io/core:/stable:/v${KUBERNETES_VERSION%.*}/deb/
+  add_repository "kubernetes-${KUBERNETES_VERSION%.*}" "${url}Release.key" "$url" /
+  apt_install "kubeadm=$KUBERNETES_VERSION-*"
+  apt-mark hold kubeadm
+  apt_install --download-only "kubectl=$KUBERNETES_VERSION-*" "kubelet=$KUBELET_VERSION-*"
+  kubeadm config images pull --kubernetes-version "$KUBERNETES_VERSION" --cri-socket "$CRI_SOCKET"
+}
+
+# kubeadm makes the static Pods from its ConfigMap, and keeps the names that a certificate has.
+configure() {
+  local certificate=/etc/kubernetes/pki/apiserver status=0
+  # shellcheck disable=SC2034 # configure_kubeadm reads it by name
+  INSTANCE_ID=$(metadata instance-id)
+  rm -rf "$PATCHES"
+  mkdir -p patches
+  cp -r patches kubeadm-init.yaml /etc/keelson/
+  configure_kubeadm init
+  kubeadm config validate --config /run/keelson/kubeadm.yaml
+  kubeadm init phase upload-config kubeadm --config /run/keelson/kubeadm.yaml
+  cp "$certificate".{crt,key} . || true
+  rm -f "$certificate".{crt,key}
+  kubeadm init phase certs apiserver --config /run/keelson/kubeadm.yaml || status=$?
+  ((status == 0)) || cp apiserver.{crt,key} "${certificate%/*}"
+  rm -f apiserver.key
+  return "$status"
+}
+
+# Where a new static Pod does not come up, kubeadm puts the old one back.
+lead() {
+  mkdir -p "$PATCHES"
+  kubeadm upgrade apply "v$KUBERNETES_VERSION" --yes --patches "$PATCHES"
+  serve
+}
+
+follow() {
+  mkdir -p "$PATCHES"
+  kubeadm upgrade node --patches "$PATCHES"
+  serve
+}
+
+kubelet_too() {
+  install_kubernetes
+  sed -i -E "s/^(KUBERNETES_VERSION|KUBELET_VERSION)=.*/\1='$KUBERNETES_VERSION'/" /etc/keelson/node.env
+  systemctl daemon-reload
+  systemctl restart kubelet
+  serve
+  # kubeadm has renewed the administrator's certificate.
+  rm -f /run/keelson/published
+  retry 120 "publish the kubeconfig" /opt/keelson/publish.sh
+}
+
+# This machine's own API server, whose readiness includes that of its etcd.
+serve() {
+  local address
+  address=$(metadata local-ipv4)
+  retry 300 "reach this machine's API server" \
+    kubectl --server "https://$address:$API_PORT" --request-timeout 5s get --raw /readyz
+}
+
+trap '[[ -z ${reason:-} ]] || log "$reason"' EXIT
+for stage in $STAGES; do "$stage"; done

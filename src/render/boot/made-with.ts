@@ -1,0 +1,60 @@
+/** Each worker has a tag that says what it was made with. `up` replaces those that differ from their pool. */
+import { createHash } from "node:crypto";
+import type { AwsCluster, Pool } from "../../cluster/model.js";
+import { roleOf } from "../../cluster/roles.js";
+import { userData } from "./user-data.js";
+
+/** The tag's value on a machine that is to go whatever it was made with. */
+export const RELEASED = "released";
+
+/** Each aspect's key in the tag, and its name. The keys, and what goes into each, belong to the stored format. */
+const ASPECTS = {
+  version: "Kubernetes version",
+  image: "image",
+  labels: "labels",
+  taints: "taints",
+  steps: "boot steps",
+  disk: "disk",
+  capacity: "capacity",
+  access: "role, groups or address",
+  boot: "boot settings",
+} as const;
+
+type Aspect = keyof typeof ASPECTS;
+
+function digests(cluster: AwsCluster, pool: Pool): [Aspect, string][] {
+  const { image, disk, keyName, securityGroups, tier } = pool;
+  const values: Record<Aspect, unknown> = {
+    version: cluster.eks ? cluster.version.series : [cluster.version, pool.kubeletVersion],
+    image: image.id ?? image.stock.key,
+    labels: pool.labels,
+    taints: pool.taints.map(({ key, value, effect }) => [key, value, effect]),
+    steps: pool.postBoot.map((step) => ("url" in step ? [step.url, step.sha256] : step.script.toString("base64"))),
+    disk: [disk.size.gibibytes, disk.type, disk.iops, disk.throughput, cluster.aws.diskKmsKey],
+    capacity: pool.capacity,
+    access: [roleOf(pool), securityGroups, keyName, tier],
+    boot: userData(cluster, pool),
+  };
+  return Object.entries(values).map(([aspect, value]) => [
+    aspect as Aspect,
+    createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 8),
+  ]);
+}
+
+export function madeWith(cluster: AwsCluster, pool: Pool): string {
+  return digests(cluster, pool)
+    .map((pair) => pair.join("="))
+    .join(" ");
+}
+
+/** What differs between two such tags. An aspect that the machine's does not know is no reason to replace it. */
+export function changedAspects(held: string, wanted: string): string[] {
+  const [was, now] = [held, wanted].map(
+    (tag) => new Map(tag.split(" ").map((pair) => pair.split("=") as [Aspect, string])),
+  );
+  const changed = [...(now ?? [])].flatMap(([aspect, digest]) =>
+    (was?.get(aspect) ?? digest) === digest ? [] : [aspect],
+  );
+  const explained = changed.some((aspect) => ["version", "labels", "taints", "steps"].includes(aspect));
+  return changed.flatMap((aspect) => (aspect === "boot" && explained ? [] : [ASPECTS[aspect]]));
+}

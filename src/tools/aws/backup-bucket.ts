@@ -1,0 +1,95 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import type { Readable } from "node:stream";
+import * as s3 from "@aws-sdk/client-s3";
+import type { Tags } from "../../cluster/model.js";
+import { Bucket } from "./bucket.js";
+import { unless } from "./client.js";
+
+export interface ObjectVersion {
+  readonly key: string;
+  readonly id: string;
+  readonly time: Date;
+  readonly bytes: number;
+}
+
+/** A versioned bucket. An object's newest version never expires. */
+export class BackupBucket extends Bucket {
+  /** For how many days it keeps older versions. Nothing unless it exists, and has versions. */
+  async retention(): Promise<number | undefined> {
+    const versioning = await unless(this.client.send(new s3.GetBucketVersioningCommand(this.own)), "NoSuchBucket");
+    if (versioning?.Status !== "Enabled") return undefined;
+    const request = this.client.send(new s3.GetBucketLifecycleConfigurationCommand(this.own));
+    const { Rules = [] } = (await unless(request, "NoSuchLifecycleConfiguration")) ?? {};
+    return Rules.find(({ ID, Status }) => ID === "keelson" && Status === "Enabled")?.NoncurrentVersionExpiration
+      ?.NoncurrentDays;
+  }
+
+  /** S3 encrypts a new bucket and keeps the public out by itself. */
+  async ensure(region: string, tags: Tags, NoncurrentDays: number): Promise<void> {
+    const LocationConstraint = region as s3.BucketLocationConstraint;
+    const creation = {
+      Bucket: this.name,
+      CreateBucketConfiguration: region === "us-east-1" ? undefined : { LocationConstraint },
+    };
+    await unless(this.client.send(new s3.CreateBucketCommand(creation)), "BucketAlreadyOwnedByYou");
+    const TagSet = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+    await this.client.send(new s3.PutBucketTaggingCommand({ ...this.own, Tagging: { TagSet } }));
+    await this.client.send(
+      new s3.PutBucketVersioningCommand({ ...this.own, VersioningConfiguration: { Status: "Enabled" } }),
+    );
+    const rule = {
+      ID: "keelson",
+      Status: "Enabled",
+      Filter: { Prefix: "" },
+      NoncurrentVersionExpiration: { NoncurrentDays },
+    } as const;
+    await this.client.send(
+      new s3.PutBucketLifecycleConfigurationCommand({ ...this.own, LifecycleConfiguration: { Rules: [rule] } }),
+    );
+  }
+
+  /** Those of one object, the newest first. */
+  async versions(key: string): Promise<ObjectVersion[]> {
+    const all = (await this.#list(key)).flatMap(({ Versions = [] }) => Versions);
+    return all
+      .filter(({ Key }) => Key === key)
+      .map(({ VersionId = "", LastModified = new Date(0), Size = 0 }) => ({
+        key,
+        id: VersionId,
+        time: LastModified,
+        bytes: Size,
+      }));
+  }
+
+  async open({
+    key: Key,
+    id: VersionId,
+  }: Pick<ObjectVersion, "key" | "id">): Promise<{ body: Readable; recipient: string }> {
+    const { Body, Metadata } = await this.client.send(new s3.GetObjectCommand({ ...this.own, Key, VersionId }));
+    return { body: Body as Readable, recipient: Metadata?.recipient ?? "" };
+  }
+
+  /** Gives the id of the new version. */
+  async upload(Key: string, path: string): Promise<string> {
+    const content = { Body: createReadStream(path), ContentLength: (await stat(path)).size };
+    return (await this.client.send(new s3.PutObjectCommand({ ...this.own, Key, ...content }))).VersionId ?? "";
+  }
+
+  /** With all that it holds. */
+  async destroy(): Promise<void> {
+    for (const { Versions = [], DeleteMarkers = [] } of await this.#list(""))
+      for (const { Key, VersionId } of [...Versions, ...DeleteMarkers])
+        await this.client.send(new s3.DeleteObjectCommand({ ...this.own, Key, VersionId }));
+    await unless(this.client.send(new s3.DeleteBucketCommand(this.own)), "NoSuchBucket");
+  }
+
+  async #list(Prefix: string): Promise<s3.ListObjectVersionsOutput[]> {
+    const pages: s3.ListObjectVersionsOutput[] = [];
+    for (let last = pages.at(-1); !last || last.IsTruncated; last = pages.at(-1)) {
+      const query = { ...this.own, Prefix, KeyMarker: last?.NextKeyMarker, VersionIdMarker: last?.NextVersionIdMarker };
+      pages.push((await unless(this.client.send(new s3.ListObjectVersionsCommand(query)), "NoSuchBucket")) ?? {});
+    }
+    return pages;
+  }
+}

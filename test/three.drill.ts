@@ -1,0 +1,63 @@
+import { beforeEach, expect, test } from "vitest";
+import { bootedCluster } from "./support/booted.js";
+import { needsLab } from "./support/lab.js";
+
+// Three control planes and a Spot Fleet, on booted machines. The tests build on each other.
+const cluster = bootedCluster({
+  "kubernetes.version": "1.33.4",
+  "controlPlane.count": 3,
+  "pools.general.manager": "spot-fleet",
+  "pools.general.count": 1,
+  "pools.general.kubelet": { maxPods: 50 },
+});
+const up = (...flags) => cluster.succeed("up", "--yes", ...flags);
+
+beforeEach(needsLab);
+
+test("they upgrade one at a time, and then the fleet, with no failed request", async () => {
+  await up("--nodes");
+  cluster.edit({ "kubernetes.version": "1.34.3" });
+  await cluster.withoutAFailedRequest(async () => {
+    const order = (await up()).stderr.match(/Took the backup|The \w+ on \S+ \(control plane \d|Drained and ended/g);
+    expect(order.map((line) => line.replace(/ on .* /, " "))).toEqual([
+      "Took the backup",
+      ...["API", "kubelet"].flatMap((part) => [1, 2, 3].map((number) => `The ${part} ${number}`)),
+      "Drained and ended",
+    ]);
+  });
+  const nodes = await (await cluster.api()).nodes();
+  expect(nodes.map(({ status }) => `${status.nodeInfo.kubeletVersion} ${status.capacity.pods}`).sort()).toEqual([
+    ...Array(3).fill("v1.34.3 110"),
+    "v1.34.3 50",
+  ]);
+});
+
+test("a patch and a new name reach the running control planes", async () => {
+  const extraArgs = [{ name: "event-ttl", value: "2h" }];
+  cluster.edit({
+    "api.names": ["api.example.com"],
+    kubeadm: { patches: [{ inline: { kind: "ClusterConfiguration", apiServer: { extraArgs } } }] },
+  });
+  await up();
+  for (const member of (await cluster.machines()).members)
+    expect(
+      await cluster.on(member, "pgrep -a kube-apiserver; openssl x509 -in /etc/kubernetes/pki/apiserver.crt -text"),
+    ).toMatch(/--event-ttl=2h[\s\S]*DNS:api\.example\.com/);
+});
+
+test("they restart one at a time for a new type", async () => {
+  cluster.edit({ "controlPlane.instanceType": "t3.large" });
+  const api = await cluster.api();
+  await up();
+  expect((await cluster.machines()).members.map(({ type }) => type)).toEqual(Array(3).fill("t3.large"));
+  expect((await api.nodes()).filter(({ spec }) => spec.unschedulable)).toEqual([]);
+});
+
+test("all three are lost, and come back from a backup", async () => {
+  await cluster.succeed("backup");
+  const { members, workers } = await cluster.machines();
+  for (const { id } of members) await (await cluster.instances()).terminate(id);
+  await cluster.succeed("restore", "--yes");
+  await cluster.served();
+  expect((await cluster.succeed("status")).pools[0].instances).toMatchObject([{ id: workers[0].id }]);
+});
