@@ -33,6 +33,8 @@ const FILES = {
   "template.yaml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Name }}\n",
   "broken.yaml": "password: hunter2\n  x: [",
   "empty/README.md": "",
+  "huge.yaml": "a: 9007199254740993",
+  "loop.yaml": "a: &a [*a]",
   "other/topic.tf": "",
   "state.tf": 'terraform {\n  backend "s3" {}\n}\n',
 };
@@ -137,6 +139,17 @@ const BROKEN = [
     "manifests.b.path",
     /also in the manifest a/,
     { "manifests.a": { path: "a.yaml" }, "manifests.b": { path: "./a.yaml" } },
+  ],
+  ["manifest/objects", "manifests.a.path", /needs quotes/, { "manifests.a": { path: "huge.yaml" } }],
+  ["manifest/objects", "manifests.a.path", /alias/, { "manifests.a": { path: "loop.yaml" } }],
+  [
+    "escape/relied-on",
+    "kubeadm.patches[0].inline",
+    /--node-labels/,
+    ...patch({
+      kind: "JoinConfiguration",
+      nodeRegistration: { kubeletExtraArgs: [{ name: "node-labels", value: "a=b" }] },
+    }),
   ],
   ["file/reference", "manifests.shop.path", /has no .yaml/, { "manifests.shop.path": "empty" }],
   ["file/reference", "aws.extraTofu[1]", /no such file/, { "aws.extraTofu": ["other", "absent.tf"] }],
@@ -341,7 +354,8 @@ test("a folder of manifests is read as kubectl reads it, and `render` leaves its
       "\ufeffapiVersion: v1\r\nkind: Secret\r\nmetadata: { name: s }\r\nstringData: { a: hunter2 }\r\n---\r\n",
       "utf16le",
     ),
-    "k8s/1.yaml": "{ apiVersion: v1, kind: A, metadata: { name: a }, spec: [0644, no, 2024-01-01, 12:30] }",
+    "k8s/1.yaml":
+      "{ apiVersion: v1, kind: A, metadata: { name: a }, spec: [0644, 0o644, no, 2024-01-01, 12:30, ., e123, -.5, 1e3] }",
     "k8s/3.json": JSON.stringify({
       kind: "List",
       items: [{ apiVersion: "v1", kind: "Namespace", metadata: { name: "n" } }],
@@ -350,7 +364,7 @@ test("a folder of manifests is read as kubectl reads it, and `render` leaves its
   });
   expect(compile(project).cluster.manifests[0].objects).toMatchObject([
     { kind: "Namespace" },
-    { spec: [420, false, "2024-01-01", "12:30"] },
+    { spec: [420, 420, false, "2024-01-01", "12:30", ".", "e123", -0.5, 1000] },
     { kind: "Secret" },
   ]);
   expect([...(await render(project)).values()].join()).not.toContain("hunter2");

@@ -222,6 +222,57 @@ test("a refused object is named; one whose operator cannot run in the sandbox is
   expect([changes, leftOut]).toEqual([[], expect.stringContaining("CiliumNetworkPolicy/p")]);
 });
 
+test("a refusal quotes no value", async () => {
+  const job = (value) =>
+    object(
+      "Job",
+      "once",
+      {
+        spec: {
+          template: {
+            spec: { restartPolicy: "Never", containers: [{ name: "a", image: "a", env: [{ name: "P", value }] }] },
+          },
+        },
+      },
+      "batch/v1",
+    );
+  await withManifests({ a: [job("hunter1"), object("Secret", "pin")] });
+  const { changes } = await withManifests(
+    { a: [job("hunter2"), object("Secret", "pin", { stringData: { pin: 83920174 } })] },
+    { apply: false },
+  );
+  expect(changes.map(({ attributes }) => attributes[0])).toEqual([
+    expect.stringMatching(/spec.template.*immutable.*new name/),
+    expect.stringMatching(/stringData.pin: expected string/),
+  ]);
+  expect(JSON.stringify(changes)).not.toMatch(/hunter|83920174/);
+});
+
+test("a Namespace that a chart is still in stays, and the driver of a volume does not go unannounced", async () => {
+  const spec = {
+    capacity: { storage: "1Gi" },
+    accessModes: ["ReadWriteOnce"],
+    csi: { driver: "ebs.csi.aws.com", volumeHandle: "vol-1" },
+  };
+  await api.create("/api/v1/persistentvolumes", object("PersistentVolume", "data", { spec }));
+  const { changes } = await addons(
+    { manifests: undefined, "charts.orders.after": undefined, storage: false },
+    {},
+    { apply: false },
+  );
+  expect(changes).toContainEqual({
+    address: "manifest.shop/Namespace/shop",
+    action: "update",
+    attributes: ["stays, because the file still uses it"],
+  });
+  expect(changes.filter(({ loses }) => loses)).toMatchObject([{ address: "release.kube-system/keelson-storage" }]);
+});
+
+test("with a mistake in the file, `down` does not go on without the user's own files", async () => {
+  const project = await projectOf(edited({ "charts.orders.after": ["shpo"] }, COMPANY), COMPANY_FILES);
+  await expect(down(project, { world: (await Sandbox.resume(folder, {})).world })).rejects.toThrow("has 1 error");
+});
+
 test("`down` leaves what the sandbox was given, and the documented policies were just enough", async () => {
   const sandbox = await Sandbox.resume(folder, {});
 

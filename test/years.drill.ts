@@ -25,7 +25,9 @@ test("a pool rolls with no failed request, and finishes after a kill", async () 
   const old = await workers();
   cluster.edit({ "pools.general.labels.workload": "other" });
   await cluster.withoutAFailedRequest(async () => {
-    await cluster.kill(/Drained and ended[\s\S]*Waiting for general/, "up");
+    await cluster.kill("up", /Drained and ended/, async () =>
+      (await cluster.machines()).workers.some(({ madeWith }) => madeWith === "released"),
+    );
     expect((await up()).changes).toMatchObject([
       { address: "pool.general", attributes: [expect.stringContaining("an earlier `up` left")] },
     ]);
@@ -52,8 +54,9 @@ test("a new node that fails stops the roll with the old ones serving, and undoin
 test("1.33.4 upgrades to 1.34.3 with no failed request, and finishes after kills", async () => {
   cluster.edit({ "kubernetes.version": "1.34.3" });
   await cluster.withoutAFailedRequest(async () => {
-    await cluster.kill(/to restart the control plane's Pods/, "up");
-    await cluster.kill(/Drained and ended/, "up");
+    const [member] = (await cluster.machines()).members;
+    await cluster.kill("up", /Took the backup/, () => cluster.on(member, "pgrep -f '^kubeadm upgrade apply'"));
+    await cluster.kill("up", /Drained and ended/);
     await up();
   });
   expect((await nodes()).map(({ status }) => status.nodeInfo.kubeletVersion)).toEqual(Array(3).fill("v1.34.3"));
@@ -86,7 +89,7 @@ test("an object is written, backed up, lost with the control plane, restored and
   await instances.terminate(members[0].id);
   expect((await cluster.run("up", "--yes")).error.hint).toContain("keelson restore");
 
-  await cluster.kill(/Created aws_instance.control_plane_1/, "restore");
+  await cluster.kill("restore", /Created aws_instance.control_plane_1/);
   await up();
   const restored = await cluster.api();
   expect([atob((await restored.get(`${SECRETS}/before`)).data.word), await restored.get(`${SECRETS}/after`)]).toEqual([

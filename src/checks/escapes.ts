@@ -38,6 +38,13 @@ const RELIED_ON: readonly (readonly [key: string, instead: string])[] = [
   ["registerWithTaints", "Use a pool's `taints`."],
 ];
 
+/** Flags that Keelson sets, by the list that holds them. */
+const OWN_FLAGS = {
+  "nodeRegistration.kubeletExtraArgs": ["cloud-provider", "node-ip", "node-labels", "provider-id"],
+  "apiServer.extraArgs": ["encryption-provider-config"],
+  "controllerManager.extraArgs": ["cloud-provider"],
+};
+
 export const escapeRules: readonly Rule[] = [
   {
     id: "escape/unchecked",
@@ -76,6 +83,15 @@ export const escapeRules: readonly Rule[] = [
         [...path, "kubelet"],
         kubelet,
       ]);
+      for (const [path, document] of documents(cluster))
+        for (const [list, flags] of Object.entries(OWN_FLAGS))
+          for (const item of [valueAt(document, list.split("."))].flat())
+            if (flags.includes(String(valueAt(item, ["name"]))))
+              yield {
+                path,
+                message: `This replaces Keelson's --${valueAt(item, ["name"])}, on which other layers rely`,
+                hint: "Remove it.",
+              };
       for (const [path, document] of [...documents(cluster), ...kubelets])
         for (const [key, hint] of RELIED_ON)
           if (valueAt(document, key.split(".")) !== undefined)

@@ -1,5 +1,6 @@
 /** The user's own YAML for other programs: patches and manifests. */
-import { type ParseOptions, parseAllDocuments, type SchemaOptions } from "yaml";
+import { type ParseOptions, parseAllDocuments, type ScalarTag, type SchemaOptions, type Tags } from "yaml";
+import { messageOf } from "../errors.js";
 import { toText } from "../spec/decode.js";
 import type { Path } from "../spec/diagnostic.js";
 import type { Json } from "../spec/schema/chart-values.js";
@@ -30,12 +31,34 @@ export function resolvePatches(
   });
 }
 
-/** YAML 1.1, in which `0644` is octal and `no` is false, less its dates and times, which stay text. */
+const OCTAL: ScalarTag = {
+  tag: "tag:yaml.org,2002:int",
+  default: true,
+  test: /^0o[0-7]+$/,
+  resolve: (text) => Number(text),
+};
+
+/** YAML 1.1, in which `0644` is octal and `no` is false. But dates, times, `.` and `e123` stay text. */
 export const AS_KUBERNETES_READS: SchemaOptions = {
   schema: "yaml-1.1",
-  customTags: (tags) =>
-    tags.filter((tag) => typeof tag === "string" || !(tag.tag.endsWith(":timestamp") || tag.format === "TIME")),
+  customTags: (tags) => [
+    OCTAL,
+    ...tags.flatMap((tag): Tags => {
+      if (typeof tag === "string" || !("test" in tag && tag.test)) return [tag];
+      if (tag.tag.endsWith(":timestamp") || tag.format === "TIME") return [];
+      return [
+        tag.tag.endsWith(":float")
+          ? { ...tag, test: new RegExp(`^(?=[-+]?\\.?(\\d|inf|nan))${tag.test.source}`, "i") }
+          : tag,
+      ];
+    }),
+  ],
 };
+
+function refuseUnsafe(_: string, value: unknown): unknown {
+  if (typeof value === "number" && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) throw new RangeError("number");
+  return value;
+}
 
 /** The documents of a YAML text, or what is wrong with it. The fault never quotes the text, which may hold secrets. */
 export function documentsOf(text: string, options: SchemaOptions & ParseOptions = {}): Json[] | string {
@@ -44,8 +67,12 @@ export function documentsOf(text: string, options: SchemaOptions & ParseOptions 
   if (error)
     return `is not YAML at its line ${error.linePos?.[0].line} (${error.code.toLowerCase().replaceAll("_", " ")})`;
   try {
-    return documents.map((document) => document.toJS() as Json).filter((value) => value !== null);
-  } catch {
-    return "has an alias that cannot be resolved";
+    const values = documents.map((document) => document.toJS() as Json).filter((value) => value !== null);
+    JSON.stringify(values, refuseUnsafe);
+    return values;
+  } catch (error) {
+    return messageOf(error) === "number"
+      ? "has a number that JSON cannot carry, and that needs quotes"
+      : "has an alias that cannot be resolved";
   }
 }

@@ -12,7 +12,7 @@ import type { Version } from "../spec/version.js";
 import { mergeValues } from "./addons/release.js";
 import { distinct, resolveScheduling, withPatch } from "./common.js";
 import type { Patch } from "./documents.js";
-import { applyPatch, patchesFor } from "./kubeadm-patches.js";
+import { patchesFor } from "./kubeadm-patches.js";
 import type { BootStep, ControlPlane, Disk, Image, Pool, Tags } from "./model.js";
 import { LABEL, type Names, TAG } from "./names.js";
 
@@ -140,8 +140,8 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
 /** Each node gets the cluster's patches itself. kubeadm's shared ConfigMap would keep those of its first day. */
 function kubeletSettings(own: ChartValues, { patches }: Context): ChartValues {
   const layers = [...patchesFor(patches, "KubeletConfiguration"), own];
-  const { apiVersion, kind, ...fields } = layers.reduce((all, one) => applyPatch(all, one) as ChartValues, {});
-  return mergeValues({}, fields);
+  const { apiVersion, kind, ...fields } = layers.reduce((all, one) => mergeValues(all, one), {});
+  return fields;
 }
 
 function resolveKubelet(pool: string, wanted: Version | undefined, { version, lock }: Context): Version {

@@ -12,7 +12,7 @@ import { counted } from "../words.js";
 import { CloudOwners } from "./addons/cloud-owners.js";
 import { AwsSession } from "./aws-session.js";
 import { downWithoutCluster, planShelf } from "./backups/down.js";
-import { compileLeniently, isError } from "./compile.js";
+import { compileLeniently, InvalidClusterError, isError } from "./compile.js";
 import { askFirst, type ConfirmOptions } from "./confirm.js";
 import type { Plan, StepResult } from "./events.js";
 import { isReleased } from "./pools/plan.js";
@@ -55,6 +55,7 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     const cluster = session.asBuilt();
     const full = diagnostics.some(isError) ? undefined : renderModule(cluster);
     // The user's own files may configure providers, and guard resources with `prevent_destroy`.
+    if (!full && record.extraTofu) throw new InvalidClusterError(project.file, diagnostics);
     const modules = { full, least: (cluster.aws.extraTofu.length > 0 && full) || renderEmptyModule(cluster) };
     const workspace = await run.step("prepare", "Prepare OpenTofu", () =>
       Workspace.prepare(session, cluster, modules.least),

@@ -74,6 +74,8 @@ const recordSchema = z.looseObject({
   founded: z.boolean(),
   /** For each control-plane machine's address, a digest of the boot settings that it was made with. */
   bootDigests: z.record(z.string(), z.string()),
+  /** Whether the state may hold resources of the user's own files. */
+  extraTofu: z.optional(z.boolean()),
   /** By address. */
   members: z.optional(z.record(z.string(), member)),
   /** The version of a change to the members that has begun, and has its backup. */

@@ -66,10 +66,11 @@ export function bootedCluster(first) {
       if (!result.ok) throw new Error(`${JSON.stringify(result.layers ?? "")}\n${result.stderr.slice(-6000)}`);
       return result;
     },
-    /** Runs a command until it says this, and kills it there. */
-    async kill(pattern, ...args) {
-      const child = keelson([...args, "--sandbox", "--yes"], options);
+    /** Runs a command until it says this, and then until `condition` holds, and kills it there. */
+    async kill(command, pattern, condition = async () => true) {
+      const child = keelson([command, "--sandbox", "--yes"], options);
       await untilItSays(child, pattern);
+      await cluster.until(condition);
       child.kill("SIGKILL");
       await child;
     },

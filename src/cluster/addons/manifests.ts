@@ -26,7 +26,7 @@ export interface Manifest {
 }
 
 /** Other objects live in these, or are of these. */
-const FIRST = ["Namespace", "CustomResourceDefinition"];
+export const CONTAINERS = ["Namespace", "CustomResourceDefinition"];
 
 /** A command resolves its cluster several times, and a manifest can be megabytes long. */
 const parsed = new WeakMap<Buffer, Json[] | string>();
@@ -37,8 +37,9 @@ function itemsOf(document: Json): Json[] {
 }
 
 const lacking = (object: Json): string | undefined =>
-  ["apiVersion", "kind", "metadata.name"].find((key) => {
+  ["apiVersion", "kind", "metadata.name", "metadata.namespace"].find((key) => {
     const value = valueAt(object, key.split("."));
+    if (key === "metadata.namespace" && !value) return false;
     return typeof value !== "string" || value === "";
   });
 
@@ -51,11 +52,11 @@ export function resolveManifests(spec: Spec, attachments: ReadonlyMap<string, Bu
       parsed.set(bytes, documents);
       if (typeof documents === "string") faults.push(`${file} ${documents}`);
       for (const [index, object] of (typeof documents === "string" ? [] : documents.flatMap(itemsOf)).entries()) {
-        if (lacking(object)) faults.push(`Object ${index + 1} of ${file} has no ${lacking(object)}`);
+        if (lacking(object)) faults.push(`Object ${index + 1} of ${file} has no ${lacking(object)} that is text`);
         else objects.push(object as ManifestObject);
       }
     }
-    objects.sort((a, b) => Number(FIRST.includes(b.kind)) - Number(FIRST.includes(a.kind)));
+    objects.sort((a, b) => Number(CONTAINERS.includes(b.kind)) - Number(CONTAINERS.includes(a.kind)));
     return { name, path: ["manifests", name], after, objects, faults };
   });
 }

@@ -11,7 +11,7 @@ import type { Session } from "../session.js";
 import { giveDriverItsRole, keepDnsInTheRegion } from "./adjustments.js";
 import { awaitReleases } from "./await.js";
 import { type Certificates, describeRenewals, ensureCertificates } from "./certificates.js";
-import { addressOf, compareRelease, creation, unwanted, type Wanted } from "./compare.js";
+import { addressOf, compareRelease, creation, removal, unwanted, type Wanted } from "./compare.js";
 import { EksAddons } from "./eks-addons.js";
 import { Installer, runsPods } from "./installer.js";
 import { Manifests } from "./manifests.js";
@@ -55,7 +55,7 @@ export class Addons {
     this.#seconds = timeoutSeconds;
     this.#eks =
       cluster.eks && session instanceof AwsSession ? new EksAddons(session, cluster, timeoutSeconds) : undefined;
-    this.#manifests = new Manifests(session.run, cluster.manifests, runsPods(session));
+    this.#manifests = new Manifests(session.run, cluster, runsPods(session));
     this.certificates = { mesh: session.record?.mesh, hubbleCa: session.record?.hubbleCa };
   }
 
@@ -102,11 +102,11 @@ export class Addons {
     this.#changes = [
       ...(await this.#namespaceTasks(live?.api)).map(({ change }) => change),
       ...(await Promise.all(upgrades)).filter((change) => change !== undefined),
-      ...removals.map((one): Change => ({ address: addressOf(one), action: "delete" })),
+      ...(live ? await Promise.all(removals.map((one) => removal(live.api, one))) : []),
     ];
     await this.#manifests.plan(live?.api, this.#changes.length > 0);
     this.notes.push(...describeRenewals(held, this.certificates));
-    const names = listOf(removals.map(({ name }) => name));
+    const names = listOf(removals.flatMap((one) => (isOwn(one) ? [] : one.name)));
     if (names) this.notes.push(`Uninstalling ${names} deletes all that the charts made, with any data in it.`);
   }
 
@@ -153,11 +153,12 @@ export class Addons {
     await this.#eks?.awaitActive();
     // What is the user's goes first, in case it was renamed. Keelson's go last: others may still hold objects of their CRDs.
     const removals = unwanted(live.installed, this.#cluster.releases);
-    await this.#manifests.prune(live.api);
+    await this.#manifests.prune(live.api, false);
     await this.#uninstall(
       live,
       removals.filter((one) => !isOwn(one)),
     );
+    await this.#manifests.prune(live.api, true);
     for (const { change, manifest } of await this.#namespaceTasks(live.api)) {
       if (this.#wasShown(change.address))
         await live.api.apply(`/api/v1/namespaces/${manifest.metadata.name}`, manifest);

@@ -1,9 +1,9 @@
-import { describeChart, isOwn, OWN_RELEASES, type Release, valueAt } from "../../cluster/addons/release.js";
+import { describeChart, isOwn, OWN_RELEASES, RELEASE, type Release, valueAt } from "../../cluster/addons/release.js";
 import type { ChartValues } from "../../spec/schema/chart-values.js";
 import type { Obtained } from "../../tools/charts.js";
 import { chartLabelOf, type Helm, type Installed } from "../../tools/helm.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
-import { compareText } from "../../words.js";
+import { compareText, counted } from "../../words.js";
 import type { Change } from "../events.js";
 import { findDrift } from "./drift.js";
 import { maskSecrets, withSecrets } from "./secrets.js";
@@ -47,6 +47,14 @@ export async function compareRelease(
 
 export function creation(release: Release): Change {
   return { address: addressOf(release), action: "create", attributes: [`chart ${describeChart(release.chart)}`] };
+}
+
+export async function removal(api: KubernetesApi, installed: Installed): Promise<Change> {
+  type Volume = { spec: { csi?: { driver: string } } };
+  const volumes = installed.name === RELEASE.storage ? await api.list<Volume>("/api/v1/persistentvolumes") : [];
+  const count = volumes.filter(({ spec }) => spec.csi?.driver === "ebs.csi.aws.com").length;
+  const loses = `the driver of ${counted(count, "volume")}, which no pod could then attach, and \`down\` could not delete`;
+  return { address: addressOf(installed), action: "delete", ...(count > 0 && { loses }) };
 }
 
 /** Keelson's releases that the file no longer has, in the reverse of the order of installation. */

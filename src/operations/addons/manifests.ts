@@ -1,13 +1,22 @@
-import { identityOf, type Manifest, type ManifestObject, type ObjectName } from "../../cluster/addons/manifests.js";
+import {
+  CONTAINERS,
+  identityOf,
+  type Manifest,
+  type ManifestObject,
+  type ObjectName,
+} from "../../cluster/addons/manifests.js";
+import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { sha256 } from "../../tools/digest.js";
-import { KubernetesApi } from "../../tools/kubernetes.js";
+import { KubernetesApi, type KubernetesObject } from "../../tools/kubernetes.js";
 import { poll } from "../../tools/poll.js";
 import { counted, listOf } from "../../words.js";
 import type { Change } from "../events.js";
 import type { Run } from "../run.js";
 import { type Entry, readLedger, writeLedger } from "./ledger.js";
 import { applyObject, describe, differingFields, findObject, inBatches, needsAPod, unready } from "./objects.js";
+
+type Contents = Pick<Cluster, "releases" | "manifests">;
 
 const LOSSES: Readonly<Record<string, string | undefined>> = {
   Namespace: "everything in that namespace",
@@ -29,31 +38,33 @@ export class Manifests {
   /** Objects that need a pod to run first, in a world where none does. */
   readonly leftOut: string[] = [];
   readonly #run: Run;
-  readonly #all: readonly Manifest[];
+  readonly #contents: Contents;
   readonly #runsPods: boolean;
   #stale: Entry[] = [];
 
-  constructor(run: Run, all: readonly Manifest[], runsPods: boolean) {
+  constructor(run: Run, contents: Contents, runsPods: boolean) {
     this.#run = run;
-    this.#all = all;
+    this.#contents = contents;
     this.#runsPods = runsPods;
   }
 
   /** `othersChange` says whether a release may bring what an object is waiting for. */
   async plan(api: KubernetesApi | undefined, othersChange: boolean): Promise<void> {
     const ledger = api ? await readLedger(api) : [];
-    const wanted = this.#all.flatMap(({ name, objects }) => objects.map((object) => ({ name, object })));
+    const wanted = this.#contents.manifests.flatMap(({ name, objects }) => objects.map((object) => ({ name, object })));
     const compared = await inBatches(wanted, ({ name, object }) =>
       this.#compare(api, name, object, ledger.find(isFor(object))),
     );
     const possible = othersChange || compared.some(({ change, stuck }) => change && !stuck);
     this.#stale = ledger.filter((entry) => !wanted.some(({ object }) => isFor(object)(entry)));
     const removals = await inBatches(this.#stale, async (entry): Promise<Change[]> => {
-      const uid = api && (await findObject(api, entry))?.metadata.uid;
+      const live = api && (await findObject(api, entry));
       // The same object can be written in two ways, such as with a namespace that it does not have.
-      if (!uid || compared.some((one) => one.uid === uid)) return [];
+      if (!live || compared.some(({ uid }) => uid === live.metadata.uid)) return [];
       const address = addressOf(entry.manifest, entry);
       if (entry.adopted) return [{ address, action: "update", attributes: ["stays, because Keelson did not make it"] }];
+      if (isInUse(live, this.#contents))
+        return [{ address, action: "update", attributes: ["stays, because the file still uses it"] }];
       return [{ address, action: "delete", ...(LOSSES[entry.kind] && { loses: LOSSES[entry.kind] }) }];
     });
     this.changes = [
@@ -106,12 +117,15 @@ export class Manifests {
       };
     });
     await writeLedger(api, [...others, ...entries]);
-    for (const [index, object] of due.entries()) {
-      this.#run.emit({ type: "waiting", message: `Applying ${describe(object)}` });
-      const done = await this.#applyOne(api, name, object, seconds);
-      if (done) entries[index] = { ...(entries[index] as Entry), digest: digestOf(object) };
+    try {
+      for (const [index, object] of due.entries()) {
+        this.#run.emit({ type: "waiting", message: `Applying ${describe(object)}` });
+        const done = await this.#applyOne(api, name, object, seconds);
+        if (done) entries[index] = { ...(entries[index] as Entry), digest: digestOf(object) };
+      }
+    } finally {
+      await writeLedger(api, [...others, ...entries]);
     }
-    await writeLedger(api, [...others, ...entries]);
     this.#run.emit({ type: "progress", message: `Applied ${counted(due.length, "object")} of ${name}` });
     return true;
   }
@@ -147,10 +161,11 @@ export class Manifests {
     throw new KeelsonError(message, "Remove the cause, and run `keelson up` again.");
   }
 
-  /** In the reverse of the order in which they were applied. */
-  async prune(api: KubernetesApi): Promise<void> {
-    if (this.#stale.length === 0) return;
-    for (const entry of this.#stale.toReversed()) {
+  /** Namespaces and CRDs go `last`, when the releases that may be in them are gone. */
+  async prune(api: KubernetesApi, last: boolean): Promise<void> {
+    const due = this.#stale.filter(({ kind }) => CONTAINERS.includes(kind) === last);
+    if (due.length === 0) return;
+    for (const entry of due.toReversed()) {
       const address = addressOf(entry.manifest, entry);
       const path = await api.pathOf(entry, "default");
       if (!path || !this.changes.some((change) => change.address === address && change.action === "delete")) continue;
@@ -159,7 +174,24 @@ export class Manifests {
     }
     await writeLedger(
       api,
-      (await readLedger(api)).filter((entry) => !this.#stale.some(isFor(entry))),
+      (await readLedger(api)).filter((entry) => !due.some(isFor(entry))),
     );
   }
+}
+
+/** Whether it is a Namespace or a CRD that would take along something that the file has. */
+function isInUse(live: KubernetesObject, { releases, manifests }: Contents): boolean {
+  const objects = manifests.flatMap((manifest) => manifest.objects);
+  if (live.kind === "Namespace") {
+    const meshed = releases.flatMap(({ namespaces = [] }) => namespaces.map(({ name }) => name));
+    return [
+      ...meshed,
+      ...[...releases, ...objects.map(({ metadata }) => metadata)].map(({ namespace }) => namespace),
+    ].includes(live.metadata.name);
+  }
+  const { group, names } = (live as { spec?: { group?: string; names?: { kind?: string } } }).spec ?? {};
+  return (
+    live.kind === "CustomResourceDefinition" &&
+    objects.some(({ apiVersion, kind }) => kind === names?.kind && apiVersion.startsWith(`${group}/`))
+  );
 }

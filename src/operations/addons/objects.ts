@@ -5,6 +5,7 @@ import { KeelsonError } from "../../errors.js";
 import { isMapping } from "../../spec/tree.js";
 import type { Condition, KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 import { progressOf, type Workload } from "../../tools/workloads.js";
+import { MASK } from "./values.js";
 
 /** Not the one for the mesh's namespaces, or each would remove the other's fields. */
 const MANAGER = "keelson-manifests";
@@ -40,8 +41,17 @@ export async function applyObject(
       : { ...object.metadata, namespace: undefined };
   return api.apply(path, { ...object, metadata }, { manager: MANAGER, dryRun }).catch((error: unknown) => {
     if (!(error instanceof KeelsonError)) throw error;
-    return error.message.replace(/^The Kubernetes API answered \S+ with status \d+: /, "");
+    return withoutValues(error.message.replace(/^The Kubernetes API answered \S+ with status \d+: /, ""), object);
   });
+}
+
+/** The server quotes the value that it refuses, which may be a secret, or a whole pod's template. */
+function withoutValues(refusal: string, { kind, data, stringData }: ManifestObject): string {
+  const plain = refusal.replace(/, got .*/s, "").replace(/ value: .*: (?=[^:]*$)/s, " value: ");
+  const secrets =
+    kind === "Secret" ? [data, stringData].flatMap((fields) => Object.values(fields ?? {}).map(String)) : [];
+  const advice = kind === "Job" && /immutable/.test(plain) ? ". Give the Job a new name" : "";
+  return secrets.filter(Boolean).reduce((text, secret) => text.replaceAll(secret, MASK), plain) + advice;
 }
 
 /** A refusal that a pod which is starting can end: an operator that makes a CRD, or a webhook. */

@@ -47,5 +47,11 @@ export async function commit(
     founded: false,
   };
   const kubeadm = { bootDigests: Object.fromEntries(digests), members: members.members, backupKey: backups.identity };
-  await session.save({ ...base, lock, ...kubeadm, ...addons.certificates });
+  await session.save({
+    ...base,
+    lock,
+    extraTofu: cluster.aws.extraTofu.length > 0 || undefined,
+    ...kubeadm,
+    ...addons.certificates,
+  });
 }

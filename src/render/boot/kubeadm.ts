@@ -111,7 +111,7 @@ export function initConfiguration(cluster: KubeadmCluster): object[] {
 }
 
 export function joinConfiguration(cluster: KubeadmCluster, machines: ControlPlane | Pool): object {
-  return patched(cluster, {
+  const configuration = patched(cluster, {
     apiVersion,
     kind: "JoinConfiguration",
     discovery: {
@@ -123,6 +123,8 @@ export function joinConfiguration(cluster: KubeadmCluster, machines: ControlPlan
     timeouts: { discovery: "15s" },
     patches: patchFolder(cluster, machines),
   });
+  // A patch's settings for control planes would make one of a worker.
+  return machines.role === "worker" ? { ...configuration, controlPlane: undefined } : configuration;
 }
 
 export const ENCRYPTION_CONFIGURATION = {

@@ -20,7 +20,9 @@ export async function findCompute(search: Search): Promise<Found[]> {
     // Those in use go with their instance, unless OpenTofu made them.
     ...volumes
       .filter(({ State }) => State === "available")
-      .flatMap((one) => search.tagged("aws_ebs_volume", one.VolumeId, one.Tags)),
+      .flatMap((one) => search.tagged("aws_ebs_volume", one.VolumeId, one.Tags))
+      // The user has tagged this one for the EBS driver.
+      .filter(({ owner }) => owner !== undefined),
     ...interfaces.flatMap((one) =>
       search
         .tagged("aws_network_interface", one.NetworkInterfaceId, one.TagSet)
