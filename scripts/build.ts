@@ -12,7 +12,7 @@ const common: BuildOptions = {
   bundle: true,
   platform: "node",
   target: "node20.19",
-  loader: { ".sh": "text", ".py": "text", ".service": "text", ".conf": "text", ".timer": "text" },
+  loader: { ".sh": "text", ".py": "text", ".service": "text", ".conf": "text", ".timer": "text", ".css": "text" },
   logLevel: "warning",
 };
 

@@ -15,7 +15,7 @@ export {
   edgeStatus,
   edgeSwitchover,
 } from "./operations/edges/status.js";
-export type { Change, Event, Plan, RunOptions, StepResult, ValueChange } from "./operations/events.js";
+export type { Change, Event, Plan, RunOptions, StepResult, Trace, ValueChange } from "./operations/events.js";
 export { explain } from "./operations/explain.js";
 export { init, type Starter } from "./operations/init.js";
 export { type KubeconfigOptions, type KubeconfigResult, kubeconfig } from "./operations/kubeconfig.js";
@@ -29,6 +29,7 @@ export { type UnlockOptions, unlock } from "./operations/unlock.js";
 export { type UpOptions, type UpResult, up } from "./operations/up.js";
 export type { World } from "./operations/world.js";
 export type { Files } from "./render/files.js";
+export { type ReportOptions, report } from "./report/report.js";
 export { inSandbox, type SandboxUse } from "./sandbox/lasting.js";
 export { type Rehearsal, type RehearseOptions, rehearse } from "./sandbox/rehearse.js";
 export type { Diagnostic, Severity } from "./spec/diagnostic.js";

@@ -186,7 +186,7 @@ test("`down` with another account's credentials is refused, and keeps the state"
 
 test.for([
   [{ "network.pods": "10.200.0.0/16" }, /network\.pods cannot change/],
-  [{ "kubernetes.version": "1.35" }, /kubernetes\.version cannot change/],
+  [{ "kubernetes.version": "1.36" }, /kubernetes\.version cannot skip a minor/],
   [{ "aws.diskKmsKey": "alias/other" }, /etcd would be without 1 of its 1 member/],
   [{ "aws.region": "eu-west-1", "aws.zones": ["eu-west-1a"], "pools.batch.zones": undefined }, /is up in eu-north-1/],
 ])("what the cluster would not survive is refused, even with --yes (%#)", async ([changes, message]) => {

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { down, load, plan, talosconfig, up } from "../src/index.js";
+import { backup, down, listBackups, load, plan, restore, talosconfig, up } from "../src/index.js";
 import { compile } from "../src/operations/compile.js";
 import { TalosSession } from "../src/operations/talos/session.js";
 import { libvirtObstacle } from "../src/sandbox/talos/libvirtd.js";
@@ -154,6 +154,34 @@ test("a cluster shrinks, mends and upgrades in order, and keeps its disks and ot
 
   await down(await project(shared), options);
   expect(await virsh("vol-list", "default")).toMatch(/^\s*homelab\.mine\.qcow2 +\S+\s*$/);
+});
+
+test("a backup is encrypted, outlives `down`, and is what a restore bootstraps from", async () => {
+  const { told, options } = await start({ noGuests: "Not wanted" });
+  const [cluster, out] = [await project(), join(folderWith(), "kept.age")];
+  const calls = async () => (await told()).filter((call) => /^(reset|bootstrap|etcd snapshot)/.test(call));
+  await up(cluster, options);
+  await told();
+  const { id } = await backup(cluster, { ...options, out });
+  expect((await listBackups(cluster, options)).backups).toMatchObject([{ id }]);
+  expect(readFileSync(out, "latin1")).toMatch(/^age-encryption(?![\s\S]*(secrets|snapshot))/);
+
+  writeFileSync(`${out}.cut`, readFileSync(out).subarray(0, -1));
+  const anyway = { ...options, allowDataLoss: true };
+  await expect(restore(cluster, { ...anyway, from: `${out}.cut` })).rejects.toThrow("cannot be decrypted");
+  await expect(restore(await project({ "network.pods": "10.200.0.0/16" }), anyway)).rejects.toThrow("network.pods");
+  await expect(restore(cluster, options)).rejects.toThrow("loses all that was written");
+  await restore(cluster, anyway);
+  expect(await calls()).toEqual([
+    "etcd snapshot control-plane-1",
+    ...[1, 2, 3].map((number) => `reset control-plane-${number}`),
+    "bootstrap from a snapshot control-plane-1",
+  ]);
+  expect(await plan(cluster, options)).toMatchObject({ changed: false });
+
+  expect((await down(cluster, options)).notes).toContainEqual(expect.stringContaining("keeps its 1 backup"));
+  await down(cluster, { ...options, deleteBackups: true });
+  expect((await listBackups(cluster, options)).backups).toEqual([]);
 });
 
 describe("with upstream's chart and CRDs", () => {

@@ -18,6 +18,7 @@ import { rehearse } from "../sandbox/rehearse.js";
 import type { Project } from "../spec/load.js";
 import { attended, confirmation } from "./interaction.js";
 import { type Outcome, table } from "./output.js";
+import { refuseToOverwrite, writeReport } from "./report-command.js";
 import { showDiagnostics } from "./show-diagnostics.js";
 import { showDoctor, showPlan, showRehearsal, showStatus } from "./show-results.js";
 
@@ -37,6 +38,7 @@ export interface Flags {
   readonly list?: boolean;
   readonly out?: string;
   readonly from?: string;
+  readonly report?: string;
 }
 
 export function operate<T>(
@@ -161,8 +163,10 @@ export async function unlockCommand(project: Project, flags: Flags): Promise<Out
   return { json: { ok: true, holder }, text: () => (holder ? `Removed the lock of ${holder}.` : "There was no lock.") };
 }
 
-export async function rehearseCommand(project: Project, { strict, nodes }: Flags): Promise<Outcome> {
+export async function rehearseCommand(project: Project, { strict, nodes, report }: Flags): Promise<Outcome> {
+  if (report) await refuseToOverwrite(report);
   const result = await attended(project, (options) => rehearse(project, { ...options, strict, nodes }));
+  if (report && result.steps[0]?.status === "passed") await writeReport(project, report, { rehearsal: result });
   const errors = result.steps[0]?.status === "failed" ? result.diagnostics : [];
   return {
     json: result,

@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Argument, Command, InvalidArgumentError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import type { Project } from "../spec/load.js";
 import type * as clusterCommands from "./cluster-commands.js";
@@ -71,8 +71,18 @@ export function program({ load, finish }: Host): Command {
     .requiredOption("--out <dir>", "the folder to write to")
     .action(async (file: string | undefined, flags) => finish(await renderCommand(await load(file), flags)));
 
+  root
+    .command("report")
+    .description("write one HTML page about the cluster")
+    .argument("[file]", FILE)
+    .requiredOption("--out <file>", "the page to write")
+    .action(async (file: string | undefined, flags) =>
+      finish(await (await import("./report-command.js")).reportCommand(await load(file), flags)),
+    );
+
   onCluster("rehearse", "run the cluster's whole life in a fresh local sandbox", "rehearseCommand")
     .option(...NODES)
+    .option("--report <file>", "write an HTML page with the steps and the failovers")
     .option("--strict", "fail when a step that was asked for is skipped");
   onCluster("plan", "show what `up` would change", "planCommand")
     .option(...SANDBOX)
@@ -141,5 +151,13 @@ export function program({ load, finish }: Host): Command {
     .description("show the state of the toolchain")
     .option("--install", "install what is missing now")
     .action(async (flags) => finish(await (await import("./cluster-commands.js")).doctorCommand(flags)));
+  root
+    .command("completion")
+    .description("print a script for a shell's completion")
+    .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
+    .action(async (shell) => {
+      const script = (await import("./completion.js")).completion(root, shell);
+      finish({ json: { ok: true, script }, text: () => script });
+    });
   return root;
 }

@@ -7,6 +7,16 @@ export interface StepResult {
   /** What came of it, why it failed, or why it was skipped. */
   readonly detail: string;
   readonly figures: Readonly<Record<string, number>>;
+  /** Of a failover drill, by edge. */
+  readonly traces?: Readonly<Record<string, Trace>>;
+}
+
+/** How many answers a client got around a gap between two, which starts at 0 ms. */
+export interface Trace {
+  readonly gapMs: number;
+  readonly startMs: number;
+  readonly bucketMs: number;
+  readonly answers: readonly number[];
 }
 
 /** One value of a release, as JSON or as `(secret)`. A side on which it is not set is absent. */

@@ -5,6 +5,7 @@ import type { Event, RunOptions, StepResult } from "./events.js";
 export interface Remarks {
   detail: string;
   figures: Record<string, number>;
+  traces?: StepResult["traces"];
   /** Why some of its work was left out. The step is then reported as skipped. */
   leftOut?: string;
 }
@@ -28,13 +29,14 @@ export class Run {
     this.emit({ type: "step-started", id, title });
     try {
       const value = await work(remarks);
-      const { leftOut, detail, figures } = remarks;
+      const { leftOut, detail, figures, traces } = remarks;
       this.#end(title, {
         id,
         status: leftOut ? "skipped" : "passed",
         seconds: seconds(),
         detail: leftOut ?? detail,
         figures,
+        ...(traces && { traces }),
       });
       return value;
     } catch (error) {

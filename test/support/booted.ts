@@ -70,7 +70,8 @@ export function bootedCluster(first) {
     async kill(command, pattern, condition = async () => true) {
       const child = keelson([command, "--sandbox", "--yes"], options);
       await untilItSays(child, pattern);
-      await cluster.until(condition);
+      const ended = child.then(({ stderr }) => Promise.reject(new Error(`It ended first:\n${stderr.slice(-6000)}`)));
+      await Promise.race([cluster.until(condition), ended]);
       child.kill("SIGKILL");
       await child;
     },

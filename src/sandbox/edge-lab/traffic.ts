@@ -15,6 +15,8 @@ export interface Seen {
   readonly outageMs: number;
   readonly sinceAnswerMs: number;
   readonly failures: number;
+  /** Of each answer, on the clock below. */
+  readonly times: readonly number[];
   /** For each answer: how often it came, and when first, in milliseconds of the system's monotonic clock. */
   readonly answers: Readonly<Record<string, { readonly count: number; readonly first: number }>>;
 }
@@ -24,7 +26,12 @@ export const monotonic = (): number => Number(process.hrtime.bigint() / 1000n) /
 /** `PROTOCOL HOST PORT`. It asks every few milliseconds, over a new TCP connection or within one UDP flow. */
 export async function runProbe([protocol, host = "", port]: string[]): Promise<void> {
   let last = monotonic();
-  let tally = { outageMs: 0, failures: 0, answers: {} as Record<string, { count: number; first: number }> };
+  let tally = {
+    outageMs: 0,
+    failures: 0,
+    times: [] as number[],
+    answers: {} as Record<string, { count: number; first: number }>,
+  };
   const heard = (text: string): void => {
     const [now, answer] = [monotonic(), text.trim().split("\n").at(-1) ?? ""];
     tally.outageMs = Math.max(tally.outageMs, now - last);
@@ -32,6 +39,7 @@ export async function runProbe([protocol, host = "", port]: string[]): Promise<v
       count: (tally.answers[answer]?.count ?? 0) + 1,
       first: tally.answers[answer]?.first ?? now,
     };
+    tally.times.push(now);
     last = now;
   };
   const flow = createSocket("udp4").on("message", (message) => heard(message.toString()));
@@ -51,7 +59,7 @@ export async function runProbe([protocol, host = "", port]: string[]): Promise<v
     console.log(
       JSON.stringify({ ...tally, sinceAnswerMs, outageMs: Math.max(tally.outageMs, sinceAnswerMs) } satisfies Seen),
     );
-    tally = { outageMs: 0, failures: 0, answers: {} };
+    tally = { outageMs: 0, failures: 0, times: [], answers: {} };
   }
 }
 

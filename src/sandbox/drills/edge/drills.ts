@@ -1,8 +1,10 @@
 import type { AwsCluster, Edge } from "../../../cluster/model.js";
+import type { Trace } from "../../../operations/events.js";
 import type { Drill, Stage } from "../drill.js";
 import { replan } from "../lifecycle.js";
 import * as failures from "./failures.js";
 import { serveTraffic } from "./serving.js";
+import { traceOf } from "./traffic.js";
 import { Trial } from "./trial.js";
 
 const FAILURES: readonly (readonly [id: string, title: string, failure: failures.Failure])[] = [
@@ -27,7 +29,7 @@ export function edgeDrills({ edges }: AwsCluster): Drill[] {
     id: string,
     title: string,
     on: readonly Edge[],
-    run: (trial: Trial) => Promise<string | number>,
+    run: (trial: Trial) => Promise<string | { outageMs: number; trace: Trace }>,
   ): Drill[] => {
     const made: Drill = {
       id,
@@ -39,8 +41,10 @@ export function edgeDrills({ edges }: AwsCluster): Drill[] {
         const details: string[] = [];
         for (const { name } of on.filter((edge) => canDrill(stage, edge))) {
           const result = await Trial.with(stage, name, run);
-          if (typeof result === "number") remarks.figures.outageMs = Math.max(remarks.figures.outageMs ?? 0, result);
-          details.push(`${name}: ${typeof result === "number" ? `${result} ms without an answer` : result}`);
+          details.push(`${name}: ${typeof result === "string" ? result : `${result.outageMs} ms without an answer`}`);
+          if (typeof result === "string") continue;
+          remarks.figures.outageMs = Math.max(remarks.figures.outageMs ?? 0, result.outageMs);
+          remarks.traces = { ...remarks.traces, [name]: result.trace };
         }
         remarks.detail = details.join("; ");
       },
@@ -56,9 +60,12 @@ export function edgeDrills({ edges }: AwsCluster): Drill[] {
   return [
     ...drill("edge-traffic", "The edges carry traffic", edges, serveTraffic),
     ...FAILURES.flatMap(([id, title, failure]) =>
-      drill(id, title, pairs, async (trial) =>
-        failure(trial, await failures.underTraffic(trial), await trial.settled()),
-      ),
+      drill(id, title, pairs, async (trial) => {
+        const probe = await failures.underTraffic(trial);
+        const outageMs = await failure(trial, probe, await trial.settled());
+        await probe.after(200);
+        return { outageMs, trace: traceOf(probe.times, outageMs) };
+      }),
     ),
     ...(pairs.length > 0 ? [replanned] : []),
   ];

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Trace } from "../../../operations/events.js";
 import { bundlePath } from "../../../tools/bundles.js";
 import type { Seen } from "../../edge-lab/traffic.js";
 import { BARE } from "../../ground.js";
@@ -32,14 +33,33 @@ export class Helper {
   }
 }
 
+/** The answers around the gap whose length is nearest to `outageMs`. A drill may cause others that it does not report. */
+export function traceOf(times: readonly number[], outageMs: number): Trace {
+  const gaps = times.slice(1).map((end, index) => ({ start: times[index] ?? 0, length: end - (times[index] ?? 0) }));
+  const miss = ({ length }: { length: number }): number => Math.abs(length - outageMs);
+  const { start, length } = gaps.reduce((a, b) => (miss(b) < miss(a) ? b : a), { start: 0, length: Infinity });
+  const bucketMs = Math.max(Math.ceil(length / 200), 1) * 10;
+  const [before, after] = [20, 20 + Math.ceil(length / bucketMs)];
+  const count = before + Math.min(after, Math.floor(((times.at(-1) ?? 0) - start) / bucketMs));
+  const answers = Array.from(
+    { length: count },
+    (_, index) => times.filter((time) => Math.ceil((time - start) / bucketMs) - 1 + before === index).length,
+  );
+  return { gapMs: Math.round(length), startMs: -before * bucketMs, bucketMs, answers };
+}
+
 export class Probe extends Helper {
+  /** Of all answers that have been read. */
+  times: readonly number[] = [];
   constructor(prefix: readonly string[], protocol: string, host: string, port: number) {
     super(prefix, "probe", protocol, host, port);
   }
 
   /** What it has seen since it was last read. */
   async read(): Promise<Seen> {
-    return JSON.parse(await this.nextLine()) as Seen;
+    const seen = JSON.parse(await this.nextLine()) as Seen;
+    this.times = this.times.concat(seen.times);
+    return seen;
   }
 
   async after(milliseconds: number): Promise<Seen> {

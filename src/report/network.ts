@@ -1,0 +1,142 @@
+import { firewallOf } from "../cluster/firewall.js";
+import { subnetsInUse } from "../cluster/given-vpc.js";
+import type { AwsCluster, Cluster } from "../cluster/model.js";
+import { describeRoles } from "../cluster/roles.js";
+import { nodesOf, type TalosCluster } from "../cluster/talos/model.js";
+import { addressText, type Cidr } from "../spec/cidr.js";
+import { type Content, code, lines, type Section, table, tag } from "./html.js";
+
+type Row = [what: string, where: Content, size?: number];
+
+const range = (what: string, cidr: Cidr): Row => [what, code(cidr), cidr.size];
+
+function awsAddresses(cluster: AwsCluster): Row[] {
+  const { aws, network, edges } = cluster;
+  const subnets = aws.vpc
+    ? subnetsInUse(cluster).map(({ zone, tier, id }): Row => [`${zone}, ${tier}`, code(id ?? "not given")])
+    : network.zones.flatMap((zone) =>
+        (["private", "public"] as const).map((tier) => range(`${zone.name}, ${tier}`, zone[tier])),
+      );
+  return [
+    ...subnets,
+    ...edges.flatMap(({ name, subnet, floating, sides, pinned }): Row[] => {
+      const known = (address: string): Content =>
+        !aws.vpc || pinned.includes(address) ? code(address) : "chosen at the first up";
+      return [
+        ...(aws.vpc ? [] : [range(`Edge ${name}`, subnet)]),
+        [`Edge ${name}, floating`, known(floating)],
+        ...sides.map(({ side, address }): Row => [`Edge ${name}, machine ${side}`, known(address)]),
+      ];
+    }),
+  ];
+}
+
+function guestAddresses(cluster: TalosCluster): Row[] {
+  const { gateway, addressPools, dynamic } = cluster.network;
+  const spans = [
+    ...addressPools.map((pool) => ({ ...pool, name: `Services, ${pool.name}` })),
+    ...(dynamic ? [{ ...dynamic, name: "DHCP, for other machines" }] : []),
+  ];
+  return [
+    ["Gateway", code(gateway)],
+    ["API", code(cluster.api.vip)],
+    ...nodesOf(cluster).map(({ name, address }): Row => [name, code(address)]),
+    ...spans.map(
+      ({ name, first, last }): Row => [name, code(`${addressText(first)} to ${addressText(last)}`), last - first + 1],
+    ),
+  ];
+}
+
+export function addressPlan(cluster: Cluster): Section {
+  const { nodes, pods, services } = cluster.network;
+  const rows = [
+    range(cluster.eks ? "Nodes and pods" : "Nodes", nodes),
+    ...(cluster.eks ? [] : [range("Pods", pods)]),
+    range("Services", services),
+    ...(cluster.distribution === "talos" ? guestAddresses(cluster) : awsAddresses(cluster)),
+  ];
+  const content = table(
+    ["For", "Addresses", "Size"],
+    rows.map(([what, where, size]) => [what, where, size?.toLocaleString("en")]),
+  );
+  return { id: "addresses", title: "Address plan", content };
+}
+
+function awsOpenings(cluster: AwsCluster): Content[][] {
+  const { eks, api, pools } = cluster;
+  const groups = new Map<string, { cells: Content[]; peers: string[] }>();
+  for (const { group, direction, peer, traffic } of firewallOf(cluster)) {
+    const { protocol, port, lastPort = port, description } = traffic;
+    const ports = port === undefined ? protocol : `${port}${lastPort === port ? "" : `-${lastPort}`}/${protocol}`;
+    const key = `${direction} ${group} ${ports}`;
+    const row = groups.get(key) ?? {
+      cells: [group, direction === "ingress" ? "in" : "out", code(ports), description],
+      peers: [],
+    };
+    groups.set(key, { ...row, peers: [...row.peers, String(peer)] });
+  }
+  const peer = (name: string): Content => (name === "0.0.0.0/0" ? tag("strong", { class: "open" }, "everyone") : name);
+  const rows = [...groups].sort(([a], [b]) => b.split(" ")[0]?.localeCompare(a.split(" ")[0] ?? "") ?? 0);
+  return [
+    ...(eks && api.public
+      ? [
+          [
+            "EKS's public endpoint",
+            "in",
+            code("443/tcp"),
+            lines(api.allowCidrs.map(String).map(peer)),
+            "Kubernetes API",
+          ],
+        ]
+      : []),
+    ...rows.map(([, { cells, peers }]) => cells.toSpliced(3, 0, lines(peers.map(peer)))),
+    ...pools.flatMap(({ name, securityGroups }) =>
+      securityGroups.map((id) => [`pool ${name}`, "", "", code(id), "A group of yours, whose rules are not shown"]),
+    ),
+  ];
+}
+
+export function openings(cluster: Cluster): Section {
+  const [id, title] = ["open", "What is open to whom"];
+  if (cluster.distribution !== "talos")
+    return { id, title, content: table(["Where", "Way", "Ports", "Peer", "For"], awsOpenings(cluster)) };
+  const who = cluster.network.bridge ? "Everything on the bridge's network" : "The host and its guests";
+  const rows = [
+    ["API", code("6443/tcp"), who, "Needs a client certificate or a token"],
+    ["Every node", code("50000/tcp"), who, "Talos' API. It needs a client certificate once the node is configured."],
+    ["Every node and Service", "any", who, "Keelson sets no firewall. A patch can add Talos' own."],
+  ];
+  return { id, title, content: table(["Where", "Ports", "Peer", "For"], rows) };
+}
+
+export function roles(cluster: AwsCluster): Section {
+  const { permissionsBoundary } = cluster.aws;
+  const all = describeRoles(cluster).map(({ name, service, account, policy, attached }) => {
+    const rows = [
+      ...policy.map(({ Action, Resource, Condition = {} }) => {
+        const conditions = Object.values(Condition)
+          .flatMap(Object.entries)
+          .map(([key, value]) => ["if ", code(key), ` is ${value}`]);
+        return [
+          Action.map((action) => [code(action), " "]),
+          lines([...Resource.map((one) => (one === "*" ? "anything" : one)), ...conditions]),
+        ];
+      }),
+      ...attached.map((arn) => [["All of ", code(arn)], "as that policy says"]),
+    ];
+    const holder = account ? `the pods of ${account.namespace}/${account.serviceAccount}` : service;
+    return [tag("h3", {}, name, tag("small", {}, ` for ${holder}`)), table(["May", "On"], rows)];
+  });
+  const people = (cluster.eks?.access ?? []).map(({ principal, policy, namespaces, groups }) => [
+    code(principal),
+    policy,
+    policy && (namespaces.join(", ") || "the whole cluster"),
+    groups.join(", "),
+  ]);
+  const content = [
+    permissionsBoundary && tag("p", {}, "Every role is bounded by ", code(permissionsBoundary), "."),
+    all,
+    people.length > 0 && [tag("h3", {}, "In the cluster"), table(["Principal", "Policy", "In", "Groups"], people)],
+  ];
+  return { id: "roles", title: "What each role may do", content };
+}

@@ -1,0 +1,96 @@
+import { basename } from "node:path";
+import type { Cluster } from "../cluster/model.js";
+import { compileLeniently, isError } from "../operations/compile.js";
+import type { Diagnostic } from "../spec/diagnostic.js";
+import type { Project } from "../spec/load.js";
+import { counted } from "../words.js";
+import { addons } from "./addons.js";
+import { diagram } from "./diagram.js";
+import { badge, code, Markup, prose, type Section, table, tag } from "./html.js";
+import { addressPlan, openings, roles } from "./network.js";
+import { type Rehearsed, rehearsal } from "./rehearsal.js";
+import style from "./style.css?raw";
+import { topologyOf } from "./topology.js";
+
+export interface ReportOptions {
+  /** What `rehearse` gave. */
+  readonly rehearsal?: Rehearsed;
+}
+
+/** By this, a later report knows that it may replace the file. */
+export const GENERATOR = tag("meta", { name: "generator", content: "Keelson" });
+
+function diagnosticsOf(all: readonly Diagnostic[]): Section {
+  const rows = all.map(({ severity, rule, message, hint, path, file, line }) => [
+    badge(severity),
+    [code(path), tag("div", { class: "quiet" }, `${basename(file)}${line ? `:${line}` : ""}`)],
+    [prose(message), tag("div", { class: "quiet" }, prose(hint))],
+    code(rule),
+  ]);
+  const content =
+    rows.length > 0 ? table(["", "Where", "What", "Rule"], rows) : tag("p", {}, prose("`check` finds nothing."));
+  return { id: "diagnostics", title: "Diagnostics", content };
+}
+
+function summaryOf(cluster: Cluster, diagnostics: readonly Diagnostic[]): string {
+  const errors = diagnostics.filter(isError).length;
+  const platform =
+    cluster.distribution === "talos"
+      ? `Talos ${cluster.talos.version} on libvirt`
+      : `${cluster.eks ? "EKS" : "kubeadm"} in ${cluster.aws.region}`;
+  return [
+    platform,
+    `Kubernetes ${cluster.eks ? cluster.version.series : cluster.version}`,
+    counted(cluster.pools.length, "pool"),
+    `${counted(errors, "error")}, ${counted(diagnostics.length - errors, "warning")}`,
+  ].join(" · ");
+}
+
+/** One HTML page that needs nothing else, and holds no script. Mistakes in the file are part of it. */
+export async function report(project: Project, options: ReportOptions = {}): Promise<{ ok: boolean; html: string }> {
+  const { cluster, spec, diagnostics } = compileLeniently(project);
+  const ok = !diagnostics.some(isError);
+  const faulty = tag("p", {}, "The file has errors, so this page may be incomplete, and has no diagram.");
+  const escaped = cluster.distribution !== "talos" && cluster.aws.extraTofu.length > 0;
+  const sections: Section[] = [
+    {
+      id: "overview",
+      title: "Overview",
+      content: [
+        ok ? await diagram(topologyOf(cluster)) : faulty,
+        escaped && tag("p", {}, prose("What `aws.extraTofu` adds or overrides is not on this page.")),
+      ],
+    },
+    diagnosticsOf(diagnostics),
+    ...(options.rehearsal ? [rehearsal(options.rehearsal)] : []),
+    addressPlan(cluster),
+    openings(cluster),
+    ...(cluster.distribution === "talos" ? [] : [roles(cluster)]),
+    addons(cluster, spec),
+  ];
+  const head = [
+    tag("meta", { charset: "utf-8" }),
+    GENERATOR,
+    tag("meta", { name: "viewport", content: "width=device-width, initial-scale=1" }),
+    tag("meta", { "http-equiv": "Content-Security-Policy", content: "default-src 'none'; style-src 'unsafe-inline'" }),
+    tag("title", {}, `${cluster.name}: Keelson`),
+    tag("style", {}, new Markup(style)),
+  ];
+  const body = [
+    tag("header", {}, tag("h1", {}, cluster.name), tag("p", { class: "quiet" }, summaryOf(cluster, diagnostics))),
+    tag(
+      "nav",
+      {},
+      sections.map(({ id, title }) => tag("a", { href: `#${id}` }, title)),
+    ),
+    tag(
+      "main",
+      {},
+      sections.map(({ id, title, content }) => tag("section", { id }, tag("h2", {}, title), content)),
+    ),
+  ];
+  return {
+    ok,
+    html: `<!doctype html>\n${tag("html", { lang: "en" }, tag("head", {}, head), tag("body", {}, body)).source}\n`,
+  };
+}

@@ -1,0 +1,197 @@
+/** What the diagram shows, with no position yet. */
+import { edgeGroup } from "../cluster/firewall.js";
+import { givenSubnet } from "../cluster/given-vpc.js";
+import type { AwsCluster, Cluster, NodePool, Tier, Zone } from "../cluster/model.js";
+import type { TalosCluster } from "../cluster/talos/model.js";
+import { addressText } from "../spec/cidr.js";
+import { formatPorts } from "../spec/schema/edges.js";
+import { counted } from "../words.js";
+
+export interface Box {
+  readonly id: string;
+  readonly kind: "outside" | "network" | "zone" | "subnet" | "control" | "pool" | "edge" | "gateway";
+  /** Its title, and then what there is to say of it. */
+  readonly lines: readonly string[];
+  readonly children?: readonly Box[];
+}
+
+export interface Arrow {
+  readonly from: string;
+  readonly to: string;
+  readonly kind: "traffic" | "api" | "egress";
+}
+
+export interface Topology {
+  readonly boxes: readonly Box[];
+  readonly arrows: readonly Arrow[];
+}
+
+const MOST_POOLS = 6;
+
+function few(items: readonly unknown[], most = 3): string {
+  return items.length > most ? `${items.slice(0, most).join(", ")} and ${items.length - most} more` : items.join(", ");
+}
+
+const sizeOf = ({ min, max }: NodePool): string => (min === max ? counted(min, "node") : `${min} to ${max} nodes`);
+
+export const topologyOf = (cluster: Cluster): Topology =>
+  cluster.distribution === "talos" ? onLibvirt(cluster) : onAws(cluster);
+
+/** A NAT gateway is drawn outside its zone, so that the zones can stand in one column. */
+function exitOf({ aws }: AwsCluster, { kind, natZone }: Zone, tier: Tier): Box {
+  const gateway = (...lines: string[]): Box => ({ id: lines.join(" "), kind: "gateway", lines });
+  if (aws.vpc) return gateway("The VPC's routes");
+  if (tier === "private" && natZone) return gateway("NAT gateway", `in ${natZone}`);
+  return gateway(kind === "wavelength" ? "Carrier gateway" : "Internet gateway");
+}
+
+function onAws(cluster: AwsCluster): Topology {
+  const { api, aws, network, edges, eks, controlPlane } = cluster;
+  const arrows: Arrow[] = [{ from: "admins", to: "api", kind: "api" }];
+  const exits = new Map<string, Box>();
+
+  const subnet = (zone: Zone, tier: Tier): Box[] => {
+    const id = `${tier}.${zone.name}`;
+    const pools = cluster.pools.filter((pool) => pool.tier === tier && pool.zones.includes(zone.name));
+    const members =
+      controlPlane?.tier === tier ? controlPlane.members.filter((member) => member.zone === zone.name) : [];
+
+    const children: Box[] = [
+      ...members.map(
+        ({ number }): Box => ({
+          id: `member.${number}`,
+          kind: "control",
+          lines: [`Control plane ${number}`, few(controlPlane?.instanceTypes ?? [])],
+        }),
+      ),
+      ...pools.slice(0, MOST_POOLS).map((pool): Box => {
+        const spread = pool.zones.length > 1 ? ` in ${pool.zones.length} zones` : "";
+        return {
+          id: `${id}.${pool.name}`,
+          kind: "pool",
+          lines: [`Pool ${pool.name}`, `${sizeOf(pool)}${spread}, ${pool.capacity}`, few(pool.instanceTypes, 2)],
+        };
+      }),
+      ...(pools.length > MOST_POOLS
+        ? [{ id: `${id}+`, kind: "pool", lines: [`${pools.length - MOST_POOLS} more pools`] } as const]
+        : []),
+
+      ...(aws.vpc && tier === "public" ? edgesIn(zone.name) : []),
+    ];
+    for (const { number } of members) arrows.push({ from: "api", to: `member.${number}`, kind: "api" });
+    if (pools.length + members.length > 0) {
+      const exit = exitOf(cluster, zone, tier);
+      exits.set(exit.id, exit);
+      arrows.push({ from: id, to: exit.id, kind: "egress" });
+    }
+    const [first] = pools;
+    for (const edge of first ? edges : [])
+      if (edge.zone === zone.name || zone.kind !== "wavelength")
+        arrows.push({ from: edgeGroup(edge), to: `${id}.${first?.name}`, kind: "traffic" });
+    const range = aws.vpc ? (givenSubnet(cluster, zone.name, tier) ?? "") : String(zone[tier]);
+    return children.length > 0 ? [{ id, kind: "subnet", lines: [`${tier} ${range}`], children }] : [];
+  };
+  const edgesIn = (zone: string): Box[] =>
+    edges
+      .filter((edge) => edge.zone === zone)
+      .map((edge) => ({
+        id: edgeGroup(edge),
+        kind: "edge",
+        lines: [
+          `Edge ${edge.name}`,
+          edge.sides.length > 1 ? "HAProxy, a pair" : "HAProxy, one machine",
+          `ports ${few(edge.ports.map(formatPorts))}`,
+        ],
+      }));
+  const ownSubnets = (zone: string): Box[] =>
+    edgesIn(aws.vpc ? "" : zone).map((box) => {
+      const range = edges.find((edge) => edgeGroup(edge) === box.id)?.subnet;
+      return { id: `subnet.${box.id}`, kind: "subnet", lines: [`public ${range}`], children: [box] };
+    });
+
+  const zones = [...new Set([...network.zones.map(({ name }) => name), ...edges.map(({ zone }) => zone)])].map(
+    (name): Box => {
+      const zone = network.zones.find((one) => one.name === name);
+      const children = [...ownSubnets(name), ...(zone ? [...subnet(zone, "private"), ...subnet(zone, "public")] : [])];
+      return { id: name, kind: "zone", lines: [name], children };
+    },
+  );
+  const endpoint: Box = {
+    id: "api",
+    kind: "control",
+    lines: [eks ? "EKS control plane" : "API load balancer", api.public ? "public and internal" : "internal only"],
+  };
+  const clients = edges.map((edge): Box => {
+    arrows.push({ from: `clients.${edge.name}`, to: edgeGroup(edge), kind: "traffic" });
+    return {
+      id: `clients.${edge.name}`,
+      kind: "outside",
+      lines: [edge.place === "wavelength" ? "The carrier's clients" : "Clients", few(edge.allowCidrs, 2)],
+    };
+  });
+  return {
+    boxes: [
+      { id: "admins", kind: "outside", lines: ["Administrators", few(api.allowCidrs, 2)] },
+      ...clients,
+      {
+        id: "vpc",
+        kind: "network",
+        lines: [`${aws.vpc?.id ?? "VPC"} ${network.nodes}, ${aws.region}`],
+        children: [endpoint, ...zones, ...exits.values()],
+      },
+    ],
+    arrows,
+  };
+}
+
+function onLibvirt({ network, api, controlPlane, pools, libvirt }: TalosCluster): Topology {
+  const groups = [controlPlane, ...pools].map((group): Box => {
+    const [id, title] =
+      group.role === "worker" ? [`pool.${group.name}`, `Pool ${group.name}`] : ["control", "Control plane"];
+    const size = `${counted(group.members.length, "machine")}: ${group.cpus} CPUs, ${group.memory}`;
+    return {
+      id,
+      kind: group.role === "worker" ? "pool" : "control",
+      lines: [
+        title,
+        size,
+        few(
+          group.members.map(({ address }) => address),
+          2,
+        ),
+      ],
+    };
+  });
+  const announcers = groups.length > 1 ? groups.slice(1) : groups;
+  const addresses = network.addressPools.map(({ name, first, last }): Box => {
+    return {
+      id: `addresses.${name}`,
+      kind: "edge",
+      lines: [`Addresses ${name}`, `${addressText(first)} to ${addressText(last)}`],
+    };
+  });
+  const title = `${network.bridge ? `Bridge ${network.bridge}` : "NAT network"} ${network.nodes}`;
+  const inner: Box = {
+    id: "network",
+    kind: "subnet",
+    lines: [title],
+    children: [{ id: "api", kind: "control", lines: ["API", api.vip] }, ...addresses, ...groups],
+  };
+  return {
+    boxes: [
+      { id: "admins", kind: "outside", lines: ["Administrators"] },
+      ...(addresses.length > 0 ? [{ id: "clients", kind: "outside", lines: ["Clients"] } as const] : []),
+      { id: "host", kind: "network", lines: [libvirt.uri.replace(/\?.*/, "")], children: [inner] },
+      { id: "gateway", kind: "outside", lines: ["Gateway", network.gateway] },
+    ],
+    arrows: [
+      { from: "admins", to: "api", kind: "api" },
+      { from: "api", to: "control", kind: "api" },
+      ...addresses.flatMap(({ id }): Arrow[] => [
+        { from: "clients", to: id, kind: "traffic" },
+        ...announcers.map((group): Arrow => ({ from: id, to: group.id, kind: "traffic" })),
+      ]),
+      { from: "network", to: "gateway", kind: "egress" },
+    ],
+  };
+}
