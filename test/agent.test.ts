@@ -231,7 +231,7 @@ test("no text of the cluster's reaches a configuration, and HAProxy and nftables
       const { listeners } = route({ ...EDGE, routablePods }, snapshot);
       const rules = ruleset(EDGE, listeners);
       await storeProxyConfig(
-        { ...EDGE, haproxy: haproxyConfig(), proxyConfig, proxyProgram: "/usr/sbin/haproxy" },
+        { ...EDGE, haproxy: haproxyConfig({ extraConfig: "" }), proxyConfig, proxyProgram: "/usr/sbin/haproxy" },
         listeners,
         true,
       );

@@ -99,8 +99,16 @@ test("a control plane reads and writes its own cluster's parameters only", async
     "ec2:DescribeAvailabilityZones",
     "ec2:DescribeInstanceTopology",
     "ec2:DescribeInstances",
+    "s3:PutObject",
+    "s3:GetObject",
+    "s3:GetObjectVersion",
   ]);
   const { names } = cluster;
+  const inBucket = (key) => `arn:aws:s3:::${names.backupBucket("123456789012", "us-west-2").join("")}/${key}`;
+  expect(["etcd.age", "settings.json", "keys/a.age"].filter((key) => may("s3:PutObject", inBucket(key)))).toEqual([
+    "etcd.age",
+  ]);
+  expect(may("s3:GetObject", inBucket("keys/a.age"))).toBe(false);
   for (const action of ["ssm:GetParameter", "ssm:PutParameter"]) {
     for (const name of [...names.machineParameters, names.founderParameter])
       expect(may(action, parameter(name)), name).toBe(true);

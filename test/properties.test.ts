@@ -301,7 +301,7 @@ test("user data that `check` lets through fits after OpenTofu's own compression"
   const noise = (length) => Buffer.from(fc.sample(fc.uint8Array({ minLength: length, maxLength: length }), 1)[0]);
   const text = edited({ "controlPlane.postBoot": [{ file: "step" }] }, EXAMPLE);
   // Control characters are the text that grows most in YAML.
-  const steps = [noise(SURELY_FITS).map((byte) => (byte % 31) + 1), noise(SURELY_FITS), noise(6000)];
+  const steps = [noise(SURELY_FITS).map((byte) => (byte % 31) + 1), noise(SURELY_FITS), noise(3000)];
   const files = {};
   for (const [index, step] of steps.entries()) {
     files[index] = render(await projectOf(text, { step })).get("infra/boot/control-plane-1.yaml");

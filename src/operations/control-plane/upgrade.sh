@@ -19,7 +19,10 @@ fetch() {
   apt_install "kubeadm=$KUBERNETES_VERSION-*"
   apt-mark hold kubeadm
   apt_install --download-only "kubectl=$KUBERNETES_VERSION-*" "kubelet=$KUBELET_VERSION-*"
-  kubeadm config images pull --kubernetes-version "$KUBERNETES_VERSION" --cri-socket "$CRI_SOCKET"
+  # The cluster's own configuration says which images it uses, and from where.
+  kubectl --namespace kube-system get configmap kubeadm-config --output 'jsonpath={.data.ClusterConfiguration}' |
+    sed "s/^kubernetesVersion:.*/kubernetesVersion: v$KUBERNETES_VERSION/" >images.yaml
+  kubeadm config images pull --config images.yaml --cri-socket "$CRI_SOCKET"
 }
 
 # kubeadm makes the static Pods from its ConfigMap, and keeps the names that a certificate has.

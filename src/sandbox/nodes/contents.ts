@@ -75,7 +75,11 @@ function containerImages({ system, kubernetes }: NodeImage): Record<string, Cont
   );
   return {
     ...Object.fromEntries(components),
-    "registry.k8s.io/pause": { layer: layer(system, "busybox"), entrypoint: ["sleep", "2147483647"] },
+    // Before an upgrade, kubeadm runs `pause -v` as a Job, and waits for its end.
+    "registry.k8s.io/pause": {
+      layer: layer(system, "busybox"),
+      entrypoint: ["sh", "-c", '[ "$1" = -v ] || exec sleep 2147483647', "pause"],
+    },
     "registry.k8s.io/etcd": { layer: layer(system, "etcd"), command: ["etcd"] },
     "registry.k8s.io/coredns/coredns": { layer: layer(system, "coredns"), entrypoint: ["coredns"] },
     "registry-1.docker.io/library/busybox": { layer: layer(system, "busybox"), command: ["sh"] },
