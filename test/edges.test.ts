@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EC2 } from "@aws-sdk/client-ec2";
 import { afterAll, beforeEach, expect, test } from "vitest";
-import { load } from "../src/index.js";
+import { down, load } from "../src/index.js";
 import { giveOperatorItsRole } from "../src/operations/addons/pod-identity.js";
 import { compile } from "../src/operations/compile.js";
 import { underTraffic } from "../src/sandbox/drills/edge/failures.js";
@@ -12,6 +12,7 @@ import { removeSandbox } from "../src/sandbox/folder.js";
 import { Sandbox } from "../src/sandbox/sandbox.js";
 import { standInCharts } from "./support/charts.js";
 import { needsEdges } from "./support/edges.js";
+import { expectPolicies } from "./support/policy.js";
 import { keelson, keelsonJson, run } from "./support/programs.js";
 import { edited, folderWith, WAVELENGTH } from "./support/project.js";
 import { processesIn } from "./support/sandbox.js";
@@ -268,6 +269,9 @@ test("down to one machine the address stays, and `down` ends the edge lab", asyn
   });
   expect((await inSandbox("edge", "switchover")).error.message).toMatch("has one machine");
 
+  const sandbox = await Sandbox.resume(folder, {});
+  await down(await load("cluster.yaml", { cwd }), { world: sandbox.world });
+  await expectPolicies(sandbox, ["own-vpc", "edges"], { others: ["common", "eks"] });
   expect(await inSandbox("down", "--yes")).toMatchObject({ ok: true });
   expect(processesIn(cwd)).toEqual([]);
 });

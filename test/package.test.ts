@@ -1,42 +1,12 @@
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { cacheFolder } from "../src/tools/folders.js";
 import { standInCharts } from "./support/charts.js";
+import { installAndUse, packAndInstall, source } from "./support/package.js";
 import { needs } from "./support/programs.js";
 import { edited, folderWith, ROOT } from "./support/project.js";
-
-const source = folderWith();
-// npm passes its own settings on to scripts, the checkout's path among them.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache|userconfig))/i.test(name)),
-);
-const npm = (cwd, ...args) => execa("npm", args, { cwd, env, extendEnv: false });
-
-// A repository of the files as they are now, committed or not.
-beforeAll(async () => {
-  const { stdout } = await execa("git", ["ls-files", "--cached", "--others", "--exclude-standard"], { cwd: ROOT });
-  for (const file of stdout.split("\n")) if (existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(source, file));
-  const git = (...args) =>
-    execa("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", ...args], {
-      cwd: source,
-    });
-  await git("init");
-  await git("add", ".");
-  await git("commit", "-m", "test");
-});
-
-async function installAndUse(specifier) {
-  const cwd = folderWith({ "package.json": '{ "type": "module", "private": true }' });
-  await npm(cwd, "install", specifier);
-  const keelson = join(cwd, "node_modules/.bin/keelson");
-  await execa(keelson, ["init", "--distribution", "kubeadm"], { cwd });
-  expect((await execa(keelson, ["check"], { cwd })).stdout).toBe("cluster.yaml: no errors");
-  await execa(keelson, ["render", "--out", "out"], { cwd });
-  expect(readFileSync(join(cwd, "out/infra/pools.tf"), "utf8")).toContain("price-capacity-optimized");
-  return { cwd, keelson };
-}
 
 function expectPassed({ stdout }, skipped) {
   const report = JSON.parse(stdout);
@@ -56,11 +26,8 @@ function expectPassed({ stdout }, skipped) {
   });
 }
 
-test.concurrent("the packed package rehearses the example, and its library has types", async () => {
-  await npm(source, "ci");
-  const destination = folderWith();
-  await npm(source, "pack", "--pack-destination", destination);
-  const { cwd, keelson } = await installAndUse(join(destination, readdirSync(destination)[0]));
+test.concurrent("the packed package checks and renders, and its library has types", async () => {
+  const { cwd } = await packAndInstall();
 
   const program = `import { check, defineCluster, load, render } from "keelson";
     const cluster = defineCluster({ version: 1, name: "a", kubernetes: { distribution: "kubeadm" }, aws: { region: "eu-west-1", zones: ["eu-west-1a"] }, api: { allowCidrs: ["203.0.113.0/24"] } });
@@ -73,14 +40,6 @@ test.concurrent("the packed package rehearses the example, and its library has t
   const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "good.ts", "bad.ts"];
   const types = await execa(join(ROOT, "node_modules/.bin/tsc"), flags, { cwd, reject: false });
   expect(types.stdout).toMatch(/^bad\.ts.*"k3s".*"kubeadm".*$/);
-
-  expectPassed(
-    await execa(keelson, ["rehearse", "--json", "node_modules/keelson/examples/spot-kubeadm.yaml"], {
-      cwd,
-      reject: false,
-    }),
-    ["charts", "nodes"],
-  );
 });
 
 test.concurrent("an install from a git URL rehearses, and sends nothing off the machine whatever the environment holds", async (context) => {

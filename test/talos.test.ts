@@ -147,8 +147,8 @@ test("a cluster shrinks, mends and upgrades in order, and keeps its disks and ot
 
   const newer = { ...small, "talos.version": "1.12.7", "kubernetes.version": "1.35.2" };
   await apply(newer);
-  expect((await told()).filter((call) => !call.startsWith("etcd"))).toEqual(
-    ["upgrade", "upgrade-k8s", "apply-config"].map((call) => `${call} control-plane-1`),
+  expect((await told()).filter((call) => !/^etcd (?!snapshot)/.test(call))).toEqual(
+    ["etcd snapshot", "upgrade", "upgrade-k8s", "apply-config"].map((call) => `${call} control-plane-1`),
   );
   expect(await plan(await project({ ...shared, ...newer }), options)).toMatchObject({ changed: false });
 

@@ -1,9 +1,12 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { EC2 } from "@aws-sdk/client-ec2";
 import { beforeAll, expect, test } from "vitest";
 import { compile } from "../src/operations/compile.js";
 import { Run } from "../src/operations/run.js";
 import { Watch } from "../src/operations/steps/await-cluster.js";
 import { Parameters } from "../src/tools/aws/parameters.js";
+import { KubernetesApi } from "../src/tools/kubernetes.js";
 import { edited, projectOf } from "./support/project.js";
 import { sandboxForFile } from "./support/sandbox.js";
 
@@ -77,6 +80,26 @@ test("an API that cannot be reached points to allowCidrs", async () => {
   await sandbox.world.machines.start(cluster);
   const closed = { reach: () => ({ host: "127.0.0.1", port: Number(new URL(sandbox.cloud.url).port) }) };
   await expect(watch(0, closed).api()).rejects.toMatchObject({ hint: expect.stringContaining("api.allowCidrs") });
+});
+
+test("a request is sent again through an outage, unless that could make two objects", async () => {
+  const real = (await watch().api()).access;
+  let drops = 0;
+  const balancer = createServer((client) => {
+    if (drops-- > 0) return client.destroy();
+    const server = connect(real.address).on("error", () => client.destroy());
+    return client
+      .on("error", () => server.destroy())
+      .pipe(server)
+      .pipe(client);
+  });
+  await once(balancer.listen(0, "127.0.0.1").unref(), "listening");
+  const address = { host: "127.0.0.1", port: balancer.address().port };
+  const api = new KubernetesApi({ ...real, address }, { seconds: 60 });
+  drops = 2;
+  expect(await api.get("/api/v1/namespaces/default")).toMatchObject({ kind: "Namespace" });
+  drops = 1;
+  await expect(api.create("/api/v1/namespaces", { metadata: { generateName: "a" } })).rejects.toThrow("Cannot reach");
 });
 
 test("a pool without machines points to capacity, and another state's machine does not count", async () => {

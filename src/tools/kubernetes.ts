@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
 import { parse } from "yaml";
 import { KeelsonError } from "../errors.js";
+import { poll } from "./poll.js";
 
 /** Seconds of silence after which a request fails. */
 const PATIENCE = 15;
@@ -100,17 +101,29 @@ export function expiryOf(pem: string): Date {
   return new Date(new X509Certificate(pem).validTo);
 }
 
+/** No server has answered, or one that is not ready. */
+class Outage extends KeelsonError {}
+
+/** How long an outage may last before a request fails. */
+export interface Tolerance {
+  readonly seconds: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
 export class KubernetesApi {
   readonly access: ApiAccess;
+  readonly #tolerance: Tolerance | undefined;
   readonly #kinds = new Map<string, Promise<Kinds | undefined>>();
 
-  constructor(access: ApiAccess) {
+  /** With `tolerance`, every request that can safely be sent twice is sent again through an outage. */
+  constructor(access: ApiAccess, tolerance?: Tolerance) {
     this.access = access;
+    this.#tolerance = tolerance;
   }
 
   /** Fails unless the server is ready. Gives the end of its serving certificate. */
   async probe(): Promise<Date> {
-    return (await this.#request("GET", "/readyz")).serverExpiry;
+    return (await this.#send("GET", "/readyz")).serverExpiry;
   }
 
   nodes(): Promise<Node[]> {
@@ -168,7 +181,21 @@ export class KubernetesApi {
     await this.#request("DELETE", `${path}?propagationPolicy=Background`, undefined, true);
   }
 
-  async #request(method: string, path: string, object?: object, mayBeAbsent = false, type = "json"): Promise<Answer> {
+  async #request(method: string, path: string, object?: object, mayBeAbsent?: boolean, type?: string): Promise<Answer> {
+    const send = (): Promise<Answer> => this.#send(method, path, object, mayBeAbsent, type);
+    if (!this.#tolerance || method === "POST") return send();
+    let outage: unknown;
+    const attempt = (): Promise<Answer | undefined> =>
+      send().catch((error: unknown) => {
+        if (!(error instanceof Outage)) throw error;
+        outage = error;
+        return undefined;
+      });
+    const { seconds, signal } = this.#tolerance;
+    return (await poll(attempt, { milliseconds: seconds * 1000, interval: 1000, signal })) ?? Promise.reject(outage);
+  }
+
+  async #send(method: string, path: string, object?: object, mayBeAbsent = false, type = "json"): Promise<Answer> {
     const { address, serverName, credentials } = this.access;
     const { ca, cert, key, token } = credentials;
     const headers = {
@@ -178,14 +205,16 @@ export class KubernetesApi {
     };
     const options = { ...address, ca, cert, key, servername: serverName, method, path, headers };
     return new Promise((resolve, reject) => {
-      const unreachable = (error: Error): void =>
-        reject(new KeelsonError(`Cannot reach ${serverName}: ${error.message}`));
+      const unreachable = (error: Error): void => reject(new Outage(`Cannot reach ${serverName}: ${error.message}`));
       const outgoing = request({ ...options, agent: false, timeout: PATIENCE * 1000 }, (response) => {
         const serverExpiry = new Date((response.socket as TLSSocket).getPeerCertificate().valid_to);
         const status = response.statusCode ?? 500;
         text(response).then((body) => {
           if (status < 300 || (status === 404 && mayBeAbsent)) resolve({ found: status !== 404, body, serverExpiry });
-          else reject(new KeelsonError(`The Kubernetes API answered ${path} with status ${status}${reasonIn(body)}`));
+          else {
+            const Failure = status >= 500 ? Outage : KeelsonError;
+            reject(new Failure(`The Kubernetes API answered ${path} with status ${status}${reasonIn(body)}`));
+          }
         }, unreachable);
       });
       outgoing.on("timeout", () => outgoing.destroy(new Error(`no answer within ${PATIENCE} s`)));

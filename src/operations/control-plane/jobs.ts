@@ -1,6 +1,6 @@
 import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
-import type { Machine } from "../../tools/aws/instances.js";
+import { Instances, type Machine } from "../../tools/aws/instances.js";
 import { poll } from "../../tools/poll.js";
 import type { AwsSession } from "../aws-session.js";
 import { describeMachine } from "../steps/roll-call.js";
@@ -17,6 +17,22 @@ export interface Job {
 
 /** How long a machine may be out of reach, such as while it restarts. */
 const SILENCE = 180_000;
+
+/** Waits while a job that a killed run began is at work. A machine that does not answer is taken to have none. */
+export async function awaitJobs(session: AwsSession, cluster: AwsCluster, seconds: number): Promise<void> {
+  const { world, run, aws, owner } = session;
+  const command = ["systemctl", "is-active", "--quiet", "keelson-job"];
+  for (const machine of await new Instances(aws).of(cluster.name, owner)) {
+    if (!machine.member || machine.state !== "running") continue;
+    run.emit({ type: "waiting", message: `Waiting for ${describeMachine(machine)} to finish what it has begun` });
+    const isIdle = (): Promise<true | undefined> =>
+      world.machines.run(cluster, machine.id, command, run.signal).then(
+        () => undefined,
+        () => true,
+      );
+    await poll(isIdle, { milliseconds: seconds * 1000, interval: 2000, signal: run.signal });
+  }
+}
 
 /** Runs a script as root to its end, and gives the last line that it printed. */
 export async function runJob(

@@ -2,7 +2,7 @@ import type { AwsCluster } from "../../cluster/model.js";
 import { BOOT_ANNOTATION, BOOT_FAILED } from "../../cluster/names.js";
 import { KeelsonError, messageOf } from "../../errors.js";
 import { Instances, type Machine } from "../../tools/aws/instances.js";
-import type { KubernetesApi } from "../../tools/kubernetes.js";
+import { KubernetesApi } from "../../tools/kubernetes.js";
 import { poll } from "../../tools/poll.js";
 import { explainTrouble } from "../../tools/workloads.js";
 import { counted, listOf } from "../../words.js";
@@ -15,6 +15,8 @@ const POLL_INTERVAL = 2000;
 /** Console output is slow to change and its API is rate-limited. */
 const LOG_INTERVAL = 20_000;
 const LOGS_AT_ONCE = 5;
+/** Seconds. A balancer sends requests to a restarting API server until its health check has noticed. */
+const OUTAGE = 120;
 
 const hasJoined = ({ node, state, ready }: MachineStatus): boolean => node === "joined" && ready && state === "running";
 
@@ -43,7 +45,8 @@ export class Watch {
       this.#waiting(unreachable ?? "The control plane is booting");
       return undefined;
     });
-    if (ready) return ready;
+    const tolerance = { seconds: Math.min(OUTAGE, this.#seconds), signal: this.#session.run.signal };
+    if (ready) return new KubernetesApi(ready.access, tolerance);
     if (unreachable) {
       const route = this.#cluster.api.public ? "" : ", and that it has a route into the VPC";
       const entry = this.#cluster.eks ? " EKS also needs an access entry for your role." : "";

@@ -8,12 +8,14 @@ import { counted } from "../../words.js";
 import { Addons } from "../addons/addons.js";
 import type { AwsSession } from "../aws-session.js";
 import { type BucketPlan, planBucket } from "../backups/kubeadm.js";
+import { awaitJobs } from "../control-plane/jobs.js";
 import { type MemberPlan, planMembers } from "../control-plane/members.js";
 import { type EdgePlan, planEdges } from "../edges/plan.js";
 import type { Plan } from "../events.js";
 import { planPools } from "../pools/plan.js";
 import { Workspace } from "../workspace.js";
 import { summarise } from "./apply.js";
+import { Watch } from "./await-cluster.js";
 import { type Pinned, pin } from "./pin.js";
 import { makePlan } from "./read-plan.js";
 import { listFound, refuseNamesake, survey } from "./survey.js";
@@ -67,6 +69,7 @@ export async function prepare(
 
     const infrastructure = await makePlan(workspace.tofu);
     const addons = new Addons(session, cluster, pinned.charts, timeoutSeconds);
+    if (command === "up") await awaitUpgrade(session, cluster, timeoutSeconds);
     await addons.plan(founded);
     const weighed = founded ? markLosses(infrastructure.changes, memberCount(session)) : infrastructure.changes;
     const edges = await planEdges(session, cluster, infrastructure.changes);
@@ -92,6 +95,16 @@ export async function prepare(
     }
     const plan = { where: session.where, changed: infrastructure.changed || changes.length > 0, changes, notes };
     return { ...pinned, tofu: workspace.tofu, infrastructure, addons, edges, members, backups, rolls, held, plan };
+  });
+}
+
+/** An upgrade goes on after a kill, and while it has the API down, the releases cannot be compared. */
+async function awaitUpgrade(session: AwsSession, cluster: AwsCluster, seconds: number): Promise<void> {
+  if (!session.record?.upgrading || session.world.machines.lacking.nodes) return;
+  await awaitJobs(session, cluster, seconds);
+  // The plan says so if it stays away.
+  await new Watch(session, cluster, Math.min(seconds, 60)).api().catch((error: unknown) => {
+    if (!(error instanceof KeelsonError)) throw error;
   });
 }
 
