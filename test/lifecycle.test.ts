@@ -162,8 +162,9 @@ test("a plan that loses the API's name needs its flag", async () => {
   const [{ LoadBalancerArn }] = (await balancers.describeLoadBalancers({ Names: ["api-spot-lab"] })).LoadBalancers;
   await balancers.deleteLoadBalancer({ LoadBalancerArn });
   const project = await load("cluster.yaml", { cwd });
-  await expect(up(project, { world })).rejects.toThrow(/create aws_lb\.api_public: loses verified access/);
-  await expect(up(project, { world, allowDataLoss: true, confirm: () => false })).rejects.toThrow("Cancelled");
+  await expect(up(project, { world })).rejects.toThrow(/create aws_lb\.api_public: loses the API's public name/);
+  await up(project, { world, allowDataLoss: true, timeoutSeconds: 120 });
+  expect((await inSandbox("status")).layers).toContainEqual(expect.objectContaining({ id: "api", status: "healthy" }));
 });
 
 test("`down` with another account's credentials is refused, and keeps the state", async () => {

@@ -171,10 +171,12 @@ test("a backup is encrypted, outlives `down`, and is what a restore bootstraps f
   await expect(restore(cluster, { ...anyway, from: `${out}.cut` })).rejects.toThrow("cannot be decrypted");
   await expect(restore(await project({ "network.pods": "10.200.0.0/16" }), anyway)).rejects.toThrow("network.pods");
   await expect(restore(cluster, options)).rejects.toThrow("loses all that was written");
+  await expect(restore(cluster, { ...anyway, confirm: () => false })).rejects.toThrow("Nothing was changed");
+  expect(await plan(cluster, options)).toMatchObject({ changed: false });
   await restore(cluster, anyway);
   expect(await calls()).toEqual([
     "etcd snapshot control-plane-1",
-    ...[1, 2, 3].map((number) => `reset control-plane-${number}`),
+    ...Array(3).fill(expect.stringMatching(/^reset control-plane/)),
     "bootstrap from a snapshot control-plane-1",
   ]);
   expect(await plan(cluster, options)).toMatchObject({ changed: false });

@@ -1,3 +1,5 @@
+import { EC2 } from "@aws-sdk/client-ec2";
+import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { beforeEach, expect, test } from "vitest";
 import { bootedCluster } from "./support/booted.js";
 import { needsLab } from "./support/lab.js";
@@ -16,10 +18,13 @@ beforeEach(needsLab);
 
 test("they upgrade one at a time, and then the fleet, with no failed request", async () => {
   await up("--nodes");
-  cluster.edit({ "kubernetes.version": "1.34.3" });
+  cluster.edit({ "kubernetes.version": "1.34.3", "api.allowCidrs": ["198.51.100.0/24"] });
   await cluster.withoutAFailedRequest(async () => {
-    const order = (await up()).stderr.match(/Took the backup|The \w+ on \S+ \(control plane \d|Drained and ended/g);
+    const order = (await up()).stderr.match(
+      /Created \S+198_51|Took the backup|The \w+ on \S+ \(control plane \d|Drained and ended/g,
+    );
     expect(order.map((line) => line.replace(/ on .* /, " "))).toEqual([
+      expect.stringContaining("ingress_rule.api_public"),
       "Took the backup",
       ...["API", "kubelet"].flatMap((part) => [1, 2, 3].map((number) => `The ${part} ${number}`)),
       "Drained and ended",
@@ -32,20 +37,25 @@ test("they upgrade one at a time, and then the fleet, with no failed request", a
   ]);
 });
 
-test("a patch and a new name reach the running control planes", async () => {
+test("a patch, a name and a new public balancer reach the running control planes", async () => {
+  const balancers = new ElasticLoadBalancingV2(await cluster.access());
+  const [{ LoadBalancerArn }] = (await balancers.describeLoadBalancers({ Names: ["api-spot-lab"] })).LoadBalancers;
+  await balancers.deleteLoadBalancer({ LoadBalancerArn });
   const extraArgs = [{ name: "event-ttl", value: "2h" }];
   cluster.edit({
     "api.names": ["api.example.com"],
     kubeadm: { patches: [{ inline: { kind: "ClusterConfiguration", apiServer: { extraArgs } } }] },
   });
-  await up();
+  await up("--allow-data-loss");
   for (const member of (await cluster.machines()).members)
     expect(
       await cluster.on(member, "pgrep -a kube-apiserver; openssl x509 -in /etc/kubernetes/pki/apiserver.crt -text"),
     ).toMatch(/--event-ttl=2h[\s\S]*DNS:api\.example\.com/);
 });
 
-test("they restart one at a time for a new type", async () => {
+test("they restart one at a time for a new type, also when a kill has left one stopped", async () => {
+  const [{ id }] = (await cluster.machines()).members;
+  await new EC2(await cluster.access()).stopInstances({ InstanceIds: [id] });
   cluster.edit({ "controlPlane.instanceType": "t3.large" });
   const api = await cluster.api();
   await up();

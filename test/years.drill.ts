@@ -121,7 +121,7 @@ test("the control plane renews its certificates, and takes a backup only when on
     return ["API server", "admin client", `control plane ${member.id}`].every((name) => now[name] > first[name]);
   });
 
-  const s3 = new S3({ ...(await cluster.sandbox()).cloud.sdkSettings, region: "eu-north-1" });
+  const s3 = new S3(await cluster.access());
   const object = { Bucket: "keelson-backups-spot-lab-123456789012-eu-north-1", Key: "settings.json" };
   const settings = JSON.parse(await (await s3.getObject(object)).Body.transformToString());
   await s3.putObject({ ...object, Body: JSON.stringify({ ...settings, everySeconds: 1 }) });

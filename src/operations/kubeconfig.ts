@@ -5,6 +5,7 @@ import { KeelsonError } from "../errors.js";
 import type { Project } from "../spec/load.js";
 import { homeFolder } from "../tools/folders.js";
 import { kubeconfigFor, mergeKubeconfig } from "../tools/kubeconfig.js";
+import { expiryOf } from "../tools/kubernetes.js";
 import { withAnySession } from "./any-session.js";
 import { notUp } from "./steps/connect.js";
 import { hasAws, type WorldOptions } from "./world.js";
@@ -36,6 +37,8 @@ export async function kubeconfig(project: Project, options: KubeconfigOptions = 
     // The AWS CLI makes tokens as they are needed, but it cannot know of credentials that only the world has.
     const command = cluster.eks && hasAws(world) && !world.aws.credentials ? awsCliUser(cluster) : undefined;
     const config = await kubeconfigFor(context, api.access, command);
+    const { cert } = api.access.credentials;
+    if (cert) session.run.notify(`These credentials end on ${expiryOf(cert).toISOString().slice(0, 10)}.`);
     const mergedInto = options.merge ? usersKubeconfig() : undefined;
     if (mergedInto) await mergeKubeconfig(mergedInto, config);
     return { context, kubeconfig: stringify(config, { lineWidth: 0 }), mergedInto };

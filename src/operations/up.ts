@@ -1,4 +1,5 @@
 import type { Project } from "../spec/load.js";
+import { Instances } from "../tools/aws/instances.js";
 import { counted } from "../words.js";
 import { AwsSession } from "./aws-session.js";
 import { ensureBucket } from "./backups/kubeadm.js";
@@ -15,6 +16,7 @@ import { Watch } from "./steps/await-cluster.js";
 import { commit, refuseLosses, refuseQuorumLoss } from "./steps/commit.js";
 import { DEFAULT_TIMEOUT, prepare } from "./steps/prepare.js";
 import { requireVersions } from "./steps/versions.js";
+import { admits } from "./steps/weigh-plan.js";
 import { TalosSession } from "./talos/session.js";
 import { upOnLibvirt } from "./talos/up.js";
 
@@ -41,7 +43,7 @@ export async function up(project: Project, options: UpOptions = {}): Promise<UpR
 export async function upOnAws(session: AwsSession, options: UpOptions): Promise<UpResult> {
   const { run, world } = session;
   const prepared = await prepare(session, "up", options);
-  const { cluster, plan, tofu, infrastructure, addons, edges, members, backups, rolls, held } = prepared;
+  const { cluster, plan, tofu, infrastructure, addons, edges, members, stopped, backups, rolls, held } = prepared;
   const seconds = options.timeoutSeconds ?? DEFAULT_TIMEOUT;
 
   run.emit({ type: "plan", plan });
@@ -61,29 +63,40 @@ export async function upOnAws(session: AwsSession, options: UpOptions): Promise<
   const edgeRoll = new EdgeRoll(session, cluster, edges, stages, seconds);
   const poolRoll = new PoolRoll(session, cluster, watch, seconds);
   const controlPlane = cluster.eks ? undefined : new ControlPlaneUpgrade(session, cluster, watch, seconds);
-  const upgrade = async (): Promise<void> => {
-    if (controlPlane && members.changes.length > 0)
+  const upgradesAfter = (step: typeof members.after): boolean => members.changes.length > 0 && members.after === step;
+  const upgradeAfter = async (step: typeof members.after): Promise<void> => {
+    if (controlPlane && upgradesAfter(step))
       await run.step("upgrade", "Upgrade the control plane", (remarks) => controlPlane.converge(remarks));
   };
 
   if (!cluster.eks && backups.identity && backups.changes.length > 0)
     await run.step("backups", "Prepare the backups", () => ensureBucket(session, cluster, backups.identity ?? ""));
+  if (stopped.length > 0) {
+    const ids = stopped.map(({ id }) => id);
+    await run.step("start", "Start the control plane", () =>
+      new Instances(session.aws).startAndWait(ids, seconds, run.signal),
+    );
+  }
+  const doors = upgradesAfter("plan") ? infrastructure.changes.filter(admits).map(({ address }) => address) : [];
+  if (doors.length > 0) await run.step("admit", "Open the API to the new ranges", () => stages.only(doors));
   // Before the apply, from which on a pool would start nodes of the new version.
-  if (!members.late) await upgrade();
+  await upgradeAfter("plan");
   if (infrastructure.changed) {
     await run.step("apply", "Apply", async () => {
       await edgeRoll.vacate();
-      await stages.first(rolls && (await poolRoll.spare(infrastructure.changes)));
+      const spared = rolls && (await poolRoll.spare(infrastructure.changes));
+      await stages.first(spared || doors.length > 0);
       if (held.restarts.length > 0) await controlPlane?.restart(stages, held.restarts);
     });
   }
+  await upgradeAfter("apply");
   await run.stepUnless(lacking.api, "api", "Wait for the API", async () => {
     await world.machines.start(cluster);
     await endStrangers(session, cluster, await watch.api());
     if (session.record) await session.save({ ...session.record, founded: true, formerWorkers: undefined });
   });
-  if (members.late && members.changes.length > 0 && !lacking.nodes) await watch.controlPlane();
-  if (members.late) await upgrade();
+  if (upgradesAfter("api") && !lacking.nodes) await watch.controlPlane();
+  await upgradeAfter("api");
   await run.stepUnless(lacking.api, "network", "Install the network", async (remarks) => {
     await addons.applyNetwork();
     remarks.leftOut = addons.missing("network");

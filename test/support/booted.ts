@@ -75,7 +75,8 @@ export function bootedCluster(first) {
       child.kill("SIGKILL");
       await child;
     },
-    instances: async () => new Instances({ ...(await cluster.sandbox()).cloud.sdkSettings, region: "eu-north-1" }),
+    access: async () => ({ ...(await cluster.sandbox()).cloud.sdkSettings, region: "eu-north-1" }),
+    instances: async () => new Instances(await cluster.access()),
     async machines() {
       const { controlPlane, pools } = await cluster.run("status");
       return { members: controlPlane.instances, workers: pools.flatMap(({ instances }) => instances) };

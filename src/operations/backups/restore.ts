@@ -1,16 +1,21 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Cluster } from "../../cluster/model.js";
+import { nodesOf } from "../../cluster/talos/model.js";
 import { KeelsonError } from "../../errors.js";
 import type { Project } from "../../spec/load.js";
 import { type BackupHeader, type Bytes, decryptFile, verify } from "../../state/backup.js";
+import { Instances } from "../../tools/aws/instances.js";
 import { withAnySession } from "../any-session.js";
 import { AwsSession } from "../aws-session.js";
 import { compile } from "../compile.js";
 import { askFirst } from "../confirm.js";
-import type { Plan } from "../events.js";
+import type { Change, Plan } from "../events.js";
+
 import { refuseLosses } from "../steps/commit.js";
-import { DEFAULT_TIMEOUT } from "../steps/prepare.js";
+import { DEFAULT_TIMEOUT, prepare } from "../steps/prepare.js";
+import { isMember } from "../steps/weigh-plan.js";
+import { lacksRoot } from "../talos/machine-plan.js";
 import type { TalosSession } from "../talos/session.js";
 import { upOnLibvirt } from "../talos/up.js";
 import { type UpOptions, type UpResult, upOnAws } from "../up.js";
@@ -51,44 +56,80 @@ export function restore(project: Project, options: RestoreOptions = {}): Promise
       remarks.detail = `taken at ${found.header.takenAt}`;
       return found;
     });
-    const { name, header } = source;
-    const lives = await (await session.connection())?.api.probe().then(
-      () => true,
-      () => false,
-    );
-    const loses = `all that was written to the cluster since ${header.takenAt}`;
-    const plan: Plan = {
-      where: session.where,
-      changed: true,
-      changes: [
-        {
-          address: "control-plane",
-          action: "replace",
-          attributes: [`from the backup ${name}`],
-          ...(lives && { loses }),
-        },
-      ],
-      notes: ["Volumes are not in a backup. The plan of `up` follows."],
-    };
-    run.emit({ type: "plan", plan });
-    if (!options.allowDataLoss) refuseLosses(plan);
-    await askFirst(run, plan, options);
-
-    const seconds = options.timeoutSeconds ?? DEFAULT_TIMEOUT;
-    const clear = <T>(work: () => Promise<T>): Promise<T> => run.step("clear", "Give the old control plane up", work);
-    const result =
-      session instanceof AwsSession
-        ? await clear(() => clearKubeadm(session, source, seconds)).then((undo) =>
-            upOnAws(session, options).finally(undo),
-          )
-        : await upOnLibvirt(session, options, await clear(() => clearTalos(session, source)));
+    const result = await (session instanceof AwsSession
+      ? restoreKubeadm(session, source, options)
+      : restoreTalos(session, source, options));
     return {
       ...result,
       changed: true,
-      changes: [...plan.changes, ...result.changes],
-      restored: { from: name, takenAt: header.takenAt },
+      changes: [replacement(source, false), ...result.changes],
+      restored: { from: source.name, takenAt: source.header.takenAt },
     };
   });
+}
+
+/** `survives`: a machine still has etcd's data. Its silence proves nothing, as the fault may be on the way to it. */
+function replacement({ name, header }: Source, survives: boolean): Change {
+  const loses = `all that was written to the cluster since ${header.takenAt}`;
+  return {
+    address: "control-plane",
+    action: "replace",
+    attributes: [`from the backup ${name}`],
+    ...(survives && { loses }),
+  };
+}
+
+async function propose(
+  { run, where }: AwsSession | TalosSession,
+  changes: Change[],
+  options: RestoreOptions,
+): Promise<void> {
+  const plan = { where, changed: true, changes, notes: ["Volumes are not in a backup."] };
+  run.emit({ type: "plan", plan });
+  if (!options.allowDataLoss) refuseLosses(plan);
+  await askFirst(run, plan, options);
+}
+
+/** Whatever can be refused or declined comes before the old machines end. */
+async function restoreKubeadm(session: AwsSession, source: Source, options: RestoreOptions): Promise<UpResult> {
+  const { changes } = (await prepare(session, "restore", options)).plan;
+  const others = changes.filter(({ address }) => !isMember(address) && !/^(release|manifest)\./.test(address));
+  const machines = await new Instances(session.aws).of(session.written.name, session.owner);
+  await propose(
+    session,
+    [
+      replacement(
+        source,
+        machines.some(({ member }) => member),
+      ),
+      ...others,
+    ],
+    options,
+  );
+  const undo = await session.run.step("clear", "Give the old control plane up", () =>
+    clearKubeadm(session, source, options.timeoutSeconds ?? DEFAULT_TIMEOUT),
+  );
+  return upOnAws(session, { ...options, confirm: undefined }).finally(undo);
+}
+
+/** The record holds the order to restore, and loses it again unless `up`'s plan is agreed to. */
+async function restoreTalos(session: TalosSession, source: Source, options: RestoreOptions): Promise<UpResult> {
+  const [before, cluster] = [session.record, session.asBuilt()];
+  const found = await session.survey(cluster);
+  const survives =
+    !!before &&
+    nodesOf(cluster).some((node) => node.group.role === "control-plane" && !lacksRoot(cluster, node, found));
+  await propose(session, [replacement(source, survives)], { ...options, confirm: undefined });
+  let agreed = false;
+  const confirm = async (plan: Plan): Promise<boolean> => {
+    agreed = (await options.confirm?.(plan)) ?? true;
+    return agreed;
+  };
+  try {
+    return await upOnLibvirt(session, { ...options, confirm }, await clearTalos(session, source));
+  } finally {
+    if (before && !agreed) await session.save(before);
+  }
 }
 
 async function findSource(session: AwsSession | TalosSession, from: string | undefined): Promise<Source> {

@@ -5,10 +5,14 @@ import { memberAddress } from "../../render/aws/control-plane.js";
 import { initConfiguration, patchFiles } from "../../render/boot/kubeadm.js";
 import { Version } from "../../spec/version.js";
 import type { MemberRecord } from "../../state/record.js";
+import { Instances, type Machine } from "../../tools/aws/instances.js";
 import { sha256 } from "../../tools/digest.js";
 import type { AwsSession } from "../aws-session.js";
 import type { Change } from "../events.js";
-import { isMadeAnew } from "../steps/weigh-plan.js";
+import { isMadeAnew, renamesApi } from "../steps/weigh-plan.js";
+
+/** The settings of a member that are as no file says. */
+export const CHANGING = "changing";
 
 export function wantedOf(cluster: KubeadmCluster): MemberRecord {
   const [, configuration] = initConfiguration({ ...cluster, version: new Version(1, 0, 0) });
@@ -20,8 +24,16 @@ export interface MemberPlan {
   /** What each runs once the apply has made the new ones, by address. */
   readonly members: Record<string, MemberRecord> | undefined;
   readonly changes: Change[];
-  /** A member is missing, so the others can change only after the apply has replaced it. */
-  readonly late: boolean;
+  /**
+   * They change before the apply. But they need it first when it gives the API a name, and also the API's answer when
+   * it replaces a member.
+   */
+  readonly after: "plan" | "apply" | "api";
+}
+
+/** Those that a person has stopped, or an OpenTofu that was killed while it changed their type. */
+export async function findStopped({ aws, owner }: AwsSession, { name }: AwsCluster): Promise<Machine[]> {
+  return (await new Instances(aws).of(name, owner)).filter(({ member, state }) => member && state.startsWith("stop"));
 }
 
 export function planMembers(
@@ -30,14 +42,18 @@ export function planMembers(
   infrastructure: readonly Change[],
   founded: boolean,
 ): MemberPlan {
-  if (cluster.distribution !== "kubeadm") return { members: undefined, changes: [], late: false };
+  if (cluster.distribution !== "kubeadm") return { members: undefined, changes: [], after: "plan" };
+  const renamed = infrastructure.some(renamesApi);
   const wanted = wantedOf(cluster);
   const pinned = String(pins?.kubernetes ?? cluster.version);
   const addresses = cluster.controlPlane.members.map(({ number }) => memberAddress(number).source);
   const held = new Map(
     addresses
       .filter((address) => founded && !isMadeAnew(address, infrastructure))
-      .map((address) => [address, record?.members?.[address] ?? { ...wanted, version: pinned, kubelet: pinned }]),
+      .map((address) => {
+        const member = record?.members?.[address] ?? { ...wanted, version: pinned, kubelet: pinned };
+        return [address, renamed ? { ...member, settings: CHANGING } : member];
+      }),
   );
   const [late, running] = [held.size < addresses.length, [...held.values()]];
   if (late && running[0] && !running.some(({ version }) => version === wanted.version))
@@ -58,5 +74,5 @@ export function planMembers(
     ];
     return attributes.length > 0 ? [{ address: `control-plane.${index + 1}`, action: "update", attributes }] : [];
   });
-  return { members: Object.fromEntries(members), changes, late };
+  return { members: Object.fromEntries(members), changes, after: late ? "api" : renamed ? "apply" : "plan" };
 }

@@ -15,7 +15,7 @@ import type { Stages } from "../steps/apply.js";
 import type { Watch } from "../steps/await-cluster.js";
 import { describeMachine } from "../steps/roll-call.js";
 import { runJob } from "./jobs.js";
-import { wantedOf } from "./members.js";
+import { CHANGING, wantedOf } from "./members.js";
 import script from "./upgrade.sh?raw";
 
 type Stage = "fetch" | "configure" | "lead" | "follow" | "kubelet_too" | "serve";
@@ -46,7 +46,6 @@ export class ControlPlaneUpgrade {
       remarks.leftOut = world.machines.lacking.nodes;
       return;
     }
-    await this.#watch.api();
     const lagging = (key: keyof MemberRecord): Machine[] =>
       machines.filter((one) => this.#stateOf(one)[key] !== wanted[key]);
     if (!record?.upgrading) {
@@ -61,7 +60,7 @@ export class ControlPlaneUpgrade {
     for (const machine of machines.filter((one) => [...lagging("version"), ...lagging("settings")].includes(one))) {
       const { version, settings } = this.#stateOf(machine);
       // Should this fail, kubeadm's ConfigMap is as neither file says.
-      if (settings !== wanted.settings) await this.#remember(machine, { settings: "changing" });
+      if (settings !== wanted.settings) await this.#remember(machine, { settings: CHANGING });
       const leads = lagging("version").length === machines.length;
       await this.#run(
         machine,

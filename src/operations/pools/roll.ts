@@ -19,6 +19,8 @@ import { type Herd, isEnded, isReleased, surveyPools } from "./plan.js";
 
 /** Milliseconds for the edges to stop sending new connections to a node's ports. */
 const EDGE_GRACE = 3000;
+/** The same for AWS's balancers, whose controller must first deregister it. */
+const BALANCER_GRACE = 90_000;
 
 /**
  * Replaces and removes workers without losing capacity: a new node first, then a drain, then the end of an old one.
@@ -134,7 +136,8 @@ export class PoolRoll {
     if (api && name) {
       await drain(run, api, name, this.#seconds);
       await api.merge(`/api/v1/nodes/${name}`, { metadata: { labels: { [LABEL.notBalanced]: "true" } } });
-      if (this.#cluster.edges.length > 0) await sleep(EDGE_GRACE, undefined, { signal: run.signal });
+      const edgeGrace = this.#cluster.edges.length > 0 ? EDGE_GRACE : 0;
+      await sleep((await hasAwsBalancer(api)) ? BALANCER_GRACE : edgeGrace, undefined, { signal: run.signal });
     }
     await beforehand();
     await this.#instances.terminate(machine.id);
@@ -170,6 +173,13 @@ export class PoolRoll {
   async #nodes(api: KubernetesApi | undefined): Promise<Map<string, Node>> {
     return new Map((await api?.nodes())?.map((node) => [instanceOf(node), node]));
   }
+}
+
+/** Only AWS's balancers give a Service a name instead of an address. */
+async function hasAwsBalancer(api: KubernetesApi): Promise<boolean> {
+  type Service = { status?: { loadBalancer?: { ingress?: { hostname?: string }[] } } };
+  const services = await api.list<Service>("/api/v1/services");
+  return services.some(({ status }) => status?.loadBalancer?.ingress?.some(({ hostname }) => hostname));
 }
 
 /** First what an earlier run began, then the outdated, then what does not serve, and then those of the fullest zone. */

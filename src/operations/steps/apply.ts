@@ -51,11 +51,13 @@ export class Stages {
     return this.#next();
   }
 
-  async #next(): Promise<void> {
-    const { changed, changes } = await makePlan(
-      this.#tofu,
-      [...this.#held].map((address) => `-exclude=${address}`),
-    );
+  /** Ahead of the rest, whose saved plan is then stale. */
+  only(addresses: readonly string[]): Promise<void> {
+    return this.#next(addresses.map((address) => `-target=${address}`));
+  }
+
+  async #next(flags = [...this.#held].map((address) => `-exclude=${address}`)): Promise<void> {
+    const { changed, changes } = await makePlan(this.#tofu, flags);
     const beyond = changes.filter(
       ({ address, action }) =>
         !this.#shown.some((one) => one.address === address && [action, "replace"].includes(one.action)),

@@ -52,6 +52,7 @@ export async function commit(
     lock,
     extraTofu: cluster.aws.extraTofu.length > 0 || undefined,
     ...kubeadm,
+    upgrading: members.changes.length > 0 ? session.record?.upgrading : undefined,
     ...addons.certificates,
   });
 }

@@ -20,12 +20,12 @@ export interface Pinned {
 }
 
 /** Settles which pins hold, fetches the charts, and pins the images and charts that are not. `update` pins all anew. */
-export async function pin(session: AwsSession, update: boolean): Promise<Pinned> {
+export async function pin(session: AwsSession, update: boolean, restoring = false): Promise<Pinned> {
   const { project } = session;
   const held = await chooseLock(session);
   const spec = compile({ ...project, lock: held }).spec as AwsSpec;
   const unpinned = resolve(spec, project.attachments, held);
-  const founded = await isFounded(session, unpinned);
+  const founded = !restoring && (await isFounded(session, unpinned));
   if (session.pins) {
     const vpc: Fixed = ["aws.vpc.id", session.pins.vpc, unpinned.aws.vpc?.id];
     refuseImpossibleChanges(unpinned, session.pins, [
@@ -33,7 +33,7 @@ export async function pin(session: AwsSession, update: boolean): Promise<Pinned>
       ...(founded ? fixedOnceFounded(unpinned, session.pins) : []),
     ]);
   }
-  if (founded) await refuseJump(session, unpinned);
+  if (founded || (unpinned.eks && session.record)) await refuseJump(session, unpinned);
 
   const before = pinsOf(unpinned, 0);
   const { pins: found, notes } = await pinLookups(session, unpinned, update);

@@ -2,20 +2,20 @@ import type { AwsCluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { renderModule } from "../../render/render.js";
 import { callerOf } from "../../tools/aws/identity.js";
+import type { Machine } from "../../tools/aws/instances.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import type { Tofu } from "../../tools/tofu.js";
 import { counted } from "../../words.js";
 import { Addons } from "../addons/addons.js";
 import type { AwsSession } from "../aws-session.js";
 import { type BucketPlan, planBucket } from "../backups/kubeadm.js";
-import { awaitJobs } from "../control-plane/jobs.js";
-import { type MemberPlan, planMembers } from "../control-plane/members.js";
+import { findStopped, type MemberPlan, planMembers } from "../control-plane/members.js";
 import { type EdgePlan, planEdges } from "../edges/plan.js";
-import type { Plan } from "../events.js";
+import type { Change, Plan } from "../events.js";
 import { planPools } from "../pools/plan.js";
 import { Workspace } from "../workspace.js";
 import { summarise } from "./apply.js";
-import { Watch } from "./await-cluster.js";
+import { awaitUnfinished } from "./await-unfinished.js";
 import { type Pinned, pin } from "./pin.js";
 import { makePlan } from "./read-plan.js";
 import { listFound, refuseNamesake, survey } from "./survey.js";
@@ -28,6 +28,8 @@ export interface Prepared extends Pinned {
   readonly addons: Addons;
   readonly edges: EdgePlan;
   readonly members: MemberPlan;
+  /** Control planes. */
+  readonly stopped: readonly Machine[];
   readonly backups: BucketPlan;
   /** Whether any worker is to go. */
   readonly rolls: boolean;
@@ -44,16 +46,17 @@ export interface Preferences {
   readonly timeoutSeconds?: number;
 }
 
-/** The steps that `plan` and `up` share. They change nothing in the account. */
+/** The steps that `plan` and `up` share. They change nothing in the account. `restore` plans as if etcd were gone. */
 export async function prepare(
   session: AwsSession,
-  command: "plan" | "up",
+  command: "plan" | "up" | "restore",
   { update = false, timeoutSeconds = DEFAULT_TIMEOUT }: Preferences,
 ): Promise<Prepared> {
   const { run } = session;
   const pinned = await run.step("state", "Open the state and fetch the charts", async () => {
-    await session.openToChange(command);
-    return pin(session, update);
+    await session.openToChange(command === "plan" ? "plan" : "up");
+    if (command === "up") await awaitUnfinished(session, timeoutSeconds);
+    return pin(session, update, command === "restore");
   });
   const { cluster } = pinned;
   const module = renderModule(cluster);
@@ -62,24 +65,33 @@ export async function prepare(
   return run.step("plan", "Plan", async (remarks): Promise<Prepared> => {
     const found = await survey(session, cluster, workspace, module);
     refuseNamesake(session, cluster, found);
-    const founded = await isFounded(session, cluster);
+    const founded = command !== "restore" && (await isFounded(session, cluster));
     if (founded && cluster.controlPlane) await refuseLostKeys(session, cluster);
     if (!founded) await refuseCreatorsEntry(session, cluster);
     if (found.lost.length > 0) await workspace.write(module, found.lost);
 
     const infrastructure = await makePlan(workspace.tofu);
     const addons = new Addons(session, cluster, pinned.charts, timeoutSeconds);
-    if (command === "up") await awaitUpgrade(session, cluster, timeoutSeconds);
+
     await addons.plan(founded);
     const weighed = founded ? markLosses(infrastructure.changes, memberCount(session)) : infrastructure.changes;
     const edges = await planEdges(session, cluster, infrastructure.changes);
     const members = planMembers(session, cluster, infrastructure.changes, founded);
+    const stopped = founded ? await findStopped(session, cluster) : [];
     const pools = await planPools(session, cluster, infrastructure.changes);
     const backups = await planBucket(session, cluster);
     const [rolls, held] = [pools.length > 0, holdBack(infrastructure.changes, founded, pools.length > 0)];
     const changes = [
       ...weighed,
       ...backups.changes,
+      ...stopped.map(
+        ({ member }): Change => ({
+          address: `control-plane.${member}`,
+          action: "update",
+          attributes: ["starts"],
+          drift: true,
+        }),
+      ),
       ...members.changes,
       ...pools,
       ...addons.changes,
@@ -94,17 +106,19 @@ export async function prepare(
       );
     }
     const plan = { where: session.where, changed: infrastructure.changed || changes.length > 0, changes, notes };
-    return { ...pinned, tofu: workspace.tofu, infrastructure, addons, edges, members, backups, rolls, held, plan };
-  });
-}
-
-/** An upgrade goes on after a kill, and while it has the API down, the releases cannot be compared. */
-async function awaitUpgrade(session: AwsSession, cluster: AwsCluster, seconds: number): Promise<void> {
-  if (!session.record?.upgrading || session.world.machines.lacking.nodes) return;
-  await awaitJobs(session, cluster, seconds);
-  // The plan says so if it stays away.
-  await new Watch(session, cluster, Math.min(seconds, 60)).api().catch((error: unknown) => {
-    if (!(error instanceof KeelsonError)) throw error;
+    return {
+      ...pinned,
+      tofu: workspace.tofu,
+      infrastructure,
+      addons,
+      edges,
+      members,
+      stopped,
+      backups,
+      rolls,
+      held,
+      plan,
+    };
   });
 }
 

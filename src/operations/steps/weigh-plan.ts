@@ -21,6 +21,16 @@ const replacesLost = ({ address, action, drift }: Change): boolean =>
 const restartsMember = ({ address, action, attributes }: Change): boolean =>
   isMember(address) && action === "update" && !!attributes?.includes("instance_type");
 
+/** Whether the API gets or loses a public name, which its certificate must then follow. */
+export const renamesApi = ({ address, action, attributes }: Change): boolean =>
+  address === balancerAddress("public").source
+    ? action !== "update" && action !== "adopt"
+    : address === "aws_ssm_parameter.endpoint" && !!attributes?.includes("value");
+
+/** Rules that let somebody in, such as whoever runs this `up`. */
+export const admits = ({ address, action }: Change): boolean =>
+  action === "create" && address.startsWith("aws_vpc_security_group_ingress_rule.api_");
+
 /** The addresses that the apply leaves for later. */
 export interface Held {
   /** Control planes that OpenTofu would stop all at once. */
@@ -69,8 +79,8 @@ export function markLosses(changes: readonly Change[], members: number): Change[
     if (address === balancerAddress("internal").source && (ends(change) || action === "create")) {
       return "the API's internal name, which every node and certificate holds";
     }
-    if (address === balancerAddress("public").source && (action === "replace" || action === "create")) {
-      return "verified access from outside: the API's certificate does not hold the new public name";
+    if (address === balancerAddress("public").source && (ends(change) || (action === "create" && change.drift))) {
+      return "the API's public name, which every kubeconfig holds";
     }
     return undefined;
   };
@@ -117,7 +127,7 @@ export function notesOn({ record }: AwsSession, cluster: AwsCluster, changes: re
       "Nodes go one at a time, each after any replacement is Ready. Their pods are evicted, and what they kept on the node's disk is lost.",
     ],
     [
-      changes.some(({ address }) => address.startsWith("control-plane.")),
+      changes.some(({ address, drift }) => address.startsWith("control-plane.") && !drift),
       `A backup is taken first. ${cluster.controlPlane?.members.length === 1 ? "The API is down for about a minute, and pods keep running." : "The control planes change one at a time."}`,
     ],
     [

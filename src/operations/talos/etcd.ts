@@ -40,15 +40,25 @@ export class Etcd {
     return needed;
   }
 
-  /** For a restore. A node whose disk was made anew has no etcd. */
+  /**
+   * For a restore. All go at once, also after a kill: one that came back beside the others would join the old etcd
+   * again. A node whose disk was made anew has none.
+   */
   async wipe(): Promise<void> {
     const session = this.#session;
-    for (const { name, address } of this.#nodes.filter((node) => session.talos.unwiped?.includes(node.name))) {
-      const talos = await session.nodes();
+    if (!session.talos.unwiped) return;
+    const talos = await session.nodes();
+    const nodes = this.#nodes.filter((node) => session.talos.unwiped?.includes(node.name));
+    for (const { name, address } of nodes)
       await session.until(`Talos on ${name} at ${address}`, this.#seconds, () => talos.version(address));
-      await talos.wipeData(address);
-      await session.remember({ unwiped: session.talos.unwiped?.filter((other) => other !== name) });
-    }
+    const wipes = await Promise.allSettled(nodes.map(({ address }) => talos.wipeData(address)));
+    for (const wipe of wipes) if (wipe.status === "rejected") throw wipe.reason;
+    const left = await session.findEtcd();
+    if (left)
+      throw new KeelsonError(
+        `The old etcd still answers at ${left.address}`,
+        "Run `keelson up`, which wipes it again.",
+      );
     await session.remember({ unwiped: undefined });
   }
 

@@ -146,6 +146,10 @@ function spotFleet(cluster: AwsCluster, pool: Pool, template: Expression): Decla
     on_demand_target_capacity: onDemand > 0 ? onDemand : undefined,
     spot_price: pool.maxPrice,
     fleet_type: "maintain",
+    excess_capacity_termination_policy: noted(
+      "`keelson up` drains a surplus machine, and then ends it.",
+      "NoTermination",
+    ),
     allocation_strategy: "priceCapacityOptimized",
     replace_unhealthy_instances: true,
     // A fleet of none is never reported as fulfilled.

@@ -1,5 +1,5 @@
-import { randomBytes } from "node:crypto";
-import { readFile, writeFile } from "node:fs/promises";
+import { randomBytes, X509Certificate } from "node:crypto";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { accountOf } from "../../cluster/addons/edge-access.js";
@@ -25,10 +25,17 @@ export interface Kubeadm {
  */
 export function kubeadmFounder(cluster: KubeadmCluster, parameters: Parameters, kubeadm: Kubeadm): Founder {
   const { names } = cluster;
+  const readHosts = async () =>
+    JSON.parse((await parameters.get(names.endpointParameter)) ?? "") as Record<string, string>;
   return {
+    async follow(folder) {
+      const [hosts, path] = [await readHosts(), join(folder, "pki/apiserver")];
+      if (!hosts.public || new X509Certificate(await readFile(`${path}.crt`)).checkHost(hosts.public)) return;
+      for (const ending of ["crt", "key"]) await rm(`${path}.${ending}`);
+      await (await configure(cluster, hosts, folder, kubeadm))("certs", "apiserver");
+    },
     async makeKeys(folder) {
-      const hosts = JSON.parse((await parameters.get(names.endpointParameter)) ?? "") as Record<string, string>;
-      await makeCertificates(cluster, hosts, folder, kubeadm);
+      await makeCertificates(await configure(cluster, await readHosts(), folder, kubeadm), folder);
       const credentials = credentialsOf(await readFile(join(folder, "super-admin.conf"), "utf8"));
       return { serverName: "kubernetes", credentials, flags: ["--encryption-provider-config=pki/encryption.yaml"] };
     },
@@ -65,12 +72,15 @@ export async function publishEdgeTokens(
   }
 }
 
-async function makeCertificates(
+/** Runs one phase of `kubeadm init`. */
+type Phase = (...args: string[]) => Promise<string>;
+
+async function configure(
   cluster: KubeadmCluster,
   hosts: Record<string, string>,
   folder: string,
   { program, env, signal }: Kubeadm,
-): Promise<void> {
+): Promise<Phase> {
   const run = async (...args: string[]): Promise<string> => {
     const { failed, stdout, stderr } = await execa(program, args, {
       env,
@@ -91,14 +101,20 @@ async function makeCertificates(
     [AT_BOOT.nodeIp]: "192.0.2.1",
     [AT_BOOT.internalHost]: hosts.internal,
     [AT_BOOT.publicHost]: hosts.public,
-    [AT_BOOT.encryptionKey]: randomBytes(32).toString("base64"),
   } as Record<string, string | undefined>;
   const fill = (text: string): string => text.replace(/@[A-Z_]+@/g, (name) => values[name] ?? name);
 
   const config = join(folder, "kubeadm.yaml");
   await writeFile(config, fill(printYaml(init, { ...settings, ...local })));
-  await writeFile(join(pki, "encryption.yaml"), fill(printYaml(ENCRYPTION_CONFIGURATION)));
-  const phase = (...args: string[]): Promise<string> => run("init", "phase", ...args, `--config=${config}`);
+  return (...args) => run("init", "phase", ...args, `--config=${config}`);
+}
+
+async function makeCertificates(phase: Phase, folder: string): Promise<void> {
+  const encryption = printYaml(ENCRYPTION_CONFIGURATION).replace(
+    AT_BOOT.encryptionKey,
+    randomBytes(32).toString("base64"),
+  );
+  await writeFile(join(folder, "pki/encryption.yaml"), encryption);
   await Promise.all(["ca", "front-proxy-ca", "etcd-ca"].map((name) => phase("certs", name)));
   await Promise.all([
     phase("certs", "apiserver"),

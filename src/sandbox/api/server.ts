@@ -15,6 +15,8 @@ export interface Founder {
   readonly admission?: readonly object[];
   /** Writes `apiserver.crt`, `apiserver.key`, `ca.crt`, `sa.pub` and `sa.key` to `pki/` in the folder. */
   makeKeys(folder: string): Promise<Omit<ApiAccess, "address"> & { readonly flags: readonly string[] }>;
+  /** Called instead when the server runs already. It reloads its certificate by itself. */
+  follow?(folder: string): Promise<void>;
   /** Called once the server is ready. */
   finish?(api: KubernetesApi, folder: string): Promise<void>;
 }
@@ -52,7 +54,7 @@ export class ApiServer {
     programs: Omit<ApiPrograms, "kubeadm">,
     signal?: AbortSignal,
   ): Promise<void> {
-    if (await this.resume()) return;
+    if (await this.resume()) return founder.follow?.(this.#folder);
     await Promise.all(["kube-apiserver", "etcd"].map((name) => this.#services.stop(name)));
     await rm(this.#folder, { recursive: true, force: true });
     await mkdir(join(this.#folder, "pki"), { recursive: true });

@@ -38,6 +38,8 @@ const refuse = (code: string, description: string): never => {
 export class StandInNodes {
   readonly #world: Surroundings;
   readonly #accepted = new Set<string>();
+  /** Commands share one file, so each waits for the one before it. */
+  #last: Promise<unknown> = Promise.resolve();
 
   constructor(world: Surroundings) {
     this.#world = world;
@@ -45,6 +47,15 @@ export class StandInNodes {
 
   /** `program` is the real talosctl. With `--help` it parses the command and its flags, and sends nothing. */
   command(program: Command): Command {
+    const command = this.#command(program);
+    return (...args) => {
+      const answer = this.#last.then(() => command(...args));
+      this.#last = answer.catch(() => undefined);
+      return answer;
+    };
+  }
+
+  #command(program: Command): Command {
     return async (args) => {
       const words = args.filter((arg) => !arg.startsWith("--"));
       const flag = (name: string): string =>

@@ -35,6 +35,12 @@ export class Eks {
     return { host: new URL(endpoint).hostname, ca: Buffer.from(certificateAuthority.data, "base64").toString() };
   }
 
+  /** It takes one update at a time. */
+  async isUpdating(): Promise<boolean> {
+    const request = this.#client.send(new eks.DescribeClusterCommand({ name: this.#name }));
+    return (await unless(request, "ResourceNotFoundException"))?.cluster?.status === "UPDATING";
+  }
+
   /** Its minor. Nothing when it does not exist. */
   async version(): Promise<string | undefined> {
     const request = this.#client.send(new eks.DescribeClusterCommand({ name: this.#name }));

@@ -4,6 +4,7 @@ import {
   GetConsoleOutputCommand,
   type Instance,
   paginateDescribeInstances,
+  StartInstancesCommand,
   TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
 import { TAG } from "../../cluster/names.js";
@@ -82,17 +83,29 @@ export class Instances {
   async terminateAndWait(InstanceIds: string[], seconds: number, signal?: AbortSignal): Promise<void> {
     if (InstanceIds.length === 0) return;
     await this.#client.send(new TerminateInstancesCommand({ InstanceIds }));
-    const ended = async (): Promise<true | undefined> => {
+    await this.#await(InstanceIds, "terminated", seconds, signal);
+  }
+
+  /** They are stopped, or stopping. */
+  async startAndWait(InstanceIds: string[], seconds: number, signal?: AbortSignal): Promise<void> {
+    await this.#await(InstanceIds, "stopped", seconds, signal);
+    await this.#client.send(new StartInstancesCommand({ InstanceIds }));
+    await this.#await(InstanceIds, "running", seconds, signal);
+  }
+
+  async #await(InstanceIds: string[], state: string, seconds: number, signal?: AbortSignal): Promise<void> {
+    const reached = async (): Promise<true | undefined> => {
       const all = await collect(
         paginateDescribeInstances({ client: this.#client }, { InstanceIds }),
         (page) => page.Reservations,
       );
-      return (
-        all.flatMap(({ Instances = [] }) => Instances).every(({ State }) => State?.Name === "terminated") || undefined
-      );
+      return all.flatMap(({ Instances = [] }) => Instances).every(({ State }) => State?.Name === state) || undefined;
     };
-    if (!(await poll(ended, { milliseconds: seconds * 1000, interval: 3000, signal })))
-      throw new KeelsonError(`${listOf(InstanceIds)} did not end within ${seconds} s`, "Run this again.");
+    if (!(await poll(reached, { milliseconds: seconds * 1000, interval: 3000, signal })))
+      throw new KeelsonError(
+        `After ${seconds} s, EC2 does not have ${listOf(InstanceIds)} as ${state}`,
+        "Run this again.",
+      );
   }
 
   async tag(Resources: string[], Key: string, Value: string): Promise<void> {
