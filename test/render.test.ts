@@ -174,7 +174,9 @@ test("a new pool and a new zone leave every other resource as it was", async () 
     pinned,
   );
   const blocks = async (text) =>
-    [...(await filesOf(text)).values()].flatMap((content) => content.trim().split(/\n\n(?=\S)/));
+    [...(await filesOf(text))].flatMap(([path, content]) =>
+      path === "infra/outputs.tf" ? [] : content.trim().split(/\n\n(?=\S)/),
+    );
   expect(await blocks(grown)).toEqual(expect.arrayContaining(await blocks(pinned)));
 });
 

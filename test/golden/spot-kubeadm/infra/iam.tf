@@ -70,6 +70,22 @@ resource "aws_iam_role_policy" "control_plane" {
       },
       {
         Effect   = "Allow"
+        Sid      = "TakeBackups"
+        Action   = ["s3:PutObject"]
+        Resource = ["arn:aws:s3:::keelson-backups-spot-lab-${data.aws_caller_identity.current.account_id}-eu-north-1/etcd.age"]
+      },
+      {
+        Effect = "Allow"
+        Sid    = "ReadBackups"
+        Action = ["s3:GetObject", "s3:GetObjectVersion"]
+        Resource = [
+          "arn:aws:s3:::keelson-backups-spot-lab-${data.aws_caller_identity.current.account_id}-eu-north-1/settings.json",
+          "arn:aws:s3:::keelson-backups-spot-lab-${data.aws_caller_identity.current.account_id}-eu-north-1/etcd.age",
+          "arn:aws:s3:::keelson-backups-spot-lab-${data.aws_caller_identity.current.account_id}-eu-north-1/etcd-imported.age",
+        ]
+      },
+      {
+        Effect   = "Allow"
         Sid      = "RenewJoinToken"
         Action   = ["ssm:PutParameter"]
         Resource = ["arn:aws:ssm:eu-north-1:${data.aws_caller_identity.current.account_id}:parameter/keelson/spot-lab/join"]

@@ -41,6 +41,7 @@ resource "aws_launch_template" "pool_batch" {
       Name                             = "spot-lab.batch"
       "keelson/pool"                   = "batch"
       "kubernetes.io/cluster/spot-lab" = "owned"
+      "keelson/made-with"              = "version=5856547e image=abdaa403 labels=d416fc1a taints=61d09d20 steps=83b4b5fb disk=01d18029 capacity=717045a0 access=cf7df218 boot=2903b228"
     })
   }
 
@@ -76,13 +77,17 @@ resource "aws_launch_template" "pool_batch" {
   }
 }
 
-# A changed template applies to new machines only. A refresh would end nodes without draining them.
+# `keelson up` replaces the machines of an older template. A refresh would end them without draining them.
 resource "aws_autoscaling_group" "pool_batch" {
-  name                = "spot-lab.batch"
-  min_size            = 1
-  max_size            = 1
-  desired_capacity    = 1
-  capacity_rebalance  = true
+  name               = "spot-lab.batch"
+  min_size           = 1
+  max_size           = 1
+  desired_capacity   = 1
+  capacity_rebalance = true
+
+  # Evening out the zones would end nodes without draining them.
+  suspended_processes = ["AZRebalance"]
+
   vpc_zone_identifier = [aws_subnet.private_eu_north_1b.id]
 
   # A launch that fails is routine, and AWS tries again. Waiting for it here would taint the group and so replace it.
@@ -175,6 +180,7 @@ resource "aws_launch_template" "pool_general" {
       Name                             = "spot-lab.general"
       "keelson/pool"                   = "general"
       "kubernetes.io/cluster/spot-lab" = "owned"
+      "keelson/made-with"              = "version=5856547e image=abdaa403 labels=981290d4 taints=4f53cda1 steps=4f53cda1 disk=01d18029 capacity=717045a0 access=cf7df218 boot=d6a8b07b"
     })
   }
 
@@ -210,13 +216,17 @@ resource "aws_launch_template" "pool_general" {
   }
 }
 
-# A changed template applies to new machines only. A refresh would end nodes without draining them.
+# `keelson up` replaces the machines of an older template. A refresh would end them without draining them.
 resource "aws_autoscaling_group" "pool_general" {
-  name                = "spot-lab.general"
-  min_size            = 2
-  max_size            = 2
-  desired_capacity    = 2
-  capacity_rebalance  = true
+  name               = "spot-lab.general"
+  min_size           = 2
+  max_size           = 2
+  desired_capacity   = 2
+  capacity_rebalance = true
+
+  # Evening out the zones would end nodes without draining them.
+  suspended_processes = ["AZRebalance"]
+
   vpc_zone_identifier = [aws_subnet.private_eu_north_1a.id, aws_subnet.private_eu_north_1b.id]
 
   # A launch that fails is routine, and AWS tries again. Waiting for it here would taint the group and so replace it.

@@ -25,6 +25,13 @@ write_files:
       ADMIN_PARAMETER='/keelson/spot-lab/control-plane/admin.conf'
       FOUNDER_PARAMETER='/keelson/spot-lab/control-plane/founder'
       NOT_FOUNDED='none'
+      RESTORE_PARAMETER='/keelson/spot-lab/control-plane/restore'
+      S3_URL='https://s3.eu-north-1.amazonaws.com'
+      BUCKET_START='keelson-backups-spot-lab-'
+      BUCKET_END='-eu-north-1'
+      BACKUP_SETTINGS='settings.json'
+      BACKUP_KEY='etcd.age'
+      EXPIRY_ANNOTATION='keelson/certificates-end'
       EDGE_LABEL='keelson/edge'
       EDGE_TOKEN_FOLDER='/keelson/spot-lab/edges'
   - path: /etc/keelson/kubeadm-join.yaml
@@ -460,8 +467,8 @@ write_files:
       # shellcheck shell=bash
       # shellcheck source=kubeadm.sh
       . /opt/keelson/kubeadm.sh
-
-      PKI=/etc/kubernetes/pki
+      # shellcheck source=restore.sh
+      . /opt/keelson/restore.sh
 
       # Only the first machine ever founds, and only once: its replacement must join, or fail.
       choose_way_in() {
@@ -475,13 +482,27 @@ write_files:
         echo "$way"
       }
 
+      # Only SSM's word that there is no order counts as none, or a passing fault would give an empty cluster.
+      restore_order() {
+        get_parameter "$RESTORE_PARAMETER" 2>/run/keelson/complaint && return
+        grep -q ParameterNotFound /run/keelson/complaint || { cat /run/keelson/complaint >&2 && return 1; }
+        echo "$NOT_FOUNDED"
+      }
+
       found() {
         undo_last_attempt
-        local ENCRYPTION_KEY
+        local ENCRYPTION_KEY order
+        order=$(restore_order)
+        configure_kubeadm init
+        if [[ $order != "$NOT_FOUNDED" ]]; then
+          restore_etcd <<<"$order"
+          touch /run/keelson/restored
+          run_kubeadm init --skip-token-print --ignore-preflight-errors DirAvailable--var-lib-etcd
+          return
+        fi
         # shellcheck disable=SC2034 # fill reads it by name
         ENCRYPTION_KEY=$(openssl rand -base64 32)
         fill /etc/keelson/encryption.yaml "$PKI/encryption.yaml" ENCRYPTION_KEY
-        configure_kubeadm init
         run_kubeadm init --skip-token-print
       }
 
@@ -490,6 +511,10 @@ write_files:
         kubectl --kubeconfig /etc/kubernetes/admin.conf apply --filename /etc/keelson/runtime-classes.yaml
         for file in $SHARED_KEYS; do put_parameter "$KEY_FOLDER/$file" <"$PKI/$file"; done
         printf %s "$INSTANCE_ID" | put_parameter "$FOUNDER_PARAMETER" String
+        [[ -e /run/keelson/restored ]] || return 0
+        kubectl --kubeconfig /etc/kubernetes/admin.conf delete nodes --wait=false \
+          --selector node-role.kubernetes.io/control-plane --field-selector "metadata.name!=$INSTANCE_ID"
+        printf %s "$NOT_FOUNDED" | put_parameter "$RESTORE_PARAMETER"
       }
 
       fetch_secret() {
@@ -526,7 +551,7 @@ write_files:
         fi
         retry 600 "publish a join token" /opt/keelson/publish.sh
         systemctl daemon-reload
-        systemctl enable --now keelson-publish.timer
+        systemctl enable --now keelson-{publish,maintain}.timer
       }
   - path: /opt/keelson/forget-lost.sh
     permissions: "0755"
@@ -624,6 +649,152 @@ write_files:
         printf %s "$token" | put_parameter "$EDGE_TOKEN_FOLDER/$edge"
         echo "$EPOCHSECONDS" >"$stamp"
       done <<<"$accounts"
+  - path: /opt/keelson/backups.sh
+    content: |
+      # shellcheck shell=bash
+      # What taking a backup and restoring one have in common. A backup is encrypted with age. Its first line is JSON with
+      # the cluster's keys, and the rest is etcd's snapshot.
+      # shellcheck source=apt.sh
+      . /opt/keelson/apt.sh
+
+      PKI=/etc/kubernetes/pki
+      SCRATCH=/var/lib/keelson/backup
+
+      # in_bucket KEY [CURL_ARGUMENT...]
+      in_bucket() {
+        local account
+        account=$(metadata instance-identity/document dynamic | jq -er .accountId)
+        signed s3 --fail --max-time 900 --header 'x-amz-content-sha256: UNSIGNED-PAYLOAD' \
+          --header "x-amz-expected-bucket-owner: $account" "${@:2}" \
+          "${AWS_ENDPOINT_URL_S3:-${AWS_ENDPOINT_URL:-$S3_URL}}/$BUCKET_START$account$BUCKET_END/$1"
+      }
+
+      new_scratch() {
+        has age || apt_install age
+        rm -rf "$SCRATCH"
+        install -d -m 700 "$SCRATCH"
+      }
+
+      # from_image IMAGE COMMAND...  etcd's own programs, which need no running API.
+      from_image() {
+        ctr --namespace k8s.io run --rm --net-host --mount "type=bind,src=$SCRATCH,dst=/scratch,options=rbind:rw" \
+          --mount "type=bind,src=$PKI/etcd,dst=/pki,options=rbind:ro" "$1" "keelson-$EPOCHSECONDS-$RANDOM" "${@:2}" </dev/null
+      }
+  - path: /opt/keelson/backup.sh
+    permissions: "0755"
+    content: |
+      #!/bin/bash
+      # Stores a backup as a new version of one object, and prints that version. With `if-due`, only when the schedule says so.
+      set -euo pipefail
+      # shellcheck source=common.sh
+      . /opt/keelson/common.sh
+      # shellcheck source=backups.sh
+      . /opt/keelson/backups.sh
+
+      header() { sed -n "s/^$1: *//Ip" | tr -d '\r'; }
+
+      exec 9>/run/keelson-backup.lock
+      flock 9
+      settings=$(in_bucket "$BACKUP_SETTINGS")
+      recipient=$(jq -er .recipient <<<"$settings")
+      if [[ ${1:-} == if-due ]]; then
+        every=$(jq -er .everySeconds <<<"$settings")
+        last=$(in_bucket "$BACKUP_KEY" --head 2>/dev/null | header last-modified) || last=@0
+        ((every > 0 && EPOCHSECONDS - $(date --date "$last" +%s) >= every)) || exit 0
+      fi
+
+      new_scratch
+      trap 'rm -rf "$SCRATCH"' EXIT
+      from_image "$(sed -n 's/^ *image: //p' /etc/kubernetes/manifests/etcd.yaml | head -n 1)" etcdctl \
+        --endpoints https://127.0.0.1:2379 --cacert /pki/ca.crt --cert /pki/healthcheck-client.crt \
+        --key /pki/healthcheck-client.key snapshot save /scratch/snapshot.db
+      {
+        for file in $SHARED_KEYS; do jq -Rs --arg name "$file" '{($name): .}' <"$PKI/$file"; done |
+          jq -sc --argjson settings "$settings" --arg version "$KUBERNETES_VERSION" \
+            '$settings.cluster + {format: 1, kubernetes: $version, takenAt: (now | todate), keys: add}'
+        cat "$SCRATCH/snapshot.db"
+      } | age --recipient "$recipient" --output "$SCRATCH/backup.age"
+      in_bucket "$BACKUP_KEY" --upload-file "$SCRATCH/backup.age" --header "x-amz-meta-recipient: $recipient" \
+        --dump-header - --output /dev/null | header x-amz-version-id
+  - path: /opt/keelson/restore.sh
+    content: |
+      # shellcheck shell=bash
+      # shellcheck source=backups.sh
+      . /opt/keelson/backups.sh
+
+      # restore_etcd <ORDER  Puts a backup's keys and data where `kubeadm init` takes them up.
+      restore_etcd() {
+        local order file image peer options
+        order=$(cat)
+        new_scratch
+        in_bucket "$(jq -er .object <<<"$order")" |
+          age --decrypt --identity <(jq -er .identity <<<"$order") --output "$SCRATCH/backup"
+        for file in $SHARED_KEYS; do
+          head -n 1 "$SCRATCH/backup" | jq -ej --arg name "$file" '.keys[$name]' | install -D -m 600 /dev/stdin "$PKI/$file"
+        done
+        tail -n +2 "$SCRATCH/backup" >"$SCRATCH/snapshot.db"
+
+        kubeadm config images pull --config /run/keelson/kubeadm.yaml
+        image=$(kubeadm config images list --config /run/keelson/kubeadm.yaml | grep /etcd:)
+        peer=https://$(metadata local-ipv4):2380
+        # With a revision that went back, the workers' caches would take the restored objects for old news.
+        options=(snapshot restore /scratch/snapshot.db --data-dir /scratch/etcd --name "$INSTANCE_ID"
+          --initial-cluster "$INSTANCE_ID=$peer" --initial-advertise-peer-urls "$peer" --bump-revision 1000000000 --mark-compacted)
+        # Older images have no etcdutl, and newer ones an etcdctl that cannot restore.
+        from_image "$image" etcdutl "${options[@]}" || from_image "$image" etcdctl "${options[@]}"
+        rm -rf /var/lib/etcd/member
+        install -d -m 700 /var/lib/etcd
+        mv "$SCRATCH/etcd/member" /var/lib/etcd/
+        rm -rf "$SCRATCH"
+      }
+  - path: /opt/keelson/renew.sh
+    permissions: "0755"
+    content: |
+      #!/bin/bash
+      # Renews kubeadm's one-year certificates when they have 120 days left, or as many as the argument says. Each member
+      # does so a week after the one before it.
+      set -euo pipefail
+      # shellcheck source=common.sh
+      . /opt/keelson/common.sh
+
+      CERTIFICATE=/etc/kubernetes/pki/apiserver-kubelet-client.crt
+      UNFINISHED=/var/lib/keelson/renewing
+
+      if [[ -e $UNFINISHED ]] || ! openssl x509 -in "$CERTIFICATE" -noout -checkend $(((${1:-127} - 7 * MEMBER) * 86400)) >/dev/null; then
+        install -D /dev/null "$UNFINISHED"
+        kubeadm certs renew all
+        # The kubelet starts them again. etcd reads its certificates anew at each connection.
+        pkill --full '^kube-(apiserver|controller-manager|scheduler) .*/etc/kubernetes/' || true
+        rm -f "$UNFINISHED" /run/keelson/published
+        log "renewed the certificates"
+      fi
+
+      end=$(openssl x509 -in "$CERTIFICATE" -noout -enddate)
+      node=$(metadata instance-id)
+      retry 120 "tell the cluster when the certificates end" kubectl --kubeconfig /etc/kubernetes/kubelet.conf \
+        --request-timeout 10s annotate --overwrite node "$node" "$EXPIRY_ANNOTATION=${end#*=}" >/dev/null
+  - path: /etc/systemd/system/keelson-maintain.service
+    content: |
+      [Unit]
+      Description=Renew certificates and take a backup, when those are due
+
+      [Service]
+      Type=oneshot
+      ExecStart=-/opt/keelson/renew.sh
+      ExecStart=/opt/keelson/backup.sh if-due
+      Environment=HOME=/root
+      TimeoutStartSec=30min
+      SyslogLevel=notice
+      LogLevelMax=notice
+  - path: /etc/systemd/system/keelson-maintain.timer
+    content: |
+      [Timer]
+      OnActiveSec=5min
+      OnUnitInactiveSec=5min
+      RandomizedDelaySec=2min
+
+      [Install]
+      WantedBy=timers.target
   - path: /etc/systemd/system/keelson-publish.service
     content: |
       [Unit]
