@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { markLosses } from "../src/operations/steps/weigh-plan.js";
+import { changedAspects } from "../src/render/boot/made-with.js";
 
 const LOST = { action: "create", drift: true };
 
@@ -15,4 +16,9 @@ test.for([
 ])("which changes to etcd's members are losses: %s", ([, members, changes, losses]) => {
   const planned = changes.map((change, index) => ({ ...change, address: `aws_instance.control_plane_${index + 1}` }));
   expect(markLosses(planned, members).map(({ loses }) => loses !== undefined)).toEqual(losses);
+});
+
+test("an aspect that only a newer Keelson records replaces no machine", () => {
+  expect(changedAspects("image=1", "image=1 disk=2")).toEqual([]);
+  expect(changedAspects("labels=1 boot=1 disk=1", "labels=2 boot=2 disk=2")).toEqual(["labels", "disk"]);
 });

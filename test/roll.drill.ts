@@ -3,7 +3,6 @@ import { EC2 } from "@aws-sdk/client-ec2";
 import { beforeAll, expect, test } from "vitest";
 import { down, plan, up } from "../src/index.js";
 import { compile } from "../src/operations/compile.js";
-import { changedAspects } from "../src/render/boot/made-with.js";
 import { describeInstances } from "../src/tools/aws/instances.js";
 import { expectPolicies } from "./support/policy.js";
 import { COMPANY, edited, projectOf } from "./support/project.js";
@@ -109,9 +108,4 @@ test("another type in a group's list replaces nothing; `down` ends the machines 
   await down(await projectOf(text), { world });
   expect(await describeInstances(new EC2(access), "shop")).toEqual([]);
   await expectPolicies(sandbox, ["common", "spot-fleet"], { others: ["eks"] });
-});
-
-test("an aspect that only a newer Keelson records replaces no machine", () => {
-  expect(changedAspects("image=1", "image=1 disk=2")).toEqual([]);
-  expect(changedAspects("labels=1 boot=1 disk=1", "labels=2 boot=2 disk=2")).toEqual(["labels", "disk"]);
 });
