@@ -180,6 +180,12 @@ test("names that objects inherit are ordinary names, or are refused", async () =
   expect(await diagnosticsOf(replaced("team:", "__proto__:"))).toMatchObject([{ path: "aws.tags.__proto__" }]);
 });
 
+test.for(["NFC", "NFD"])("the name that is offered keeps accented letters, in %s", async (form) => {
+  expect(await diagnosticsOf(edited({ name: "Café Süd".normalize(form) }))).toMatchObject([
+    { hint: expect.stringContaining("such as cafe-sud.") },
+  ]);
+});
+
 test("paths are relative to the file", async () => {
   const text = edited({ "pools.batch.postBoot": [{ file: "scripts/a.sh" }] });
   const cwd = folderWith({ "sub/c.yaml": text, "sub/scripts/a.sh": "echo from-the-file\n" });

@@ -160,6 +160,8 @@ export function dnsLabel(longest: number): Value<string> {
     }
     if (DNS_LABEL.test(spelling)) return spelling;
     const tidied = spelling
+      .normalize("NFKD")
+      .replace(/\p{Mark}/gu, "")
       .toLowerCase()
       .replace(/[^a-z0-9]+/g, "-")
       .replace(/^-|-$/g, "");
