@@ -30,10 +30,11 @@ export class Progress {
     } else if (event.type === "notice") this.print(colors.yellow(printable(event.message)));
     else if (event.type === "plan") this.print(`\n${showPlan(event.plan, colors)}\n`);
     else if (event.type === "warnings") write(STDERR, showDiagnostics(event.diagnostics, this.#project, colors));
-    else {
-      if (this.#step) this.#step.activity = printable(event.message).replaceAll("\n", " ");
-      if (event.type === "progress" && !(this.#live && this.#step)) this.print(`        ${printable(event.message)}`);
-    }
+    else if (event.type === "progress" && !(this.#live && this.#step)) {
+      // Mentioned again, it would read as if it had happened twice.
+      if (this.#step) this.#step.activity = "";
+      this.print(`        ${printable(event.message)}`);
+    } else if (this.#step) this.#step.activity = printable(event.message).replaceAll("\n", " ");
   };
 
   print(line: string): void {
