@@ -157,8 +157,9 @@ def seed_policy(region: str, arn: str) -> None:
     if arn not in iam.managed_policies:
         # moto's list of AWS's policies has aged, and the user's own may be in any account.
         document = json.dumps({"Version": "2012-10-17", "Statement": []})
-        iam.managed_policies[arn] = GivenPolicy(name, ACCOUNT, region, document=document)
-        iam.managed_policies[arn].given = arn
+        given = GivenPolicy(name, ACCOUNT, region, document=document)
+        given.given = arn
+        iam.managed_policies[arn] = given
 
 
 def seed_key(region: str, name: str) -> None:
