@@ -107,7 +107,7 @@ test("`up` installs the network first, then the rest, and pins each archive", as
   const said = [];
   const onEvent = (event) => said.push(event.result?.id ?? /^Installed (.*)/.exec(event.message)?.[1]);
   await up(await project(first()), { world, onEvent });
-  expect(said.filter(Boolean).slice(4)).toEqual([
+  expect(said.slice(said.indexOf("apply") + 1).filter(Boolean)).toEqual([
     ...["api", "aws-cloud-controller-manager", "cilium", "aws-node-termination-handler", "network", "nodes"],
     ...["gateway-api", "linkerd-crds", "linkerd-control-plane", "one", "two", "charts"],
   ]);
