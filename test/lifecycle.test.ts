@@ -83,7 +83,14 @@ test("`status` lists each pool's live instances, and no made-up node", async () 
   const machine = { state: "running", spot: true, node: "absent" };
   expect(result).toMatchObject({
     exitCode: 0,
-    layers: ["healthy", "healthy", "skipped", "skipped", "healthy"].map((status) => ({ status })),
+    layers: [
+      { id: "machines", status: "healthy" },
+      { id: "api", status: "healthy" },
+      { id: "nodes", status: "skipped" },
+      { id: "charts", status: "skipped" },
+      { id: "backups", status: "skipped", detail: expect.stringContaining("no machines") },
+      { id: "certificates", status: "healthy" },
+    ],
     pools: [
       { name: "batch", instances: [{ ...machine, zone: "eu-north-1b" }] },
       { name: "general", instances: [machine, machine] },
