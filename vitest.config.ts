@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { LongestFirst } from "./test/support/order.js";
 
 /** `--mode drills` runs those that are too long for every change. */
 export default defineConfig(({ mode }) => ({
@@ -7,6 +8,7 @@ export default defineConfig(({ mode }) => ({
     globalSetup: "test/support/install-programs.ts",
     // The long tests spend most of their time in the provider's fixed waits, so more of them than cores can overlap.
     maxWorkers: mode === "drills" ? 1 : 4,
+    sequence: { sequencer: LongestFirst },
     testTimeout: mode === "drills" ? 3_600_000 : 900_000,
     hookTimeout: 900_000,
     env: {

@@ -26,7 +26,8 @@ test("with state in S3, the `up` after a kill -9 takes back what the state lost"
   expect(again.error.message).toMatch(
     /did not come up within 1 s\. Missing: i-\w+ \(control plane 1\)[\s\S]*The boot log of/,
   );
-  const made = Object.entries(await census()).map(([kind, ids]) => [kind, ids.length - before[kind].length]);
+  const present = await census();
+  const made = Object.entries(present).map(([kind, ids]) => [kind, ids.length - before[kind].length]);
   expect(Object.fromEntries(made)).toMatchObject({
     vpc: 1,
     subnet: 4,
@@ -34,8 +35,14 @@ test("with state in S3, the `up` after a kill -9 takes back what the state lost"
     role: 2,
     "load balancer": 1,
     "launch template": 2,
-    object: 2,
+    bucket: 1,
   });
+  expect(present.object.toSorted()).toEqual([
+    expect.stringMatching(/^keelson-backups-.*\/keys\/age1\w+\.age$/),
+    expect.stringMatching(/^keelson-backups-.*\/settings\.json$/),
+    expect.stringMatching(/^state\/.*\/record\.age$/),
+    expect.stringMatching(/^state\/.*\/tofu\.tfstate$/),
+  ]);
   const { changes } = await keelsonJson(["plan"], options);
   expect(changes.map(({ address }) => address.split(".")[0])).toEqual(["release", "release", "release"]);
   expect(await keelsonJson(["status"], options)).toMatchObject({ ok: false, exitCode: 1 });
