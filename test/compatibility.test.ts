@@ -17,7 +17,7 @@ import { sandboxForFile } from "./support/sandbox.js";
 
 // What an `up` in a sandbox stored. Never rewrite these files: add a folder for a new format.
 test.for(["format-1"])("what was stored in %s opens whole, and describes the same cluster", async (format) => {
-  const stored = join(ROOT, "test/fixtures", format, "stored");
+  const stored = join(ROOT, "test/fixtures", format, "kubeadm");
   const read = (name) => readFileSync(join(stored, name));
   const project = await load("cluster.yaml", { cwd: stored });
   const { cluster } = compile(project);
@@ -52,7 +52,7 @@ test.for(["format-1"])("what was stored in %s opens whole, and describes the sam
 
 // A booted control plane took it. Its snapshot is cut to the first page, where etcd's database has its magic number.
 test.for(["format-1"])("a backup in %s opens, and fits its cluster", async (format) => {
-  const cwd = join(ROOT, "test/fixtures", format, "stored");
+  const cwd = join(ROOT, "test/fixtures", format, "kubeadm");
   const open = () => decryptFile(join(cwd, "backup.age"), readFileSync(join(cwd, "passphrase"), "utf8").trim());
   expect(await verify(open(), "backup.age")).toMatchObject({
     ...identityOf(compile(await load("cluster.yaml", { cwd })).cluster),
