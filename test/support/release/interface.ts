@@ -38,7 +38,7 @@ function keysOf(schema, path) {
 
 /** A step's id stands before its title. Some steps run only in a rare plan, so no tour can list them all. */
 function stepsOf(checkout) {
-  const step = /(?:\.step\(|\.stepUnless\([^,]+,|\bdrill\(|\bid:|\[)\s*"([a-z][a-z-]*)",\s*(?:title: )?["`][A-Z`a-z]\S* |\.step\(\s*"([a-z-]+)"|\bid: "([a-z-]+)",\s*title:/g;
+  const step = /(?:\.step\(|\.stepUnless\([^,]+,|\bdrill\(|\[)\s*"([a-z-]+)",\s*["`][A-Z]|\bid: "([a-z-]+)",\s*title:/g;
   return readdirSync(join(checkout, "src"), { recursive: true })
     .filter((path) => path.endsWith(".ts") && !/^(agent|catalog|checks|cli|cluster|render|report|spec)\//.test(path))
     .flatMap((path) => [...readFileSync(join(checkout, "src", path), "utf8").matchAll(step)])
