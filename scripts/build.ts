@@ -8,6 +8,9 @@ import manifest from "../package.json" with { type: "json" };
 /** What `check` needs is bundled, to spare it Node's module resolution. The rest is loaded on demand. */
 const BUNDLED = ["commander", "fastest-levenshtein", "ipaddr.js", "yaml", "zod"];
 
+/** The sandbox's own background programs, with their folders. */
+const SANDBOX_PROGRAMS = { lab: "lab", "edge-lab": "edge-lab", "provider-proxy": "provider" };
+
 const common: BuildOptions = {
   bundle: true,
   platform: "node",
@@ -41,10 +44,10 @@ rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({ ...common, entryPoints: ["src/index.ts"], outfile: "dist/index.js", format: "esm", packages: "external" }),
   build({ ...cli, outfile: "dist/cli.cjs" }),
-  ...["lab", "edge-lab"].map((name) =>
+  ...Object.entries(SANDBOX_PROGRAMS).map(([name, folder]) =>
     build({
       ...common,
-      entryPoints: [`src/sandbox/${name}/main.ts`],
+      entryPoints: [`src/sandbox/${folder}/main.ts`],
       outfile: `dist/${name}.mjs`,
       format: "esm",
       packages: "external",

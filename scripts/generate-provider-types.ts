@@ -3,46 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { AWS_PROVIDER } from "../src/catalog/opentofu.js";
+import { AWS_PROVIDER, DATA_SOURCE_TYPES, RESOURCE_TYPES } from "../src/catalog/opentofu.js";
 import { Toolchain } from "../src/tools/toolchain.js";
-
-const RESOURCES = [
-  "aws_autoscaling_group",
-  "aws_cloudwatch_log_group",
-  "aws_ec2_carrier_gateway",
-  "aws_eip",
-  "aws_eks_access_entry",
-  "aws_eks_access_policy_association",
-  "aws_eks_cluster",
-  "aws_eks_pod_identity_association",
-  "aws_iam_instance_profile",
-  "aws_iam_role",
-  "aws_iam_role_policy",
-  "aws_iam_role_policy_attachment",
-  "aws_instance",
-  "aws_internet_gateway",
-  "aws_kms_key",
-  "aws_launch_template",
-  "aws_lb",
-  "aws_lb_listener",
-  "aws_lb_target_group",
-  "aws_lb_target_group_attachment",
-  "aws_nat_gateway",
-  "aws_network_interface",
-  "aws_route",
-  "aws_route_table",
-  "aws_route_table_association",
-  "aws_s3_bucket",
-  "aws_security_group",
-  "aws_spot_fleet_request",
-  "aws_ssm_parameter",
-  "aws_subnet",
-  "aws_vpc",
-  "aws_vpc_endpoint",
-  "aws_vpc_security_group_egress_rule",
-  "aws_vpc_security_group_ingress_rule",
-];
-const DATA_SOURCES = ["aws_ami", "aws_caller_identity", "aws_kms_key", "aws_ssm_parameter", "aws_subnet"];
 
 type Type = string | [string, Type | Record<string, Type>];
 interface Schema {
@@ -89,8 +51,8 @@ try {
     `// Written by scripts/generate-provider-types.ts from ${AWS_PROVIDER.source} ${AWS_PROVIDER.version}.
 import type { Argument, Entries, Items, Nested } from "../hcl/syntax.js";
 
-${printInterface("Resources", RESOURCES, resource_schemas)}
-${printInterface("DataSources", DATA_SOURCES, data_source_schemas)}`,
+${printInterface("Resources", RESOURCE_TYPES, resource_schemas)}
+${printInterface("DataSources", DATA_SOURCE_TYPES, data_source_schemas)}`,
   );
 } finally {
   rmSync(folder, { recursive: true });

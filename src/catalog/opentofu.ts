@@ -2,3 +2,43 @@
 export const OPENTOFU = { version: "1.11.5", oldest: "1.11.0", below: "2.0.0" } as const;
 
 export const AWS_PROVIDER = { source: "hashicorp/aws", version: "6.46.0" } as const;
+
+/** Every type that a release has rendered. One that is no longer rendered stays, because a state may hold it. */
+export const RESOURCE_TYPES = [
+  "aws_autoscaling_group",
+  "aws_cloudwatch_log_group",
+  "aws_ec2_carrier_gateway",
+  "aws_eip",
+  "aws_eks_access_entry",
+  "aws_eks_access_policy_association",
+  "aws_eks_cluster",
+  "aws_eks_pod_identity_association",
+  "aws_iam_instance_profile",
+  "aws_iam_role",
+  "aws_iam_role_policy",
+  "aws_iam_role_policy_attachment",
+  "aws_instance",
+  "aws_internet_gateway",
+  "aws_kms_key",
+  "aws_launch_template",
+  "aws_lb",
+  "aws_lb_listener",
+  "aws_lb_target_group",
+  "aws_lb_target_group_attachment",
+  "aws_nat_gateway",
+  "aws_network_interface",
+  "aws_route",
+  "aws_route_table",
+  "aws_route_table_association",
+  "aws_s3_bucket",
+  "aws_security_group",
+  "aws_spot_fleet_request",
+  "aws_ssm_parameter",
+  "aws_subnet",
+  "aws_vpc",
+  "aws_vpc_endpoint",
+  "aws_vpc_security_group_egress_rule",
+  "aws_vpc_security_group_ingress_rule",
+];
+
+export const DATA_SOURCE_TYPES = ["aws_ami", "aws_caller_identity", "aws_kms_key", "aws_ssm_parameter", "aws_subnet"];

@@ -32,6 +32,7 @@ export interface Flags {
   readonly detailedExitcode?: boolean;
   readonly merge?: boolean;
   readonly strict?: boolean;
+  readonly shortcuts?: boolean;
   readonly install?: boolean;
   readonly edge?: string;
   readonly deleteBackups?: boolean;
@@ -163,9 +164,9 @@ export async function unlockCommand(project: Project, flags: Flags): Promise<Out
   return { json: { ok: true, holder }, text: () => (holder ? `Removed the lock of ${holder}.` : "There was no lock.") };
 }
 
-export async function rehearseCommand(project: Project, { strict, nodes, report }: Flags): Promise<Outcome> {
+export async function rehearseCommand(project: Project, { strict, nodes, shortcuts, report }: Flags): Promise<Outcome> {
   if (report) await refuseToOverwrite(report);
-  const result = await attended(project, (options) => rehearse(project, { ...options, strict, nodes }));
+  const result = await attended(project, (options) => rehearse(project, { ...options, strict, nodes, shortcuts }));
   if (report && result.steps[0]?.status === "passed") await writeReport(project, report, { rehearsal: result });
   const errors = result.steps[0]?.status === "failed" ? result.diagnostics : [];
   return {

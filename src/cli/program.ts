@@ -83,6 +83,7 @@ export function program({ load, finish }: Host): Command {
   onCluster("rehearse", "run the cluster's whole life in a fresh local sandbox", "rehearseCommand")
     .option(...NODES)
     .option("--report <file>", "write an HTML page with the steps and the failovers")
+    .option("--no-shortcuts", "run OpenTofu and its provider exactly as against AWS, with all their waits")
     .option("--strict", "fail when a step that was asked for is skipped");
   onCluster("plan", "show what `up` would change", "planCommand")
     .option(...SANDBOX)

@@ -80,6 +80,8 @@ export function showDoctor({ ok, tools, installer, cacheFolder }: DoctorResult):
   });
   const advice = installer
     ? `Whatever is not found is installed when first needed, by ${installer}, into ${cacheFolder}.`
-    : "No installer is on PATH. With micromamba, mamba or conda, Keelson installs what is missing by itself.";
-  return [table(rows), ...(ok && !installer ? [] : ["", advice])].join("\n");
+    : ok
+      ? `Whatever is not found is installed when first needed, into ${cacheFolder}. Keelson first downloads micromamba for that.`
+      : "No installer is on PATH. With micromamba, mamba or conda, Keelson installs what is missing by itself.";
+  return [table(rows), "", advice].join("\n");
 }

@@ -1,4 +1,5 @@
 import { cacheFolder } from "../tools/folders.js";
+import { OWN_BUILD } from "../tools/micromamba.js";
 import { PROGRAMS, PROVIDER_PACKAGE, type Program, type ProgramName } from "../tools/programs.js";
 import type { RunOptions } from "./events.js";
 import { toolchainFor } from "./world.js";
@@ -30,7 +31,7 @@ export async function doctor(options: RunOptions & { readonly install?: boolean 
     await toolchain.providerMirror();
   }
   const { installer } = toolchain;
-  const absent = installer ? "installable" : "missing";
+  const absent = installer || OWN_BUILD ? "installable" : "missing";
   const programs = Object.entries<Program>(PROGRAMS).map(async ([name, program]): Promise<ToolStatus> => {
     const { path, version } = (await toolchain.locate(program)) ?? {};
     return { name, purpose: program.purpose, wanted: program.accepts, status: path ? "found" : absent, version, path };

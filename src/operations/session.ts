@@ -156,7 +156,8 @@ export abstract class Session<C extends Cluster = Cluster, W extends World = Wor
   }
 
   async save(record: ClusterRecord): Promise<void> {
-    if (JSON.stringify(record) !== JSON.stringify(this.record)) await writeRecord(this.store, record, this.passphrase);
+    if (JSON.stringify(record) !== JSON.stringify(this.record))
+      await writeRecord(this.store, record, this.passphrase, this.world.keyDerivation);
     this.record = record;
   }
 

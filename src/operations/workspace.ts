@@ -1,14 +1,17 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { AWS_PROVIDER } from "../catalog/opentofu.js";
 import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError, messageOf } from "../errors.js";
 import { FOLDER_VARIABLE, OWNER_VARIABLE } from "../render/aws/main.js";
 import { type Files, HEADER } from "../render/files.js";
 import { printHcl } from "../render/hcl/print.js";
 import { Blocks, type Declaration, ref } from "../render/hcl/syntax.js";
+import type { KeyDerivation } from "../state/key-derivation.js";
 import { STATE_FILE } from "../state/store.js";
 import type { Found } from "../tools/aws/inventory/inventory.js";
 import { readIfPresent } from "../tools/files.js";
+import type { Environment } from "../tools/folders.js";
 import { Tofu } from "../tools/tofu.js";
 import { writeFiles } from "../tools/write-files.js";
 import type { AwsSession } from "./aws-session.js";
@@ -22,18 +25,18 @@ export class Workspace {
   readonly #session: AwsSession;
   readonly #cluster: AwsCluster;
 
-  private constructor(session: AwsSession, cluster: AwsCluster, program: string) {
+  private constructor(session: AwsSession, cluster: AwsCluster, program: string, base: Environment) {
     this.#session = session;
     this.#cluster = cluster;
     const secrets = cluster.releases.flatMap(({ secrets = [] }) => secrets.map(({ variable }) => variable));
-    const inherited = Object.entries(session.world.tofu.env).filter(([name]) => {
+    const inherited = Object.entries(base).filter(([name]) => {
       if (name.startsWith("TF_VAR_")) return cluster.aws.extraTofu.length > 0;
       return !FOREIGN_VARIABLES.test(name) && (name.startsWith("AWS_") || !secrets.includes(name));
     });
     const env = {
       ...Object.fromEntries(inherited),
       TF_IN_AUTOMATION: "1",
-      TF_ENCRYPTION: encryption(session.passphrase),
+      TF_ENCRYPTION: encryption(session.passphrase, session.world.keyDerivation),
       [`TF_VAR_${OWNER_VARIABLE}`]: session.owner,
       [`TF_VAR_${FOLDER_VARIABLE}`]: session.project.folder,
     };
@@ -41,20 +44,30 @@ export class Workspace {
   }
 
   static async prepare(session: AwsSession, cluster: AwsCluster, module: Files): Promise<Workspace> {
-    const { world } = session;
-    const workspace = new Workspace(session, cluster, await world.toolchain.find("tofu"));
+    const { world, workFolder } = session;
+    const program = await world.toolchain.find("tofu");
+    const workspace = new Workspace(session, cluster, program, await world.tofu.environment(cluster, workFolder));
     await rescueState(session);
     await workspace.write(module);
-    await workspace.tofu.init(await world.tofu.mirror()).catch((error: unknown) => {
+    await workspace.#init();
+    return workspace;
+  }
+
+  async #init(): Promise<void> {
+    const { mirror, registry, reusesInit } = this.#session.world.tofu;
+    const folder = await mirror();
+    // The user's own files can call modules, whose providers change without any change here.
+    const known = reusesInit && this.#cluster.aws.extraTofu.length === 0 && !this.#session.record?.extraTofu;
+    const inputs = known ? JSON.stringify([AWS_PROVIDER, printHcl([backend(this.#cluster)])]) : undefined;
+    await this.tofu.initOnce(folder, inputs, (error) => {
       // The user's own files, or what they once made, may need other providers than the mirror's one.
       if (!/Failed to (query|resolve) .*provider/.test(messageOf(error))) throw error;
-      if (world.tofu.registry) return workspace.tofu.init(undefined);
+      if (registry) return this.tofu.init(undefined);
       throw new KeelsonError(
         messageOf(error),
         "The sandbox has only the AWS provider. Rehearse without the files that need others.",
       );
     });
-    return workspace;
   }
 
   /** Makes the folder hold this module. `lost` resources are imported by its next plan. */
@@ -78,10 +91,10 @@ function backend({ state }: AwsCluster): Declaration {
 }
 
 /** The names are part of the stored format: OpenTofu finds a state's key by them. */
-function encryption(passphrase: string): string {
+function encryption(passphrase: string, { pbkdf2 }: KeyDerivation): string {
   const enforced = { method: ref("method.aes_gcm.keelson"), enforced: true };
   return printHcl([
-    { type: "key_provider", labels: ["pbkdf2", "keelson"], body: { passphrase } },
+    { type: "key_provider", labels: ["pbkdf2", "keelson"], body: { passphrase, ...pbkdf2 } },
     { type: "method", labels: ["aes_gcm", "keelson"], body: { keys: ref("key_provider.pbkdf2.keelson") } },
     { type: "state", labels: [], body: enforced },
     { type: "plan", labels: [], body: enforced },

@@ -7,6 +7,7 @@ import type { TalosCluster } from "../cluster/talos/model.js";
 import type { Files } from "../render/files.js";
 import type { Project } from "../spec/load.js";
 import type { Version } from "../spec/version.js";
+import { type KeyDerivation, SLOW_DERIVATION } from "../state/key-derivation.js";
 import { type PassphraseNeed, userPassphrase } from "../state/passphrase.js";
 import type { AwsSettings } from "../tools/aws/client.js";
 import { runThroughSsm } from "../tools/aws/commands.js";
@@ -36,6 +37,7 @@ export interface World {
     readonly lacking: Readonly<Partial<Record<"api" | "nodes" | "images" | "edges" | "guests", string>>>;
   };
   passphrase(need: PassphraseNeed): Promise<string>;
+  readonly keyDerivation: KeyDerivation;
   /** One that `secretValues` names. */
   variable(name: string): string | undefined;
   /** Where to connect to reach an endpoint. */
@@ -60,8 +62,10 @@ export const hasAws = (world: World): world is AwsWorld => "aws" in world;
 export interface AwsWorld extends World {
   readonly aws: AwsSettings;
   readonly tofu: {
-    /** The whole environment that OpenTofu starts from. */
-    readonly env: Environment;
+    /** The whole environment that OpenTofu starts from, in a cluster's working folder. */
+    environment(cluster: AwsCluster, workFolder: string): Promise<Environment>;
+    /** Whether `tofu init` is left out while its result still holds. */
+    readonly reusesInit: boolean;
     /** Override files to put beside the rendered ones. */
     readonly overrides: Files;
     /** Whether providers that the mirror lacks may come from OpenTofu's registry. */
@@ -115,7 +119,8 @@ export function realWorld(project: Project, options: RunOptions = {}): AwsWorld 
     toolchain,
     aws: {},
     tofu: {
-      env: process.env,
+      environment: () => Promise.resolve(process.env),
+      reusesInit: true,
       overrides: new Map(),
       registry: true,
       mirror: async () =>
@@ -150,6 +155,7 @@ export function realWorld(project: Project, options: RunOptions = {}): AwsWorld 
       judge: (facts) => facts,
     },
     passphrase: (need) => userPassphrase(process.env, need),
+    keyDerivation: SLOW_DERIVATION,
     variable: (name) => process.env[name],
     reach: (endpoint) => endpoint,
   };

@@ -1,6 +1,7 @@
 /** A sandbox's folder, of whichever kind the sandbox is. */
 import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import type { RunOptions } from "../operations/events.js";
 import { readIfPresent, writeAtomically } from "../tools/files.js";
 import { cacheFolder } from "../tools/folders.js";
 import { awaitEnd, isRunning, kill, type ProcessId } from "../tools/process-id.js";
@@ -17,6 +18,14 @@ export interface BaseManifest {
   readonly passphrase: string;
   /** The process that it ends with. Absent when it lasts from `up` to `down`. */
   readonly holder?: ProcessId;
+  readonly shortcuts?: boolean;
+}
+
+export interface BaseOptions extends RunOptions {
+  /** False when no cluster will be built in it. It then installs a program only when that is run. Default: true. */
+  readonly builds?: boolean;
+  /** False runs OpenTofu, the provider and the encryption exactly as outside a sandbox. Default: true. */
+  readonly shortcuts?: boolean;
 }
 
 export async function readManifest<M extends BaseManifest>(folder: string): Promise<M | undefined> {

@@ -35,8 +35,7 @@ export async function inSandbox<T>(
   },
   work: (world: World) => Promise<T>,
 ): Promise<T> {
-  const builds = use === "start" || use === "preview";
-  const { cluster } = builds ? compile(project) : compileLeniently(project);
+  const { cluster } = use === "start" || use === "preview" ? compile(project) : compileLeniently(project);
   const folder = join(stateFolder(project), `${cluster.name}.sandbox`);
   const notify = (message: string): void => options.onEvent?.({ type: "notice", message });
   const running = (await TalosSandbox.resume(folder, options)) ?? (await Sandbox.resume(folder, options));
@@ -51,7 +50,9 @@ export async function inSandbox<T>(
   }
   if (use === "start") await prepareStateFolder(stateFolder(project));
 
-  const sandbox = running ?? (await create(cluster, { ...options, nodes }, use === "start" ? folder : undefined));
+  const sandbox =
+    running ??
+    (await create(cluster, { ...options, nodes, builds: use === "start" }, use === "start" ? folder : undefined));
   let keep = running !== undefined;
   try {
     const standIns = await furnish(sandbox, cluster, use === "start" || use === "resume");

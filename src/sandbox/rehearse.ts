@@ -19,6 +19,8 @@ export interface RehearseOptions extends RunOptions {
   readonly strict?: boolean;
   /** Boots the machines too. Where that cannot be done, their drills are skipped with the reason. */
   readonly nodes?: boolean;
+  /** False runs OpenTofu, the provider and the encryption exactly as outside a sandbox, which is slow. Default: true. */
+  readonly shortcuts?: boolean;
 }
 
 export interface Rehearsal {

@@ -12,14 +12,23 @@ import { makeEksCa } from "./api/eks.js";
 import { type ApiPrograms, ApiServer } from "./api/server.js";
 import { Cloud } from "./cloud.js";
 import { EdgeGround } from "./edge-ground.js";
-import { type BaseManifest, readManifest, removeSandbox, temporaryFolder, writeManifest } from "./folder.js";
+import {
+  type BaseManifest,
+  type BaseOptions,
+  readManifest,
+  removeSandbox,
+  temporaryFolder,
+  writeManifest,
+} from "./folder.js";
 import type { Ground } from "./ground.js";
 import { bootedMachines, standInMachines } from "./machines.js";
 import { Lab } from "./nodes/lab.js";
+import { SharedProvider } from "./provider/shared.js";
 import { Services } from "./services.js";
+import { derivationFor, QUICK_PROVIDER } from "./shortcuts.js";
 import { EKS_API, EMULATOR, edgeStandIns, LOOPBACK_API, labStandIns, NO_BOOT } from "./stand-ins.js";
 
-export interface SandboxOptions extends RunOptions, Pick<Manifest, "podSecurity" | "nodes" | "noNodes"> {}
+export interface SandboxOptions extends BaseOptions, Pick<Manifest, "podSecurity" | "nodes" | "noNodes"> {}
 
 interface Manifest extends BaseManifest {
   readonly eksCa?: KeyPair;
@@ -46,6 +55,7 @@ export class Sandbox {
   readonly #manifest: Manifest;
   readonly #server: ApiServer;
   readonly #edges: EdgeGround;
+  readonly #provider: SharedProvider | undefined;
 
   private constructor(
     folder: string,
@@ -58,7 +68,10 @@ export class Sandbox {
     const lab = manifest.nodes ? new Lab(services, folder) : undefined;
     const server = new ApiServer(services, join(folder, "control-plane"), manifest.podSecurity);
     const edges = new EdgeGround(services, folder);
-    const { api, noNodes, eksCa } = manifest;
+    const { api, noNodes, eksCa, shortcuts = false } = manifest;
+    const quickEnvironment = { ...cloud.tofuEnvironment, ...QUICK_PROVIDER };
+    const provider = new SharedProvider(services, folder, toolchain, quickEnvironment);
+    this.#provider = shortcuts ? provider : undefined;
     this.#folder = folder;
     this.#manifest = manifest;
     this.#options = options;
@@ -73,10 +86,14 @@ export class Sandbox {
       toolchain,
       aws: cloud.sdkSettings,
       tofu: {
-        env: cloud.tofuEnvironment,
+        environment: async (cluster, workFolder) =>
+          shortcuts
+            ? { ...quickEnvironment, ...(await provider.attach(cluster, workFolder, options.signal)) }
+            : cloud.tofuEnvironment,
+        reusesInit: shortcuts,
         overrides: cloud.tofuOverrides,
         registry: false,
-        mirror: () => toolchain.providerMirror(),
+        mirror: () => toolchain.providerMirror(shortcuts ? "launcher" : "provider"),
       },
       charts: new Charts(process.env, toolchain, options.signal),
       chartsOptional: true,
@@ -84,6 +101,7 @@ export class Sandbox {
         ? bootedMachines(lab)
         : standInMachines({ cloud, server, edges, api, noNodes, eksCa, env: services.env, signal: options.signal }),
       passphrase: () => Promise.resolve(manifest.passphrase),
+      keyDerivation: derivationFor(shortcuts),
       variable: (name) => process.env[name],
       // Never the name that the emulator made up.
       reach: () => (lab ?? server).address,
@@ -116,17 +134,21 @@ export class Sandbox {
     const toolchain = toolchainFor(options);
     const services = new Services(folder, holder === undefined);
     try {
-      await toolchain.find("tofu");
-      await toolchain.providerMirror();
-      await toolchain.find("helm");
+      const { builds = true, shortcuts = true } = options;
+      if (builds) {
+        await toolchain.find("tofu");
+        await toolchain.providerProgram();
+        await toolchain.find("helm");
+      }
       const python = await toolchain.find("moto");
       const manifest: Manifest = {
         format: 1,
         passphrase: randomPassphrase(),
         eksCa: await makeEksCa(),
         holder,
+        shortcuts,
         podSecurity: options.podSecurity,
-        api: options.nodes ? undefined : await findApi(toolchain),
+        api: options.nodes || !builds ? undefined : await findApi(toolchain),
         nodes: options.nodes,
         noNodes: options.noNodes,
       };

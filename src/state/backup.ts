@@ -10,7 +10,7 @@ import { Decrypter, Encrypter } from "age-encryption";
 import * as z from "zod/mini";
 import { hasCode, KeelsonError, messageOf } from "../errors.js";
 import { version } from "../spec/schema/values.js";
-import { SCRYPT_WORK_FACTOR } from "./record.js";
+import { SLOW_DERIVATION } from "./key-derivation.js";
 
 export const BACKUP_FORMAT = 1;
 
@@ -37,7 +37,7 @@ const toWeb = (bytes: Bytes) =>
 
 export async function* encrypt(bytes: Bytes, key: BackupKey): Bytes {
   const encrypter = new Encrypter();
-  encrypter.setScryptWorkFactor(SCRYPT_WORK_FACTOR);
+  encrypter.setScryptWorkFactor(SLOW_DERIVATION.scryptWorkFactor);
   if ("age" in key) encrypter.addRecipient(key.age);
   else encrypter.setPassphrase(key.passphrase);
   yield* (await encrypter.encrypt(toWeb(bytes))) as unknown as WebStream<Uint8Array>;

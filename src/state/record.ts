@@ -1,12 +1,10 @@
 import { Decrypter, Encrypter } from "age-encryption";
 import * as z from "zod/mini";
 import { KeelsonError } from "../errors.js";
+import { SLOW_DERIVATION } from "./key-derivation.js";
 import { STATE_FILE, type Store } from "./store.js";
 
 export const RECORD_FORMAT = 1;
-
-/** Costs a guesser about as much as the PBKDF2 with which OpenTofu guards the same passphrase. */
-export const SCRYPT_WORK_FACTOR = 16;
 
 /** PEM text. */
 const keyPair = z.object({ certificate: z.string(), key: z.string() });
@@ -107,9 +105,14 @@ export async function decryptRecord(encrypted: Buffer, passphrase: string, locat
   throw new KeelsonError(`The state in ${location} is not of format ${RECORD_FORMAT}`, "Use a newer Keelson.");
 }
 
-export async function writeRecord(store: Store, record: ClusterRecord, passphrase: string): Promise<void> {
+export async function writeRecord(
+  store: Store,
+  record: ClusterRecord,
+  passphrase: string,
+  { scryptWorkFactor } = SLOW_DERIVATION,
+): Promise<void> {
   const encrypter = new Encrypter();
-  encrypter.setScryptWorkFactor(SCRYPT_WORK_FACTOR);
+  encrypter.setScryptWorkFactor(scryptWorkFactor);
   encrypter.setPassphrase(passphrase);
   await store.write(STATE_FILE.record, await encrypter.encrypt(JSON.stringify(record)));
 }

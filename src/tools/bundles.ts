@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { sha256 } from "./digest.js";
 
 /** The path of one of Keelson's programs that is bundled by itself. */
-export function bundlePath(name: "lab" | "edge-lab" | "agent"): string {
+export function bundlePath(name: "lab" | "edge-lab" | "lab-lock" | "provider-proxy" | "agent"): string {
   return join(dirname(createRequire(import.meta.filename).resolve("keelson/package.json")), "dist", `${name}.mjs`);
 }
 

@@ -7,6 +7,7 @@ import { KNOWN_DIGESTS } from "../catalog/charts.js";
 import { type Chart, describeChart } from "../cluster/addons/release.js";
 import { hasCode, KeelsonError, messageOf } from "../errors.js";
 import { sha256 } from "./digest.js";
+import { DOWNLOAD_TIMEOUT, fetchBytes } from "./download.js";
 import { readIfPresent, writeAtomically } from "./files.js";
 import { cacheFolder, type Environment } from "./folders.js";
 import type { Toolchain } from "./toolchain.js";
@@ -32,7 +33,6 @@ type Remote = Extract<Chart, { version: string }>;
 
 const OBJECTS = "{{- range .Values.objects }}\n---\n{{ toJson . }}\n{{- end }}\n";
 
-const DOWNLOAD_TIMEOUT = 120_000;
 /** Charts from `KEELSON_CHART_DIR`, or else from their repositories, through the cache. */
 export class Charts implements ChartSource {
   readonly #env: Environment;
@@ -109,7 +109,7 @@ export class Charts implements ChartSource {
       const held = await readIfPresent(cached);
       if (held && sha256(held) === digest) return held;
       const content = await fetchBytes(`${chart.repository}/${file}`).catch((error: unknown) => {
-        throw unavailable(chart, `${file}: ${messageOf((error as Error).cause ?? error)}`);
+        throw unavailable(chart, `${file}: ${messageOf(error)}`);
       });
       requireDigest(chart, sha256(content), digest);
       await writeAtomically(cached, content);
@@ -154,12 +154,6 @@ export class Charts implements ChartSource {
     });
     return { path, digest, isArchive: false };
   }
-}
-
-export async function fetchBytes(url: string): Promise<Buffer> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT) });
-  if (!response.ok) throw new Error(`status ${response.status}`);
-  return Buffer.from(await response.arrayBuffer());
 }
 
 async function manifestsIn(local: string, chart: Remote): Promise<Buffer[]> {

@@ -1,4 +1,4 @@
-import { open } from "node:fs/promises";
+import { open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -55,6 +55,8 @@ export interface TofuOptions {
 }
 
 const PLAN_FILE = "keelson.tfplan";
+/** What the last `init` went by. These are in OpenTofu's own folder, so that they go when that does. */
+const INIT_FILE = { source: ".terraform/keelson-provider-source", inputs: ".terraform/keelson-init-inputs" };
 const PROCESS_FILE = "tofu.process.json";
 
 /** The OpenTofu that last ran in a folder. It may outlive a Keelson that was killed, to save its state. */
@@ -74,6 +76,33 @@ export class Tofu {
   /** Without a mirror, OpenTofu takes the provider from its registry. */
   async init(mirror: string | undefined): Promise<void> {
     await this.#stream(["init", "-reconfigure", "-upgrade", ...(mirror ? [`-plugin-dir=${mirror}`] : [])]);
+  }
+
+  /**
+   * Runs `init`, unless the last one in this folder went by the same `inputs`. Without any it always runs.
+   * `onFailure` may initialise the folder in another way.
+   */
+  async initOnce(
+    mirror: string | undefined,
+    inputs: string | undefined,
+    onFailure: (error: unknown) => Promise<void>,
+  ): Promise<void> {
+    const { program, folder, env } = this.#options;
+    const [sourceFile, inputsFile] = [join(folder, INIT_FILE.source), join(folder, INIT_FILE.inputs)];
+    const source = mirror ?? "registry";
+    const variables = Object.keys(env).filter((name) => name.startsWith("TF_"));
+    const wanted = JSON.stringify([program, source, variables.sort(), inputs]);
+    if (inputs !== undefined && (await readIfPresent(inputsFile))?.toString() === wanted) return;
+
+    await rm(inputsFile, { force: true });
+    if ((await readIfPresent(sourceFile))?.toString() !== source) {
+      // OpenTofu would keep the provider from the earlier source, and hold the new one to that one's checksum.
+      for (const name of [".terraform/providers", ".terraform.lock.hcl"])
+        await rm(join(folder, name), { recursive: true, force: true });
+      await writeAtomically(sourceFile, source);
+    }
+    await this.init(mirror).catch(onFailure);
+    await writeAtomically(inputsFile, wanted);
   }
 
   /** Saves a plan for `apply`. `changed` is also true when only outputs differ. */
@@ -122,7 +151,7 @@ export class Tofu {
     const options = { cwd: folder, env, extendEnv: false, reject: false, cancelSignal: signal, maxBuffer: 2 ** 30 };
     const { failed, stdout, stderr } = await execa(program, args, { ...options, stdin: "ignore" });
     signal?.throwIfAborted();
-    if (failed) throw new KeelsonError(`tofu ${args[0]} failed:\n${stderr.trim()}`);
+    if (failed) throw await this.#failure(`tofu ${args[0]} failed:\n${stderr.trim()}`);
     return stdout;
   }
 
@@ -167,7 +196,13 @@ export class Tofu {
     signal?.throwIfAborted();
     const reason = errors.join("\n") || otherLines.slice(-20).join("\n") || "It was killed.";
     const hint = `Remove the cause and run the command again; it carries on from here. The whole log is in ${log}.`;
-    throw new KeelsonError(`tofu ${command} failed:\n${reason}`, hint);
+    throw await this.#failure(`tofu ${command} failed:\n${reason}`, hint);
+  }
+
+  /** The cause may be one that `init` mends, such as a provider that only the state names, so the next run has one. */
+  async #failure(message: string, hint?: string): Promise<KeelsonError> {
+    await rm(join(this.#options.folder, INIT_FILE.inputs), { force: true });
+    return new KeelsonError(message, hint);
   }
 }
 
@@ -209,7 +244,7 @@ async function* follow(path: string, exited: Promise<unknown>): AsyncGenerator<s
       partial = lines.pop() ?? "";
       yield* lines.filter(Boolean);
       if (bytesRead === 0 && last) break;
-      if (bytesRead === 0) await sleep(50);
+      if (bytesRead === 0) await Promise.race([sleep(50), exited]);
     }
     if (partial) yield partial;
   } finally {

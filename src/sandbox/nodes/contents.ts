@@ -4,7 +4,7 @@ import { type AwsCluster, machinesOf } from "../../cluster/model.js";
 import { KeelsonError, messageOf } from "../../errors.js";
 import { issue } from "../../state/certificates.js";
 import type { KeyPair } from "../../state/record.js";
-import { fetchBytes } from "../../tools/charts.js";
+import { fetchBytes } from "../../tools/download.js";
 import { readIfPresent, writeAtomically } from "../../tools/files.js";
 import { cacheFolder } from "../../tools/folders.js";
 import { type ContainerImage, DEBIAN_HOST, type Settings } from "../lab/settings.js";
@@ -105,7 +105,7 @@ async function downloads(cluster: AwsCluster): Promise<Record<string, string>> {
 async function download(place: string, { url, sha256 }: { url: string; sha256: string }): Promise<Buffer> {
   const content = await fetchBytes(url).catch((error: unknown) => {
     throw new KeelsonError(
-      `${place} could not be fetched for the lab: ${messageOf((error as Error).cause ?? error)}`,
+      `${place} could not be fetched for the lab: ${messageOf(error)}`,
       "The lab has no route out, so this computer must reach the URL. Or use `file`.",
     );
   });

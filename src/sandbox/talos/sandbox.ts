@@ -14,14 +14,22 @@ import type { Command } from "../../tools/command.js";
 import { identify } from "../../tools/process-id.js";
 import { type ImageSource, inspectImage } from "../../tools/talos/images.js";
 import { ApiServer } from "../api/server.js";
-import { type BaseManifest, readManifest, removeSandbox, temporaryFolder, writeManifest } from "../folder.js";
+import {
+  type BaseManifest,
+  type BaseOptions,
+  readManifest,
+  removeSandbox,
+  temporaryFolder,
+  writeManifest,
+} from "../folder.js";
 import { Services } from "../services.js";
+import { derivationFor } from "../shortcuts.js";
 import { NO_TALOS, talosStandIns } from "../stand-ins.js";
 import { talosFounder } from "./api.js";
 import { Libvirtd, libvirtObstacle } from "./libvirtd.js";
 import { StandInNodes } from "./nodes.js";
 
-export interface TalosSandboxOptions extends RunOptions {
+export interface TalosSandboxOptions extends BaseOptions {
   /** Why it is to have no libvirtd. Default: whatever keeps this computer from running one. */
   readonly noGuests?: string;
 }
@@ -39,7 +47,11 @@ export class TalosSandbox {
   readonly #server: ApiServer;
   readonly #signal: AbortSignal | undefined;
 
-  private constructor(folder: string, { holder, noGuests, passphrase }: Manifest, options: RunOptions) {
+  private constructor(
+    folder: string,
+    { holder, noGuests, passphrase, shortcuts = false }: Manifest,
+    options: RunOptions,
+  ) {
     const services = new Services(folder, holder === undefined);
     const toolchain = toolchainFor(options);
     const server = new ApiServer(services, join(folder, "control-plane"));
@@ -96,6 +108,7 @@ export class TalosSandbox {
       },
       variable: (name) => process.env[name],
       passphrase: () => Promise.resolve(passphrase),
+      keyDerivation: derivationFor(shortcuts),
       reach: () => server.address,
     };
   }
@@ -103,12 +116,15 @@ export class TalosSandbox {
   /** Without `folder`, it ends with this process. */
   static async create(options: TalosSandboxOptions, folder?: string): Promise<TalosSandbox> {
     const toolchain = toolchainFor(options);
-    for (const program of ["talosctl", "helm", "etcd", "kube-apiserver"] as const) await toolchain.find(program);
+    const { builds = true, shortcuts = true } = options;
+    if (builds)
+      for (const program of ["talosctl", "helm", "etcd", "kube-apiserver"] as const) await toolchain.find(program);
     const manifest: Manifest = {
       format: 1,
       kind: "talos",
       passphrase: randomPassphrase(),
       holder: folder ? undefined : identify(process.pid),
+      shortcuts,
       noGuests: options.noGuests ?? libvirtObstacle(),
     };
     const place = folder ?? (await temporaryFolder());

@@ -37,7 +37,10 @@ async function recordSample(name, example, recordMore = () => undefined) {
   await keelson("up", "--yes");
   try {
     await library.inSandbox(await library.load("cluster.yaml", { cwd }), "use", {}, async (world) => {
-      const state = join(world.folder, readdirSync(world.folder).find((entry) => !entry.startsWith(".")));
+      const state = join(
+        world.folder,
+        readdirSync(world.folder).find((entry) => !entry.startsWith(".")),
+      );
       for (const file of readdirSync(state).filter((file) => ["record.age", "tofu.tfstate"].includes(file)))
         cpSync(join(state, file), join(sample, file));
       cpSync(world.lockFile, join(sample, "cluster.lock"));
@@ -53,7 +56,8 @@ async function recordSample(name, example, recordMore = () => undefined) {
 async function recordTalos(sample, world, keelson) {
   await keelson("backup", "--out", join(sample, "backup.age"));
   const virsh = (...args) => world.guests.virsh("")(args);
-  const names = async (...args) => (await virsh(...args)).split("\n").flatMap((line) => line.trim().split(" ")[0] || []);
+  const names = async (...args) =>
+    (await virsh(...args)).split("\n").flatMap((line) => line.trim().split(" ")[0] || []);
   const [pool] = await names("pool-list", "--name");
   const dumps = [
     [`network.${pool}`, "net-dumpxml", "--inactive", pool],
