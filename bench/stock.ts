@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { entering } from "../src/sandbox/confinement.js";
 import { Helper, Probe } from "../src/sandbox/drills/edge/traffic.js";
-import { entering } from "../src/sandbox/edge-lab/settings.js";
 import { BARE, runOn } from "../src/sandbox/ground.js";
+import { identify } from "../src/tools/process-id.js";
 import script from "./stock.sh?raw";
 
 export const STOCK_FAULTS = {
@@ -21,8 +22,9 @@ export async function stockOutage(fault: string): Promise<number> {
   });
   await Promise.race([once(lab.stdout, "data"), once(lab, "exit")]);
   if (lab.exitCode !== null) throw new Error("The stock pair did not start");
-  const router = entering(lab.pid ?? 0, "net");
-  const inside = entering(lab.pid ?? 0, "net", "mount", "pid");
+  const holder = identify(lab.pid ?? -1);
+  const router = entering(holder, "net");
+  const inside = entering(holder, "net", "mnt", "pid_for_children");
   const backend = new Helper(router, "backend", 8080, 8080, "10.77.0.1");
   const probe = new Probe(router, "tcp", "10.77.0.100", 80);
   try {

@@ -1,7 +1,7 @@
 /** Bundles the CLI and the library into `dist/`. */
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
@@ -9,7 +9,13 @@ import manifest from "../package.json" with { type: "json" };
 const BUNDLED = ["commander", "fastest-levenshtein", "ipaddr.js", "yaml", "zod"];
 
 /** The sandbox's own background programs, with their folders. */
-const SANDBOX_PROGRAMS = { lab: "lab", "edge-lab": "edge-lab", "provider-proxy": "provider" };
+const SANDBOX_PROGRAMS = {
+  lab: "lab",
+  "edge-lab": "edge-lab",
+  "libvirt-lab": "talos",
+  "lab-lock": "lab-lock",
+  "provider-proxy": "provider",
+};
 
 const common: BuildOptions = {
   bundle: true,
@@ -88,6 +94,7 @@ await build({
     ),
   },
 });
+copyFileSync("src/sandbox/enter.sh", "dist/enter.sh");
 if (process.argv.includes("--bench"))
   await build({
     ...common,

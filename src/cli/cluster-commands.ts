@@ -23,6 +23,7 @@ import { showDiagnostics } from "./show-diagnostics.js";
 import { showDoctor, showPlan, showRehearsal, showStatus } from "./show-results.js";
 
 export interface Flags {
+  readonly verbose?: boolean;
   readonly sandbox?: boolean;
   readonly nodes?: boolean;
   readonly yes?: boolean;
@@ -48,7 +49,7 @@ export function operate<T>(
   use: SandboxUse,
   work: (options: WorldOptions) => Promise<T>,
 ): Promise<T> {
-  return attended(project, (options) =>
+  return attended(project, flags, (options) =>
     flags.sandbox
       ? inSandbox(project, use, { ...options, nodes: flags.nodes }, (world) => work({ ...options, world }))
       : work(options),
@@ -164,19 +165,24 @@ export async function unlockCommand(project: Project, flags: Flags): Promise<Out
   return { json: { ok: true, holder }, text: () => (holder ? `Removed the lock of ${holder}.` : "There was no lock.") };
 }
 
-export async function rehearseCommand(project: Project, { strict, nodes, shortcuts, report }: Flags): Promise<Outcome> {
+export async function rehearseCommand(
+  project: Project,
+  { strict, nodes, shortcuts, report, verbose }: Flags,
+): Promise<Outcome> {
   if (report) await refuseToOverwrite(report);
-  const result = await attended(project, (options) => rehearse(project, { ...options, strict, nodes, shortcuts }));
+  const result = await attended(project, { verbose, summarises: true }, (options) =>
+    rehearse(project, { ...options, strict, nodes, shortcuts }),
+  );
   if (report && result.steps[0]?.status === "passed") await writeReport(project, report, { rehearsal: result });
   const errors = result.steps[0]?.status === "failed" ? result.diagnostics : [];
   return {
     json: result,
-    text: (colors) => `\n${showDiagnostics(errors, project, colors)}${showRehearsal(result, colors)}`,
+    text: (colors) => `\n${showDiagnostics(errors, project, colors)}${showRehearsal(result, colors, verbose)}`,
     exitCode: result.ok ? 0 : 1,
   };
 }
 
 export async function doctorCommand({ install }: Flags): Promise<Outcome> {
-  const result = await attended(undefined, (options) => doctor({ ...options, install }));
+  const result = await attended(undefined, {}, (options) => doctor({ ...options, install }));
   return { json: result, text: () => showDoctor(result), exitCode: result.ok ? 0 : 1 };
 }

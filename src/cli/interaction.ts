@@ -1,7 +1,7 @@
 import { KeelsonError } from "../errors.js";
 import type { RunOptions } from "../operations/events.js";
 import type { Project } from "../spec/load.js";
-import { Progress } from "./progress.js";
+import { Progress, type ProgressOptions } from "./progress.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -25,8 +25,12 @@ export function confirmation(yes: boolean | undefined, command: string): (questi
 }
 
 /** Runs an operation with its progress shown, and turns Ctrl-C into a safe stop. */
-export async function attended<T>(project: Project | undefined, work: (options: RunOptions) => Promise<T>): Promise<T> {
-  const progress = new Progress(project);
+export async function attended<T>(
+  project: Project | undefined,
+  shown: ProgressOptions,
+  work: (options: RunOptions) => Promise<T>,
+): Promise<T> {
+  const progress = new Progress(project, shown);
   const controller = new AbortController();
   const interrupt = (): void => {
     progress.print(

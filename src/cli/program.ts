@@ -15,6 +15,7 @@ type ClusterCommand = Exclude<keyof typeof clusterCommands, "doctorCommand" | "o
 const FILE = "the cluster file, or - for standard input (default: cluster.yaml, .yml, .json or .ts)";
 const SANDBOX = ["--sandbox", "use the local sandbox, which lasts from `up` to `down`"] as const;
 const NODES = ["--nodes", "boot the machines too, in a private network on this computer (Linux, as root)"] as const;
+const VERBOSE = ["--verbose", "print every resource, release and node as it changes"] as const;
 const YES = ["-y, --yes", "do not ask first"] as const;
 const LOSS = ["--allow-data-loss", "go on even if the plan says that something is lost"] as const;
 const UPDATE = ["--update", "move the lock file's pins to the newest image, boot scripts and add-on patches"] as const;
@@ -44,6 +45,7 @@ export function program({ load, finish }: Host): Command {
       .command(name)
       .description(description)
       .argument("[file]", FILE)
+      .option(...VERBOSE)
       .action(async (file: string | undefined, flags: clusterCommands.Flags) => {
         const project = await load(file);
         finish(await (await import("./cluster-commands.js"))[command](project, flags));
@@ -114,6 +116,7 @@ export function program({ load, finish }: Host): Command {
       .description(description)
       .argument("[file]", FILE)
       .option("--edge <name>", "which edge, if there are several")
+      .option(...VERBOSE)
       .option(...SANDBOX)
       .action(async (file: string | undefined, flags: clusterCommands.Flags) => {
         const project = await load(file);

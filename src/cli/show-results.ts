@@ -36,12 +36,14 @@ export function showStep(title: string, { status, seconds, detail }: StepResult,
   return `${paint(status.padEnd(7))} ${title}${detail && `: ${printable(detail).split("\n")[0]}`}${time}`;
 }
 
-export function showRehearsal({ ok, steps, standIns }: Rehearsal, colors: Colors): string {
+export function showRehearsal({ ok, steps, standIns }: Rehearsal, colors: Colors, verbose = false): string {
   const width = Math.max(...steps.map(({ id }) => id.length));
   const rows = steps.map(({ id, status, seconds, detail }) => {
     const paint = { passed: colors.green, failed: colors.red, skipped: colors.yellow }[status];
     const time = status === "skipped" ? "" : `${seconds.toFixed(1)} s`;
-    return `  ${id.padEnd(width)}  ${paint(status.padEnd(7))}  ${time.padStart(7)}  ${printable(detail).replaceAll("\n", "\n    ")}`.trimEnd();
+    // Under the reason for a skip, an indented line only gives its particulars.
+    const shown = status === "skipped" && !verbose ? detail.replace(/\n .*/g, "") : detail;
+    return `  ${id.padEnd(width)}  ${paint(status.padEnd(7))}  ${time.padStart(7)}  ${printable(shown).replaceAll("\n", "\n    ")}`.trimEnd();
   });
   const skipped = steps.filter(({ status }) => status === "skipped").length;
   const verdict = `The rehearsal ${ok ? "passed" : "failed"}${skipped > 0 ? `, with ${counted(skipped, "step")} skipped` : ""}.`;

@@ -56,8 +56,8 @@ export interface Plan {
 export type Event =
   | { readonly type: "step-started"; readonly id: string; readonly title: string }
   | { readonly type: "step-ended"; readonly title: string; readonly result: StepResult }
-  /** Something got done. */
-  | { readonly type: "progress"; readonly message: string }
+  /** Something got done. `setup` marks what is installed or built on this computer, once. */
+  | { readonly type: "progress"; readonly message: string; readonly setup?: true }
   /** What is being waited for. Each replaces the one before. */
   | { readonly type: "waiting"; readonly message: string }
   /** Something that the user should read. */

@@ -94,7 +94,7 @@ export interface WorldOptions extends RunOptions {
 }
 
 export function toolchainFor({ onEvent, signal }: RunOptions): Toolchain {
-  return new Toolchain({ signal, onProgress: (message) => onEvent?.({ type: "progress", message }) });
+  return new Toolchain({ signal, onProgress: (message) => onEvent?.({ type: "progress", message, setup: true }) });
 }
 
 export function stateFolder(project: Project): string {

@@ -4,15 +4,20 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
+import type { RunOptions } from "../operations/events.js";
 import { configurationKey } from "../render/boot/edge.js";
 import { bundlePath } from "../tools/bundles.js";
 import { writeAtomically } from "../tools/files.js";
 import { poll } from "../tools/poll.js";
+import type { ProcessId } from "../tools/process-id.js";
 import { ACCOUNT } from "./cloud.js";
+import { CONFINED, entering } from "./confinement.js";
 import { ENVIRONMENT } from "./edge-lab/environment.js";
-import { EDGE_FILE, type EdgeSettings, entering } from "./edge-lab/settings.js";
+import { EDGE_FILE, type EdgeSettings } from "./edge-lab/settings.js";
 import { BARE, type Ground, runOn } from "./ground.js";
-import { missingPrograms } from "./nodes/requirements.js";
+import { announcementIn } from "./lab/supervise.js";
+import { holdLabLock } from "./lab-lock/lock.js";
+import { labsTurnedOff, missingPrograms } from "./nodes/requirements.js";
 import type { Services } from "./services.js";
 
 const SERVICE = "edge-lab";
@@ -25,11 +30,14 @@ const PROGRAMS = {
   keepalived: "keepalived",
   nft: "nftables",
   nsenter: "util-linux",
+  setpriv: "util-linux",
 };
 
 /** Why this computer cannot run edges, if it cannot. */
 export function edgeObstacle(): string | undefined {
   if (process.platform !== "linux") return "Running edges needs Linux";
+  const off = labsTurnedOff();
+  if (off) return off;
   const missing = missingPrograms("Running edges", PROGRAMS);
   if (missing) return `${missing.message}. ${missing.hint}`;
   const { status } = spawnSync("unshare", ["-Urnm", "ip", "link", "set", "lo", "up"], {
@@ -46,7 +54,7 @@ export class EdgeGround implements Ground {
   readonly routesByOwner = false;
   readonly #services: Services;
   readonly #folder: string;
-  #pid: string | undefined;
+  #router: ProcessId | undefined;
 
   constructor(services: Services, sandboxFolder: string) {
     this.#services = services;
@@ -56,16 +64,17 @@ export class EdgeGround implements Ground {
   /** Finds the one that an earlier command started. */
   async resume(): Promise<boolean> {
     const running = await this.#services.isRunning(SERVICE);
-    this.#pid = running ? /^\{"pid":(\d+)\}$/m.exec(await this.#services.log(SERVICE))?.[1] : undefined;
-    return running;
+    this.#router = running ? announcementIn(await this.#services.log(SERVICE))?.router : undefined;
+    return this.#router !== undefined;
   }
 
   /** From now on, each edge instance in the emulator runs. */
   async start(
     cluster: AwsCluster,
     ports: Pick<EdgeSettings, "cloudPort" | "apiPort">,
-    signal?: AbortSignal,
+    options: RunOptions,
   ): Promise<void> {
+    await holdLabLock(this.#services, cluster.name, options);
     const { region } = cluster.aws;
     const edges = cluster.edges.map((edge) => {
       const keys = Object.fromEntries(edge.sides.map((side) => [side.side, configurationKey(cluster, edge, side)]));
@@ -75,30 +84,34 @@ export class EdgeGround implements Ground {
     const settings: EdgeSettings = { ...ports, region, bucket, edges: Object.fromEntries(edges) };
     await writeAtomically(join(this.#folder, EDGE_FILE.settings), JSON.stringify(settings));
     if (await this.resume()) return;
+    await this.#services.stop(SERVICE);
     const ready = async (log: string): Promise<true | undefined> =>
-      (log.includes('{"pid"') && (await readFile(join(this.#folder, "inside.log"), "utf8")).includes("listening")) ||
+      (announcementIn(log) && (await readFile(join(this.#folder, "inside.log"), "utf8")).includes("listening")) ||
       undefined;
     const service = {
       program: process.execPath,
-      args: [bundlePath("edge-lab")],
+      args: [bundlePath("edge-lab.mjs")],
       cwd: this.#folder,
       env: BARE.env,
+      tidies: true,
       ready,
     };
-    await this.#services.start(SERVICE, service, signal);
+    await this.#services.start(SERVICE, service, options.signal);
     await this.resume();
   }
 
   onRouter(): string[] {
-    return entering(this.#pid ?? 0, "user", "net");
+    if (!this.#router) throw new KeelsonError("The sandbox's edge lab does not run", "Run `keelson up --sandbox`.");
+    return entering(this.#router, "user", "net");
   }
 
   onMachine(id: string): string[] | undefined {
     const holder = join(this.#folder, EDGE_FILE.holder(id));
-    if (!this.#pid || !existsSync(holder)) return undefined;
+    if (!this.#router || !existsSync(holder)) return undefined;
     return [
-      ...entering(this.#pid, "user", "mount", "pid"),
-      ...entering(readFileSync(holder, "utf8"), "net", "mount", "pid"),
+      ...entering(this.#router, "user", "mnt", "pid_for_children"),
+      ...CONFINED,
+      ...entering(JSON.parse(readFileSync(holder, "utf8")) as ProcessId, "net", "mnt", "pid_for_children"),
     ];
   }
 

@@ -1,5 +1,7 @@
 import type { AwsCluster } from "../cluster/model.js";
+import type { RunOptions } from "../operations/events.js";
 import type { AwsWorld } from "../operations/world.js";
+import { shellQuote } from "../render/shell.js";
 import type { KeyPair } from "../state/record.js";
 import { Eks } from "../tools/aws/eks.js";
 import { Parameters } from "../tools/aws/parameters.js";
@@ -25,7 +27,10 @@ export function bootedMachines(lab: Lab): AwsWorld["machines"] {
     bootLog: (_, id) => lab.console(id),
     run: (_, id, command, signal) => runOn(lab.onMachine(id), command, signal),
     commands: (id) => {
-      const enter = lab.onMachine(id)?.join(" ");
+      const enter = lab
+        .onMachine(id)
+        ?.map((word) => (/^[\w.,:=/-]+$/.test(word) ? word : shellQuote(word)))
+        .join(" ");
       return enter ? { shell: `${enter} bash -l`, end: `${enter} systemctl poweroff` } : undefined;
     },
   };
@@ -40,8 +45,13 @@ interface StandIns {
   readonly noNodes: string | undefined;
   readonly eksCa: KeyPair | undefined;
   readonly env: Environment;
-  readonly signal: AbortSignal | undefined;
+  readonly options: RunOptions;
 }
+
+export type StandInMachines = AwsWorld["machines"] & {
+  /** Starts the API server in the background, before the instances exist. */
+  startEarly(cluster: AwsCluster): Promise<void>;
+};
 
 /** No node boots. An API server runs on loopback, and the edges in namespaces. */
 export function standInMachines({
@@ -52,24 +62,27 @@ export function standInMachines({
   noNodes,
   eksCa,
   env,
-  signal,
-}: StandIns): AwsWorld["machines"] {
+  options,
+}: StandIns): StandInMachines {
+  const { signal } = options;
   const access = ({ aws }: AwsCluster) => ({ ...cloud.sdkSettings, region: aws.region });
   const noApi = typeof api === "string" ? api : undefined;
   const lacking = { nodes: noNodes ?? NO_MACHINES, images: NO_MACHINES, api: noApi, edges: noApi ?? edgeObstacle() };
+  const startApi = async (cluster: AwsCluster, how: "start" | "startEarly"): Promise<void> => {
+    if (typeof api !== "object" || !eksCa) return;
+    const founder =
+      cluster.distribution === "eks"
+        ? eksFounder(new Eks(access(cluster), cluster.name), eksCa, `${cloud.url}/_keelson/authenticate`)
+        : kubeadmFounder(cluster, new Parameters(access(cluster)), { program: api.kubeadm, env, signal });
+    await server[how](founder, cluster.network.services, api, signal);
+  };
   return {
     lacking,
-    async start(cluster) {
-      if (typeof api !== "object" || !eksCa) return;
-      const founder =
-        cluster.distribution === "eks"
-          ? eksFounder(new Eks(access(cluster), cluster.name), eksCa, `${cloud.url}/_keelson/authenticate`)
-          : kubeadmFounder(cluster, new Parameters(access(cluster)), { program: api.kubeadm, env, signal });
-      await server.start(founder, cluster.network.services, api, signal);
-    },
+    start: (cluster) => startApi(cluster, "start"),
+    startEarly: (cluster) => startApi(cluster, "startEarly"),
     async startEdges(cluster) {
       if (cluster.controlPlane) await publishEdgeTokens(cluster, new Parameters(access(cluster)), server.address);
-      if (!lacking.edges) await edges.start(cluster, { cloudPort: cloud.port, apiPort: server.address.port }, signal);
+      if (!lacking.edges) await edges.start(cluster, { cloudPort: cloud.port, apiPort: server.address.port }, options);
     },
     buildOf: (version) => version,
     bootLog: (_, id) => edges.console(id),

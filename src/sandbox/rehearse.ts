@@ -75,6 +75,7 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
         const noNodes = nodes ? obstacleTo(cluster) : undefined;
         if (noNodes) run.notify(noNodes);
         sandbox = await Sandbox.temporary({ ...options, nodes: nodes && !noNodes, noNodes });
+        await sandbox.warmUp(cluster);
         await sandbox.prepare(cluster);
         standIns = sandbox.standIns(cluster);
         return { ...baseOf(sandbox), cluster, sandbox, before: await sandbox.cloud.census(cluster.aws.region) };

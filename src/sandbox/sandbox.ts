@@ -21,7 +21,8 @@ import {
   writeManifest,
 } from "./folder.js";
 import type { Ground } from "./ground.js";
-import { bootedMachines, standInMachines } from "./machines.js";
+import { holdLabLock } from "./lab-lock/lock.js";
+import { bootedMachines, type StandInMachines, standInMachines } from "./machines.js";
 import { Lab } from "./nodes/lab.js";
 import { SharedProvider } from "./provider/shared.js";
 import { Services } from "./services.js";
@@ -51,11 +52,13 @@ export class Sandbox {
   /** Where its edges run. */
   readonly ground: Ground;
   readonly #folder: string;
+  readonly #services: Services;
   readonly #options: RunOptions;
   readonly #manifest: Manifest;
   readonly #server: ApiServer;
+  readonly #standIns: StandInMachines;
   readonly #edges: EdgeGround;
-  readonly #provider: SharedProvider | undefined;
+  readonly #provider: SharedProvider;
 
   private constructor(
     folder: string,
@@ -71,12 +74,14 @@ export class Sandbox {
     const { api, noNodes, eksCa, shortcuts = false } = manifest;
     const quickEnvironment = { ...cloud.tofuEnvironment, ...QUICK_PROVIDER };
     const provider = new SharedProvider(services, folder, toolchain, quickEnvironment);
-    this.#provider = shortcuts ? provider : undefined;
+    this.#provider = provider;
+    this.#services = services;
     this.#folder = folder;
     this.#manifest = manifest;
     this.#options = options;
     this.#server = server;
     this.#edges = edges;
+    this.#standIns = standInMachines({ cloud, server, edges, api, noNodes, eksCa, env: services.env, options });
     this.cloud = cloud;
     this.lab = lab;
     this.ground = lab ?? edges;
@@ -97,9 +102,7 @@ export class Sandbox {
       },
       charts: new Charts(process.env, toolchain, options.signal),
       chartsOptional: true,
-      machines: lab
-        ? bootedMachines(lab)
-        : standInMachines({ cloud, server, edges, api, noNodes, eksCa, env: services.env, signal: options.signal }),
+      machines: lab ? bootedMachines(lab) : this.#standIns,
       passphrase: () => Promise.resolve(manifest.passphrase),
       keyDerivation: derivationFor(shortcuts),
       variable: (name) => process.env[name],
@@ -168,12 +171,23 @@ export class Sandbox {
 
   /** Also has the lab, if there is one, ready for the machines. */
   async prepare(cluster: AwsCluster): Promise<void> {
+    // Before anything is built, although the edge lab starts only once its instances exist.
+    if (cluster.edges.length > 0 && !this.world.machines.lacking.edges)
+      await holdLabLock(this.#services, cluster.name, this.#options);
     await this.seed(cluster);
     await this.lab?.start(cluster, this.cloud.port, this.world.toolchain, this.#options);
   }
 
-  close(): Promise<void> {
-    return removeSandbox(this.#folder);
+  /** Starts what `up` will need in the background. Only for a file that cannot be edited before `up` has finished. */
+  async warmUp(cluster: AwsCluster): Promise<void> {
+    if (!this.#manifest.shortcuts) return;
+    if (cluster.aws.extraTofu.length === 0) this.#provider.startEarly(this.#options.signal);
+    await this.#standIns.startEarly(cluster);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#server.settled(), this.#provider.settled()]);
+    await removeSandbox(this.#folder);
   }
 
   /** What a rehearsal of this cluster did not try for real. */

@@ -5,9 +5,10 @@ import { readIfPresent, writeAtomically } from "../tools/files.js";
 import type { Environment } from "../tools/folders.js";
 import { launch } from "../tools/launch.js";
 import { poll } from "../tools/poll.js";
-import { isRunning, kill, type ProcessId } from "../tools/process-id.js";
+import { awaitEnd, isRunning, kill, type ProcessId, signalProcess } from "../tools/process-id.js";
 
 const START_TIMEOUT = 120_000;
+const STOP_TIMEOUT = 180_000;
 
 export interface Service<T> {
   readonly program: string;
@@ -20,36 +21,42 @@ export interface Service<T> {
   ready(log: string): Promise<T | undefined> | T | undefined;
 }
 
+type Started = ProcessId & Pick<Service<unknown>, "tidies">;
+
 /** A sandbox's background processes. Their ids are kept on disk, so that a later command can end them. */
 export class Services {
-  readonly #folder: string;
-  readonly #lasting: boolean;
+  readonly sandboxFolder: string;
+  /** Holds each service's id and log. */
+  readonly folder: string;
+  /** Whether they outlive this process. */
+  readonly persistent: boolean;
   /** All that a program of the sandbox inherits: none of the user's credentials, proxies or settings. */
   readonly env: Environment;
 
-  constructor(sandboxFolder: string, lasting: boolean) {
-    this.#folder = join(sandboxFolder, "services");
-    this.#lasting = lasting;
+  constructor(sandboxFolder: string, persistent: boolean) {
+    this.sandboxFolder = sandboxFolder;
+    this.folder = join(sandboxFolder, "services");
+    this.persistent = persistent;
     this.env = { PATH: "/usr/bin:/bin", HOME: sandboxFolder, AWS_EC2_METADATA_DISABLED: "true" };
   }
 
   async start<T>(name: string, service: Service<T>, signal: AbortSignal | undefined): Promise<T> {
-    await mkdir(this.#folder, { recursive: true });
+    await mkdir(this.folder, { recursive: true });
     const log = this.#logOf(name);
     const { id } = launch(service.program, service.args, {
       cwd: service.cwd,
       env: { ...this.env, ...service.env },
       log,
-      orphanSignal: this.#lasting ? undefined : service.tidies ? "TERM" : "KILL",
+      orphanSignal: this.persistent ? undefined : service.tidies ? "TERM" : "KILL",
     });
-    await writeAtomically(join(this.#folder, `${name}.json`), JSON.stringify(id));
+    await writeAtomically(join(this.folder, `${name}.json`), JSON.stringify({ ...id, tidies: service.tidies }));
     const outcome = await poll(async () => (isRunning(id) ? service.ready(await this.log(name)) : null), {
       milliseconds: START_TIMEOUT,
-      interval: 100,
+      interval: 25,
       signal,
     });
     if (outcome !== undefined && outcome !== null) return outcome;
-    await kill(id);
+    await this.stop(name);
     const lines = (await this.log(name)).trim().split("\n").slice(-15).join("\n");
     throw new KeelsonError(
       `The sandbox's ${name} did not start:\n${lines}`,
@@ -62,17 +69,19 @@ export class Services {
   }
 
   async isRunning(name: string): Promise<boolean> {
-    const id = await this.#idOf(name);
+    const id = await this.idOf(name);
     return id !== undefined && isRunning(id);
   }
 
+  /** One that tidies is asked to end, and is killed only if it has not done so in time. */
   async stop(name: string): Promise<void> {
-    const id = await this.#idOf(name);
-    if (id) await kill(id);
+    const id = await this.idOf(name);
+    if (id?.tidies) signalProcess(id, "SIGTERM");
+    if (id && !(id.tidies && (await awaitEnd(id, STOP_TIMEOUT)))) await kill(id);
   }
 
   async stopAll(): Promise<void> {
-    const files = await readdir(this.#folder).catch((error: unknown) => {
+    const files = await readdir(this.folder).catch((error: unknown) => {
       if (hasCode(error, "ENOENT")) return [];
       throw error;
     });
@@ -82,11 +91,11 @@ export class Services {
   }
 
   #logOf(name: string): string {
-    return join(this.#folder, `${name}.log`);
+    return join(this.folder, `${name}.log`);
   }
 
-  async #idOf(name: string): Promise<ProcessId | undefined> {
-    const saved = await readIfPresent(join(this.#folder, `${name}.json`));
-    return saved && (JSON.parse(saved.toString()) as ProcessId);
+  async idOf(name: string): Promise<Started | undefined> {
+    const saved = await readIfPresent(join(this.folder, `${name}.json`));
+    return saved && (JSON.parse(saved.toString()) as Started);
   }
 }

@@ -22,7 +22,14 @@ export interface Obtained {
 }
 
 /** A chart cannot be had. One that is there and is not what it should be gives another error. */
-export class ChartUnavailable extends KeelsonError {}
+export class ChartUnavailable extends KeelsonError {
+  /** Its repository gave no answer, so nothing speaks against its name or version. */
+  unreachable = false;
+}
+
+/** How Helm and Node say that no connection was made. */
+const NO_CONNECTION =
+  /dial tcp|i\/o timeout|proxyconnect|timed out|\bE(NOTFOUND|AI_AGAIN|CONNREFUSED|NETUNREACH|TIMEDOUT)\b/;
 
 export interface ChartSource {
   /** `folder` is what a path is relative to. */
@@ -176,10 +183,12 @@ async function inspect(path: string): Promise<Obtained> {
 }
 
 function unavailable(chart: Remote, reason: string): ChartUnavailable {
-  return new ChartUnavailable(
+  const error = new ChartUnavailable(
     `The chart ${describeChart(chart)} cannot be had: ${reason}`,
     `Check its name and version, and that ${chart.repository} can be reached. Or put the charts in a folder, and name that in KEELSON_CHART_DIR.`,
   );
+  error.unreachable = NO_CONNECTION.test(reason);
+  return error;
 }
 
 function requireDigest(chart: Chart, actual: string, expected: string | undefined): void {

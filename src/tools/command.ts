@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { execa } from "execa";
 import { KeelsonError } from "../errors.js";
 import type { Environment } from "./folders.js";
@@ -12,8 +13,14 @@ export type Command = (args: readonly string[], options?: CommandOptions) => Pro
 
 const DEFAULT_TIMEOUT = 600;
 
-/** `first` are arguments that every call starts with. */
-export function commandOf(program: string, env: Environment, first: readonly string[] = [], missing?: string): Command {
+/** `first` are arguments that every call starts with. `name` is what a failure calls the program. */
+export function commandOf(
+  program: string,
+  env: Environment,
+  first: readonly string[] = [],
+  missing?: string,
+  name = basename(program),
+): Command {
   return async (args, { timeoutSeconds = DEFAULT_TIMEOUT, signal } = {}) => {
     const result = await execa(program, [...first, ...args], {
       env: { ...env, LC_ALL: "C" },
@@ -27,6 +34,6 @@ export function commandOf(program: string, env: Environment, first: readonly str
     if (!result.failed) return result.stdout;
     if (result.code === "ENOENT") throw new KeelsonError(`${program} is not installed`, missing);
     const reason = result.timedOut ? `no answer within ${timeoutSeconds} s` : result.stderr.trim();
-    throw new KeelsonError(`${program.split("/").at(-1)} ${args[0]} failed: ${reason.replace(/^error: /gm, "")}`);
+    throw new KeelsonError(`${name} ${args[0]} failed: ${reason.replace(/^error: /gm, "")}`);
   };
 }

@@ -7,14 +7,16 @@ import { poll } from "./poll.js";
 export interface ProcessId {
   readonly pid: number;
   readonly started: string;
+  /** On Linux, where `started` counts from the boot, and so can repeat after the next. */
+  readonly boot?: string;
 }
 
 export function identify(pid: number): ProcessId {
-  return { pid, started: startOf(pid) ?? "" };
+  return { pid, started: startOf(pid) ?? "", boot: bootId() };
 }
 
-export function isRunning({ pid, started }: ProcessId): boolean {
-  return startOf(pid) === started;
+export function isRunning({ pid, started, boot }: ProcessId): boolean {
+  return startOf(pid) === started && (boot === undefined || boot === bootId());
 }
 
 /** Whether it ended in time. */
@@ -22,14 +24,23 @@ export async function awaitEnd(id: ProcessId, milliseconds: number, signal?: Abo
   return (await poll(() => !isRunning(id) || undefined, { milliseconds, interval: 20, signal })) ?? false;
 }
 
-/** Ends a process that has nothing to save. */
-export async function kill(id: ProcessId): Promise<void> {
+/** Sends nothing once the process has ended, whoever has its number by then. */
+export function signalProcess(id: ProcessId, signal: NodeJS.Signals): void {
   try {
-    if (isRunning(id)) process.kill(id.pid, "SIGKILL");
+    if (isRunning(id)) process.kill(id.pid, signal);
   } catch (error) {
     if (!hasCode(error, "ESRCH")) throw error;
   }
+}
+
+/** Ends a process that has nothing to save. */
+export async function kill(id: ProcessId): Promise<void> {
+  signalProcess(id, "SIGKILL");
   await awaitEnd(id, 10_000);
+}
+
+function bootId(): string | undefined {
+  return process.platform === "linux" ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim() : undefined;
 }
 
 /** Nothing for a process that is gone or a zombie. */

@@ -16,7 +16,7 @@ import { type Package, PROGRAMS, PROVIDER_PACKAGE, type Program, type ProgramNam
 export interface ToolchainOptions {
   readonly env?: Environment;
   readonly signal?: AbortSignal;
-  /** Told of each installation as it starts, every few seconds while it runs, and as it ends. */
+  /** Told of each installation as it starts, and now and then while it runs. */
   readonly onProgress?: (message: string) => void;
 }
 
@@ -168,7 +168,7 @@ export class Toolchain {
     const started = performance.now();
     const elapsed = (): string => `${Math.round((performance.now() - started) / 1000)} s`;
     onProgress?.(`Installing ${title} from conda-forge, once`);
-    const ticker = setInterval(() => onProgress?.(`Still installing ${title} (${elapsed()})`), 10_000);
+    const ticker = setInterval(() => onProgress?.(`Still installing ${title} (${elapsed()})`), 30_000);
     await rm(prefix, { recursive: true, force: true });
     const specs = [`${wanted.name}=${wanted.version}`, ...(wanted.companions ?? [])];
     const result = await execa(
@@ -192,7 +192,6 @@ export class Toolchain {
       throw new KeelsonError(`Installing ${title} failed:\n${output || result.shortMessage}`, hint);
     }
     await writeFile(join(prefix, COMPLETE), "");
-    onProgress?.(`Installed ${title} (${elapsed()})`);
   }
 }
 

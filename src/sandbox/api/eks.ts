@@ -6,7 +6,7 @@ import { printYaml } from "../../render/yaml.js";
 import { issue } from "../../state/certificates.js";
 import type { KeyPair } from "../../state/record.js";
 import type { Eks } from "../../tools/aws/eks.js";
-import { writeServerKeys, YEAR } from "./keys.js";
+import { administratorFrom, servingCertificate, writeServerKeys, YEAR } from "./keys.js";
 import type { Founder } from "./server.js";
 
 /** The CA that the emulator names for every EKS cluster. */
@@ -17,9 +17,12 @@ export function makeEksCa(): Promise<KeyPair> {
 /** Stands in for EKS. The API server asks the emulator, at `authenticator`, whose access entry a token belongs to. */
 export function eksFounder(eks: Eks, ca: KeyPair, authenticator: string): Founder {
   return {
+    async renew(_, current) {
+      const { host } = (await eks.endpoint()) ?? {};
+      return host && !current.checkHost(host) ? servingCertificate(host, ca) : undefined;
+    },
     async makeKeys(folder) {
-      const { host = "" } = (await eks.endpoint()) ?? {};
-      await writeServerKeys(folder, host, ca);
+      await writeServerKeys(folder, "kubernetes", ca);
       const webhook = {
         clusters: [{ name: "eks", cluster: { server: authenticator } }],
         contexts: [{ name: "eks", context: { cluster: "eks" } }],
@@ -37,7 +40,7 @@ export function eksFounder(eks: Eks, ca: KeyPair, authenticator: string): Founde
         "--authentication-token-webhook-config-file=authenticator.yaml",
         "--authentication-token-webhook-version=v1",
       ];
-      return { serverName: host, credentials: { ca: ca.certificate, token: () => eks.token() }, flags };
+      return { serverName: "kubernetes", credentials: await administratorFrom(ca), flags };
     },
   };
 }

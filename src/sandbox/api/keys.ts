@@ -3,12 +3,21 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { issue } from "../../state/certificates.js";
 import type { KeyPair } from "../../state/record.js";
+import type { Credentials } from "../../tools/kubernetes.js";
 
 export const YEAR = 365 * 86_400_000;
 
+export const servingCertificate = (host: string, ca: KeyPair): Promise<KeyPair> =>
+  issue(host, undefined, new Date(), Date.now() + YEAR, ca);
+
+export async function administratorFrom(ca: KeyPair): Promise<Credentials> {
+  const { certificate, key } = await issue("admin", undefined, new Date(), Date.now() + YEAR, ca, "system:masters");
+  return { ca: ca.certificate, cert: certificate, key };
+}
+
 /** Writes what `Founder.makeKeys` must, for a server of this name. */
 export async function writeServerKeys(folder: string, host: string, ca: KeyPair): Promise<void> {
-  const server = await issue(host, undefined, new Date(), Date.now() + YEAR, ca);
+  const server = await servingCertificate(host, ca);
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const files = {
     "ca.crt": ca.certificate,

@@ -1,5 +1,5 @@
-import { randomBytes, X509Certificate } from "node:crypto";
-import { readFile, rm, writeFile } from "node:fs/promises";
+import { randomBytes } from "node:crypto";
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { accountOf } from "../../cluster/addons/edge-access.js";
@@ -19,38 +19,67 @@ export interface Kubeadm {
   readonly signal?: AbortSignal;
 }
 
+interface Hosts {
+  readonly internal: string;
+  readonly public?: string;
+}
+
+/** For as long as the load balancers do not exist. */
+const UNNAMED: Hosts = { internal: "internal.invalid", public: "public.invalid" };
+
 /**
  * Stands in for the first control-plane machine. kubeadm makes the certificates from the rendered configuration, and
  * the keys go to the emulator's SSM as the boot script would put them.
  */
 export function kubeadmFounder(cluster: KubeadmCluster, parameters: Parameters, kubeadm: Kubeadm): Founder {
   const { names } = cluster;
-  const readHosts = async () =>
-    JSON.parse((await parameters.get(names.endpointParameter)) ?? "") as Record<string, string>;
+  const readHosts = async (): Promise<Hosts> => {
+    const stored = await parameters.get(names.endpointParameter);
+    return stored ? (JSON.parse(stored) as Hosts) : UNNAMED;
+  };
+  /** Has kubeadm make something anew in a folder of its own, where only the CA exists. */
+  const remake = async (folder: string, name: string, hosts: Hosts, ...args: string[]): Promise<string> => {
+    const scratch = join(folder, name);
+    await rm(scratch, { recursive: true, force: true });
+    for (const file of ["pki/ca.crt", "pki/ca.key"]) await cp(join(folder, file), join(scratch, file));
+    await (await configure(cluster, hosts, scratch, kubeadm))(...args);
+    return scratch;
+  };
   return {
-    async follow(folder) {
-      const [hosts, path] = [await readHosts(), join(folder, "pki/apiserver")];
-      if (!hosts.public || new X509Certificate(await readFile(`${path}.crt`)).checkHost(hosts.public)) return;
-      for (const ending of ["crt", "key"]) await rm(`${path}.${ending}`);
-      await (await configure(cluster, hosts, folder, kubeadm))("certs", "apiserver");
-    },
     async makeKeys(folder) {
       await makeCertificates(await configure(cluster, await readHosts(), folder, kubeadm), folder);
       const credentials = credentialsOf(await readFile(join(folder, "super-admin.conf"), "utf8"));
       return { serverName: "kubernetes", credentials, flags: ["--encryption-provider-config=pki/encryption.yaml"] };
     },
-    async finish(api, folder) {
+    async finish(api) {
       // What `kubeadm init` does to give admin.conf its rights.
       await api.create("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", {
         metadata: { name: "kubeadm:cluster-admins" },
         roleRef: { kind: "ClusterRole", name: "cluster-admin" },
         subjects: [{ kind: "Group", name: "kubeadm:cluster-admins" }],
       });
+    },
+    async renew(folder, current) {
+      const hosts = await readHosts();
+      if ([hosts.internal, hosts.public].every((host) => !host || current.checkHost(host))) return undefined;
+      const path = join(await remake(folder, "renewed", hosts, "certs", "apiserver"), "pki/apiserver");
+      return { certificate: await readFile(`${path}.crt`, "utf8"), key: await readFile(`${path}.key`, "utf8") };
+    },
+    async publish(folder) {
+      if (await parameters.get(names.adminParameter)) return;
       const store = async (name: string, file: string): Promise<void> =>
         parameters.put(name, await readFile(join(folder, file), "utf8"), "SecureString");
+      await remake(
+        folder,
+        "admin",
+        await readHosts(),
+        "kubeconfig",
+        "admin",
+        `--kubeconfig-dir=${join(folder, "admin")}`,
+      );
       for (const file of SHARED_KEYS) await store(`${names.keyFolder}/${file}`, `pki/${file}`);
       await parameters.put(names.founderParameter, "the sandbox's stand-in", "String");
-      await store(names.adminParameter, "admin.conf");
+      await store(names.adminParameter, "admin/admin.conf");
     },
   };
 }
@@ -77,7 +106,7 @@ type Phase = (...args: string[]) => Promise<string>;
 
 async function configure(
   cluster: KubeadmCluster,
-  hosts: Record<string, string>,
+  hosts: Hosts,
   folder: string,
   { program, env, signal }: Kubeadm,
 ): Promise<Phase> {
@@ -119,6 +148,6 @@ async function makeCertificates(phase: Phase, folder: string): Promise<void> {
   await Promise.all([
     phase("certs", "apiserver"),
     phase("certs", "sa"),
-    ...["admin", "super-admin"].map((name) => phase("kubeconfig", name, `--kubeconfig-dir=${folder}`)),
+    phase("kubeconfig", "super-admin", `--kubeconfig-dir=${folder}`),
   ]);
 }

@@ -1,24 +1,37 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
+import { connect } from "node:tls";
+import { KeelsonError } from "../../errors.js";
 import { printYaml } from "../../render/yaml.js";
 import type { Cidr } from "../../spec/cidr.js";
+import type { KeyPair } from "../../state/record.js";
 import { readIfPresent } from "../../tools/files.js";
 import { type Address, type ApiAccess, KubernetesApi } from "../../tools/kubernetes.js";
+import { poll } from "../../tools/poll.js";
 import type { Services } from "../services.js";
 
 export type ApiPrograms = Readonly<Record<"etcd" | "kube-apiserver" | "kubeadm", string>>;
+
+type ServerPrograms = Omit<ApiPrograms, "kubeadm">;
 
 /** What plays the part of those who make a control plane. */
 export interface Founder {
   /** The admission plugins' settings. Default: Pod Security at the sandbox's level. */
   readonly admission?: readonly object[];
-  /** Writes `apiserver.crt`, `apiserver.key`, `ca.crt`, `sa.pub` and `sa.key` to `pki/` in the folder. */
+  /**
+   * Writes `apiserver.crt`, `apiserver.key`, `ca.crt`, `sa.pub` and `sa.key` to `pki/` in the folder. The infrastructure,
+   * and with it the API's name, may not exist yet.
+   */
   makeKeys(folder: string): Promise<Omit<ApiAccess, "address"> & { readonly flags: readonly string[] }>;
-  /** Called instead when the server runs already. It reloads its certificate by itself. */
-  follow?(folder: string): Promise<void>;
   /** Called once the server is ready. */
-  finish?(api: KubernetesApi, folder: string): Promise<void>;
+  finish?(api: KubernetesApi): Promise<void>;
+  /** Called after each apply. Gives a new serving certificate if the API has a name that `current` lacks. */
+  renew?(folder: string, current: X509Certificate): Promise<KeyPair | undefined>;
+  /** Called after each apply. Stores what a control plane would, unless that is there. */
+  publish?(folder: string): Promise<void>;
 }
 
 /** etcd takes the name of a socket in this form, and makes it in its working folder. */
@@ -31,6 +44,7 @@ export class ApiServer {
   readonly #folder: string;
   readonly #podSecurity: string;
   #port = 0;
+  #earlyStart: Promise<void> | undefined;
 
   constructor(services: Services, folder: string, podSecurity = "privileged") {
     this.#podSecurity = podSecurity;
@@ -48,13 +62,46 @@ export class ApiServer {
     return this.#port > 0 && (await this.#services.isRunning("kube-apiserver")) && this.#services.isRunning("etcd");
   }
 
-  async start(
-    founder: Founder,
-    services: Cidr,
-    programs: Omit<ApiPrograms, "kubeadm">,
-    signal?: AbortSignal,
-  ): Promise<void> {
-    if (await this.resume()) return founder.follow?.(this.#folder);
+  /** Starts it in the background, while the infrastructure is still being made. `start` reports any failure. */
+  startEarly(founder: Founder, services: Cidr, programs: ServerPrograms, signal?: AbortSignal): void {
+    this.#earlyStart = this.#launch(founder, services, programs, signal);
+    this.#earlyStart.catch(() => undefined);
+  }
+
+  /** Resolves once nothing is being started in the background. */
+  async settled(): Promise<void> {
+    await this.#earlyStart?.catch(() => undefined);
+  }
+
+  /** Has it run, under the names that the infrastructure now gives it. */
+  async start(founder: Founder, services: Cidr, programs: ServerPrograms, signal?: AbortSignal): Promise<void> {
+    await this.#earlyStart;
+    if (!(await this.resume())) await this.#launch(founder, services, programs, signal);
+    const path = join(this.#folder, "pki/apiserver");
+    const renew = async (): Promise<void> => {
+      const renewed = await founder.renew?.(this.#folder, new X509Certificate(await readFile(`${path}.crt`)));
+      if (!renewed) return;
+      // In place: the server loses its watch on a file that is removed, and then looks only once a minute.
+      await writeFile(`${path}.key`, renewed.key);
+      await writeFile(`${path}.crt`, renewed.certificate);
+      await this.#awaitServing(new X509Certificate(renewed.certificate), signal);
+    };
+    await Promise.all([renew(), founder.publish?.(this.#folder)]);
+  }
+
+  async #awaitServing({ fingerprint256 }: X509Certificate, signal?: AbortSignal): Promise<void> {
+    const isServed = async (): Promise<true | undefined> => {
+      const socket = connect({ ...this.address, rejectUnauthorized: false });
+      await once(socket, "secureConnect");
+      const served = socket.getPeerCertificate().fingerprint256;
+      socket.destroy();
+      return served === fingerprint256 || undefined;
+    };
+    if (!(await poll(isServed, { milliseconds: 90_000, interval: 25, signal })))
+      throw new KeelsonError("The sandbox's API server did not take its new certificate", "Run the command again.");
+  }
+
+  async #launch(founder: Founder, services: Cidr, programs: ServerPrograms, signal?: AbortSignal): Promise<void> {
     await Promise.all(["kube-apiserver", "etcd"].map((name) => this.#services.stop(name)));
     await rm(this.#folder, { recursive: true, force: true });
     await mkdir(join(this.#folder, "pki"), { recursive: true });
@@ -70,7 +117,7 @@ export class ApiServer {
       { program: programs["kube-apiserver"], args, cwd: this.#folder, ready },
       signal,
     );
-    await founder.finish?.(api, this.#folder);
+    await founder.finish?.(api);
     await writeFile(join(this.#folder, "port"), String(this.#port));
   }
 

@@ -1,5 +1,4 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 import { dirname } from "node:path";
@@ -17,7 +16,7 @@ import { AWS_PORT, EDGE_FILE } from "./settings.js";
 
 const INTERVAL = 200;
 
-/** Plays the VPC and EC2 for the edges' instances, until the lab's folder is deleted. */
+/** Plays the VPC and EC2 for the edges' instances, for as long as the lab is wanted. */
 export async function runInside(): Promise<void> {
   const present = { settings: readSettings(), view: { instances: [] as readonly Instance[] } };
   serveMetadata(present);
@@ -64,5 +63,6 @@ export async function runInside(): Promise<void> {
       await machine.setUp(present.settings.bucket, key);
     }
   };
-  await repeat(reconcile, INTERVAL, () => existsSync(EDGE_FILE.settings));
+  await repeat(reconcile, INTERVAL);
+  for (const machine of [...machines.values()].reverse()) await machine.powerOff();
 }

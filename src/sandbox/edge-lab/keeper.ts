@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
-import { readFile, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { connect, createServer } from "node:net";
-import { launch } from "../../tools/launch.js";
+import { CONFINED } from "../confinement.js";
 import { splice } from "../lab/relay.js";
 import { LAB_ADDRESS, LAB_FILE } from "../lab/settings.js";
+import { superviseNamespaces } from "../lab/supervise.js";
 import enter from "./enter.sh?raw";
 import { EDGE_FILE, type EdgeSettings } from "./settings.js";
 
@@ -19,17 +20,6 @@ export async function runKeeper(): Promise<void> {
     createServer((client) => splice(client, connect(readSettings()[port], "127.0.0.1"))).listen(socket);
   }
   const unshare = ["--user", "--map-root-user", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
-  const lab = launch(
-    "unshare",
-    [...unshare, "bash", "-c", enter, "enter", process.execPath, process.argv[1] ?? "", "inside"],
-    {
-      cwd: ".",
-      env: { ...process.env, LAB_ADDRESS },
-      log: "inside.log",
-      orphanSignal: "KILL",
-    },
-  );
-  console.log(JSON.stringify({ pid: lab.id.pid }));
-  await lab.exited;
-  console.log(await readFile("inside.log", "utf8").catch(() => ""));
+  const inside = [process.execPath, process.argv[1] ?? "", "inside"];
+  await superviseNamespaces([...unshare, ...CONFINED, "bash", "-c", enter, "enter", ...inside], { LAB_ADDRESS });
 }

@@ -17,5 +17,22 @@ link set eth0 up
 address add $ADDRESS/${ROUTER#*/} dev eth0
 route add default via ${ROUTER%/*}
 END
+# When Keelson runs as root, so does the machine, and these files ask for nothing else. The network's are its own.
+mount --bind /proc/sys/net /proc/sys/net
+for path in /proc/sys /proc/sysrq-trigger /proc/irq /proc/bus /sys; do
+  [[ ! -e $path ]] || { mount --rbind "$path" "$path" && mount -o remount,bind,ro "$path"; }
+done
 echo ready
-while true; do sleep 1000; done
+
+# The end of its input is the power button. To the others the machine is lost at once. Its processes end before its
+# link is removed, and both before its namespaces go.
+read -r _ || true
+nsenter --net="$outside" ip link set "$LINK" down
+(($$ == 1))
+kill -KILL -1 2>/dev/null || true
+for _ in {1..100}; do
+  processes=(/proc/[0-9]*)
+  ((${#processes[@]} > 1)) || break
+  sleep 0.02
+done
+ip link delete eth0

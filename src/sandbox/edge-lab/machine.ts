@@ -8,11 +8,13 @@ import { buffer } from "node:stream/consumers";
 import type { Configuration } from "../../agent/settings.js";
 import { AGENT_FOLDER } from "../../cluster/names.js";
 import { writeAtomically } from "../../tools/files.js";
+import { identify, type ProcessId } from "../../tools/process-id.js";
+import { entering } from "../confinement.js";
 import type { Instance } from "../lab/emulator.js";
 import { LAB_ADDRESS, LAB_FILE } from "../lab/settings.js";
 import { ENVIRONMENT } from "./environment.js";
 import script from "./machine.sh?raw";
-import { EDGE_FILE, entering } from "./settings.js";
+import { EDGE_FILE } from "./settings.js";
 
 const agent = (command: string): string[] => [process.execPath, "--max-semi-space-size=2", "agent.mjs", command];
 
@@ -27,7 +29,15 @@ const UNITS = {
   agent: { command: agent("run"), pause: 500 },
 };
 
+/** Ends the units that read the configuration only at their start. It runs in the machine's own PID namespace. */
+const RESTART = `for process in /proc/[0-9]*; do
+  ! grep -qszxE 'LAB_UNIT=(keepalived|watchdog|agent)' "$process/environ" || kill "\${process#/proc/}"
+done`;
+
 type Unit = keyof typeof UNITS;
+
+/** `machine.sh` needs two seconds at most. */
+const STOP_TIMEOUT_MS = 10_000;
 
 let links = 0;
 
@@ -35,12 +45,16 @@ let links = 0;
 export class EdgeMachine {
   readonly #id: string;
   readonly #holder: ChildProcess;
+  readonly #holderId: ProcessId;
+  readonly #exited: Promise<unknown>;
   readonly #running = new Set<Unit>();
   #on = true;
 
   private constructor(id: string, holder: ChildProcess) {
     this.#id = id;
     this.#holder = holder;
+    this.#holderId = identify(holder.pid ?? -1);
+    this.#exited = once(holder, "exit");
   }
 
   static async powerOn({ id, address }: Instance, router: string, bridge: string): Promise<EdgeMachine> {
@@ -52,20 +66,25 @@ export class EdgeMachine {
       {
         cwd: EDGE_FILE.disk(id),
         env: { ...process.env, ADDRESS: address, ROUTER: router, BRIDGE: bridge, LINK: `machine${++links}` },
-        stdio: ["ignore", "pipe", "inherit", network],
+        stdio: ["pipe", "pipe", "inherit", network],
       },
     );
     closeSync(network);
+    holder.stdin?.on("error", () => undefined);
     await Promise.race([once(holder.stdout ?? holder, "data"), once(holder, "exit")]);
     if (holder.exitCode !== null) throw new Error(`${id} did not start`);
-    await writeFile(EDGE_FILE.holder(id), String(holder.pid));
-    return new EdgeMachine(id, holder);
+    const machine = new EdgeMachine(id, holder);
+    await writeAtomically(EDGE_FILE.holder(id), JSON.stringify(machine.#holderId));
+    return machine;
   }
 
   async powerOff(): Promise<void> {
     this.#on = false;
+    this.#holder.stdin?.end();
     await rm(EDGE_FILE.holder(this.#id), { force: true });
-    if (this.#holder.kill("SIGKILL")) await once(this.#holder, "exit");
+    const stuck = setTimeout(() => this.#holder.kill("SIGKILL"), STOP_TIMEOUT_MS);
+    await this.#exited;
+    clearTimeout(stuck);
   }
 
   /** At its start, and when it is asked to. Until the bucket has its configuration it waits. */
@@ -85,8 +104,7 @@ export class EdgeMachine {
     const [status] = await once(this.#spawn("prepare", agent("prepare")), "exit");
     if (status !== 0) throw new Error(`${this.#id} could not be prepared`);
     // They are started again as after a crash.
-    const restart = "kill $(cat /run/unit-{keepalived,watchdog,agent}.pid)";
-    if (this.#running.size > 0) await once(this.#spawn("prepare", ["bash", "-c", restart]), "exit");
+    if (this.#running.size > 0) await once(this.#spawn("prepare", ["bash", "-c", RESTART]), "exit");
     for (const unit of Object.keys(UNITS) as Unit[]) if (!this.#running.has(unit)) this.#supervise(unit);
     await rm(request, { force: true });
   }
@@ -95,7 +113,7 @@ export class EdgeMachine {
     if (!this.#on) return;
     const { command, pause } = UNITS[unit];
     this.#running.add(unit);
-    const child = this.#spawn(unit, ["sh", "-c", `echo $$ >/run/unit-${unit}.pid; exec "$@"`, unit, ...command]);
+    const child = this.#spawn(unit, ["env", `LAB_UNIT=${unit}`, ...command]);
     child.once("exit", () => setTimeout(() => this.#supervise(unit), pause));
   }
 
@@ -103,7 +121,7 @@ export class EdgeMachine {
     const log = openSync(resolve(EDGE_FILE.disk(this.#id), `${name}.log`), "a");
     // With a shell in between, because nsenter stops itself when its child is stopped, and is not woken with it.
     const [program = "", ...args] = [
-      ...entering(this.#holder.pid ?? 0, "net", "mount", "pid"),
+      ...entering(this.#holderId, "net", "mnt", "pid_for_children"),
       "sh",
       "-c",
       '"$@"; exit',

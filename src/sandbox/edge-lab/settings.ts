@@ -1,12 +1,14 @@
+import { LAB_FILE } from "../lab/settings.js";
+
 /** The edge lab's stand-in for AWS's endpoints, on the router. */
 export const AWS_PORT = 4566;
 
 /** What is in the edge lab's folder, which is also its processes' working folder. */
 export const EDGE_FILE = {
-  settings: "settings.json",
+  settings: LAB_FILE.settings,
   /** A machine's disk, with a log for each program. */
   disk: (id: string) => `machines/${id}`,
-  /** The process that has a running machine's namespaces, by its number in the lab. */
+  /** The process that has a running machine's namespaces, as the lab sees it. */
   holder: (id: string) => `machines/${id}/holder`,
   /** The machine fetches its configuration anew, and then takes this away. */
   syncRequest: (id: string) => `machines/${id}/sync`,
@@ -23,15 +25,4 @@ export interface EdgeSettings {
   readonly edges: Readonly<
     Record<string, { readonly router: string; readonly keys: Readonly<Record<string, string>> }>
   >;
-}
-
-/** Runs a command in the namespaces that a process made with `unshare`. */
-export function entering(pid: number | string, ...kinds: ("user" | "net" | "mount" | "pid")[]): string[] {
-  const files = { user: "user", net: "net", mount: "mnt", pid: "pid_for_children" };
-  return [
-    "nsenter",
-    "--preserve-credentials",
-    `--wd=/proc/${pid}/cwd`,
-    ...kinds.map((kind) => `--${kind}=/proc/${pid}/ns/${files[kind]}`),
-  ];
 }

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { printYaml } from "../../render/yaml.js";
 import containerd from "./scripts/containerd.sh?raw";
 import init from "./scripts/init.sh?raw";
+import shutdown from "./scripts/shutdown.sh?raw";
 import { DEBIAN_HOST, LAB_ADDRESS, METADATA_PORT, type Settings } from "./settings.js";
 
 export const ADAPTATION = "adaptation";
@@ -31,6 +32,7 @@ function files({ ca }: Settings): Record<string, string> {
   return {
     "usr/local/sbin/lab-init": init,
     "usr/local/sbin/lab-containerd": containerd,
+    "usr/lib/systemd/system-shutdown/lab": shutdown,
     "etc/cloud/cloud.cfg.d/99-lab.cfg": [
       // cloud-init's early check finds this list only in this form.
       "datasource_list: [ NoCloud, None ]\n",

@@ -58,7 +58,9 @@ export class Controllers {
     if (!device || this.#wired.get(id) === `${range} ${device}`) return;
     await routeVia(range, address, device);
 
-    const write = (path: string, text: string): Promise<void> => writeAtomically(join(LAB_FILE.disk(id), path), text);
+    // Root on the machine is another user here. The sandbox's folder keeps everyone else out.
+    const write = (path: string, text: string): Promise<void> =>
+      writeAtomically(join(LAB_FILE.disk(id), path), text, 0o644);
     await write("lab/kubeconfig", kubeconfig);
     await write(
       "lab/kube-proxy.yaml",

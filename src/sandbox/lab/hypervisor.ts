@@ -5,17 +5,21 @@ import { appendFile, mkdir, open, readdir, readFile, rm, symlink, writeFile } fr
 import { dirname, join, resolve } from "node:path";
 import { BOOT_FAILED } from "../../cluster/names.js";
 import { printYaml } from "../../render/yaml.js";
+import { WITHHELD_CAPABILITIES } from "../confinement.js";
 import { ADAPTATION } from "./adaptation.js";
 import { type Cgroups, childCgroups, childOf, removeCgroups } from "./cgroups.js";
 import { hostnameOf, type Instance } from "./emulator.js";
+import { unplug } from "./routes.js";
 import machine from "./scripts/machine.sh?raw";
-import { LAB_FILE, type Settings } from "./settings.js";
+import { LAB_FILE, MACHINE_ROOT_UID, type Settings } from "./settings.js";
 
-/** systemd-nspawn's status when the machine has asked to reboot. */
-const REBOOT = 133;
+/** `machine.sh` needs a few seconds at most. */
+const STOP_TIMEOUT_MS = 20_000;
 
 interface Boot {
   readonly process: ChildProcess;
+  /** The router's end of its link. */
+  readonly link: string;
   readonly exited: Promise<unknown>;
   /** Whether its end has been dealt with. */
   settled: boolean;
@@ -35,10 +39,9 @@ export class Hypervisor {
 
   async reconcile(instances: readonly Instance[], settings: Settings): Promise<void> {
     // Ends come first: a new instance may have the address of an old one.
-    for (const [id, boot] of this.#boots) {
-      if (!instances.some((instance) => instance.id === id && instance.running)) await this.#powerOff(id, boot);
-      else if (boot.process.exitCode !== null && !boot.settled) await this.#settle(id, boot);
-    }
+    await this.#powerOff([...this.#boots].filter(([id]) => !instances.some((one) => one.id === id && one.running)));
+    for (const [id, boot] of this.#boots)
+      if (boot.process.exitCode !== null && !boot.settled) await this.#settle(id, boot);
     for (const id of await readdir(dirname(LAB_FILE.disk("id"))).catch(() => [])) {
       if (!instances.some((instance) => instance.id === id))
         await rm(LAB_FILE.disk(id), { recursive: true, force: true });
@@ -50,10 +53,15 @@ export class Hypervisor {
     }
   }
 
+  /** Stops every machine, the newest first. */
+  stop(): Promise<void> {
+    return this.#powerOff([...this.#boots].reverse());
+  }
+
   async #settle(id: string, boot: Boot): Promise<void> {
     boot.settled = true;
     const status = boot.process.exitCode;
-    if (status === REBOOT) await this.#powerOff(id, boot);
+    if (existsSync(join(LAB_FILE.disk(id), "upper/lab-reboot"))) await this.#powerOff([[id, boot]]);
     else if (status === 0) this.ended.push(id);
     else {
       const last = (await readFile(LAB_FILE.console(id), "utf8")).trim().split("\n").at(-1);
@@ -64,33 +72,42 @@ export class Hypervisor {
     }
   }
 
-  /** As when the power is cut: nothing on it is told. */
-  async #powerOff(id: string, boot: Boot): Promise<void> {
-    boot.process.kill("SIGKILL");
-    await boot.exited;
-    await removeCgroups(childOf(this.#cgroups, id));
-    this.#boots.delete(id);
+  /** To the others they are lost at once, with no last word. Then each shuts down before the next begins to. */
+  async #powerOff(machines: readonly (readonly [string, Boot])[]): Promise<void> {
+    for (const [, { link }] of machines) await unplug(link);
+    for (const [id, boot] of machines) {
+      boot.process.stdin?.end();
+      const stuck = setTimeout(() => boot.process.kill("SIGKILL"), STOP_TIMEOUT_MS);
+      await boot.exited;
+      clearTimeout(stuck);
+      await removeCgroups(childOf(this.#cgroups, id));
+      this.#boots.delete(id);
+    }
   }
 
   async #powerOn({ id, address }: Instance): Promise<void> {
     const { folders, version } = await childCgroups(this.#cgroups, id);
     await mkdir(dirname(LAB_FILE.console(id)), { recursive: true });
     const console = await open(LAB_FILE.console(id), "a");
+    const link = `machine${++this.#links}`;
     const env = {
       ...process.env,
       NAME: id,
       ADDRESS: address,
-      LINK: `machine${++this.#links}`,
+      LINK: link,
+      ROOT_UID: String(MACHINE_ROOT_UID),
+      WITHHELD_CAPABILITIES: WITHHELD_CAPABILITIES.map((name) => `CAP_${name.toUpperCase()}`).join(),
       CGROUPS: folders.join("\n"),
       SYSTEMD_NSPAWN_UNIFIED_HIERARCHY: String(version - 1),
     };
-    const unshare = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
+    const unshare = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
     const child = spawn("unshare", [...unshare, "bash", "-c", machine], {
       cwd: LAB_FILE.disk(id),
       env,
-      stdio: ["ignore", console.fd, console.fd],
+      stdio: ["pipe", console.fd, console.fd],
     });
-    this.#boots.set(id, { process: child, exited: once(child, "exit"), settled: false });
+    child.stdin?.on("error", () => undefined);
+    this.#boots.set(id, { process: child, link, exited: once(child, "exit"), settled: false });
     await console.close();
   }
 }

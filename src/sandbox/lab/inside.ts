@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { writeAdaptation } from "./adaptation.js";
 import { ApiBalancer } from "./balancer.js";
@@ -23,7 +22,7 @@ export interface Present {
 
 const readSettings = async (): Promise<Settings> => JSON.parse(await readFile(LAB_FILE.settings, "utf8")) as Settings;
 
-/** Plays EC2, the VPC and the cluster's missing controllers, until the lab's folder is deleted. */
+/** Plays EC2, the VPC and the cluster's missing controllers, for as long as the lab is wanted. */
 export async function runInside(): Promise<void> {
   const present: Present = { settings: await readSettings(), view: { instances: [], balancers: [], kubeconfig: null } };
   const cgroups = await recordedCgroups(".");
@@ -45,9 +44,7 @@ export async function runInside(): Promise<void> {
     await hypervisor.reconcile(present.view.instances, present.settings);
     await routeSecondaries(present.view.instances);
   };
-  await Promise.race(
-    [machines, () => controllers.reconcile()].map((work) =>
-      repeat(work, INTERVAL, () => existsSync(LAB_FILE.settings)),
-    ),
-  );
+  void repeat(() => controllers.reconcile(), INTERVAL);
+  await repeat(machines, INTERVAL);
+  await hypervisor.stop();
 }

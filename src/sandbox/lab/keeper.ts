@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { readFile, rm } from "node:fs/promises";
 import { type AddressInfo, connect, createServer } from "node:net";
-import { launch } from "../../tools/launch.js";
+import { CONFINED } from "../confinement.js";
 import { createCgroups, removeCgroups } from "./cgroups.js";
 import { splice } from "./relay.js";
 import enter from "./scripts/enter.sh?raw";
 import { LAB_ADDRESS, LAB_FILE, type Settings } from "./settings.js";
+import { superviseNamespaces } from "./supervise.js";
 
 /**
  * Holds the lab's namespaces and cgroups, and is its only link with the host: one loopback port leads to the API's
@@ -18,20 +19,13 @@ export async function runKeeper(scoped: boolean): Promise<void> {
   const api = createServer((client) => splice(client, connect(LAB_FILE.api))).listen(0, "127.0.0.1");
   await once(api, "listening");
 
-  const ended = once(process, "SIGTERM");
   const cgroups = await createCgroups(".", scoped);
   const unshare = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
   const inside = [process.execPath, process.argv[1] ?? "", "inside"];
-  const lab = launch("unshare", [...unshare, "bash", "-c", enter, "enter", ...inside], {
-    cwd: ".",
-    env: { ...process.env, LAB_ADDRESS, CGROUPS: cgroups.folders.join("\n") },
-    log: "inside.log",
-    orphanSignal: "KILL",
-  });
-  console.log(JSON.stringify({ apiPort: (api.address() as AddressInfo).port, pid: lab.id.pid }));
-
-  await Promise.race([ended, lab.exited]);
-  lab.send("SIGKILL");
-  console.log(await readFile("inside.log", "utf8").catch(() => ""));
+  await superviseNamespaces(
+    [...unshare, ...CONFINED, "bash", "-c", enter, "enter", ...inside],
+    { LAB_ADDRESS, CGROUPS: cgroups.folders.join("\n") },
+    { apiPort: (api.address() as AddressInfo).port },
+  );
   await removeCgroups(cgroups);
 }

@@ -9,6 +9,11 @@ export async function linkTo(address: string): Promise<string | undefined> {
   return / dev (\S+)/.exec((await ip("-oneline", "route", "show", `${address}/32`)).stdout)?.[1];
 }
 
+/** Takes a link down. That of a machine which has stopped is gone already. */
+export async function unplug(link: string): Promise<void> {
+  await ip("link", "set", link, "down").catch(() => undefined);
+}
+
 export async function routeVia(range: string, address: string, link: string): Promise<void> {
   await ip("route", "replace", range, "via", address, "dev", link, "onlink");
 }

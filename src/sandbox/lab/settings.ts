@@ -3,6 +3,8 @@ import type { KeyPair } from "../../state/record.js";
 /** The lab's router, where all that it serves is. The range is reserved for documentation, so no VPC uses it. */
 export const LAB_ADDRESS = "192.0.2.1";
 export const METADATA_PORT = 1338;
+/** What root on a machine is on the computer: the first of 65,536 ids in systemd's range for containers. */
+export const MACHINE_ROOT_UID = 0x6b65_0000;
 /** Stands for the image's own package mirror. */
 export const DEBIAN_HOST = "debian.lab.test";
 
@@ -12,6 +14,8 @@ export const LAB_FILE = {
   cgroups: "cgroups.json",
   /** The next new machine takes this away, and boots from the bare image. */
   bareRequest: "next-is-bare",
+  /** Once it exists, the lab stops its machines and ends. */
+  stopRequest: "stop",
   /** Sockets, which join the lab's network to the host's loopback. */
   api: "api.sock",
   cloud: "cloud.sock",

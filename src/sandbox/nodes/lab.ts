@@ -2,14 +2,19 @@ import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { AwsCluster } from "../../cluster/model.js";
+import { hasCode, KeelsonError } from "../../errors.js";
 import type { RunOptions } from "../../operations/events.js";
 import { bundlePath } from "../../tools/bundles.js";
 import { readIfPresent, writeAtomically } from "../../tools/files.js";
 import type { Address } from "../../tools/kubernetes.js";
+import { identify, type ProcessId } from "../../tools/process-id.js";
 import type { Toolchain } from "../../tools/toolchain.js";
+import { entering } from "../confinement.js";
 import type { Ground } from "../ground.js";
 import { type Cgroups, childOf, ownCgroups, peakMemory, recordedCgroups, removeCgroups } from "../lab/cgroups.js";
 import { LAB_FILE, type Settings } from "../lab/settings.js";
+import { type Announcement, announcementIn } from "../lab/supervise.js";
+import { holdLabLock } from "../lab-lock/lock.js";
 import type { Services } from "../services.js";
 import { settingsFor } from "./contents.js";
 import { nodeImage } from "./image/image.js";
@@ -17,15 +22,14 @@ import { SYSTEM_PATH } from "./requirements.js";
 
 const SERVICE = "lab";
 
-/** What the lab's keeper prints. `pid` has the router's namespaces. */
-interface Keeper {
-  readonly apiPort: number;
-  readonly pid: number;
-}
-
-function keeperIn(log: string): Keeper | undefined {
-  const line = /^\{"apiPort".*\}$/m.exec(log)?.[0];
-  return line === undefined ? undefined : (JSON.parse(line) as Keeper);
+/** systemd's, in one of a machine's cgroups. The file can go at any moment. */
+function firstProcessIn(folder: string): number | undefined {
+  try {
+    return Number.parseInt(readFileSync(join(folder, "payload/init.scope/cgroup.procs"), "utf8"), 10) || undefined;
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENODEV")) return undefined;
+    throw error;
+  }
 }
 
 /** The private network in which a sandbox's instances boot, seen from outside. Its program is in `../lab/`. */
@@ -33,7 +37,7 @@ export class Lab implements Ground {
   readonly routesByOwner = true;
   readonly #services: Services;
   readonly #folder: string;
-  #keeper: Keeper | undefined;
+  #keeper: Announcement | undefined;
   #cgroups: Cgroups | undefined;
 
   constructor(services: Services, sandboxFolder: string) {
@@ -53,13 +57,14 @@ export class Lab implements Ground {
   /** Finds the one that an earlier command started. */
   async resume(): Promise<boolean> {
     if (!(await this.#services.isRunning(SERVICE))) return false;
-    this.#keeper = keeperIn(await this.#services.log(SERVICE));
+    this.#keeper = announcementIn(await this.#services.log(SERVICE));
     this.#cgroups = await recordedCgroups(this.#folder);
-    return true;
+    return this.#keeper !== undefined;
   }
 
   /** From now on, every instance in the emulator boots. A lab that has died starts again, with the disks it had. */
   async start(cluster: AwsCluster, cloudPort: number, toolchain: Toolchain, options: RunOptions): Promise<void> {
+    await holdLabLock(this.#services, cluster.name, options);
     const image = await nodeImage(cluster, toolchain, options);
     const file = join(this.#folder, LAB_FILE.settings);
     const saved = await readIfPresent(file);
@@ -70,18 +75,18 @@ export class Lab implements Ground {
     await this.stop();
     // systemd owns the one hierarchy of cgroup v2, and lends a part of it on request.
     const scoped = (await ownCgroups()).version === 2 && existsSync("/run/systemd/system");
-    const keeper = [process.execPath, bundlePath("lab")];
+    const keeper = [process.execPath, bundlePath("lab.mjs")];
     const [program = "", ...args] = scoped
       ? ["systemd-run", "--scope", "--quiet", "--collect", "-pDelegate=yes", "-pTasksMax=infinity", ...keeper, "scoped"]
       : keeper;
-    const ready = (log: string): Keeper | undefined =>
-      existsSync(join(this.#folder, LAB_FILE.api)) ? keeperIn(log) : undefined;
+    const ready = (log: string): Announcement | undefined =>
+      existsSync(join(this.#folder, LAB_FILE.api)) ? announcementIn(log) : undefined;
     const service = { program, args, cwd: this.#folder, env: { PATH: SYSTEM_PATH }, tidies: true, ready };
     await this.#services.start(SERVICE, service, options.signal);
     await this.resume();
   }
 
-  /** Ends the lab with its machines, and waits until its cgroups are gone. */
+  /** Stops the machines and then the lab, and waits until its cgroups are gone. */
   async stop(): Promise<void> {
     await this.#services.stop(SERVICE);
     const cgroups = await recordedCgroups(this.#folder);
@@ -102,20 +107,31 @@ export class Lab implements Ground {
     return readIfPresent(join(this.#folder, LAB_FILE.disk(id), "upper", path));
   }
 
-  /** The process of a machine's systemd, by its number on this computer. */
-  initOf(id: string): number | undefined {
+  /** A machine's systemd. Nothing while the machine is off. */
+  initOf(id: string): ProcessId | undefined {
     const folders = this.#cgroups ? childOf(this.#cgroups, id).folders : [];
-    const file = folders.map((folder) => join(folder, "payload/init.scope/cgroup.procs")).find(existsSync);
-    return file ? Number.parseInt(readFileSync(file, "utf8"), 10) : undefined;
+    const listed = (): number | undefined => folders.map(firstProcessIn).find(Boolean);
+    const pid = listed();
+    const init = pid === undefined ? undefined : identify(pid);
+    // Only if the cgroup still has that number was it the machine's process that was identified.
+    return init?.started && listed() === pid ? init : undefined;
   }
 
   onRouter(): string[] {
-    return ["nsenter", "--net", `--target=${this.#keeper?.pid}`];
+    if (!this.#keeper) throw new KeelsonError("The sandbox's lab does not run", "Run `keelson up --sandbox`.");
+    return entering(this.#keeper.router, "net");
   }
 
   onMachine(id: string): string[] | undefined {
     const init = this.initOf(id);
-    return init ? ["nsenter", "--all", `--target=${init}`, "env", "-i", `PATH=${SYSTEM_PATH}`] : undefined;
+    return (
+      init && [
+        ...entering(init, "user", "mnt", "uts", "ipc", "net", "pid", "cgroup"),
+        "env",
+        "-i",
+        `PATH=${SYSTEM_PATH}`,
+      ]
+    );
   }
 
   async peakMemory(): Promise<number | undefined> {

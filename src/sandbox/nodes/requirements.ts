@@ -12,6 +12,7 @@ export const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/s
 const SYSTEM_PROGRAMS = {
   debootstrap: "debootstrap",
   ip: "iproute2",
+  setpriv: "util-linux",
   "systemd-nspawn": "systemd-container",
   unshare: "util-linux",
 };
@@ -24,10 +25,17 @@ const MEMORY = { "control-plane": 600, worker: 150 };
 /** The inotify instances of one machine. They all count against root's one limit. */
 const WATCHERS = 24;
 
+/** Set when the user wants no lab on this computer, whatever it could run. */
+export function labsTurnedOff(): string | undefined {
+  return process.env.KEELSON_NO_LABS ? "KEELSON_NO_LABS is set, so no lab starts" : undefined;
+}
+
 /** Why this computer cannot boot machines, if it cannot. */
 export function hostObstacle(): KeelsonError | undefined {
   if (process.platform !== "linux")
     return new KeelsonError("Booting nodes needs Linux", "Run it in a Linux virtual machine, or leave --nodes out.");
+  const off = labsTurnedOff();
+  if (off) return new KeelsonError(off, "Unset it, or leave --nodes out.");
   if (process.geteuid?.() !== 0)
     return new KeelsonError("Booting nodes needs root", 'Run it with `sudo env "PATH=$PATH" keelson …`.');
   const missing = missingPrograms("Booting nodes", SYSTEM_PROGRAMS);

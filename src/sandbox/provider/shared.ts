@@ -32,6 +32,7 @@ export class SharedProvider {
   readonly #folder: string;
   readonly #toolchain: Toolchain;
   readonly #env: Environment;
+  #earlyStart: Promise<unknown> | undefined;
 
   constructor(services: Services, sandboxFolder: string, toolchain: Toolchain, env: Environment) {
     this.#services = services;
@@ -40,8 +41,18 @@ export class SharedProvider {
     this.#env = env;
   }
 
+  /** Starts it in the background. After a failure, `attach` tries again and reports the cause. */
+  startEarly(signal: AbortSignal | undefined): void {
+    this.#earlyStart = this.#start(signal).catch(() => undefined);
+  }
+
+  /** Resolves once nothing is being started in the background. */
+  async settled(): Promise<void> {
+    await this.#earlyStart;
+  }
+
   /** Starts it, unless it runs. */
-  async start(signal: AbortSignal | undefined): Promise<Attachment> {
+  async #start(signal: AbortSignal | undefined): Promise<Attachment> {
     const services = this.#services;
     const running = (await services.isRunning(PROXY)) && (await services.log(PROXY)).includes("listening");
     const attachment = running ? attachmentIn(await services.log(PROVIDER)) : undefined;
@@ -58,7 +69,7 @@ export class SharedProvider {
       { program, args: ["-debug"], cwd, env, ready: attachmentIn },
       signal,
     );
-    const args = [bundlePath("provider-proxy"), SOCKET, started.Addr.String];
+    const args = [bundlePath("provider-proxy.mjs"), SOCKET, started.Addr.String];
     const ready = (log: string): true | undefined => log.includes("listening") || undefined;
     await services.start(PROXY, { program: process.execPath, args, cwd, ready }, signal);
     return started;
@@ -72,7 +83,8 @@ export class SharedProvider {
     await mkdir(workFolder, { recursive: true });
     if (cluster.aws.extraTofu.length > 0) await writeFile(join(workFolder, HAD_EXTRA_FILES), "");
     if (existsSync(join(workFolder, HAD_EXTRA_FILES))) return {};
-    const attachment = await this.start(signal);
+    await this.settled();
+    const attachment = await this.#start(signal);
     // Through a link, because the path of a socket has at most about 100 bytes.
     await rm(join(workFolder, SOCKET), { force: true });
     await symlink(join(this.#folder, SOCKET), join(workFolder, SOCKET));

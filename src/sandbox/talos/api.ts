@@ -1,10 +1,9 @@
 import { createPrivateKey } from "node:crypto";
 import { parseAllDocuments } from "yaml";
 import { ADDRESS_CRDS } from "../../cluster/talos/cilium.js";
-import { issue } from "../../state/certificates.js";
 import type { Credentials, KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 import { poll } from "../../tools/poll.js";
-import { writeServerKeys, YEAR } from "../api/keys.js";
+import { administratorFrom, writeServerKeys } from "../api/keys.js";
 import type { Founder } from "../api/server.js";
 
 /** What the stand-in reads of a machine's configuration. */
@@ -27,11 +26,8 @@ function authorityOf({ cluster: { ca } }: MachineConfiguration): { certificate: 
   return { certificate: decoded(ca.crt), key };
 }
 
-export async function administratorOf(configuration: MachineConfiguration): Promise<Credentials> {
-  const ca = authorityOf(configuration);
-  const { certificate, key } = await issue("admin", undefined, new Date(), Date.now() + YEAR, ca, "system:masters");
-  return { ca: ca.certificate, cert: certificate, key };
-}
+export const administratorOf = (configuration: MachineConfiguration): Promise<Credentials> =>
+  administratorFrom(authorityOf(configuration));
 
 /** Plays the first control plane, with the CA and the admission settings of its configuration. */
 export function talosFounder(configuration: MachineConfiguration): Founder {

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Runs a libvirtd that has nothing of this computer's. This is the first process of its namespaces, so the guests end
-# with it. Its files are in the working folder. BRIDGE is a bridge that the cluster file takes for granted.
+# Runs a libvirtd that has nothing of this computer's. This is the first process of its namespaces, so nothing in them
+# outlives it. Its files are in the working folder. BRIDGE is a bridge that the cluster file takes for granted.
 set -euo pipefail
 mkdir -p var/{lib/libvirt/images,lib/misc,log,cache,tmp} etc
 ln -sfn /run var/run
@@ -28,4 +28,11 @@ ip link set lo up
 [[ -z $BRIDGE ]] || ip link add name "$BRIDGE" up type bridge
 # Bash stays the first process, because somebody must reap the QEMUs that libvirtd has probed.
 nice libvirtd &
-wait $!
+while [[ -n $(jobs -pr) && -e passwd && ! -e stop ]]; do sleep 0.1; done
+
+# The lab is told to stop, or its folder is gone. The guests end one at a time, then their networks, and then libvirtd.
+virsh() { timeout 30 virsh --quiet --connect qemu:///system "$@" || true; }
+for guest in $(virsh list --name); do virsh destroy "$guest"; done
+for network in $(virsh net-list --name); do virsh net-destroy "$network"; done
+kill %1
+wait

@@ -2,13 +2,19 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { TalosCluster } from "../../cluster/talos/model.js";
 import { IMAGES_FOLDER } from "../../cluster/talos/names.js";
+import { KeelsonError } from "../../errors.js";
+import type { RunOptions } from "../../operations/events.js";
 import { pool } from "../../render/talos/libvirt.js";
+import { bundlePath } from "../../tools/bundles.js";
 import { type Command, commandOf } from "../../tools/command.js";
 import { readPool } from "../../tools/libvirt/survey.js";
 import { Virsh } from "../../tools/libvirt/virsh.js";
-import { missingPrograms, SYSTEM_PATH } from "../nodes/requirements.js";
+import type { ProcessId } from "../../tools/process-id.js";
+import { entering } from "../confinement.js";
+import { announcementIn } from "../lab/supervise.js";
+import { holdLabLock } from "../lab-lock/lock.js";
+import { labsTurnedOff, missingPrograms, SYSTEM_PATH } from "../nodes/requirements.js";
 import type { Services } from "../services.js";
-import script from "./libvirtd.sh?raw";
 
 const SERVICE = "libvirtd";
 
@@ -27,47 +33,51 @@ const PROGRAMS = {
 export function libvirtObstacle(): string | undefined {
   if (process.platform !== "linux" || process.geteuid?.() !== 0) return "A private libvirtd needs Linux and root";
   const missing = missingPrograms("A private libvirtd", PROGRAMS);
-  return missing && `${missing.message}. ${missing.hint}`;
+  return labsTurnedOff() ?? (missing && `${missing.message}. ${missing.hint}`);
 }
 
 /** A real libvirtd, in network, mount and PID namespaces of its own. */
 export class Libvirtd {
   readonly #services: Services;
   readonly #folder: string;
-  #pid: string | undefined;
+  #holder: ProcessId | undefined;
 
   constructor(services: Services, sandboxFolder: string) {
     this.#services = services;
     this.#folder = join(sandboxFolder, SERVICE);
   }
 
-  readonly virsh: Command = (args, options) => {
-    const uri = `qemu+unix:///system?socket=/proc/${this.#pid}/root/run/libvirt/libvirt-sock`;
-    return commandOf("virsh", { PATH: SYSTEM_PATH, HOME: this.#folder }, ["--quiet", `--connect=${uri}`])(
-      args,
-      options,
-    );
+  /** Through the private `/run` of this very process. That of any other could have the user's own libvirtd. */
+  readonly virsh: Command = async (args, options) => {
+    if (!this.#holder) throw new KeelsonError("The sandbox's libvirtd does not run", "Run `keelson up --sandbox`.");
+    const [program = "", ...first] = [
+      ...entering(this.#holder),
+      ...["virsh", "--quiet", "--connect=qemu+unix:///system?socket=/proc/self/cwd/root/run/libvirt/libvirt-sock"],
+    ];
+    return commandOf(program, { PATH: SYSTEM_PATH, HOME: this.#folder }, first, undefined, "virsh")(args, options);
   };
 
   /** Finds the one that an earlier command started. */
   async resume(): Promise<boolean> {
-    if (!(await this.#services.isRunning(SERVICE))) return false;
-    this.#pid = /^\d+/.exec(await this.#services.log(SERVICE))?.[0];
-    return true;
+    const running = await this.#services.isRunning(SERVICE);
+    this.#holder = running ? announcementIn(await this.#services.log(SERVICE))?.router : undefined;
+    return this.#holder !== undefined;
   }
 
   /** It also gets the storage pool and the bridge that the file takes for granted. */
-  async start({ libvirt, network }: TalosCluster, signal: AbortSignal | undefined): Promise<void> {
+  async start({ name, libvirt, network }: TalosCluster, options: RunOptions): Promise<void> {
+    const { signal } = options;
+    await holdLabLock(this.#services, name, options);
     await mkdir(this.#folder, { recursive: true });
-    const unshare = "unshare --net --mount --pid --fork --kill-child --mount-proc";
-    const ready = (log: string): Promise<string | undefined> => {
-      this.#pid = /^\d+/.exec(log)?.[0];
-      return this.virsh(["version"]).catch(() => undefined);
+    const service = {
+      program: process.execPath,
+      args: [bundlePath("libvirt-lab.mjs")],
+      tidies: true,
+      cwd: this.#folder,
+      env: { PATH: SYSTEM_PATH, BRIDGE: network.bridge ?? "" },
+      ready: async () => ((await this.resume()) ? this.virsh(["version"]).catch(() => undefined) : undefined),
     };
-    const args = ["-c", `echo $$; exec ${unshare} bash -c "$0"`, script];
-    const env = { PATH: SYSTEM_PATH, BRIDGE: network.bridge ?? "" };
-    if (!(await this.resume()))
-      await this.#services.start(SERVICE, { program: "/bin/sh", args, cwd: this.#folder, env, ready }, signal);
+    if (!(await this.resume())) await this.#services.start(SERVICE, service, signal);
     const virsh = new Virsh(this.virsh, this.#folder, signal);
     if (libvirt.storagePool && !(await readPool(virsh, libvirt.storagePool)))
       await virsh.give(pool(libvirt.storagePool, IMAGES_FOLDER), "pool-create");

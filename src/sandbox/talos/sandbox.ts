@@ -45,7 +45,7 @@ export class TalosSandbox {
   readonly libvirtd: Libvirtd | undefined;
   readonly folder: string;
   readonly #server: ApiServer;
-  readonly #signal: AbortSignal | undefined;
+  readonly #options: RunOptions;
 
   private constructor(
     folder: string,
@@ -90,7 +90,7 @@ export class TalosSandbox {
     this.nodes = nodes;
     this.libvirtd = libvirtd;
     this.#server = server;
-    this.#signal = options.signal;
+    this.#options = options;
     this.world = {
       folder: join(folder, "state"),
       lockFile,
@@ -142,7 +142,7 @@ export class TalosSandbox {
   }
 
   async prepare(cluster: TalosCluster): Promise<void> {
-    await this.libvirtd?.start(cluster, this.#signal);
+    await this.libvirtd?.start(cluster, this.#options);
   }
 
   close(): Promise<void> {

@@ -13,7 +13,7 @@ export class Helper {
   readonly #lines: AsyncIterator<string>;
 
   constructor(prefix: readonly string[], ...args: (string | number)[]) {
-    const [program = "", ...rest] = [...prefix, process.execPath, bundlePath("edge-lab"), ...args.map(String)];
+    const [program = "", ...rest] = [...prefix, process.execPath, bundlePath("edge-lab.mjs"), ...args.map(String)];
     const child = spawn(program, rest, { env: BARE.env, stdio: ["pipe", "pipe", "inherit"] });
     child.stdin.on("error", () => undefined);
     this.#child = child;

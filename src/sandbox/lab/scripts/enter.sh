@@ -9,8 +9,6 @@ while read -r cgroup; do echo 0 >"$cgroup/lab/cgroup.procs"; done <<<"$CGROUPS"
 ip link set lo up
 ip address add "$LAB_ADDRESS/32" dev lo
 echo 1 >/proc/sys/net/ipv4/ip_forward
-touch router
-mount --bind /proc/self/ns/net router
 
 # Not by exec: the first process must reap orphans, and Node does not.
 "$@"

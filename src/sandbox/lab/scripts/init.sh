@@ -1,6 +1,14 @@
 #!/bin/bash
-# A machine's first process. It keeps the machine from the host's kernel settings, and becomes systemd.
+# A machine's first process. It sets up the link, stands in for the host's kernel settings, and becomes systemd.
 set -euo pipefail
+
+rm -f /lab-reboot
+ip -batch - <<END
+link set eth0 up
+address add $ADDRESS/32 dev eth0
+route add $ROUTER/32 dev eth0
+route add default via $ROUTER
+END
 
 # systemd-nspawn mounts the controllers of cgroup v1 read-only. They are rooted at this machine's own cgroup.
 for hierarchy in $(findmnt --noheadings --list --types cgroup --output TARGET); do

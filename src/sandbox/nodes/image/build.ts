@@ -81,7 +81,8 @@ async function runScript(
   const show = async (): Promise<string[]> => {
     const lines = (await readFile(log, "utf8").catch(() => "")).trim().split("\n");
     const stages = lines.flatMap((line) => /^keelson: (.*)/.exec(line)?.[1] ?? []);
-    for (const stage of stages.slice(shown)) onEvent?.({ type: "progress", message: `Node image: ${stage}` });
+    for (const stage of stages.slice(shown))
+      onEvent?.({ type: "progress", message: `Node image: ${stage}`, setup: true });
     shown = Math.max(shown, stages.length);
     onEvent?.({ type: "waiting", message: `Building the node image, once: ${lines.at(-1)?.slice(0, 80)}` });
     return lines;

@@ -1,0 +1,40 @@
+#!/bin/sh
+# Usage: enter.sh PROCESS NAMESPACES COMMAND [ARGUMENT...]
+#
+# Runs COMMAND in the namespaces of one of a lab's processes, and never anywhere else. PROCESS is its number, its start
+# time and the boot's id, joined by dots, because a number alone is used again. NAMESPACES are names in /proc/PID/ns,
+# joined by commas. With "none", COMMAND runs here, with the process's directory in /proc as its working directory.
+process=$1 namespaces=$2
+shift 2
+
+refuse() {
+  echo "That machine or lab no longer runs, so nothing was done." >&2
+  exit 125
+}
+
+# An open directory of /proc belongs to one process for good, so what is checked here holds for all that follows.
+cd "/proc/${process%%.*}" 2>/dev/null || refuse
+{ read -r stat <stat && read -r boot </proc/sys/kernel/random/boot_id; } 2>/dev/null || refuse
+# The start time is the twentieth field after the program's name.
+started=$(echo "${stat##*) }" | cut -d ' ' -f 20)
+[ "$process" = "${stat%% *}.$started.$boot" ] || refuse
+
+own() { [ "$(readlink "ns/$1")" = "$(readlink "/proc/$$/ns/$1")" ]; }
+# Every process of a lab has a network of its own.
+if [ ! -e ns/net ] || own net; then refuse; fi
+
+[ "$namespaces" != none ] || exec "$@"
+flags=
+IFS=,
+for name in $namespaces; do
+  case $name in
+  mnt) flag=mount ;;
+  pid_for_children) flag=pid ;;
+  *) flag=$name ;;
+  esac
+  own "$name" || flags="$flags,--$flag=ns/$name"
+done
+# A user namespace that maps only the caller allows no change of groups, and in it the caller is root already.
+[ "$(cat setgroups)" = allow ] || flags="$flags,--preserve-credentials"
+# shellcheck disable=SC2086 # split at the commas
+exec nsenter --wd=cwd ${flags#,} "$@"

@@ -1,0 +1,8 @@
+/** The supervisor of a sandbox's libvirtd, bundled by itself. */
+import { CONFINED } from "../confinement.js";
+import { superviseNamespaces } from "../lab/supervise.js";
+import script from "./libvirtd.sh?raw";
+
+const unshare = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
+await superviseNamespaces([...unshare, ...CONFINED, "bash", "-c", script], {});
+process.exit();
