@@ -137,7 +137,14 @@ export class Cloud {
         if (response.statusCode === 200) resolve(json(response));
         else text(response).then((trace) => reject(new KeelsonError(`The emulator failed:\n${trace}`)), reject);
       });
-      outgoing.on("error", reject).end(payload);
+      outgoing.on("error", (error) => this.#unreachable(error).then(reject, reject)).end(payload);
     });
+  }
+
+  /** It names its ports before it loads moto, so this is also where a failed start shows. */
+  async #unreachable(error: Error): Promise<KeelsonError> {
+    const lines = (await this.#services.log(SERVICE)).trim().split("\n").slice(1).slice(-15);
+    const message = [`The sandbox's emulator does not answer: ${error.message}`, ...lines].join("\n");
+    return new KeelsonError(message, "`keelson doctor` shows which program ran.");
   }
 }

@@ -19,4 +19,6 @@ export const QUICK_PROVIDER = {
   TF_LOG_SDK: "off",
   TF_LOG_SDK_PROTO: "off",
   TF_LOG_PROVIDER_AWS: "off",
+  // Go collects garbage a quarter as often. The provider's schema is a large heap that each collection must walk.
+  GOGC: "400",
 } as const;

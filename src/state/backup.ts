@@ -35,9 +35,9 @@ export type Bytes = AsyncIterable<Uint8Array>;
 const toWeb = (bytes: Bytes) =>
   Readable.toWeb(Readable.from(bytes, { objectMode: false })) as ReadableStream<Uint8Array>;
 
-export async function* encrypt(bytes: Bytes, key: BackupKey): Bytes {
+export async function* encrypt(bytes: Bytes, key: BackupKey, { scryptWorkFactor } = SLOW_DERIVATION): Bytes {
   const encrypter = new Encrypter();
-  encrypter.setScryptWorkFactor(SLOW_DERIVATION.scryptWorkFactor);
+  encrypter.setScryptWorkFactor(scryptWorkFactor);
   if ("age" in key) encrypter.addRecipient(key.age);
   else encrypter.setPassphrase(key.passphrase);
   yield* (await encrypter.encrypt(toWeb(bytes))) as unknown as WebStream<Uint8Array>;

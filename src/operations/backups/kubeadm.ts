@@ -56,12 +56,12 @@ export async function planBucket(
 
 /** The settings go last: with them, the control plane starts to use the key. */
 export async function ensureBucket(
-  { backupBucket: bucket, passphrase }: AwsSession,
+  { backupBucket: bucket, passphrase, world }: AwsSession,
   cluster: KubeadmCluster,
   identity: string,
 ): Promise<void> {
   await bucket.ensure(cluster.aws.region, cluster.aws.tags, cluster.backups.keepDays);
-  const sealed = await buffer(encrypt(Readable.from([Buffer.from(identity)]), { passphrase }));
+  const sealed = await buffer(encrypt(Readable.from([Buffer.from(identity)]), { passphrase }, world.keyDerivation));
   await bucket.write(BACKUP_OBJECT.key(await identityToRecipient(identity)), sealed);
   await bucket.write(BACKUP_OBJECT.settings, await settingsOf(cluster, identity));
 }

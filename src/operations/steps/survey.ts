@@ -24,8 +24,10 @@ export async function survey(
   workspace: Workspace,
   module: Files,
 ): Promise<Survey> {
-  const found = await takeInventory(session.aws, cluster, session.owner);
-  const managed = session.record ? await workspace.tofu.managed() : new Map<string, string[]>();
+  const [found, managed] = await Promise.all([
+    takeInventory(session.aws, cluster, session.owner),
+    session.record ? workspace.tofu.managed() : new Map<string, string[]>(),
+  ]);
   const declared = addressesIn(module);
   const lost = new Map<string, Found>();
   const strays: Found[] = [];

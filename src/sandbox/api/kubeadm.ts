@@ -24,7 +24,7 @@ interface Hosts {
   readonly public?: string;
 }
 
-/** For as long as the load balancers do not exist. */
+/** The server can start before the load balancers exist, and gets their names afterwards. */
 const UNNAMED: Hosts = { internal: "internal.invalid", public: "public.invalid" };
 
 /**
@@ -33,10 +33,7 @@ const UNNAMED: Hosts = { internal: "internal.invalid", public: "public.invalid" 
  */
 export function kubeadmFounder(cluster: KubeadmCluster, parameters: Parameters, kubeadm: Kubeadm): Founder {
   const { names } = cluster;
-  const readHosts = async (): Promise<Hosts> => {
-    const stored = await parameters.get(names.endpointParameter);
-    return stored ? (JSON.parse(stored) as Hosts) : UNNAMED;
-  };
+  const readHosts = async () => JSON.parse((await parameters.get(names.endpointParameter)) ?? "") as Hosts;
   /** Has kubeadm make something anew in a folder of its own, where only the CA exists. */
   const remake = async (folder: string, name: string, hosts: Hosts, ...args: string[]): Promise<string> => {
     const scratch = join(folder, name);
@@ -47,7 +44,7 @@ export function kubeadmFounder(cluster: KubeadmCluster, parameters: Parameters, 
   };
   return {
     async makeKeys(folder) {
-      await makeCertificates(await configure(cluster, await readHosts(), folder, kubeadm), folder);
+      await makeCertificates(await configure(cluster, UNNAMED, folder, kubeadm), folder);
       const credentials = credentialsOf(await readFile(join(folder, "super-admin.conf"), "utf8"));
       return { serverName: "kubernetes", credentials, flags: ["--encryption-provider-config=pki/encryption.yaml"] };
     },

@@ -114,7 +114,7 @@ export class ApiServer {
     const ready = (): Promise<Date | undefined> => api.probe().catch(() => undefined);
     await this.#services.start(
       "kube-apiserver",
-      { program: programs["kube-apiserver"], args, cwd: this.#folder, ready },
+      { program: programs["kube-apiserver"], args, cwd: this.#folder, env: { GOGC: "300" }, ready },
       signal,
     );
     await founder.finish?.(api);

@@ -14,6 +14,7 @@ import machines from "./keelson_moto/machines.py?raw";
 import network from "./keelson_moto/network.py?raw";
 import patching from "./keelson_moto/patching.py?raw";
 import retries from "./keelson_moto/retries.py?raw";
+import server from "./keelson_moto/server.py?raw";
 
 export const PACKAGE_NAME = "keelson_moto";
 
@@ -35,4 +36,5 @@ export const MODULES = {
   network,
   patching,
   retries,
+  server,
 };

@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from datetime import UTC, datetime
+from functools import cache
 from typing import TypedDict
 
 from moto.autoscaling.models import autoscaling_backends
@@ -146,12 +147,17 @@ def seed(wanted: Seed) -> None:
             s3.create_bucket(bucket["name"], bucket["region"])
 
 
+@cache
+def aws_policies() -> dict[str, dict[str, object]]:
+    """moto's copy of AWS's managed policies, by name."""
+    return dict(json.loads(aws_managed_policies_data))
+
+
 def seed_policy(region: str, arn: str) -> None:
     """Loading all of AWS's would slow every start."""
     iam = iam_backends[ACCOUNT][get_partition(region)]
     name = arn.rpartition("/")[2]
-    known = json.loads(aws_managed_policies_data)
-    if ":iam::aws:" in arn and name in known:
+    if ":iam::aws:" in arn and name in (known := aws_policies()):
         policy = AWSManagedPolicy.from_data(name, ACCOUNT, region, known[name])
         iam.managed_policies.setdefault(policy.arn, policy)
     if arn not in iam.managed_policies:

@@ -1,0 +1,68 @@
+"""moto with its patches, as one WSGI application."""
+
+import json
+import logging
+import socket
+import threading
+import traceback
+from collections.abc import Callable, Iterable
+from functools import cache
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from moto.core import responses, utils
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import make_server
+from werkzeug.wrappers import Request, Response
+
+from . import account, addresses, buckets, calls, eks, fleets, lab, machines, network
+from .egress import EgressTrap
+from .retries import once
+
+
+def application(trap: EgressTrap) -> WSGIApplication:
+    """moto, with Keelson's own endpoints under /_keelson/."""
+    moto = DomainDispatcherApplication(create_backend_app)
+
+    @once
+    def aws(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if trap.catches(environ):
+            return Response(status=403)(environ, start_response)
+        service, operation = calls.record(environ)
+        answer: WSGIApplication = eks.serve(Request(environ), operation) if service == "eks" else moto
+        return answer(environ, start_response)
+
+    # moto's dictionaries are not safe against the provider's parallel requests.
+    turn = threading.Lock()
+
+    endpoints: dict[str, Callable[[Request], object]] = {
+        "/_keelson/seed": lambda request: account.seed(json.loads(request.get_data())),
+        "/_keelson/census": lambda request: account.census(request.args["region"]),
+        "/_keelson/authenticate": eks.review_token,
+        "/_keelson/calls": lambda _: calls.CALLS,
+        "/_keelson/egress": lambda _: trap.attempts,
+        "/_keelson/lab": lambda request: lab.view(json.loads(request.get_data())),
+    }
+
+    def route(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        endpoint = endpoints.get(environ["PATH_INFO"])
+        with turn:
+            if not endpoint:
+                return list(aws(environ, start_response))
+            try:
+                response = Response(json.dumps(endpoint(Request(environ))), mimetype="application/json")
+            except Exception:  # noqa: BLE001 (the caller shows it)
+                response = Response(traceback.format_exc(), status=500)
+        return response(environ, start_response)
+
+    return route
+
+
+def serve(listener: socket.socket, trap: EgressTrap) -> None:
+    """Runs until it is killed."""
+    for module in (account, addresses, buckets, fleets, machines, network):
+        module.install()
+    # moto lists a service's methods again for every call. After the patches they no longer change.
+    vars(responses)["method_names_from_class"] = cache(utils.method_names_from_class)
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    host, port = listener.getsockname()
+    make_server(host, port, application(trap), threaded=True, fd=listener.fileno()).serve_forever()
