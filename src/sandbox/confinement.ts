@@ -15,7 +15,7 @@ export function entering({ pid, started, boot }: ProcessId, ...namespaces: Names
 /** Nothing in a lab needs these, and each acts on the whole computer. */
 export const WITHHELD_CAPABILITIES = [
   ...["sys_boot", "sys_module", "sys_time", "sys_rawio", "sys_tty_config", "sys_pacct", "syslog", "wake_alarm"],
-  ...["block_suspend", "audit_control", "audit_read", "linux_immutable", "mac_admin", "mac_override"],
+  ...["block_suspend", "audit_control", "audit_read", "lease", "linux_immutable", "mac_admin", "mac_override"],
 ];
 
 /** What to put before a command so that neither it nor anything that it starts can have those. */

@@ -28,7 +28,7 @@ echo ready
 # link is removed, and both before its namespaces go.
 read -r _ || true
 nsenter --net="$outside" ip link set "$LINK" down
-(($$ == 1))
+(($$ == 1)) || exit 1
 kill -KILL -1 2>/dev/null || true
 for _ in {1..100}; do
   processes=(/proc/[0-9]*)
