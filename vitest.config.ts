@@ -1,22 +1,43 @@
-import { defineConfig } from "vitest/config";
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 import { LongestFirst } from "./test/support/order.js";
 
-/** `--mode drills` runs those that are too long for every change. */
-export default defineConfig(({ mode }) => ({
+const MINUTE = 60_000;
+
+const env = {
+  // No test downloads a chart. Those that need the real ones get them under another name.
+  KEELSON_CHART_DIR: "/nonexistent",
+  UPSTREAM_CHART_DIR: process.env.KEELSON_CHART_DIR ?? "",
+  AWS_EC2_METADATA_DISABLED: "true",
+  AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
+};
+const withoutLabs = { ...env, KEELSON_NO_LABS: "1" };
+const globalSetup = "test/support/install-programs.ts";
+
+/** Layers of one `groupOrder` run together, and the groups one after another. */
+function layer(
+  name: string,
+  groupOrder: number,
+  minutes: number,
+  settings: TestProjectInlineConfiguration["test"],
+): TestProjectInlineConfiguration {
+  const timeouts = { testTimeout: minutes * MINUTE, hookTimeout: minutes * MINUTE };
+  return { test: { name, include: [`test/${name}/**/*.test.ts`], sequence: { groupOrder }, ...timeouts, ...settings } };
+}
+
+export default defineConfig({
   test: {
-    include: [mode === "drills" ? "test/**/*.drill.ts" : "test/**/*.test.ts"],
-    globalSetup: "test/support/install-programs.ts",
-    // The long tests spend most of their time in the provider's fixed waits, so more of them than cores can overlap.
-    maxWorkers: mode === "drills" ? 1 : 4,
     sequence: { sequencer: LongestFirst },
-    testTimeout: mode === "drills" ? 3_600_000 : 900_000,
-    hookTimeout: 900_000,
-    env: {
-      // No test downloads a chart. Those that need the real ones get them under another name.
-      KEELSON_CHART_DIR: "/nonexistent",
-      UPSTREAM_CHART_DIR: process.env.KEELSON_CHART_DIR ?? "",
-      AWS_EC2_METADATA_DISABLED: "true",
-      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
-    },
+    // Some tests wait for the provider or a server, so more of them than cores can overlap.
+    maxWorkers: 3,
+    projects: [
+      // With no PATH and no cache, a unit test can neither run nor install an outside program.
+      layer("unit", 0, 1, { env: { ...withoutLabs, PATH: "", KEELSON_CACHE_DIR: "/dev/null/cache" } }),
+      layer("tools", 0, 5, { env: withoutLabs, globalSetup }),
+      layer("sandbox", 0, 10, { env: withoutLabs, globalSetup }),
+      layer("system", 0, 10, { env: withoutLabs, globalSetup, include: ["test/system/*.test.ts"] }),
+      layer("labs", 1, 20, { env, globalSetup, include: ["test/system/labs/*.test.ts"], maxWorkers: 1 }),
+      layer("drills", 2, 60, { env, globalSetup, maxWorkers: 1 }),
+    ],
+    coverage: { include: ["src/**/*.ts"], exclude: ["**/*.generated.ts"], reporter: ["text-summary", "html"] },
   },
-}));
+});

@@ -1,4 +1,4 @@
-/** Lints, formats or type-checks the Python and the shell scripts: `lint`, `format` or `types`. */
+/** Lints, formats or type-checks the Python, the shell scripts and the workflows: `lint`, `format` or `types`. */
 import { execa } from "execa";
 import { Toolchain } from "../src/tools/toolchain.js";
 import { DEVELOPMENT_PROGRAMS } from "./development-programs.js";
@@ -18,6 +18,7 @@ const task = process.argv[2];
 if (task === "lint") {
   const { stdout } = await execa("git", ["ls-files", "--cached", "--others", "--exclude-standard", "*.sh", ".ci/run"]);
   await run("shellcheck", "--external-sources", "--source-path=SCRIPTDIR", ...stdout.split("\n"));
+  await run("actionlint", `-shellcheck=${await toolchain.find(DEVELOPMENT_PROGRAMS.shellcheck)}`);
   await run("ruff", "check", PYTHON);
   await run("ruff", "format", "--check", PYTHON);
 } else if (task === "format") {

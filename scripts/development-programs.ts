@@ -21,6 +21,7 @@ function kubernetes(command: string, name: string, versionArguments: readonly st
 /** What the linters and tests need besides Keelson's own programs. The same toolchain installs them. */
 export const DEVELOPMENT_PROGRAMS = {
   shellcheck: linter("shellcheck", "0.11.0"),
+  actionlint: linter("actionlint", "1.7.12"),
   ruff: linter("ruff", "0.16.9"),
   // No copy on PATH will do: it must see moto's types.
   mypy: { ...linter("mypy", "2.3.0", [`${moto.name}=${moto.version}`]), accepts: "<0.0.0" },

@@ -1,15 +1,15 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { afterAll, expect } from "vitest";
-import { removeSandbox } from "../../src/sandbox/folder.js";
+import { expect } from "vitest";
 import { runOn } from "../../src/sandbox/ground.js";
-import { Sandbox } from "../../src/sandbox/sandbox.js";
 import { Instances } from "../../src/tools/aws/instances.js";
 import { poll } from "../../src/tools/poll.js";
 import { apiOf, standInCharts } from "./charts.js";
-import { keelson, keelsonJson } from "./programs.js";
-import { edited, folderWith } from "./project.js";
+import { needsLab } from "./lab.js";
+import { clusterForTest } from "./persistent.js";
+import { keelson } from "./programs.js";
+import { edited } from "./project.js";
 import { untilItSays } from "./sandbox.js";
 
 const WEB = `
@@ -44,38 +44,37 @@ const ASK = `while ((SECONDS < 3000)) && [[ ! -e /run/enough ]]; do
   curl --silent --show-error --max-time 10 http://10.96.0.80/ 2>&1 || echo "failed at $(date +%T)"; sleep 0.1
 done; rm /run/enough`;
 
-/** The example with a Deployment, on booted machines, in a sandbox that lasts as long as the test file. */
-export function bootedCluster(first) {
+/** The example with a Deployment, up on booted machines, for as long as the test runs. */
+export async function bootedCluster(context, first) {
+  needsLab(context);
   let text = edited({ "pools.batch": undefined, manifests: { web: { path: "web.yaml" } }, ...first });
-  const cwd = folderWith({ "cluster.yaml": text, "web.yaml": WEB });
-  const folder = join(cwd, ".keelson/spot-lab.sandbox");
-  const options = { cwd, env: { KEELSON_CHART_DIR: standInCharts() } };
-  afterAll(() => removeSandbox(folder));
+  const base = await clusterForTest(
+    text,
+    { files: { "web.yaml": WEB }, env: { KEELSON_CHART_DIR: standInCharts() } },
+    "--nodes",
+  );
+  const options = { cwd: base.cwd, env: base.env };
 
   const cluster = {
-    cwd,
-    sandbox: () => Sandbox.resume(folder, {}),
+    ...base,
+    up: (...flags) => cluster.succeed("up", "--yes", ...flags),
     api: async () => apiOf(await cluster.sandbox()),
+    nodes: async () => (await cluster.api()).nodes(),
+    workerIds: async () => (await cluster.machines()).workers.map(({ id }) => id).sort(),
+    /** Changes the file as it now is. */
     edit(changes) {
       text = edited(changes, text);
-      writeFileSync(join(cwd, "cluster.yaml"), text);
-    },
-    run: (...args) => keelsonJson([...args, "--sandbox"], options),
-    async succeed(...args) {
-      const result = await cluster.run(...args);
-      if (!result.ok) throw new Error(`${JSON.stringify(result.layers ?? "")}\n${result.stderr.slice(-6000)}`);
-      return result;
+      writeFileSync(join(base.cwd, "cluster.yaml"), text);
     },
     /** Runs a command until it says this, and then until `condition` holds, and kills it there. */
     async kill(command, pattern, condition = async () => true) {
-      const child = keelson([command, "--sandbox", "--yes"], options);
+      const child = keelson([command, "--sandbox", "--yes", "--verbose"], options);
       await untilItSays(child, pattern);
       const ended = child.then(({ stderr }) => Promise.reject(new Error(`It ended first:\n${stderr.slice(-6000)}`)));
       await Promise.race([cluster.until(condition), ended]);
       child.kill("SIGKILL");
       await child;
     },
-    access: async () => ({ ...(await cluster.sandbox()).cloud.sdkSettings, region: "eu-north-1" }),
     instances: async () => new Instances(await cluster.access()),
     async machines() {
       const { controlPlane, pools } = await cluster.run("status");

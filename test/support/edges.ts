@@ -1,3 +1,5 @@
+import { compile } from "../../src/operations/compile.js";
+import { Trial } from "../../src/sandbox/drills/edge/trial.js";
 import { edgeObstacle } from "../../src/sandbox/edge-ground.js";
 
 /** Skips a test on a machine that cannot run edges. In CI that is a failure. */
@@ -5,4 +7,11 @@ export function needsEdges(context) {
   const obstacle = edgeObstacle();
   if (obstacle && process.env.CI) throw new Error(obstacle);
   if (obstacle) context.skip(obstacle);
+}
+
+/** Runs `work` on the Wavelength example's edge in a persistent cluster, once that edge is healthy. */
+export async function onEdgeOf(cluster, work) {
+  const [project, sandbox] = [await cluster.project(), await cluster.sandbox()];
+  const options = { world: sandbox.world, timeoutSeconds: 240 };
+  return Trial.with({ project, sandbox, options, cluster: compile(project).cluster }, "casablanca", work);
 }

@@ -1,17 +1,18 @@
 import { join } from "node:path";
 import { load } from "../../src/index.js";
 import { compile } from "../../src/operations/compile.js";
+import { QUICK_PROVIDER } from "../../src/sandbox/shortcuts.js";
 import { cacheFolder } from "../../src/tools/folders.js";
 import { lastProcessIn } from "../../src/tools/tofu.js";
 import { standInCharts } from "./charts.js";
 import { keelson } from "./programs.js";
 import { edited, folderWith } from "./project.js";
-import { sandboxForFile, untilItSays } from "./sandbox.js";
+import { EMULATOR_ONLY, sandboxForFile, untilItSays } from "./sandbox.js";
 
 /** The CLI as it runs against AWS, with no --sandbox: only its environment points it at the emulator. */
 export async function killableRun(changes) {
   const cwd = folderWith({ "cluster.yaml": edited(changes) });
-  const sandbox = await sandboxForFile();
+  const sandbox = await sandboxForFile(EMULATOR_ONLY);
   await sandbox.cloud.seed(compile(await load("cluster.yaml", { cwd })).cluster);
   const env = {
     ...sandbox.cloud.tofuEnvironment,
@@ -21,14 +22,15 @@ export async function killableRun(changes) {
     KEELSON_CHART_DIR: standInCharts(),
     KEELSON_PASSPHRASE: 'a "passphrase" with ${awkward} \\ parts',
   };
-  const options = { cwd, env, extendEnv: false };
+  const options = { cwd, env: { ...env, ...QUICK_PROVIDER }, extendEnv: false };
   const census = () => sandbox.cloud.census("eu-north-1");
   const access = { ...sandbox.cloud.sdkSettings, region: "eu-north-1" };
   const killUp = async (when) => {
-    const child = keelson(["up", "--yes"], options);
+    // With the provider's waits, so that there is a time to kill it in.
+    const child = keelson(["up", "--yes", "--verbose"], { ...options, env });
     await untilItSays(child, when);
     const tofu = await lastProcessIn(join(cwd, ".keelson/spot-lab/work"));
-    return { tofu, killKeelson: () => child.kill("SIGKILL") && child };
+    return { tofu, child, killKeelson: () => child.kill("SIGKILL") && child };
   };
   return { cwd, sandbox, options, census, access, killUp };
 }

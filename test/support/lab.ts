@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
 import { hostObstacle } from "../../src/sandbox/nodes/requirements.js";
 
 /** Skips a test on a machine that cannot boot nodes. In CI that is a failure. */
@@ -28,4 +29,20 @@ export function hostSettings() {
 /** The folders of a sandbox's cgroups. */
 export function cgroupsOf(sandboxFolder) {
   return JSON.parse(readFileSync(join(sandboxFolder, "lab/cgroups.json"), "utf8")).folders;
+}
+
+/** A script that says what root on a machine may do. It only asks, and writes to nothing. */
+export const CONFINEMENT = `sed -n 's/^CapBnd:\\s*//p' /proc/self/status
+for path in /proc/sysrq-trigger /proc/sys/kernel/core_pattern /proc/sys/kernel/modprobe /sys/power/state; do
+  [[ ! -w $path ]] || echo "$path"
+done`;
+
+/** By their numbers in capabilities(7). */
+const DANGEROUS = { sys_module: 16n, sys_rawio: 17n, sys_boot: 22n, sys_time: 25n };
+
+/** Takes what `CONFINEMENT` printed. */
+export function expectConfined(said) {
+  const [mask, ...writable] = said.trim().split("\n");
+  const held = Object.entries(DANGEROUS).flatMap(([name, bit]) => ((BigInt(`0x${mask}`) >> bit) & 1n ? [name] : []));
+  expect({ held, writable }).toEqual({ held: [], writable: [] });
 }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { BaseSequencer } from "vitest/node";
 
-const LONGEST = ["lifecycle", "nodes", "package", "recovery", "workloads", "charts", "edges", "wavelength"];
+const LONGEST = ["recovery", "company-eks", "charts", "rehearsals", "changes", "package"];
 
 /** On a clean checkout Vitest takes a file's size for its duration, and so would start some of the longest last. */
 export class LongestFirst extends BaseSequencer {

@@ -17,7 +17,7 @@ export const COMPANY_FILES = Object.fromEntries(
     .filter((name) => name.includes("."))
     .map((name) => [`company-eks/${name}`, readFileSync(join(ROOT, "examples/company-eks", name))]),
 );
-/** The rules whose cases are in account-rules.test.ts. */
+/** The rules whose cases are in unit/checks/account-rules.test.ts. */
 export const ACCOUNT_RULES =
   /^(vpc|iam|escape|tofu|kubeadm|manifest)\/|^eks\/(access|pod-role|addon)$|\/(attachment-quota|mixed-capacity|after|secret-value|extra-config)$/;
 export const EVERYTHING = readFileSync(join(ROOT, "test/fixtures/everything.yaml"), "utf8");

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { afterAll } from "vitest";
+import { afterAll, onTestFinished } from "vitest";
 import { Sandbox } from "../../src/sandbox/sandbox.js";
 
 const open = [];
@@ -11,6 +11,16 @@ export async function sandboxForFile(options = {}) {
   open.push(sandbox);
   return sandbox;
 }
+
+/** A sandbox that lasts as long as the test. */
+export async function sandboxForTest(options = {}) {
+  const sandbox = await Sandbox.temporary(options);
+  onTestFinished(() => sandbox.close());
+  return sandbox;
+}
+
+/** For a sandbox in which nothing is built. */
+export const EMULATOR_ONLY = { builds: false };
 
 /** The processes whose working folder is within this one. */
 export function processesIn(folder) {

@@ -1,0 +1,210 @@
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { stringify } from "yaml";
+import { Addons } from "../../src/operations/addons/addons.js";
+import { obtainCharts } from "../../src/operations/addons/obtain.js";
+import { AwsSession } from "../../src/operations/aws-session.js";
+import { compile } from "../../src/operations/compile.js";
+import { Sandbox } from "../../src/sandbox/sandbox.js";
+import { standInCharts } from "../support/charts.js";
+import { persistentCluster } from "../support/persistent.js";
+import { COMPANY, COMPANY_FILES, edited, projectOf } from "../support/project.js";
+
+// The company example's charts and manifests. The tests share one cluster, and each starts from the file's own objects.
+const SECRET = 'tr0ub4dor "and" three';
+const FILE = edited({ "aws.extraTofu": undefined }, COMPANY);
+process.env.KEELSON_CHART_DIR = standInCharts();
+const { folder, succeed, remove } = persistentCluster(FILE, {
+  files: COMPANY_FILES,
+  env: { ORDERS_DB_PASSWORD: SECRET },
+});
+let api;
+
+beforeAll(() => succeed("up", "--yes"));
+beforeEach(async () => {
+  await addons({});
+  await expect.poll(() => api.get(CRD_PATH), { timeout: 60_000 }).toBeUndefined();
+});
+afterAll(remove);
+
+/** Only the add-ons' part of `plan` and `up`, which spares OpenTofu's time. */
+async function addons(changes, files = {}, { apply = true, secret = SECRET } = {}) {
+  const project = await projectOf(edited(changes, FILE), { ...COMPANY_FILES, ...files });
+  const world = { ...(await Sandbox.resume(folder, {})).world, variable: () => secret };
+  const said = [];
+  const onEvent = ({ type, message }) => type === "progress" && said.push(message);
+  return AwsSession.with(project, compile(project).cluster, { world, onEvent }, async (session) => {
+    await session.open();
+    api = (await session.connection()).api;
+    const cluster = session.asBuilt();
+    const all = new Addons(session, cluster, await obtainCharts(session, cluster.releases), 20);
+    await all.plan(true);
+    if (apply) await all.applyWorkloads();
+    return { changes: all.changes, notes: all.notes, leftOut: all.missing("workloads"), said };
+  });
+}
+
+const stored = async () =>
+  Buffer.from((await api.get("/api/v1/namespaces/shop/secrets/orders-database")).data.password, "base64").toString();
+
+test("the chart gets the secret value, and then needs nothing", async () => {
+  expect([await stored(), (await addons({})).changes]).toEqual([SECRET, []]);
+});
+
+test("a plan masks a secret value under any key, also once it is a secret no more", async () => {
+  const motto = {
+    "charts.orders.secretValues": {
+      "database.password": { env: "A" },
+      motto: { env: "A" },
+      "list[0].word": { env: "A" },
+    },
+  };
+  const shown = [await addons(motto, {}, { secret: "first-one" }), await addons(motto, {}, { secret: "second-one" })];
+  expect(await stored()).toBe("second-one");
+  shown.push(await addons({}));
+  for (const { changes } of shown) {
+    expect(changes[0].values.map(({ path }) => path)).toEqual(["database.password", "list", "motto"]);
+    expect(JSON.stringify(changes)).not.toMatch(/-one|tr0ub4dor/);
+  }
+});
+
+test("a chart that quotes the value in its refusal does not give it away", async () => {
+  const files = {
+    "company-eks/orders/templates/fail.yaml":
+      '{{ fail (printf "bad %s %q %s" .Values.database.password .Values.database.password (b64enc .Values.database.password)) }}',
+  };
+  await expect(addons({}, files)).rejects.toThrow('bad (secret) "(secret)" (secret)');
+});
+
+const object = (kind, name, rest = {}, apiVersion = "v1") => ({ apiVersion, kind, metadata: { name }, ...rest });
+const CRD = object(
+  "CustomResourceDefinition",
+  "notes.example.com",
+  {
+    spec: {
+      group: "example.com",
+      scope: "Namespaced",
+      names: { plural: "notes", kind: "Note" },
+      versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
+    },
+  },
+  "apiextensions.k8s.io/v1",
+);
+const NOTE = object("Note", "first", {}, "example.com/v1");
+const settings = (data) => object("ConfigMap", "settings", { data });
+const CRD_PATH = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/notes.example.com";
+const SETTINGS = "/api/v1/namespaces/default/configmaps/settings";
+
+/** Each key is a manifest, and its value its objects, perhaps with names to come after. */
+function withManifests(all, options) {
+  const names = Object.keys(all);
+  const part = (name, kind) => all[name].filter((one) => typeof one === kind);
+  return addons(
+    Object.fromEntries(
+      names.map((name) => [`manifests.${name}`, { path: `${name}.yaml`, after: part(name, "string") }]),
+    ),
+    Object.fromEntries(
+      names.map((name) => [
+        `${name}.yaml`,
+        part(name, "object")
+          .map((one) => stringify(one))
+          .join("---\n"),
+      ]),
+    ),
+    options,
+  );
+}
+
+test("manifests are applied in the order of `after`, and then need nothing", async () => {
+  const all = { a: [NOTE, settings({ one: "1", two: "2" }), "b", "orders"], b: [CRD] };
+  expect((await withManifests(all)).said.slice(-2)).toEqual(["Applied 1 object of b", "Applied 2 objects of a"]);
+  expect(await api.get("/apis/example.com/v1/namespaces/default/notes/first")).toBeDefined();
+  expect((await withManifests(all)).changes).toEqual([]);
+});
+
+test("an edit in the cluster is drift, a field of another's stays, and a removed field goes", async () => {
+  await withManifests({ a: [NOTE, settings({ one: "1", two: "2" }), "b"], b: [CRD] });
+  await api.merge(SETTINGS, { data: { one: "edited", theirs: "3" } });
+  expect((await withManifests({ a: [NOTE, settings({ one: "1", two: "2" })], b: [CRD] })).changes).toEqual([
+    { address: "manifest.a/ConfigMap/settings", action: "update", attributes: ["data.one"], drift: true },
+  ]);
+  await withManifests({ a: [NOTE, settings({ one: "1" })], b: [CRD] });
+  expect((await api.get(SETTINGS)).data).toEqual({ one: "1", theirs: "3" });
+});
+
+test("an object that moves to another manifest stays; one that leaves is pruned, unless it was there before", async () => {
+  await withManifests({ a: [NOTE, settings({ one: "1" }), "b"], b: [CRD] });
+  const { uid } = (await api.get(SETTINGS)).metadata;
+  await withManifests({ c: [CRD, settings({ one: "1" }), object("Namespace", "kube-public")] });
+  expect([
+    (await api.get(SETTINGS)).metadata.uid,
+    await api.get("/apis/example.com/v1/namespaces/default/notes/first"),
+  ]).toEqual([uid, undefined]);
+  const { changes } = await withManifests({});
+  expect(
+    changes.map(({ address, action, loses }) => [address.replace(/^manifest\.\w+\//, ""), action, loses]).sort(),
+  ).toEqual([
+    ["ConfigMap/settings", "delete", undefined],
+    ["CustomResourceDefinition/notes.example.com", "delete", "every object of that kind"],
+    ["Namespace/kube-public", "update", undefined],
+  ]);
+  expect([await api.get(SETTINGS), (await api.get("/api/v1/namespaces/kube-public")).status.phase]).toEqual([
+    undefined,
+    "Active",
+  ]);
+  expect((await withManifests({})).changes).toEqual([]);
+});
+
+test("a refused object is named; one whose operator cannot run in the sandbox is left out, and said to be", async () => {
+  await expect(withManifests({ a: [object("ConfigMap", "typo", { date: {} })] })).rejects.toThrow(
+    /ConfigMap\/typo of the manifest a was refused: .*\.date/,
+  );
+  const { changes, leftOut } = await withManifests({ a: [object("CiliumNetworkPolicy", "p", {}, "cilium.io/v2")] });
+  expect([changes, leftOut]).toEqual([[], expect.stringContaining("CiliumNetworkPolicy/p")]);
+});
+
+test("a refusal quotes no value", async () => {
+  const job = (value) =>
+    object(
+      "Job",
+      "once",
+      {
+        spec: {
+          template: {
+            spec: { restartPolicy: "Never", containers: [{ name: "a", image: "a", env: [{ name: "P", value }] }] },
+          },
+        },
+      },
+      "batch/v1",
+    );
+  await withManifests({ a: [job("hunter1"), object("Secret", "pin")] });
+  const { changes } = await withManifests(
+    { a: [job("hunter2"), object("Secret", "pin", { stringData: { pin: 83920174 } })] },
+    { apply: false },
+  );
+  expect(changes.map(({ attributes }) => attributes[0])).toEqual([
+    expect.stringMatching(/spec.template.*immutable.*new name/),
+    expect.stringMatching(/stringData.pin: expected string/),
+  ]);
+  expect(JSON.stringify(changes)).not.toMatch(/hunter|83920174/);
+});
+
+test("a Namespace that a chart is still in stays, and the driver of a volume does not go unannounced", async () => {
+  const spec = {
+    capacity: { storage: "1Gi" },
+    accessModes: ["ReadWriteOnce"],
+    csi: { driver: "ebs.csi.aws.com", volumeHandle: "vol-1" },
+  };
+  await api.create("/api/v1/persistentvolumes", object("PersistentVolume", "data", { spec }));
+  onTestFinished(() => api.remove("/api/v1/persistentvolumes/data"));
+  const { changes } = await addons(
+    { manifests: undefined, "charts.orders.after": undefined, storage: false },
+    {},
+    { apply: false },
+  );
+  expect(changes).toContainEqual({
+    address: "manifest.shop/Namespace/shop",
+    action: "update",
+    attributes: ["stays, because the file still uses it"],
+  });
+  expect(changes.filter(({ loses }) => loses)).toMatchObject([{ address: "release.kube-system/keelson-storage" }]);
+});

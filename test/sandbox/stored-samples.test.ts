@@ -1,0 +1,154 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { EC2 } from "@aws-sdk/client-ec2";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { pinsOf } from "../../src/cluster/resolve.js";
+import { talosPinsOf } from "../../src/cluster/talos/resolve.js";
+import { plan } from "../../src/index.js";
+import { AwsSession } from "../../src/operations/aws-session.js";
+import { identityOf } from "../../src/operations/backups/shelf.js";
+import { compile } from "../../src/operations/compile.js";
+import { bootDigests } from "../../src/operations/steps/weigh-plan.js";
+import { TalosSession } from "../../src/operations/talos/session.js";
+import { printHcl } from "../../src/render/hcl/print.js";
+import { ref } from "../../src/render/hcl/syntax.js";
+import { TalosSandbox } from "../../src/sandbox/talos/sandbox.js";
+import { formatLock } from "../../src/spec/lock.js";
+import { decryptFile, snapshotIn, verify } from "../../src/state/backup.js";
+import { Parameters } from "../../src/tools/aws/parameters.js";
+import { Toolchain } from "../../src/tools/toolchain.js";
+import { standInCharts } from "../support/charts.js";
+import { run, toolchain } from "../support/programs.js";
+import { folderWith } from "../support/project.js";
+import { openSample } from "../support/samples.js";
+import { EMULATOR_ONLY, sandboxForTest } from "../support/sandbox.js";
+
+process.env.KEELSON_CHART_DIR = standInCharts();
+
+/** The attributes of a stored state's resources of one type, decrypted as docs/state.md tells a user to. */
+async function stateOf({ read, passphrase }) {
+  const TF_ENCRYPTION = printHcl([
+    { type: "key_provider", labels: ["pbkdf2", "keelson"], body: { passphrase } },
+    { type: "method", labels: ["aes_gcm", "keelson"], body: { keys: ref("key_provider.pbkdf2.keelson") } },
+    { type: "state", labels: [], body: { method: ref("method.aes_gcm.keelson") } },
+  ]);
+  const cwd = folderWith({ "terraform.tfstate": read("tofu.tfstate") });
+  const { resources } = JSON.parse((await run("tofu", ["state", "pull"], { cwd, env: { TF_ENCRYPTION } })).stdout);
+  const managed = resources.filter(({ mode }) => mode === "managed");
+  return (type) =>
+    managed.flatMap((one) => (!type || one.type === type ? one.instances.map(({ attributes }) => attributes) : []));
+}
+
+/**
+ * The account that a sample was made in is gone, so this stands in for it. OpenTofu takes the state for the truth, and
+ * each pool has the instances that its stored launch template would have started.
+ */
+async function accountOf(sample, all) {
+  const sandbox = await sandboxForTest(EMULATOR_ONLY);
+  await sandbox.seed(compile(await sample.project({ "aws.diskKmsKey": "alias/other" })).cluster);
+  const access = { ...sandbox.cloud.sdkSettings, region: sample.cluster.aws.region };
+  for (const name of sample.cluster.names.keyParameters)
+    await new Parameters(access).put(name, "a key", "SecureString");
+  for (const group of all("aws_autoscaling_group")) {
+    const [{ launch_template_specification, override }] = group.mixed_instances_policy[0].launch_template;
+    const template = all("aws_launch_template").find(
+      ({ id }) => id === launch_template_specification[0].launch_template_id,
+    );
+    const { tags } = template.tag_specifications.find(({ resource_type }) => resource_type === "instance");
+    await new EC2(access).runInstances({
+      ImageId: template.image_id,
+      InstanceType: override[0].instance_type,
+      MinCount: group.desired_capacity,
+      MaxCount: group.desired_capacity,
+      Placement: {
+        AvailabilityZone: all("aws_subnet").find(({ id }) => id === group.vpc_zone_identifier[0]).availability_zone,
+      },
+      TagSpecifications: [
+        { ResourceType: "instance", Tags: Object.entries(tags).map(([Key, Value]) => ({ Key, Value })) },
+      ],
+    });
+  }
+  const bin = folderWith({
+    tofu: `#!/bin/sh\nTF_CLI_ARGS_plan=-refresh=false exec '${await toolchain.find("tofu")}' "$@"\n`,
+  });
+  chmodSync(join(bin, "tofu"), 0o755);
+  const reason = "A sample has no running cluster";
+  return sample.within({
+    ...sandbox.world,
+    toolchain: new Toolchain({ env: { ...process.env, PATH: bin } }),
+    machines: { ...sandbox.world.machines, lacking: { api: reason, nodes: reason, images: reason, edges: reason } },
+  });
+}
+
+/** The backups' bucket is outside the state, so the stand-in lacks it. */
+const disruptions = ({ changes }) =>
+  changes.flatMap(({ address, action }) => (address === "backups" ? [] : `${action} ${address}`));
+
+test.for([
+  ["format-1/kubeadm", 62, "general"],
+  ["format-1/eks-edge", 0, "region"],
+])("%s opens whole, and its plan replaces nothing and rolls no pool", async ([name, resources, pool]) => {
+  const sample = await openSample(name);
+  const [project, { cluster, read }, all] = [await sample.project(), sample, await stateOf(sample)];
+  expect(formatLock(pinsOf(cluster, project.lock.serial))).toBe(read("cluster.lock"));
+  expect(all()).toHaveLength(resources);
+
+  const world = await accountOf(sample, all);
+  await AwsSession.with(project, cluster, { world }, async (session) => {
+    await session.open();
+    expect(session.record).toMatchObject({
+      lock: read("cluster.lock"),
+      bootDigests: bootDigests(cluster),
+      mesh: { anchor: { key: expect.stringContaining("PRIVATE KEY") } },
+      hubbleCa: { key: expect.stringContaining("PRIVATE KEY") },
+    });
+  });
+  expect(disruptions(await plan(project, { world }))).toEqual([]);
+
+  // The same stand-in does show a roll and a replacement.
+  const edit = { [`pools.${pool}.labels`]: { tier: "other" }, "aws.diskKmsKey": "alias/other" };
+  const edited = await sample.project(edit);
+  expect(disruptions(await plan(edited, { world }))).toEqual(
+    expect.arrayContaining([`update pool.${pool}`, expect.stringMatching(/^replace aws_instance\./)]),
+  );
+});
+
+test("format-1/talos opens whole, and its plan reconfigures no node", async () => {
+  const sample = await openSample("format-1/talos");
+  const [project, { cluster, read }] = [await sample.project(), sample];
+  expect(formatLock(talosPinsOf(cluster, project.lock.serial))).toBe(read("cluster.lock"));
+  const sandbox = await TalosSandbox.create({});
+  onTestFinished(() => sandbox.close());
+  const world = sample.within(sandbox.world);
+  await TalosSession.with(project, cluster, { world }, async (session) => {
+    await session.open();
+    expect(Object.keys(session.talos.nodes)).toHaveLength(5);
+  });
+  expect((await plan(project, { world })).changes).toEqual([]);
+  const edited = await sample.project({ "pools.workers.labels": { tier: "other" } });
+  expect(disruptions(await plan(edited, { world }))).toEqual(["update node.workers-1", "update node.workers-2"]);
+});
+
+describe("a backup opens, and fits its cluster", () => {
+  async function openBackup(name, keys) {
+    const { stored, passphrase, cluster } = await openSample(name);
+    const open = () => decryptFile(join(stored, "backup.age"), passphrase);
+    expect(await verify(open(), "backup.age")).toMatchObject({ ...identityOf(cluster), keys });
+    return buffer(snapshotIn(open()));
+  }
+
+  // A booted control plane took it. Its snapshot is cut to the first page, where etcd's database has its magic number.
+  test("format-1/kubeadm", async () => {
+    const snapshot = await openBackup("format-1/kubeadm", {
+      "ca.key": expect.any(String),
+      "encryption.yaml": expect.any(String),
+    });
+    expect([snapshot.length, snapshot.readUInt32LE(16)]).toEqual([4096, 0xed0cdaed]);
+  });
+
+  test("format-1/talos", async () => {
+    const snapshot = await openBackup("format-1/talos", { secrets: expect.stringContaining("bootstraptoken") });
+    expect(String(snapshot)).toBe("Stands in for\na snapshot of etcd\n");
+  });
+});

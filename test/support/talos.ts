@@ -1,0 +1,41 @@
+import { onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { load } from "../../src/index.js";
+import { compile } from "../../src/operations/compile.js";
+import { TalosSession } from "../../src/operations/talos/session.js";
+import { libvirtObstacle } from "../../src/sandbox/talos/libvirtd.js";
+import { TalosSandbox } from "../../src/sandbox/talos/sandbox.js";
+import { Charts } from "../../src/tools/charts.js";
+import { standInCharts } from "./charts.js";
+import { toolchain } from "./programs.js";
+import { edited, folderWith, TALOS } from "./project.js";
+
+// No Talos image can be had, so a stand-in answers for the nodes. libvirtd, talosctl and the API server are real.
+const SMALL = { linkerd: undefined, "cilium.hubble": undefined, "pools.workers.count": 1 };
+const cwd = folderWith();
+export const project = (changes = {}) => load(parse(edited({ ...SMALL, ...changes }, TALOS)), { cwd });
+
+export function needsLibvirt(context) {
+  const obstacle = libvirtObstacle();
+  if (obstacle && process.env.CI) throw new Error(obstacle);
+  if (obstacle) context.skip(obstacle);
+}
+
+export async function start(options, charts = standInCharts(), changes = {}) {
+  const sandbox = await TalosSandbox.create(options);
+  onTestFinished(() => sandbox.close());
+  const first = await project(changes);
+  await sandbox.prepare(compile(first).cluster);
+  const world = { ...sandbox.world, charts: new Charts({ ...process.env, KEELSON_CHART_DIR: charts }, toolchain) };
+  let seen = 0;
+  const told = async () => {
+    const calls = (await sandbox.nodes.calls()).slice(seen);
+    seen += calls.length;
+    return calls;
+  };
+  const api = () =>
+    TalosSession.with(first, compile(first).cluster, { world }, (session) =>
+      session.open().then(() => session.readyApi()),
+    );
+  return { sandbox, told, api, options: { world, timeoutSeconds: 120 } };
+}

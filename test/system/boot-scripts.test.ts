@@ -1,0 +1,314 @@
+import { createHash, X509Certificate } from "node:crypto";
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { EC2 } from "@aws-sdk/client-ec2";
+import { IAM } from "@aws-sdk/client-iam";
+import { STS } from "@aws-sdk/client-sts";
+import { execa } from "execa";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { Names } from "../../src/cluster/names.js";
+import { render } from "../../src/index.js";
+import { Parameters } from "../../src/tools/aws/parameters.js";
+import { needs, toolchain } from "../support/programs.js";
+import { edited, folderWith, projectOf, ROOT } from "../support/project.js";
+import { EMULATOR_ONLY, sandboxForFile } from "../support/sandbox.js";
+
+// The rendered boot scripts, run by Bash in a mount namespace, with the real curl and jq against the emulator's SSM.
+// Package managers, systemd and kubeadm's work on the machine are stood in for: see support/fake-programs.sh.
+const names = new Names("spot-lab");
+const FAKES = ["apt-get", "apt-mark", "curl", "jq", "kubeadm", "kubectl", "kubelet", "modprobe", "sysctl", "systemctl"];
+const DOWNLOAD = "#!/bin/sh\necho downloaded >> $RECORD/steps\n";
+let sandbox;
+let parameters;
+const INSTANCE_CREDENTIALS = { AccessKeyId: "sandbox", SecretAccessKey: "instance-secret", Token: "instance-session" };
+let credentials;
+
+const UNKNOWN_TO_EC2 = { InstanceId: "i-0abc", PrivateIpAddress: "10.10.0.9" };
+let self;
+
+const metadata = createServer((request, response) => {
+  const answers = {
+    "instance-id": self.InstanceId,
+    "local-ipv4": self.PrivateIpAddress,
+    "placement/availability-zone": "eu-north-1a",
+    "iam/security-credentials/": "role",
+    "iam/security-credentials/role": JSON.stringify(credentials),
+  };
+  if (request.url === "/step.sh") response.end(DOWNLOAD);
+  else if (request.method === "PUT" && request.url === "/latest/api/token") response.end("imds-session");
+  else if (request.headers["x-aws-ec2-metadata-token"] !== "imds-session") response.writeHead(401).end();
+  else response.end(answers[request.url.replace("/latest/meta-data/", "")]);
+});
+const metadataUrl = () => `http://127.0.0.1:${metadata.address().port}`;
+
+beforeAll(async () => {
+  await new Promise((resolve) => metadata.listen(0, "127.0.0.1", resolve));
+  sandbox = await sandboxForFile(EMULATOR_ONLY);
+  parameters = new Parameters({ ...sandbox.cloud.sdkSettings, region: "eu-north-1" });
+});
+afterAll(() => metadata.close());
+beforeEach(async (context) => {
+  credentials = INSTANCE_CREDENTIALS;
+  self = UNKNOWN_TO_EC2;
+  needs(context, "user and mount namespaces", "unshare", "-rm", "true");
+  needs(context, "curl, jq and openssl", "ls", "/usr/bin/curl", "/usr/bin/jq", "/usr/bin/openssl");
+  await parameters.remove(await parameters.list(names.parameters));
+  await parameters.put(names.endpointParameter, '{"internal":"int.invalid","public":"api.invalid"}', "String");
+  await parameters.put(names.founderParameter, "none", "String");
+});
+
+let published;
+
+/** Gives SSM what the first control plane stores. That one boots only once. */
+async function bootstrap() {
+  if (!published) {
+    const { exitCode, log } = await boot("control-plane-1");
+    expect(exitCode, log).toBe(0);
+    const stored = await parameters.list(names.parameters);
+    published = await Promise.all(stored.map(async (name) => [name, await parameters.get(name)]));
+  }
+  for (const [name, value] of published) await parameters.put(name, value, "SecureString");
+}
+
+async function boot(machine, changes = {}, { preinstalled = false, files = {}, entry } = {}) {
+  const config = parse(render(await projectOf(edited(changes))).get(`infra/boot/${machine}.yaml`));
+  const root = folderWith({
+    ...Object.fromEntries(config.write_files.map(({ path, content }) => [path, content])),
+    fake: readFileSync(join(ROOT, "test/support/fake-programs.sh")),
+    // Waiting moves Bash's clock on in place of the real one.
+    "no-waiting": "sleep() { SECONDS=$((SECONDS + 400)); }\n",
+    ...files,
+    ...(preinstalled && { installed: "", "etc/containerd/config.toml": "# the image's\nSystemdCgroup = true\n" }),
+  });
+  for (const { path, permissions } of [...config.write_files, { path: "fake", permissions: "755" }])
+    chmodSync(join(root, path), permissions ?? "644");
+  for (const folder of ["bin", "run", "var/log", "etc/modules-load.d", "etc/sysctl.d", "etc/apt/sources.list.d"])
+    mkdirSync(join(root, folder), { recursive: true });
+  for (const name of [...FAKES, ...(preinstalled ? ["containerd"] : [])])
+    symlinkSync(join(root, "fake"), join(root, "bin", name));
+  // Only these of the machine's own programs, so that a containerd on it is not taken for the image's.
+  const tools =
+    "bash cat chmod cmp cp date grep ln mkdir mount openssl rm sha256sum sort tail tee timeout touch wc".split(" ");
+  for (const name of tools)
+    symlinkSync((await execa("sh", ["-c", `command -v ${name}`])).stdout, join(root, "bin", name));
+
+  const env = {
+    PATH: join(root, "bin"),
+    RECORD: root,
+    BASH_ENV: join(root, "no-waiting"),
+    REAL_KUBEADM: await toolchain.find("kubeadm"),
+    AWS_ENDPOINT_URL: sandbox.cloud.url,
+    AWS_EC2_METADATA_SERVICE_ENDPOINT: metadataUrl(),
+  };
+  const script = `for folder in /opt /run /var/log /etc; do mount -n --bind "$RECORD$folder" $folder; done; exec ${entry ?? config.runcmd[0][0]}`;
+  const { exitCode, all } = await execa("/usr/bin/unshare", ["-rm", "/bin/sh", "-ec", script], {
+    env,
+    extendEnv: false,
+    all: true,
+    reject: false,
+  });
+  const read = (path) => (existsSync(join(root, path)) ? readFileSync(join(root, path), "utf8") : undefined);
+  return { exitCode, log: all, calls: read("calls"), read };
+}
+
+test("a worker that finds no token gives up after a bounded time, and says why", async () => {
+  const { exitCode, log, calls, read } = await boot("pool-general");
+  expect(exitCode).toBe(1);
+  expect(log).toMatch(/ParameterNotFound[\s\S]*keelson: FAILED: could not join the cluster in 6 attempts/);
+  expect(read("var/log/keelson-boot.log")).toContain("keelson: FAILED");
+  expect(calls).not.toContain("kubeadm join");
+});
+
+test("the first control plane founds the cluster, and no secret is in an argument or the log", async () => {
+  const { exitCode, log, calls, read } = await boot("control-plane-1");
+  expect(exitCode, log).toBe(0);
+  for (const name of names.keyParameters)
+    expect(await parameters.get(name)).toBe(read(name.replace(names.keyFolder, "etc/kubernetes/pki")));
+  expect(await parameters.get(names.adminParameter)).toBe(read("etc/kubernetes/admin.conf"));
+  expect(await parameters.get(names.founderParameter)).toBe("i-0abc");
+
+  const key = new X509Certificate(read("etc/kubernetes/pki/ca.crt")).publicKey.export({ type: "spki", format: "der" });
+  const ticket = JSON.parse(await parameters.get(names.joinParameter));
+  expect(ticket).toEqual({
+    token: "abcdef.0123456789abcdef",
+    caHash: `sha256:${createHash("sha256").update(key).digest("hex")}`,
+  });
+  expect(new X509Certificate(read("etc/kubernetes/pki/apiserver.crt")).subjectAltName).toMatch(
+    /api\.invalid.*int\.invalid/,
+  );
+  expect(calls).toContain("systemctl enable --now keelson-publish.timer");
+
+  const { secret } = parse(read("etc/kubernetes/pki/encryption.yaml")).resources[0].providers[0].secretbox.keys[0];
+  expect(Buffer.from(secret, "base64")).toHaveLength(32);
+  for (const hidden of [secret, ticket.token, "instance-secret", "instance-session", "imds-session", "PRIVATE KEY"])
+    expect(calls + log).not.toContain(hidden);
+});
+
+test("a control plane's replacement joins with the same keys, and founds nothing", async () => {
+  await bootstrap();
+  const ca = await parameters.get(`${names.keyFolder}/ca.key`);
+  const { exitCode, log, calls, read } = await boot("control-plane-1");
+  expect(exitCode, log).toBe(0);
+  expect(calls).not.toContain("kubeadm init");
+  expect(parse(read("kubeadm.yaml")).controlPlane.localAPIEndpoint.advertiseAddress).toBe("10.10.0.9");
+  expect(read("etc/kubernetes/pki/ca.key")).toBe(ca);
+});
+
+test("a joining control plane takes out of etcd only the members that EC2 has ended", async () => {
+  await bootstrap();
+  const ec2 = new EC2({ ...sandbox.cloud.sdkSettings, region: "eu-north-1" });
+  const { Instances } = await ec2.runInstances({ ImageId: "ami-12345678", MinCount: 5, MaxCount: 5 });
+  const [own, running, stopped, ended, neverStarted] = Instances;
+  await ec2.stopInstances({ InstanceIds: [stopped.InstanceId] });
+  await ec2.terminateInstances({ InstanceIds: [ended.InstanceId, neverStarted.InstanceId] });
+  const line = (id, name, { PrivateIpAddress: address }) =>
+    `${id}, ${name ? "started" : "unstarted"}, ${name}, https://${address}:2380, ${name && `https://${address}:2379`}, false\n`;
+  const members = [
+    line("a1", running.InstanceId, running),
+    line("a2", stopped.InstanceId, stopped),
+    line("a3", ended.InstanceId, ended),
+    line("a4", "", neverStarted),
+    line("a5", "", running),
+    line("a6", "added-by-hand", ended),
+  ].join("");
+  const removed = async () => {
+    const { exitCode, log, calls } = await boot("control-plane-1", {}, { files: { members } });
+    expect(exitCode, log).toBe(0);
+    return calls.match(/member remove \w+|delete node \S+/g) ?? [];
+  };
+
+  // An answer that lacks the asking machine too proves nothing.
+  expect(await removed()).toEqual([]);
+  self = own;
+  expect(await removed()).toEqual(["member remove a3", `delete node ${ended.InstanceId}`, "member remove a4"]);
+});
+
+test.for([
+  ["has most of its time left", 100, false],
+  ["is half an hour old", 89, true],
+  ["has expired", -5, true],
+  ["was deleted", undefined, true],
+])("the join token is renewed only when due: it %s", async ([, minutes, renewed]) => {
+  await bootstrap();
+  await parameters.put(names.joinParameter, "old", "SecureString");
+  const files = {
+    "run/keelson/published": "abcdef\n",
+    "etc/kubernetes/admin.conf": await parameters.get(names.adminParameter),
+    "etc/kubernetes/pki/ca.crt": await parameters.get(`${names.keyFolder}/ca.crt`),
+    ...(minutes && { expiration: new Date(Date.now() + minutes * 60_000).toISOString() }),
+  };
+  const { exitCode, log } = await boot("control-plane-1", {}, { files, entry: "/opt/keelson/publish.sh" });
+  expect(exitCode, log).toBe(0);
+  expect(await parameters.get(names.joinParameter)).toMatch(renewed ? /"token":"abcdef\./ : /^old$/);
+});
+
+test("the third control plane waits for the second", async () => {
+  await bootstrap();
+  const { exitCode, log } = await boot("control-plane-3", { "controlPlane.count": 3 });
+  expect(exitCode).toBe(1);
+  expect(log).toContain("1 of the 2 before this one have joined");
+});
+
+test("a worker installs pinned packages, joins with the CA pinned, and then runs its steps in order", async () => {
+  await bootstrap();
+  const run = 'echo "${HOME} %{x} $(echo y)" >> $RECORD/steps';
+  const sha256 = createHash("sha256").update(DOWNLOAD).digest("hex");
+  const steps = [{ run }, { url: `${metadataUrl()}/step.sh`, sha256 }];
+  const changes = {
+    "pools.batch.postBoot": steps,
+    "pools.batch.kubeletVersion": "1.33.4",
+    "pools.batch.runtimeClasses": ["gvisor"],
+  };
+  const { exitCode, log, calls, read } = await boot("pool-batch", changes);
+  expect(exitCode, log).toBe(0);
+  expect(calls).toContain("install conntrack kubeadm=1.34.3-* kubectl=1.34.3-* kubelet=1.33.4-*");
+  expect(read("etc/apt/sources.list.d/kubernetes-1.33.list")).toContain(
+    "https://pkgs.k8s.io/core:/stable:/v1.33/deb/ /",
+  );
+  const toml = await execa(
+    await toolchain.find("moto"),
+    ["-c", "import json, sys, tomllib; print(json.dumps(tomllib.load(sys.stdin.buffer)))"],
+    { input: read("etc/containerd/config.toml") },
+  );
+  const cri = JSON.parse(toml.stdout).plugins["io.containerd.grpc.v1.cri"];
+  expect(cri.cni.bin_dir).toBe("/opt/cni/bin");
+  expect(cri.containerd.runtimes).toMatchObject({
+    runc: { options: { SystemdCgroup: true } },
+    runsc: { runtime_type: "io.containerd.runsc.v1" },
+  });
+  expect(parse(read("kubeadm.yaml"))).toMatchObject({
+    discovery: {
+      bootstrapToken: { apiServerEndpoint: "int.invalid:6443", caCertHashes: [expect.stringMatching(/^sha256:/)] },
+    },
+    nodeRegistration: {
+      name: "i-0abc",
+      kubeletExtraArgs: expect.arrayContaining([{ name: "provider-id", value: "aws:///eu-north-1a/i-0abc" }]),
+    },
+  });
+  expect(read("etc/keelson/post-boot/0001")).toBe(run);
+  expect(read("steps")).toBe("/root %{x} y\ndownloaded\n");
+  expect(calls).toMatch(/kubeadm join[\s\S]*annotate --overwrite node i-0abc keelson\/boot=done/);
+});
+
+test("an image that has everything installs nothing, and keeps its runtime's settings", async () => {
+  await bootstrap();
+  const { exitCode, calls, read } = await boot("pool-general", {}, { preinstalled: true });
+  expect(exitCode).toBe(0);
+  expect(calls).not.toMatch(/apt-get|https:|restart/);
+  expect(read("etc/containerd/config.toml")).toContain("the image's");
+});
+
+test("CRI-O comes from the repository of the kubelet's minor", async () => {
+  await bootstrap();
+  const { exitCode, calls, read } = await boot("pool-general", {
+    "pools.general.runtime": "cri-o",
+    "pools.general.kubeletVersion": "1.32",
+  });
+  expect(exitCode).toBe(0);
+  expect(read("etc/apt/sources.list.d/cri-o.list")).toContain("isv:/cri-o:/stable:/v1.32/deb/");
+  expect(calls).toContain("install cri-o");
+  expect(parse(read("kubeadm.yaml")).nodeRegistration.criSocket).toBe("unix:///var/run/crio/crio.sock");
+});
+
+test.for([
+  [() => ({ run: "false\necho never >> $RECORD/steps" }), "postBoot step 1 ended with status 1"],
+  [
+    () => ({ url: `${metadataUrl()}/step.sh`, sha256: "0".repeat(64) }),
+    "the download of postBoot step 1 has another checksum",
+  ],
+])("a step that fails is reported on the node, and nothing more runs (%#)", async ([step, reason]) => {
+  await bootstrap();
+  const { exitCode, calls, read } = await boot("pool-general", {
+    "pools.general.postBoot": [step(), { run: "echo never >> $RECORD/steps" }],
+  });
+  expect(exitCode).toBe(1);
+  expect(calls).toContain(`keelson/boot=failed: ${reason}`);
+  expect(read("steps")).toBeUndefined();
+});
+
+test("curl's signature holds where signatures are checked", async () => {
+  await bootstrap();
+  const access = { ...sandbox.cloud.sdkSettings, region: "eu-north-1" };
+  const policy = (statement) =>
+    JSON.stringify({ Version: "2012-10-17", Statement: [{ Effect: "Allow", ...statement }] });
+  const { Role } = await new IAM(access).createRole({
+    RoleName: "node",
+    AssumeRolePolicyDocument: policy({ Action: "sts:AssumeRole", Principal: { AWS: "*" } }),
+  });
+  await new IAM(access).putRolePolicy({
+    RoleName: "node",
+    PolicyName: "ssm",
+    PolicyDocument: policy({ Action: "ssm:*", Resource: "*" }),
+  });
+  const { Credentials } = await new STS(access).assumeRole({ RoleArn: Role.Arn, RoleSessionName: "node" });
+  await fetch(`${sandbox.cloud.url}/moto-api/reset-auth`, { method: "POST", body: "0" });
+  onTestFinished(() => fetch(`${sandbox.cloud.url}/moto-api/reset-auth`, { method: "POST", body: "inf" }));
+
+  credentials = { ...Credentials, Token: Credentials.SessionToken };
+  const signed = await boot("pool-general");
+  expect(signed.exitCode, signed.log).toBe(0);
+  credentials = { ...credentials, SecretAccessKey: "wrong" };
+  expect((await boot("pool-general")).log).toContain("SignatureDoesNotMatch");
+});

@@ -1,0 +1,222 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeEach, expect, test } from "vitest";
+import { giveOperatorItsRole } from "../../../src/operations/addons/pod-identity.js";
+import { underTraffic } from "../../../src/sandbox/drills/edge/failures.js";
+import { BACKEND_PORTS, SERVICES, SLICES, Workload } from "../../../src/sandbox/drills/edge/workload.js";
+import { standInCharts } from "../../support/charts.js";
+import { needsEdges, onEdgeOf } from "../../support/edges.js";
+import { CONFINEMENT, expectConfined } from "../../support/lab.js";
+import { persistentCluster } from "../../support/persistent.js";
+import { keelson, run } from "../../support/programs.js";
+import { folderWith, WAVELENGTH } from "../../support/project.js";
+import { expectAsReleased } from "../../support/release/expect.js";
+
+// The Wavelength example with real HAProxy, keepalived and nftables. The tests share one pair, and undo what they do to it.
+const cluster = persistentCluster(WAVELENGTH, { env: { KEELSON_CHART_DIR: standInCharts() } });
+const { cwd, folder, run: inSandbox } = cluster;
+const onEdge = (work) => onEdgeOf(cluster, work);
+let firstUp;
+
+beforeEach(async (context) => {
+  needsEdges(context);
+  firstUp ??= cluster.succeed("up", "--yes");
+  await firstUp;
+});
+afterAll(cluster.remove);
+
+async function metric(trial, post, name) {
+  const { address } = trial.edge.sides.find(({ side }) => side === post.side);
+  const text = await trial.onRouter("curl", "-s", `http://${address}:9405/metrics`);
+  return Number(new RegExp(`^keelson_edge_${name} (.*)`, "m").exec(text)[1]);
+}
+
+const silent = (trial, probe) =>
+  trial.until("silence", async () => Object.keys((await probe.after(300)).answers).length === 0 || undefined);
+
+test("`up` leaves a healthy pair, and `edge switchover` hands the address over", async () => {
+  await onEdge(() => undefined);
+  expectAsReleased("edge", "up --sandbox --yes", await firstUp);
+  const before = await inSandbox("edge", "status");
+  expectAsReleased("edge", "edge status --sandbox", before);
+  expect([before.exitCode, before.edges[0].machines.map(({ state }) => state).sort()]).toEqual([
+    0,
+    ["master", "standby"],
+  ]);
+  const after = await inSandbox("edge", "switchover");
+  expectAsReleased("edge", "edge switchover --sandbox", after);
+  expect(after.edges[0].holder).toBe(before.edges[0].holder === "a" ? "b" : "a");
+  const status = await inSandbox("status");
+  expectAsReleased("edge", "status --sandbox", status);
+  expect(status.layers).toContainEqual(expect.objectContaining({ id: "edges", status: "healthy" }));
+  expect((await inSandbox("edge", "status", "--edge", "rabat")).error.hint).toBe("Name casablanca.");
+});
+
+test("a machine cannot reach the computer's kernel", () =>
+  onEdge(async (trial) => {
+    const { master } = await trial.settled();
+    expectConfined(await trial.on(master, "bash", "-c", CONFINEMENT));
+  }));
+
+test("a pod of Cilium's operator that EKS gave no role is deleted, and one with it stays", () =>
+  onEdge(async ({ api }) => {
+    const pods = "/api/v1/namespaces/kube-system/pods";
+    await api.create("/api/v1/namespaces/kube-system/serviceaccounts", { metadata: { name: "operator" } });
+    for (const [name, env] of [
+      ["early", []],
+      ["late", [{ name: "AWS_CONTAINER_CREDENTIALS_FULL_URI" }]],
+    ]) {
+      const spec = { serviceAccountName: "operator", containers: [{ name, image: "operator", env }] };
+      await api.create(pods, { metadata: { name, labels: { "io.cilium/app": "operator" } }, spec });
+    }
+    await giveOperatorItsRole(api, 60);
+    expect((await api.list(pods)).map(({ metadata }) => metadata.name)).toEqual(["late"]);
+  }));
+
+test("the kubeconfig works, and the edge's group may do only its job", async () => {
+  const KUBECONFIG = join(
+    folderWith({ config: (await keelson(["kubeconfig", "--sandbox"], { cwd })).stdout }),
+    "config",
+  );
+  const may = async (...what) => {
+    const as = ["--as=edge", "--as-group=keelson:edge:casablanca", "--all-namespaces"];
+    return (
+      await run("kubectl", ["auth", "can-i", ...what, ...as], { cwd: folderWith(), env: { KUBECONFIG }, reject: false })
+    ).stdout;
+  };
+  const allowed = [
+    ["watch", "endpointslices"],
+    ["patch", "services", "--subresource=status"],
+    ["create", "events"],
+  ];
+  for (const what of allowed) expect(await may(...what)).toBe("yes");
+  for (const what of [
+    ["patch", "services"],
+    ["get", "secrets"],
+    ["list", "pods"],
+  ])
+    expect(await may(...what)).toBe("no");
+});
+
+test("endpoints, PROXY protocol and source ranges change with no reload", () =>
+  onEdge(async (trial) => {
+    const { master } = await trial.settled();
+    const workload = await Workload.publish(trial);
+    const [first, second] = workload.backends;
+    const [tcp, udp] = await Promise.all(workload.ports.map(({ protocol, port }) => trial.probe(protocol, port)));
+    const reloads = await metric(trial, master, "reloads_total");
+    const service = `${SERVICES}/${workload.name}`;
+    const client = trial.edge.subnet.address(1);
+
+    await workload.serveFrom([first]);
+    await trial.answered(tcp, [first]);
+    await trial.api.merge(service, { metadata: { annotations: { "keelson/proxy-protocol": "v1" } } });
+    await trial.answered(tcp, [`${first} for ${client}`]);
+    await trial.api.merge(service, { metadata: { annotations: null } });
+
+    await trial.api.merge(service, { spec: { loadBalancerSourceRanges: ["198.51.100.0/24", "198.51.100.8/29"] } });
+    for (const probe of [tcp, udp]) await silent(trial, probe);
+    await trial.api.merge(service, { spec: { loadBalancerSourceRanges: [` ${client}/32 `] } });
+    await workload.serveFrom([second]);
+    for (const probe of [tcp, udp]) await trial.answered(probe, [second]);
+    expect(await metric(trial, master, "reloads_total")).toBe(reloads);
+  }));
+
+test("a terminating endpoint keeps its connection and gets no new one", () =>
+  onEdge(async (trial) => {
+    const workload = await Workload.publish(trial);
+    const [first, second] = workload.backends;
+    const probe = await trial.probe("tcp", 80);
+    await workload.serveFrom([first]);
+    await trial.answered(probe, [first]);
+
+    const go = join(folderWith(), "go");
+    const script =
+      'exec 3<>"/dev/tcp/$0/80"; : >"$1.open"; until [[ -e $1 ]]; do sleep 0.1; done; printf "GET /\\r\\n\\r\\n" >&3; tail -n 1 <&3';
+    const held = trial.onRouter("timeout", "60", "bash", "-c", script, trial.edge.floating, go);
+    await trial.until("the connection", () => existsSync(`${go}.open`) || undefined);
+    const terminating = { ready: false, serving: true, terminating: true };
+    const endpoints = [{ addresses: [first], conditions: terminating }, { addresses: [second] }];
+    await trial.api.merge(`${SLICES}/${workload.name}`, { endpoints });
+    await trial.answered(probe, [second]);
+    // Long enough for the agent to have tried to delete the server.
+    await probe.after(4500);
+    writeFileSync(go, "");
+    expect(await held).toBe(first);
+  }));
+
+test("a port that is not declared, or that a program on the machine has, gets an Event and harms no other", () =>
+  onEdge(async (trial) => {
+    const { master } = await trial.settled();
+    const squat = 'require("net").createServer().listen(443); setTimeout(process.exit, 8000)';
+    const squatter = trial.on(master, process.execPath, "--eval", squat);
+    const workload = await Workload.publish(trial);
+    const probe = await trial.probe("tcp", 80);
+    await trial.until(
+      "the squatter",
+      async () => (await trial.on(master, "ss", "-ltn")).includes(":443 ") || undefined,
+    );
+    await workload.createService("undeclared", [{ protocol: "tcp", port: 8080 }]);
+    await workload.createService("squatted", [{ protocol: "tcp", port: 443 }]);
+
+    const reasons = await trial.until("two Events", async () => {
+      const events = await trial.api.list("/api/v1/namespaces/kube-system/events");
+      const found = events.filter(({ involvedObject }) => ["undeclared", "squatted"].includes(involvedObject.name));
+      return found.length === 2
+        ? found.map(({ involvedObject, reason }) => `${involvedObject.name} ${reason}`)
+        : undefined;
+    });
+    expect(reasons.sort()).toEqual(["squatted PortTaken", "undeclared PortNotDeclared"]);
+    await squatter;
+    await trial.until(
+      "the port to be served",
+      async () => (await trial.api.get(`${SERVICES}/squatted`)).status.loadBalancer.ingress,
+    );
+    await trial.answered(probe);
+  }));
+
+test("traffic flows with the API server away, through a restart of the agent and of HAProxy", () =>
+  onEdge(async (trial) => {
+    const probe = await underTraffic(trial);
+    const udp = await trial.probe("udp", 5353);
+    const pair = await trial.settled();
+    const saved = join(folder, "edge-lab/machines", pair.master.machine.id, "haproxy.cfg");
+    await trial.until(
+      "the configuration to be saved",
+      () => readFileSync(saved, "utf8").includes(`:${BACKEND_PORTS.tcp} `) || undefined,
+    );
+    const cut =
+      "add table ip cut; add chain ip cut out { type filter hook output priority 0; }; add rule ip cut out ip daddr 192.0.2.1 tcp dport 443 reject with tcp reset";
+    const report = (post, holds) =>
+      trial.until("a report", async () => holds(await trial.site.report(post)) || undefined);
+
+    for (const post of [pair.master, pair.standby]) {
+      await trial.on(post, "nft", cut);
+      trial.afterwards(() => trial.on(post, "nft", "delete table ip cut"));
+      await probe.read();
+      await trial.signal(post, "agent", "KILL");
+      await report(post, ({ troubles }) => troubles?.some((one) => one.includes("ECONNREFUSED")));
+      expect(await probe.read()).toMatchObject({ failures: 0 });
+    }
+    expect(await trial.site.report(pair.master)).toMatchObject({ state: "master" });
+
+    for (const [post, heir] of [
+      [pair.master, pair.standby],
+      [pair.standby, pair.master],
+    ]) {
+      await trial.signal(post, "haproxy", "KILL");
+      await trial.movedTo(heir);
+      for (const one of [probe, udp]) await trial.answered(one);
+      await report(post, ({ state }) => state === "standby");
+    }
+  }));
+
+test("a switchover to an unhealthy machine is refused", () =>
+  onEdge(async (trial) => {
+    const { master, standby } = await trial.settled();
+    await trial.signal(standby, "haproxy", "STOP");
+    trial.afterwards(() => trial.signal(standby, "haproxy", "CONT"));
+    await trial.until("the fault", async () => (await trial.site.report(standby)).fault);
+    expect((await inSandbox("edge", "switchover")).error.message).toMatch(/cannot take over: HAProxy does not answer/);
+    expect(await inSandbox("edge", "status")).toMatchObject({ exitCode: 1, edges: [{ holder: master.side }] });
+  }));

@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { bootedCluster } from "../../support/booted.js";
+
+test("a pool rolls with no failed request, and finishes after a kill", async (context) => {
+  const cluster = await bootedCluster(context, {});
+  const old = await cluster.workerIds();
+  cluster.edit({ "pools.general.labels.workload": "other" });
+  await cluster.withoutAFailedRequest(async () => {
+    await cluster.kill("up", /Drained and ended/, async () =>
+      (await cluster.machines()).workers.some(({ madeWith }) => madeWith === "released"),
+    );
+    expect((await cluster.up()).changes).toMatchObject([
+      { address: "pool.general", attributes: [expect.stringContaining("an earlier `up` left")] },
+    ]);
+  });
+  expect((await cluster.workerIds()).filter((id) => !old.includes(id))).toHaveLength(2);
+  expect((await cluster.nodes()).map(({ metadata }) => metadata.labels.workload).sort()).toEqual([
+    "other",
+    "other",
+    undefined,
+  ]);
+});

@@ -1,0 +1,135 @@
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { fetchMicromamba, MICROMAMBA_RELEASE, micromambaIn, OWN_BUILD } from "../../src/tools/micromamba.js";
+import { Toolchain } from "../../src/tools/toolchain.js";
+import { keelson, keelsonJson, toolchain } from "../support/programs.js";
+import { EXAMPLE, folderWith, TALOS } from "../support/project.js";
+
+const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
+
+/** An environment with only these scripts on PATH, and an empty cache. */
+function withPrograms(programs) {
+  const PATH = folderWith(
+    Object.fromEntries(Object.entries(programs).map(([name, script]) => [name, `#!/bin/sh\n${script}\n`])),
+  );
+  for (const name of Object.keys(programs)) chmodSync(join(PATH, name), 0o755);
+  return { PATH, KEELSON_CACHE_DIR: folderWith() };
+}
+
+/** Stands in for micromamba's releases, on loopback. Like GitHub, it redirects to where the file is. */
+async function releases(files) {
+  const requests = [];
+  const server = createServer(({ url }, response) => {
+    const name = url.replace(/^\/assets\//, "");
+    if (url.startsWith(`/${MICROMAMBA_RELEASE}/`)) {
+      requests.push(url);
+      response.writeHead(302, { location: `/assets/${url.split("/")[2]}` }).end();
+    } else response.writeHead(name in files ? 200 : 404).end(files[name]);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  return { requests, env: { KEELSON_MICROMAMBA_MIRROR: `http://127.0.0.1:${server.address().port}/` } };
+}
+
+test("a program on PATH is taken if its version fits", async () => {
+  const env = withPrograms({ tofu: "echo OpenTofu v1.12.6" });
+  expect(await new Toolchain({ env }).find("tofu")).toBe(join(env.PATH, "tofu"));
+});
+
+test("a failed installation shows its cause, and its remains are not taken for a program", async () => {
+  const env = withPrograms({ conda: '/bin/mkdir -p "$5/bin"; echo "no route to $8" >&2; exit 1' });
+  for (const _ of [1, 2]) await expect(new Toolchain({ env }).find("etcd")).rejects.toThrow("no route to conda-forge");
+});
+
+test("`doctor` finds what the tests installed", async () => {
+  expect((await keelsonJson(["doctor"])).tools.filter(({ status }) => status !== "found")).toEqual([]);
+});
+
+test.for([
+  ["check", EXAMPLE, []],
+  ["render --out out", EXAMPLE, []],
+  ["doctor", EXAMPLE, []],
+  ["status --sandbox", EXAMPLE, []],
+  ["down --sandbox --yes", TALOS, []],
+  ["down --sandbox --yes", EXAMPLE, ["moto"]],
+  ["plan --sandbox", TALOS, ["talosctl"]],
+  ["rehearse", TALOS, ["talosctl", "kubernetes-helm", "etcd", "kubernetes-server"]],
+])("`%s` installs only what it needs (%#)", async ([command, file, packages]) => {
+  // This installer makes empty environments, so each command fails at the first program that it runs.
+  const env = withPrograms({ conda: '/bin/mkdir -p "$5"; echo "${9%%=*}" >>"$KEELSON_CACHE_DIR/asked"' });
+  await keelson(command.split(" "), { cwd: folderWith({ "cluster.yaml": file }), env });
+  const asked = join(env.KEELSON_CACHE_DIR, "asked");
+  expect(existsSync(asked) ? readFileSync(asked, "utf8").trim().split("\n") : []).toEqual(packages);
+});
+
+describe("with no installer on PATH", () => {
+  const asset = `micromamba-${OWN_BUILD.platform}`;
+
+  test("`doctor` calls a program of the wrong version installable, and downloads nothing", async () => {
+    const { env, requests } = await releases({});
+    const report = await keelsonJson(["doctor"], {
+      env: { ...withPrograms({ tofu: "echo OpenTofu v1.9.1" }), ...env },
+    });
+    expect([report.exitCode, report.tools[0], requests]).toMatchObject([
+      0,
+      { name: "tofu", status: "installable" },
+      [],
+    ]);
+  });
+
+  test("micromamba is fetched once, said to be, and installs the programs", async (context) => {
+    if (!OWN_BUILD.sha256) context.skip("needs a platform whose digest Keelson pins");
+    // conda-forge's package has the very program of the release, so this also holds the pinned digest to it.
+    const [version, build] = MICROMAMBA_RELEASE.split("-");
+    const prefix = await toolchain.install({
+      name: "micromamba",
+      version,
+      companions: [`micromamba=${version}=${build}`],
+    });
+    const meta = JSON.parse(readFileSync(join(prefix, `conda-meta/micromamba-${MICROMAMBA_RELEASE}.json`), "utf8"));
+    const program = readFileSync(join(meta.extracted_package_dir, "bin/micromamba"));
+    const { env: mirror, requests } = await releases({ [asset]: program });
+
+    const env = { ...process.env, ...withPrograms({}), ...mirror };
+    const said = [];
+    const bare = () => new Toolchain({ env, onProgress: (line) => said.push(line) });
+    expect(existsSync(await bare().find("etcd"))).toBe(true);
+    expect([bare().installer, requests]).toEqual([
+      micromambaIn(join(env.KEELSON_CACHE_DIR, "tools")),
+      [`/${MICROMAMBA_RELEASE}/${asset}`],
+    ]);
+    expect(said.slice(0, 3)).toEqual([
+      expect.stringMatching(/^No micromamba, mamba or conda is on PATH. Downloading micromamba from http/),
+      expect.stringContaining("has the SHA-256 that Keelson pins"),
+      "Installing etcd 3.4.16 from conda-forge, once",
+    ]);
+  });
+
+  test.for([
+    [
+      "is another program",
+      { [asset]: "#!/bin/sh\n", [`${asset}.sha256`]: "0".repeat(64) },
+      /has the SHA-256 \w+, and should have/,
+    ],
+    ["is missing", {}, /could not download http.*: status 404/],
+  ])("a download that %s is an error with a fix, and nothing of it is kept", async ([, files, message]) => {
+    const env = { ...withPrograms({}), ...(await releases(files)).env };
+    const { error } = await keelsonJson(["doctor", "--install"], { env });
+    expect(error).toEqual({ message: expect.stringMatching(message), hint: expect.stringContaining("on PATH") });
+    expect(readdirSync(join(env.KEELSON_CACHE_DIR, "tools"))).toEqual([]);
+  });
+
+  test("the published digest counts only where Keelson pins none", async () => {
+    const { env } = await releases({ "micromamba-x": "program", "micromamba-x.sha256": `${sha256("program")}\n` });
+    const path = join(folderWith(), "micromamba");
+    await expect(fetchMicromamba(path, { platform: "x", sha256: sha256("other") }, { env })).rejects.toThrow(
+      "should have",
+    );
+    await fetchMicromamba(path, { platform: "x" }, { env });
+    expect(readFileSync(path, "utf8")).toBe("program");
+  });
+});

@@ -1,0 +1,185 @@
+import { describe, expect, test } from "vitest";
+import { nodeOf, serviceOf, sliceOf } from "../../../src/agent/cluster/objects.js";
+import { ruleset } from "../../../src/agent/packets.js";
+import { route } from "../../../src/agent/routes.js";
+
+const HERE = "eu-west-3-cmn-wlz-1a";
+
+const EDGE = {
+  zone: HERE,
+  vpc: "10.0.0.0/16",
+  routablePods: true,
+  address: "10.0.216.5",
+  floating: "10.0.216.4",
+  ports: [
+    { protocol: "tcp", first: 80, last: 81 },
+    { protocol: "udp", first: 53, last: 53 },
+  ],
+};
+
+const service = (name, spec = {}, metadata = {}, ingress = undefined) =>
+  serviceOf(
+    {
+      metadata: { namespace: "shop", name, uid: name, creationTimestamp: "2026-01-02T00:00:00Z", ...metadata },
+      spec: {
+        type: "LoadBalancer",
+        loadBalancerClass: "keelson/e",
+        ports: [{ protocol: "TCP", port: 80, nodePort: 30080 }],
+        ...spec,
+      },
+      status: { loadBalancer: { ingress } },
+    },
+    "keelson/e",
+  );
+
+const slice = (endpoints, ports = [{ name: "", port: 8080 }]) =>
+  sliceOf({
+    metadata: { namespace: "shop", labels: { "kubernetes.io/service-name": "web" } },
+    addressType: "IPv4",
+    ports,
+    endpoints: endpoints.map(([address, more]) => ({ addresses: [address], zone: HERE, ...more })),
+  });
+
+const node = (name, address, zone, { ready = "True", spec, labels } = {}) =>
+  nodeOf({
+    metadata: { name, labels: { "topology.kubernetes.io/zone": zone, ...labels } },
+    spec,
+    status: { addresses: [{ type: "InternalIP", address }], conditions: [{ type: "Ready", status: ready }] },
+  });
+
+const NODES = [
+  node("near", "10.0.128.1", HERE),
+  node("region", "10.0.0.1", "eu-west-3a"),
+  node("dakar", "10.0.144.1", "eu-west-3-dss-wlz-1a"),
+  node("down", "10.0.128.2", HERE, { ready: "False" }),
+  node("cordoned", "10.0.128.3", HERE, { spec: { unschedulable: true } }),
+  node("control", "10.0.0.2", "eu-west-3a", {
+    labels: { "node.kubernetes.io/exclude-from-external-load-balancers": "" },
+  }),
+];
+
+function backends(endpoints, spec = {}, edge = {}, nodes = NODES) {
+  const { listeners } = route(
+    { ...EDGE, ...edge },
+    { services: [service("web", spec)], slices: [slice(endpoints)], nodes },
+  );
+  return listeners[0].backends.map(
+    ({ address, port, weight, backup }) =>
+      `${address}:${port}${weight > 1 ? ` x${weight}` : ""}${backup ? " backup" : ""}`,
+  );
+}
+
+const TERMINATING = { conditions: { ready: false, serving: true, terminating: true } };
+const UNREADY = { conditions: { ready: false, serving: false } };
+
+describe("a Service's backends", () => {
+  test("are its pods: those of the edge's zone first, and none of another Wavelength zone", () => {
+    const pods = [
+      ["10.0.128.9"],
+      ["10.0.0.9", { zone: "eu-west-3a" }],
+      ["10.0.144.9", { zone: undefined, nodeName: "dakar" }],
+    ];
+    expect(backends(pods)).toEqual(["10.0.128.9:8080", "10.0.0.9:8080 backup"]);
+  });
+
+  test.for([
+    [["dakar"], {}, true, /^All its pods/],
+    [["dakar", "near"], {}, false, /externalTrafficPolicy: Local$/],
+    [["dakar", "near"], { externalTrafficPolicy: "Local" }, false, /^$/],
+    [["dakar", "near"], {}, true, /^$/],
+  ])("in another Wavelength zone get a warning where connections would fail (%#)", ([on, spec, routablePods, said]) => {
+    const slices = [slice(on.map((nodeName, index) => [`10.0.1.${index}`, { nodeName, zone: undefined }]))];
+    const { verdicts } = route({ ...EDGE, routablePods }, { services: [service("web", spec)], slices, nodes: NODES });
+    expect(verdicts[0].warnings.map(({ message }) => message).join()).toMatch(said);
+  });
+
+  test("are ready, or terminating when no other is left", () => {
+    const leaving = [
+      ["10.0.128.7", TERMINATING],
+      ["10.0.128.8", UNREADY],
+    ];
+    expect(backends([...leaving, ["10.0.128.9"]])).toEqual(["10.0.128.9:8080"]);
+    expect(backends(leaving)).toEqual(["10.0.128.7:8080"]);
+  });
+
+  test("are the willing nodes where pods are not routable, or else any Ready one", () => {
+    const overlay = [[["10.244.0.9"]], {}, { routablePods: false }];
+    expect(backends(...overlay)).toEqual(["10.0.128.1:30080", "10.0.0.1:30080 backup"]);
+    expect(backends(...overlay, NODES.slice(-1))).toEqual(["10.0.0.2:30080 backup"]);
+    expect(backends([["10.244.0.9", UNREADY]], {}, { routablePods: false })).toEqual([]);
+  });
+
+  test("are with the Local policy the nodes that have endpoints, by how many", () => {
+    const pods = ["near", "near", "region", "dakar"].map((nodeName, index) => [`10.244.0.${index}`, { nodeName }]);
+    const local = [{ externalTrafficPolicy: "Local" }, { routablePods: false }];
+    expect(backends([...pods, ["10.244.0.9", { nodeName: "cordoned", ...TERMINATING }]], ...local)).toEqual([
+      "10.0.128.1:30080 x2",
+      "10.0.0.1:30080 backup",
+    ]);
+  });
+
+  test.for(["192.192.192.192", "169.254.169.254", "127.0.0.1"])(
+    "are never %s, so Cilium's ingress gets node ports",
+    (address) => {
+      expect(backends([[address]])).toEqual(["10.0.128.1:30080", "10.0.0.1:30080 backup"]);
+    },
+  );
+
+  test("have the port of that name in each slice", () => {
+    const services = [service("web", { ports: [{ name: "http", protocol: "TCP", port: 80 }] })];
+    const slices = [
+      slice(
+        [["10.0.0.1"]],
+        [
+          { name: "admin", port: 1 },
+          { name: "http", port: 2 },
+        ],
+      ),
+      slice([["10.0.0.2"]], [{ name: "http", port: 3 }]),
+    ];
+    expect(route(EDGE, { services, slices, nodes: [] }).listeners[0].backends.map(({ port }) => port)).toEqual([2, 3]);
+  });
+});
+
+describe("a port", () => {
+  const reasons = (...services) =>
+    route(EDGE, { services, slices: [slice([["192.192.192.192"]])], nodes: [] }).verdicts.map(({ refusals }) =>
+      refusals.map(({ reason }) => reason).join(),
+    );
+  const older = { creationTimestamp: "2026-01-01T00:00:00Z" };
+
+  test("goes to the oldest Service, unless another serves it already", () => {
+    expect(reasons(service("a"), service("b", {}, older))).toEqual(["PortTaken", ""]);
+    const serving = service("a", {}, {}, [{ ports: [{ port: 80, protocol: "TCP" }] }]);
+    expect(reasons(serving, service("b", {}, older))).toEqual(["", "PortTaken"]);
+  });
+
+  test("is refused with its reason", () => {
+    const ports = (port, protocol) => ({ ports: [{ port, protocol }] });
+    expect(
+      reasons(
+        service("a", ports(82, "TCP")),
+        service("b", ports(80, "UDP")),
+        service("c", ports(53, "SCTP")),
+        service("d", ports(81, "TCP"), { annotations: { "keelson/proxy-protocol": "yes" } }),
+        service("web", ports(80, "TCP")),
+      ),
+    ).toEqual(["PortNotDeclared", "PortNotDeclared", "PortNotDeclared", "InvalidAnnotation", "NoNodePort"]);
+  });
+
+  test("of another class is none of the edge's business", () => {
+    expect([
+      service("a", { loadBalancerClass: "keelson/other" }),
+      service("a", { loadBalancerClass: undefined }),
+    ]).toEqual([undefined, undefined]);
+  });
+
+  test("with source ranges of which none is IPv4 admits nobody", () => {
+    const { listeners } = route(EDGE, {
+      services: [service("web", { loadBalancerSourceRanges: ["::/0"] })],
+      slices: [],
+      nodes: [],
+    });
+    expect(ruleset(EDGE, listeners)).toContain("tcp dport 80 drop");
+  });
+});

@@ -1,0 +1,48 @@
+import { beforeEach, expect, test, vi } from "vitest";
+import { Progress } from "../../../src/cli/progress.js";
+
+const written = vi.hoisted(() => []);
+vi.mock("../../../src/cli/output.js", async (original) => ({
+  ...(await original()),
+  isTerminal: () => false,
+  write: (_, text) => written.push(text.trim()),
+}));
+
+beforeEach(() => {
+  written.length = 0;
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"] });
+  return () => vi.useRealTimers();
+});
+
+function roll(options) {
+  const { onEvent } = new Progress(undefined, options);
+  onEvent({ type: "step-started", title: "Roll" });
+  onEvent({ type: "progress", message: "Installing helm", setup: true });
+  onEvent({ type: "waiting", message: "Draining a" });
+  vi.advanceTimersByTime(22_000);
+  for (const node of ["a", "b"]) onEvent({ type: "progress", message: `Drained ${node}` });
+  vi.advanceTimersByTime(22_000);
+  onEvent({ type: "step-ended", title: "Roll", result: { status: "passed", seconds: 44, detail: "" } });
+}
+
+test("a log has the steps, installations, and a line now and then that never repeats what has happened", () => {
+  roll({});
+  expect(written).toEqual([
+    "Installing helm",
+    "Roll: Draining a (11 s)",
+    "Roll: Draining a (22 s)",
+    "Roll: Drained b (33 s)",
+    "Roll (44 s)",
+    "passed  Roll (44.0 s)",
+  ]);
+});
+
+test("with --verbose it has every event", () => {
+  roll({ verbose: true });
+  expect(written.filter((line) => !line.endsWith(" s)"))).toEqual([
+    "Roll…",
+    "Installing helm",
+    "Drained a",
+    "Drained b",
+  ]);
+});

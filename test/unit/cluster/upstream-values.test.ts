@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { Ajv } from "ajv";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { render } from "../../../src/index.js";
+import { finalValues } from "../../../src/operations/addons/values.js";
+import { compile } from "../../../src/operations/compile.js";
+import { ensureMeshCertificates } from "../../../src/state/certificates.js";
+import { diagnosticsOf, edited, projectOf } from "../../support/project.js";
+import { upstreamData } from "../../support/upstream.js";
+
+const FULL = {
+  "pools.general.count": 3,
+  cilium: { ingress: { default: true, mode: "shared" }, hubble: { ui: true } },
+  linkerd: {
+    ha: true,
+    namespaces: ["shop"],
+    heartbeat: { enabled: true, prometheusUrl: "http://prometheus.example:9090" },
+  },
+};
+
+const filesOf = async (changes) => render(await projectOf(edited(changes)));
+const valuesOf = async (release, changes = {}) => parse((await filesOf(changes)).get(`addons/${release}/values.yaml`));
+
+const leaves = (value, path = []) =>
+  value?.constructor === Object ? Object.entries(value).flatMap(([key, item]) => leaves(item, [...path, key])) : [path];
+
+describe("upstream's own values and schemas", () => {
+  const upstream = (context, path) => readFileSync(upstreamData(context, path), "utf8");
+
+  test.for(["1.18.2", "1.20.0"])(
+    "Cilium %s has each key that Keelson sets, and Keelson knows each of its",
+    async (version, context) => {
+      const text = upstream(context, `cilium-${version}/values.yaml`);
+      const defaults = parse(text);
+      const own = await valuesOf("cilium", FULL);
+      const validate = new Ajv({ strict: false, validateSchema: false }).compile({
+        ...JSON.parse(upstream(context, `cilium-${version}/values.schema.json`)),
+        $schema: undefined,
+      });
+      expect(validate(own) || validate.errors).toBe(true);
+      const known = leaves(defaults).map(String);
+      // These are only comments in values.yaml.
+      const commented = [...(version === "1.18.2" ? ["kubeProxyReplacement"] : []), "socketLB,hostNamespaceOnly"];
+      expect(
+        leaves(own)
+          .map(String)
+          .filter((path) => !known.includes(path)),
+      ).toEqual(commented);
+      for (const path of commented) expect(text).toMatch(new RegExp(`# ?${path.split(",").at(-1)}:`));
+      const diagnostics = await diagnosticsOf(edited({ cilium: { version, values: defaults } }));
+      expect(diagnostics.filter(({ rule }) => rule === "values/unknown-key" || rule === "schema/value")).toEqual([]);
+    },
+  );
+
+  test("Linkerd's are the same, and `ha` is what its makers recommend", async (context) => {
+    const [text, recommended] = ["values.yaml", "values-ha.yaml"].map((name) =>
+      upstream(context, `linkerd-edge-26.6.3/${name}`),
+    );
+    const { cluster } = compile(await projectOf(edited(FULL)));
+    const own = finalValues(cluster.releases.at(-1), "", { mesh: await ensureMeshCertificates(undefined, new Date()) });
+    const { heartbeatResources, controller, ...ha } = parse(recommended);
+    expect(own).toMatchObject(ha);
+    expect(leaves(own).filter((path) => path.some((key) => !`${text}${recommended}`.includes(`${key}:`)))).toEqual([]);
+    const diagnostics = await diagnosticsOf(
+      edited({ linkerd: { values: { ...parse(text), ...ha, heartbeatResources } } }),
+    );
+    expect(diagnostics.filter(({ rule }) => rule === "values/unknown-key")).toEqual([]);
+  });
+});
