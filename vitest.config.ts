@@ -4,8 +4,6 @@ import { LongestFirst } from "./test/support/order.js";
 const MINUTE = 60_000;
 
 const env = {
-  // No test downloads a chart. Those that need the real ones get them under another name.
-  KEELSON_CHART_DIR: "/nonexistent",
   UPSTREAM_CHART_DIR: process.env.KEELSON_CHART_DIR ?? "",
   AWS_EC2_METADATA_DISABLED: "true",
   AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
@@ -21,7 +19,18 @@ function layer(
   settings: TestProjectInlineConfiguration["test"],
 ): TestProjectInlineConfiguration {
   const timeouts = { testTimeout: minutes * MINUTE, hookTimeout: minutes * MINUTE };
-  return { test: { name, include: [`test/${name}/**/*.test.ts`], sequence: { groupOrder }, ...timeouts, ...settings } };
+  // Loading the source and the AWS SDK anew for each file would take longer than most files do.
+  const shared = { isolate: false, setupFiles: "test/support/setup.ts" };
+  return {
+    test: {
+      name,
+      ...shared,
+      include: [`test/${name}/**/*.test.ts`],
+      sequence: { groupOrder },
+      ...timeouts,
+      ...settings,
+    },
+  };
 }
 
 export default defineConfig({

@@ -37,14 +37,11 @@ test("`plan` tells drift from edits, and `up` mends both and replaces nothing", 
   writeFileSync(lockFile, stale);
   expect((await inSandbox("plan")).error.message).toMatch(/is stale: it has serial 1, and the last `up` used 2/);
   writeFileSync(lockFile, fresh);
-});
 
-test("pools leave a removed zone before its subnet is deleted", async () => {
-  const { succeed, write } = await clusterForTest(
-    edited({ "aws.zones": ["eu-north-1c", "eu-north-1b", "eu-north-1a"] }, FILE),
-  );
-  write({ "aws.zones": ["eu-north-1a", "eu-north-1b"] });
-  const { stderr } = await succeed("up", "--yes");
+  // Pools leave a removed zone before its subnet is deleted.
+  write({ "aws.tags": { team: "other" } });
+  const { ok, stderr } = await inSandbox("up", "--yes");
+  expect(ok).toBe(true);
   expect(stderr).toMatch(/Updated aws_autoscaling_group\.pool_general[\s\S]*Deleted aws_subnet\.private_eu_north_1c/);
 });
 

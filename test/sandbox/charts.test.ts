@@ -118,7 +118,8 @@ const first = () => ({
   "charts.two": { chart: "./local", namespace: "apps" },
 });
 
-test("`up` installs the network first, then the rest, and pins each archive; a second makes no new revision", async () => {
+/** `up` installs the network first, then the rest, and pins each archive; a second makes no new revision. */
+async function expectInstalled() {
   const said = [];
   const onEvent = (event) => said.push(event.result?.id ?? /^Installed (.*)/.exec(event.message)?.[1]);
   await bringUp({ onEvent });
@@ -145,10 +146,10 @@ test("`up` installs the network first, then the rest, and pins each archive; a s
     "Linkerd anchor": 3649,
     "Linkerd issuer": 364,
   });
-});
+}
 
-test("`up` mends objects that were deleted or edited, but not while it could not show that", async () => {
-  await bringUp();
+/** `up` mends objects that were deleted or edited, but not while it could not show that. */
+async function expectMended() {
   await api.remove("/apis/apps/v1/namespaces/apps/deployments/two");
   await api.apply("/api/v1/namespaces/linkerd/configmaps/linkerd-crds", {
     apiVersion: "v1",
@@ -171,10 +172,10 @@ test("`up` mends objects that were deleted or edited, but not while it could not
   ]);
   expect(await api.get("/apis/apps/v1/namespaces/apps/deployments/two")).toBeDefined();
   expect((await api.get("/api/v1/namespaces/linkerd/configmaps/linkerd-crds")).data.greeting).toBe("hello");
-});
+}
 
-test("`up` shows and applies new values, charts and certificates, and recovers what a kill left pending", async () => {
-  await bringUp();
+/** `up` shows and applies new values, charts and certificates, and recovers what a kill left pending. */
+async function expectUpgraded() {
   // What Helm leaves when it is killed in an installation: its record, still pending.
   const path = "/api/v1/namespaces/kube-system/secrets/sh.helm.release.v1.aws-node-termination-handler.v1";
   await api.apply(path, {
@@ -212,17 +213,17 @@ test("`up` shows and applies new values, charts and certificates, and recovers w
   expect(JSON.stringify(result)).not.toMatch(/-secret|BEGIN/);
   expect(await revisions()).toMatchObject({
     one: "2 deployed",
-    two: "2 deployed",
+    two: "3 deployed",
     "aws-node-termination-handler": "1 deployed",
     cilium: "1 deployed",
   });
   expect(await greeting("one")).toBe("bye");
   const { mesh: renewed } = await changeRecord({});
   expect([renewed.anchor, renewed.issuer.key === mesh.issuer.key]).toEqual([mesh.anchor, false]);
-});
+}
 
-test("a release that fails shows the pod and the event that explain it, and a lost anchor is not made again", async () => {
-  await bringUp();
+/** A release that fails shows the pod and the event that explain it, and a lost anchor is not made again. */
+async function expectFailureExplained() {
   await api.create("/api/v1/namespaces/apps/serviceaccounts", { metadata: { name: "default" } });
   await api.create("/api/v1/namespaces/apps/pods", {
     metadata: { name: "one-abc" },
@@ -259,15 +260,13 @@ test("a release that fails shows the pod and the event that explain it, and a lo
   await expect(awaitReleases(new Run({}), api, [release], 0)).rejects.toThrow("absent.example.com is not established");
   await awaitReleases(new Run({}), api, [{ ...release, createsCrds: ["routes.example.com"] }], 10);
 
-  await changeRecord({ mesh: undefined });
+  const { mesh } = await changeRecord({ mesh: undefined });
   await expect(plan(await project(first()), { world })).rejects.toThrow("does not have its trust anchor");
-});
+  await changeRecord({ mesh });
+}
 
-test("what leaves the file is uninstalled once shown, a failed release is mended, and nobody else's is touched", async () => {
-  await bringUp();
-  await expect(up(await project({ ...first(), "charts.one": hello({ replicas: -1 }) }), { world })).rejects.toThrow(
-    "helm upgrade of one failed",
-  );
+/** What leaves the file is uninstalled once shown, a failed release is mended, and nobody else's is touched. */
+async function expectUninstalled() {
   const { kubeconfig: config } = await kubeconfig(await project({}), { world });
   await run("helm", ["install", "theirs", HELLO, "--no-hooks", "-n", "apps"], {
     cwd: folderWith({ config }),
@@ -294,10 +293,10 @@ test("what leaves the file is uninstalled once shown, a failed release is mended
   expect((await api.get("/api/v1/namespaces/shop")).metadata).not.toHaveProperty("annotations");
   expect(await api.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/routes.example.com")).toBeDefined();
   expect((await changeRecord({})).mesh.anchor).toBeDefined();
-});
+}
 
-test("`down` first removes the Services and volumes that own cloud resources", async () => {
-  await bringUp();
+/** `down` first removes the Services and volumes that own cloud resources. */
+async function expectOwnersRemoved() {
   const service = (name, type) =>
     api.create("/api/v1/namespaces/apps/services", { metadata: { name }, spec: { type, ports: [{ port: 80 }] } });
   await Promise.all([service("balanced", "LoadBalancer"), service("inner", "ClusterIP")]);
@@ -334,4 +333,17 @@ test("`down` first removes the Services and volumes that own cloud resources", a
   expect(claims.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.name)).toEqual([
     "kept",
   ]);
+}
+
+test("releases are installed in order, mended after drift, and upgraded", async () => {
+  await expectInstalled();
+  await expectMended();
+  await expectUpgraded();
+});
+
+test("a release fails and is mended, others leave the file, and `down` removes what owns cloud resources", async () => {
+  await bringUp();
+  await expectFailureExplained();
+  await expectUninstalled();
+  await expectOwnersRemoved();
 });

@@ -1,42 +1,95 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { EKS } from "@aws-sdk/client-eks";
-import { expect, test } from "vitest";
-import { down } from "../../src/index.js";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { stringify } from "yaml";
+import { down, load } from "../../src/index.js";
+import { Addons } from "../../src/operations/addons/addons.js";
+import { obtainCharts } from "../../src/operations/addons/obtain.js";
 import { AwsSession } from "../../src/operations/aws-session.js";
-import { compile } from "../../src/operations/compile.js";
+import { compile, compileLeniently } from "../../src/operations/compile.js";
+import { Sandbox } from "../../src/sandbox/sandbox.js";
 import { standInCharts } from "../support/charts.js";
-import { clusterForTest, persistentCluster } from "../support/persistent.js";
+import { persistentCluster } from "../support/persistent.js";
 import { expectPolicies } from "../support/policy.js";
 import { keelsonJson } from "../support/programs.js";
 import { COMPANY, COMPANY_FILES, edited, projectOf } from "../support/project.js";
 
+// The company example's charts and manifests. The tests share one cluster, and each starts from the file's own objects.
+const SECRET = 'tr0ub4dor "and" three';
+const FILE = edited({ "aws.extraTofu": undefined }, COMPANY);
 process.env.KEELSON_CHART_DIR = standInCharts();
-const env = { ORDERS_DB_PASSWORD: "a secret" };
+const { cwd, folder, succeed, remove } = persistentCluster(FILE, {
+  files: COMPANY_FILES,
+  env: { ORDERS_DB_PASSWORD: SECRET },
+});
+let api;
+
+beforeAll(() => succeed("up", "--yes"));
+beforeEach(async () => {
+  await addons({});
+  await expect.poll(() => api.get(CRD_PATH), { timeout: 60_000 }).toBeUndefined();
+});
+afterAll(async () => {
+  try {
+    await expectCleanDown();
+  } finally {
+    await remove();
+  }
+});
+
+/** `down` leaves what the sandbox was given, and the documented policies were just enough. */
+async function expectCleanDown() {
+  const sandbox = await Sandbox.resume(folder, {});
+  await down(await load("cluster.yaml", { cwd }), { world: sandbox.world });
+  await expectPolicies(sandbox, ["common", "eks"]);
+  expect(await sandbox.cloud.census("eu-west-1")).toMatchObject({
+    "security group": ["sg-0a1b2c3d4e5f60003"],
+    vpc: expect.arrayContaining(["vpc-0a1b2c3d4e5f60718"]),
+    role: [],
+  });
+}
+
+/** Only the add-ons' part of `plan` and `up`, which spares OpenTofu's time. */
+async function addons(changes, files = {}, { apply = true, secret = SECRET } = {}) {
+  const project = await projectOf(edited(changes, FILE), { ...COMPANY_FILES, ...files });
+  const world = { ...(await Sandbox.resume(folder, {})).world, variable: () => secret };
+  const said = [];
+  const onEvent = ({ type, message }) => type === "progress" && said.push(message);
+  return AwsSession.with(project, compile(project).cluster, { world, onEvent }, async (session) => {
+    await session.open();
+    api = (await session.connection()).api;
+    const cluster = session.asBuilt();
+    const all = new Addons(session, cluster, await obtainCharts(session, cluster.releases), 20);
+    await all.plan(true);
+    if (apply) await all.applyWorkloads();
+    return { changes: all.changes, notes: all.notes, leftOut: all.missing("workloads"), said };
+  });
+}
+
+const stored = async () =>
+  Buffer.from((await api.get("/api/v1/namespaces/shop/secrets/orders-database")).data.password, "base64").toString();
+
+test("the chart gets the secret value, and then needs nothing", async () => {
+  expect([await stored(), (await addons({})).changes]).toEqual([SECRET, []]);
+});
 
 test("a missing variable stops `up` before it starts", async () => {
   const { cwd } = persistentCluster(COMPANY, { files: COMPANY_FILES });
   const { error, stderr } = await keelsonJson(["up", "--sandbox", "--yes"], {
     cwd,
-    env: { ...env, ORDERS_DB_PASSWORD: "" },
+    env: { ORDERS_DB_PASSWORD: "" },
   });
   expect(error.message).toContain("ORDERS_DB_PASSWORD, for database.password of charts.orders");
   expect([stderr.includes("Plan"), readdirSync(join(cwd, ".keelson"))]).toEqual([false, [".gitignore"]]);
 });
 
-test("EKS gets what the example names, `down` leaves what the sandbox was given, and the documented policies are just enough", async () => {
-  const cluster = await clusterForTest(COMPANY, { files: COMPANY_FILES, env });
-  const [{ cwd }, sandbox, project] = [cluster, await cluster.sandbox(), await cluster.project()];
-  const { world } = sandbox;
-  const { api } = await AwsSession.with(project, compile(project).cluster, { world }, (session) =>
-    session.connection(),
-  );
-  // The second plan is empty, also without the variable.
-  const { changed, notes } = await keelsonJson(["plan", "--sandbox"], { cwd, env: { ...env, ORDERS_DB_PASSWORD: "" } });
+test("a second plan is empty, also without the variable, and EKS has what the example names", async () => {
+  const { changed, notes } = await keelsonJson(["plan", "--sandbox"], { cwd, env: { ORDERS_DB_PASSWORD: "" } });
   expect([changed, notes]).toEqual([false, [expect.stringContaining("needs the variable ORDERS_DB_PASSWORD")]]);
 
   const eks = new EKS({
-    ...sandbox.cloud.sdkSettings,
+    ...(await Sandbox.resume(folder, {})).cloud.sdkSettings,
     region: "eu-west-1",
     credentials: { accessKeyId: "reader", secretAccessKey: "x" },
   });
@@ -60,16 +113,176 @@ test("EKS gets what the example names, `down` leaves what the sandbox was given,
     types: expect.toSatisfy((types) => types.toSorted().join() === "api,audit"),
   });
   expect((await api.get("/apis/storage.k8s.io/v1/storageclasses/ebs-gp3")).parameters.encrypted).toBe("true");
+});
 
-  // With a mistake in the file, `down` does not go on without the user's own files.
-  const mistaken = await projectOf(edited({ "charts.orders.after": ["shpo"] }, COMPANY), COMPANY_FILES);
-  await expect(down(mistaken, { world })).rejects.toThrow("has 1 error");
+test("with a mistake in the file, `down` does not go on without files of the user's that the last `up` had", async () => {
+  const { world } = await Sandbox.resume(folder, {});
+  const project = await projectOf(edited({ "charts.orders.after": ["shpo"] }, COMPANY), COMPANY_FILES);
+  const mark = (extraTofu) =>
+    AwsSession.with(project, compileLeniently(project).cluster, { world }, async (session) => {
+      await session.open();
+      await session.save({ ...session.record, extraTofu });
+    });
+  await mark(true);
+  onTestFinished(() => mark(undefined));
+  await expect(down(project, { world })).rejects.toThrow("has 1 error");
+});
 
-  await down(project, { world });
-  await expectPolicies(sandbox, ["common", "eks"], { except: /^sns:/ });
-  expect(await sandbox.cloud.census("eu-west-1")).toMatchObject({
-    "security group": ["sg-0a1b2c3d4e5f60003"],
-    vpc: expect.arrayContaining(["vpc-0a1b2c3d4e5f60718"]),
-    role: [],
+test("a plan masks a secret value under any key, also once it is a secret no more", async () => {
+  const motto = {
+    "charts.orders.secretValues": {
+      "database.password": { env: "A" },
+      motto: { env: "A" },
+      "list[0].word": { env: "A" },
+    },
+  };
+  const shown = [await addons(motto, {}, { secret: "first-one" }), await addons(motto, {}, { secret: "second-one" })];
+  expect(await stored()).toBe("second-one");
+  shown.push(await addons({}));
+  for (const { changes } of shown) {
+    expect(changes[0].values.map(({ path }) => path)).toEqual(["database.password", "list", "motto"]);
+    expect(JSON.stringify(changes)).not.toMatch(/-one|tr0ub4dor/);
+  }
+});
+
+test("a chart that quotes the value in its refusal does not give it away", async () => {
+  const files = {
+    "company-eks/orders/templates/fail.yaml":
+      '{{ fail (printf "bad %s %q %s" .Values.database.password .Values.database.password (b64enc .Values.database.password)) }}',
+  };
+  await expect(addons({}, files)).rejects.toThrow('bad (secret) "(secret)" (secret)');
+});
+
+const object = (kind, name, rest = {}, apiVersion = "v1") => ({ apiVersion, kind, metadata: { name }, ...rest });
+const CRD = object(
+  "CustomResourceDefinition",
+  "notes.example.com",
+  {
+    spec: {
+      group: "example.com",
+      scope: "Namespaced",
+      names: { plural: "notes", kind: "Note" },
+      versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
+    },
+  },
+  "apiextensions.k8s.io/v1",
+);
+const NOTE = object("Note", "first", {}, "example.com/v1");
+const settings = (data) => object("ConfigMap", "settings", { data });
+const CRD_PATH = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/notes.example.com";
+const SETTINGS = "/api/v1/namespaces/default/configmaps/settings";
+
+/** Each key is a manifest, and its value its objects, perhaps with names to come after. */
+function withManifests(all, options) {
+  const names = Object.keys(all);
+  const part = (name, kind) => all[name].filter((one) => typeof one === kind);
+  return addons(
+    Object.fromEntries(
+      names.map((name) => [`manifests.${name}`, { path: `${name}.yaml`, after: part(name, "string") }]),
+    ),
+    Object.fromEntries(
+      names.map((name) => [
+        `${name}.yaml`,
+        part(name, "object")
+          .map((one) => stringify(one))
+          .join("---\n"),
+      ]),
+    ),
+    options,
+  );
+}
+
+test("manifests are applied in the order of `after`, and then need nothing", async () => {
+  const all = { a: [NOTE, settings({ one: "1", two: "2" }), "b", "orders"], b: [CRD] };
+  expect((await withManifests(all)).said.slice(-2)).toEqual(["Applied 1 object of b", "Applied 2 objects of a"]);
+  expect(await api.get("/apis/example.com/v1/namespaces/default/notes/first")).toBeDefined();
+  expect((await withManifests(all)).changes).toEqual([]);
+});
+
+test("an edit in the cluster is drift, a field of another's stays, and a removed field goes", async () => {
+  await withManifests({ a: [NOTE, settings({ one: "1", two: "2" }), "b"], b: [CRD] });
+  await api.merge(SETTINGS, { data: { one: "edited", theirs: "3" } });
+  expect((await withManifests({ a: [NOTE, settings({ one: "1", two: "2" })], b: [CRD] })).changes).toEqual([
+    { address: "manifest.a/ConfigMap/settings", action: "update", attributes: ["data.one"], drift: true },
+  ]);
+  await withManifests({ a: [NOTE, settings({ one: "1" })], b: [CRD] });
+  expect((await api.get(SETTINGS)).data).toEqual({ one: "1", theirs: "3" });
+});
+
+test("an object that moves to another manifest stays; one that leaves is pruned, unless it was there before", async () => {
+  await withManifests({ a: [NOTE, settings({ one: "1" }), "b"], b: [CRD] });
+  const { uid } = (await api.get(SETTINGS)).metadata;
+  await withManifests({ c: [CRD, settings({ one: "1" }), object("Namespace", "kube-public")] });
+  expect([
+    (await api.get(SETTINGS)).metadata.uid,
+    await api.get("/apis/example.com/v1/namespaces/default/notes/first"),
+  ]).toEqual([uid, undefined]);
+  const { changes } = await withManifests({});
+  expect(
+    changes.map(({ address, action, loses }) => [address.replace(/^manifest\.\w+\//, ""), action, loses]).sort(),
+  ).toEqual([
+    ["ConfigMap/settings", "delete", undefined],
+    ["CustomResourceDefinition/notes.example.com", "delete", "every object of that kind"],
+    ["Namespace/kube-public", "update", undefined],
+  ]);
+  expect([await api.get(SETTINGS), (await api.get("/api/v1/namespaces/kube-public")).status.phase]).toEqual([
+    undefined,
+    "Active",
+  ]);
+  expect((await withManifests({})).changes).toEqual([]);
+});
+
+test("a refused object is named; one whose operator cannot run in the sandbox is left out, and said to be", async () => {
+  await expect(withManifests({ a: [object("ConfigMap", "typo", { date: {} })] })).rejects.toThrow(
+    /ConfigMap\/typo of the manifest a was refused: .*\.date/,
+  );
+  const { changes, leftOut } = await withManifests({ a: [object("CiliumNetworkPolicy", "p", {}, "cilium.io/v2")] });
+  expect([changes, leftOut]).toEqual([[], expect.stringContaining("CiliumNetworkPolicy/p")]);
+});
+
+test("a refusal quotes no value", async () => {
+  const job = (value) =>
+    object(
+      "Job",
+      "once",
+      {
+        spec: {
+          template: {
+            spec: { restartPolicy: "Never", containers: [{ name: "a", image: "a", env: [{ name: "P", value }] }] },
+          },
+        },
+      },
+      "batch/v1",
+    );
+  await withManifests({ a: [job("hunter1"), object("Secret", "pin")] });
+  const { changes } = await withManifests(
+    { a: [job("hunter2"), object("Secret", "pin", { stringData: { pin: 83920174 } })] },
+    { apply: false },
+  );
+  expect(changes.map(({ attributes }) => attributes[0])).toEqual([
+    expect.stringMatching(/spec.template.*immutable.*new name/),
+    expect.stringMatching(/stringData.pin: expected string/),
+  ]);
+  expect(JSON.stringify(changes)).not.toMatch(/hunter|83920174/);
+});
+
+test("a Namespace that a chart is still in stays, and the driver of a volume does not go unannounced", async () => {
+  const spec = {
+    capacity: { storage: "1Gi" },
+    accessModes: ["ReadWriteOnce"],
+    csi: { driver: "ebs.csi.aws.com", volumeHandle: "vol-1" },
+  };
+  await api.create("/api/v1/persistentvolumes", object("PersistentVolume", "data", { spec }));
+  onTestFinished(() => api.remove("/api/v1/persistentvolumes/data"));
+  const { changes } = await addons(
+    { manifests: undefined, "charts.orders.after": undefined, storage: false },
+    {},
+    { apply: false },
+  );
+  expect(changes).toContainEqual({
+    address: "manifest.shop/Namespace/shop",
+    action: "update",
+    attributes: ["stays, because the file still uses it"],
   });
+  expect(changes.filter(({ loses }) => loses)).toMatchObject([{ address: "release.kube-system/keelson-storage" }]);
 });

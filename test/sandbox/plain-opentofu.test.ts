@@ -6,7 +6,6 @@ import { IAM } from "@aws-sdk/client-iam";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { render, writeFiles } from "../../src/index.js";
 import { compile } from "../../src/operations/compile.js";
-import { QUICK_PROVIDER } from "../../src/sandbox/shortcuts.js";
 import { run, tofuInit } from "../support/programs.js";
 import { EVERYTHING, edited, folderWith, projectOf } from "../support/project.js";
 import { EMULATOR_ONLY, sandboxForFile } from "../support/sandbox.js";
@@ -47,7 +46,7 @@ beforeAll(async () => {
   before = await sandbox.cloud.census(access.region);
   files = render(project);
   await writeFiles(out, files);
-  const options = { cwd: join(out, "infra"), env: { ...sandbox.cloud.tofuEnvironment, ...QUICK_PROVIDER } };
+  const options = { cwd: join(out, "infra"), env: await sandbox.world.tofu.environment(cluster, join(out, "infra")) };
   tofu = (...args) => run("tofu", args, options);
   await tofuInit(options);
   await tofu("apply", "-auto-approve", "-parallelism=30");

@@ -36,7 +36,8 @@ test("only a sandbox with shortcuts derives its keys cheaply", async () => {
   const [quick, exact] = await Promise.all(
     [true, false].map((shortcuts) => sandboxForTest({ ...EMULATOR_ONLY, shortcuts })),
   );
-  for (const world of [real, exact.world]) expect(await derivationsIn(world)).toEqual([16, 600_000, "sha512"]);
+  expect(await derivationsIn(real)).toEqual([16, 600_000, "sha512"]);
+  expect(exact.world.keyDerivation).toEqual(real.keyDerivation);
   expect(await derivationsIn(quick.world)).toEqual([8, 200_000, "sha256"]);
 });
 

@@ -83,11 +83,11 @@ async function accountOf(sample, all) {
 
 /** The backups' bucket is outside the state, so the stand-in lacks it. */
 const disruptions = ({ changes }) =>
-  changes.flatMap(({ address, action }) => (address === "backups" ? [] : `${action} ${address}`));
+  changes.flatMap(({ address, action }) => (address.startsWith("backups.") ? [] : `${action} ${address}`));
 
 test.for([
   ["format-1/kubeadm", 62, "general"],
-  ["format-1/eks-edge", 0, "region"],
+  ["format-1/eks-edge", 83, "region"],
 ])("%s opens whole, and its plan replaces nothing and rolls no pool", async ([name, resources, pool]) => {
   const sample = await openSample(name);
   const [project, { cluster, read }, all] = [await sample.project(), sample, await stateOf(sample)];

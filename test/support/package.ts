@@ -1,18 +1,18 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { beforeAll, expect } from "vitest";
+import { expect } from "vitest";
 import { folderWith, ROOT } from "./project.js";
 
-export const source = folderWith();
 // npm passes its own settings on to scripts, the checkout's path among them.
 const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache|userconfig))/i.test(name)),
 );
 const npm = (cwd, ...args) => execa("npm", args, { cwd, env, extendEnv: false });
 
-// A repository of the files as they are now, committed or not.
-beforeAll(async () => {
+/** A repository of the files as they are now, committed or not. */
+export async function repository() {
+  const source = folderWith();
   const { stdout } = await execa("git", ["ls-files", "--cached", "--others", "--exclude-standard"], { cwd: ROOT });
   for (const file of stdout.split("\n")) if (existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(source, file));
   const git = (...args) =>
@@ -22,7 +22,8 @@ beforeAll(async () => {
   await git("init");
   await git("add", ".");
   await git("commit", "-m", "test");
-});
+  return source;
+}
 
 export async function installAndUse(specifier) {
   const cwd = folderWith({ "package.json": '{ "type": "module", "private": true }' });
@@ -36,7 +37,9 @@ export async function installAndUse(specifier) {
 }
 
 export async function packAndInstall() {
-  await npm(source, "ci");
+  const source = await repository();
+  // `npm pack` builds it.
+  symlinkSync(join(ROOT, "node_modules"), join(source, "node_modules"));
   const destination = folderWith();
   await npm(source, "pack", "--pack-destination", destination);
   return installAndUse(join(destination, readdirSync(destination)[0]));

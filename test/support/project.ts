@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { afterAll } from "vitest";
 import { parseDocument } from "yaml";
 import { check } from "../../src/operations/check.js";
 import { load } from "../../src/spec/load.js";
+import { afterFile } from "./clean-up.js";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
 export const EXAMPLE = readFileSync(join(ROOT, "examples/spot-kubeadm.yaml"), "utf8");
@@ -23,12 +23,10 @@ export const ACCOUNT_RULES =
 export const EVERYTHING = readFileSync(join(ROOT, "test/fixtures/everything.yaml"), "utf8");
 export const PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g ops";
 
-const scratch = mkdtempSync(join(tmpdir(), "keelson-test-"));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
-
-/** A new folder with these files in it. */
+/** A new folder with these files in it, for as long as the test file runs. */
 export function folderWith(files = {}) {
-  const folder = mkdtempSync(join(scratch, "t-"));
+  const folder = mkdtempSync(join(tmpdir(), "keelson-test-"));
+  afterFile(() => rmSync(folder, { recursive: true, force: true }));
   for (const [name, content] of files instanceof Map ? files : Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);

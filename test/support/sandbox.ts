@@ -1,14 +1,12 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { afterAll, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
 import { Sandbox } from "../../src/sandbox/sandbox.js";
-
-const open = [];
-afterAll(() => Promise.all(open.map((sandbox) => sandbox.close())));
+import { afterFile } from "./clean-up.js";
 
 /** A sandbox that lasts as long as the test file. */
 export async function sandboxForFile(options = {}) {
   const sandbox = await Sandbox.temporary(options);
-  open.push(sandbox);
+  afterFile(() => sandbox.close());
   return sandbox;
 }
 

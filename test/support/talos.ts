@@ -12,8 +12,7 @@ import { edited, folderWith, TALOS } from "./project.js";
 
 // No Talos image can be had, so a stand-in answers for the nodes. libvirtd, talosctl and the API server are real.
 const SMALL = { linkerd: undefined, "cilium.hubble": undefined, "pools.workers.count": 1 };
-const cwd = folderWith();
-export const project = (changes = {}) => load(parse(edited({ ...SMALL, ...changes }, TALOS)), { cwd });
+export const project = (changes = {}) => load(parse(edited({ ...SMALL, ...changes }, TALOS)), { cwd: folderWith() });
 
 export function needsLibvirt(context) {
   const obstacle = libvirtObstacle();

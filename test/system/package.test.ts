@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { cacheFolder } from "../../src/tools/folders.js";
 import { standInCharts } from "../support/charts.js";
-import { installAndUse, packAndInstall, source } from "../support/package.js";
+import { installAndUse, packAndInstall, repository } from "../support/package.js";
 import { needs } from "../support/programs.js";
 import { edited, folderWith, ROOT } from "../support/project.js";
 
@@ -44,7 +44,7 @@ test("the packed package checks and renders, and its library has types", async (
 
 test("an install from a git URL rehearses, and sends nothing off the machine whatever the environment holds", async (context) => {
   needs(context, "strace", "strace", "-f", "-o", "/dev/null", "true");
-  const { cwd, keelson } = await installAndUse(`git+file://${source}`);
+  const { cwd, keelson } = await installAndUse(`git+file://${await repository()}`);
   writeFileSync(
     join(cwd, "cluster.yaml"),
     edited({ "state.s3": { bucket: "team-state" } }, readFileSync(join(cwd, "cluster.yaml"), "utf8")),

@@ -118,11 +118,15 @@ export class Addons {
   /** Some of the releases as plain YAML. Only after `plan`, which makes their certificates. */
   async manifests(names: readonly string[]): Promise<{ name: string; contents: string }[]> {
     const { world, run } = this.#session;
-    const program = await world.toolchain.find("helm");
     const wanted = this.#wanted(API_HOST).filter(({ release }) => names.includes(release.name));
     const rendered = wanted.map(async ({ release, chart, values }) => ({
       name: release.name,
-      contents: await renderRelease(program, { ...release, chart, values }, String(this.#cluster.version), run.signal),
+      contents: await renderRelease(
+        await world.toolchain.find("helm"),
+        { ...release, chart, values },
+        String(this.#cluster.version),
+        run.signal,
+      ),
     }));
     return Promise.all(rendered);
   }

@@ -54,7 +54,8 @@ export class SharedProvider {
   /** Starts it, unless it runs. */
   async #start(signal: AbortSignal | undefined): Promise<Attachment> {
     const services = this.#services;
-    const running = (await services.isRunning(PROXY)) && (await services.log(PROXY)).includes("listening");
+    const alive = (await services.isRunning(PROVIDER)) && (await services.isRunning(PROXY));
+    const running = alive && (await services.log(PROXY)).includes("listening");
     const attachment = running ? attachmentIn(await services.log(PROVIDER)) : undefined;
     if (attachment) return attachment;
 

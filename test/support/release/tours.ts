@@ -39,7 +39,6 @@ export const TOURS = {
   talos: [
     "talos-libvirt",
     "up --sandbox --yes",
-    "status --sandbox",
     "talosconfig --sandbox",
     "backup --sandbox --out kept.age",
     "backup --sandbox --list",
@@ -57,6 +56,7 @@ export const TOURS = {
   "kubeadm rehearsal": ["spot-kubeadm", "rehearse"],
   "eks rehearsal": ["company-eks", "rehearse"],
   "talos rehearsal": ["talos-libvirt", "rehearse"],
+  "talos with guests": ["talos-libvirt", "up --sandbox --yes", "status --sandbox", "down --sandbox --yes"],
 };
 
 /** Runs a tour with this CLI in an empty folder, and gives each command's JSON. */
@@ -71,7 +71,8 @@ export async function runTour(name, cli, cwd, env = {}) {
     if (typeof entry === "string") {
       const { stdout, stderr } = await execa(process.execPath, [cli, ...entry.split(" "), "--json"], options);
       if (!stdout) throw new Error(stderr);
-      documents[entry] = JSON.parse(stdout);
+      // Not enumerable, because it is no field of the JSON.
+      documents[entry] = Object.defineProperty(JSON.parse(stdout), "stderr", { value: stderr });
     } else for (const [path, value] of Object.entries(entry)) file.setIn(path.split("."), file.createNode(value));
   }
   return documents;

@@ -2,10 +2,12 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { down, plan, up } from "../../../src/index.js";
+import { removeSandbox } from "../../../src/sandbox/folder.js";
 import { TalosSandbox } from "../../../src/sandbox/talos/sandbox.js";
 import { standInCharts } from "../../support/charts.js";
 import { keelsonJson } from "../../support/programs.js";
-import { ROOT } from "../../support/project.js";
+import { folderWith, ROOT } from "../../support/project.js";
+import { expectTourAsReleased } from "../../support/release/expect.js";
 import { openSample } from "../../support/samples.js";
 import { needsLibvirt, project, start } from "../../support/talos.js";
 
@@ -103,5 +105,13 @@ test("on the host that the release's sample left, a plan changes no network, vol
       for (const verb of ["autostart", "start"]) await virsh(prefix + verb, name);
     }
   }
-  expect((await plan(await sample.project(), { world: sample.within(sandbox.world) })).changes).toEqual([]);
+  const [file, options] = [await sample.project(), { world: sample.within(sandbox.world) }];
+  expect((await plan(file, options)).changes).toEqual([]);
+});
+
+test("with guests, the commands give the release's fields and steps", async (context) => {
+  needsLibvirt(context);
+  const cwd = folderWith();
+  onTestFinished(() => removeSandbox(join(cwd, ".keelson/homelab.sandbox")));
+  await expectTourAsReleased("talos with guests", cwd);
 });

@@ -1,17 +1,16 @@
+import { stripVTControlCharacters } from "node:util";
 import { beforeEach, expect, test, vi } from "vitest";
+import * as output from "../../../src/cli/output.js";
 import { Progress } from "../../../src/cli/progress.js";
 
-const written = vi.hoisted(() => []);
-vi.mock("../../../src/cli/output.js", async (original) => ({
-  ...(await original()),
-  isTerminal: () => false,
-  write: (_, text) => written.push(text.trim()),
-}));
+const written = [];
 
 beforeEach(() => {
   written.length = 0;
+  vi.spyOn(output, "isTerminal").mockReturnValue(false);
+  vi.spyOn(output, "write").mockImplementation((_, text) => written.push(stripVTControlCharacters(text).trim()));
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"] });
-  return () => vi.useRealTimers();
+  return () => vi.useRealTimers().restoreAllMocks();
 });
 
 function roll(options) {

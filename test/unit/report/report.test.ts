@@ -16,7 +16,6 @@ import {
   WAVELENGTH,
 } from "../../support/project.js";
 
-
 const SCENARIOS = Object.entries({
   kubeadm: EXAMPLE,
   wavelength: WAVELENGTH,

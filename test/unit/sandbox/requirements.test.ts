@@ -27,7 +27,7 @@ describe("what the lab refuses", () => {
   test("a user who is not root is told so, and nothing is started", async (context) => {
     if (process.platform !== "linux") context.skip("needs Linux");
     const cwd = folderWith({ "cluster.yaml": EXAMPLE, "user.cjs": "process.geteuid = () => 1000;" });
-    const env = { NODE_OPTIONS: `--require ${join(cwd, "user.cjs")}` };
+    const env = { KEELSON_NO_LABS: "", NODE_OPTIONS: `--require ${join(cwd, "user.cjs")}` };
     const { stderr, exitCode } = await keelson(["up", "--sandbox", "--nodes", "--yes"], { cwd, env });
     expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/Booting nodes needs root\n.*sudo/)]);
     expect(existsSync(join(cwd, ".keelson"))).toBe(false);

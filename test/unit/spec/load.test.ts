@@ -200,7 +200,7 @@ test("the default file is found, and two of them are refused", async () => {
 });
 
 describe("the lock file", () => {
-  const lock = readFileSync(new URL("fixtures/format-1/cluster.lock", import.meta.url), "utf8");
+  const lock = readFileSync(new URL("../../fixtures/format-1/cluster.lock", import.meta.url), "utf8");
   test.for([
     ["<<<<<<< HEAD\n", "lock/unreadable", /conflict/],
     [lock.replace('"format": 1', '"format": 2'), "lock/unreadable", /format 2/],

@@ -1,0 +1,8 @@
+/** Runs before each test file. The files of a layer share their modules, so what one leaves behind is removed here. */
+import { afterAll } from "vitest";
+import { cleanUpAfterFile } from "./clean-up.js";
+
+// No test downloads a chart. Those that need the real ones get them under another name.
+process.env.KEELSON_CHART_DIR = "/nonexistent";
+
+afterAll(cleanUpAfterFile);
