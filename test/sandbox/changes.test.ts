@@ -1,8 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { EC2 } from "@aws-sdk/client-ec2";
-import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { expect, test } from "vitest";
-import { load, up } from "../../src/index.js";
 import { clusterForTest } from "../support/persistent.js";
 import { edited } from "../support/project.js";
 
@@ -43,16 +41,4 @@ test("`plan` tells drift from edits, and `up` mends both and replaces nothing", 
   const { ok, stderr } = await inSandbox("up", "--yes");
   expect(ok).toBe(true);
   expect(stderr).toMatch(/Updated aws_autoscaling_group\.pool_general[\s\S]*Deleted aws_subnet\.private_eu_north_1c/);
-});
-
-test("a plan that loses the API's name needs its flag", async () => {
-  const { run: inSandbox, cwd, sandbox, access } = await clusterForTest(FILE);
-  const { world } = await sandbox();
-  const balancers = new ElasticLoadBalancingV2(await access());
-  const [{ LoadBalancerArn }] = (await balancers.describeLoadBalancers({ Names: ["api-spot-lab"] })).LoadBalancers;
-  await balancers.deleteLoadBalancer({ LoadBalancerArn });
-  const project = await load("cluster.yaml", { cwd });
-  await expect(up(project, { world })).rejects.toThrow(/create aws_lb\.api_public: loses the API's public name/);
-  await up(project, { world, allowDataLoss: true, timeoutSeconds: 120 });
-  expect((await inSandbox("status")).layers).toContainEqual(expect.objectContaining({ id: "api", status: "healthy" }));
 });

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EC2 } from "@aws-sdk/client-ec2";
+import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { STS } from "@aws-sdk/client-sts";
-import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFailed, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { Names } from "../../src/cluster/names.js";
 import { down, load, plan, up } from "../../src/index.js";
@@ -151,4 +152,16 @@ test("a lost key of the cluster is an error, and is not made again", async () =>
   await parameters.remove([name]);
   onTestFinished(() => parameters.put(name, key, "SecureString"));
   await expect(plan(await project(), { world })).rejects.toThrow(/keys are missing[\s\S]*ca\.key/);
+});
+
+test("a plan that loses the API's name needs its flag", async () => {
+  onTestFailed(() => cluster.succeed("up", "--yes", "--allow-data-loss"));
+  const { world } = await sandbox();
+  const balancers = new ElasticLoadBalancingV2(await access());
+  const [{ LoadBalancerArn }] = (await balancers.describeLoadBalancers({ Names: ["api-spot-lab"] })).LoadBalancers;
+  await balancers.deleteLoadBalancer({ LoadBalancerArn });
+  const project = await load("cluster.yaml", { cwd });
+  await expect(up(project, { world })).rejects.toThrow(/create aws_lb\.api_public: loses the API's public name/);
+  await up(project, { world, allowDataLoss: true, timeoutSeconds: 120 });
+  expect((await inSandbox("status")).layers).toContainEqual(expect.objectContaining({ id: "api", status: "healthy" }));
 });

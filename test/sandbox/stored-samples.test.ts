@@ -50,20 +50,23 @@ async function accountOf(sample, all) {
   const access = { ...sandbox.cloud.sdkSettings, region: sample.cluster.aws.region };
   for (const name of sample.cluster.names.keyParameters)
     await new Parameters(access).put(name, "a key", "SecureString");
+  const ec2 = new EC2(access);
+  const subnetIn = async ({ availability_zone: AvailabilityZone, cidr_block: CidrBlock }) => {
+    const { VpcId } = (await ec2.createVpc({ CidrBlock })).Vpc;
+    return (await ec2.createSubnet({ VpcId, AvailabilityZone, CidrBlock })).Subnet.SubnetId;
+  };
   for (const group of all("aws_autoscaling_group")) {
     const [{ launch_template_specification, override }] = group.mixed_instances_policy[0].launch_template;
     const template = all("aws_launch_template").find(
       ({ id }) => id === launch_template_specification[0].launch_template_id,
     );
     const { tags } = template.tag_specifications.find(({ resource_type }) => resource_type === "instance");
-    await new EC2(access).runInstances({
+    await ec2.runInstances({
       ImageId: template.image_id,
       InstanceType: override[0].instance_type,
       MinCount: group.desired_capacity,
       MaxCount: group.desired_capacity,
-      Placement: {
-        AvailabilityZone: all("aws_subnet").find(({ id }) => id === group.vpc_zone_identifier[0]).availability_zone,
-      },
+      SubnetId: await subnetIn(all("aws_subnet").find(({ id }) => id === group.vpc_zone_identifier[0])),
       TagSpecifications: [
         { ResourceType: "instance", Tags: Object.entries(tags).map(([Key, Value]) => ({ Key, Value })) },
       ],

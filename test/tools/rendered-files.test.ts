@@ -6,6 +6,9 @@ import { run, tofuInit } from "../support/programs.js";
 import { edited, folderWith, WAVELENGTH } from "../support/project.js";
 import { cloudConfigs, filesOf, onNode, partsOf, SCENARIOS } from "../support/rendered.js";
 
+/** The sets of scripts that shellcheck has accepted. Many machines have the same. */
+const passed = new Set();
+
 describe.for(SCENARIOS)("the real tools accept %s", ([, text]) => {
   test("tofu fmt and tofu validate", async () => {
     const cwd = join(folderWith(await filesOf(text)), "infra");
@@ -20,6 +23,7 @@ describe.for(SCENARIOS)("the real tools accept %s", ([, text]) => {
   test("shellcheck", async () => {
     for (const [, config] of await cloudConfigs(await filesOf(text))) {
       const scripts = [...onNode(config)].filter(([path]) => path.endsWith(".sh"));
+      if (passed.has(JSON.stringify(scripts))) continue;
       const cwd = folderWith(new Map(scripts));
       const { stdout } = await run(
         "shellcheck",
@@ -27,6 +31,7 @@ describe.for(SCENARIOS)("the real tools accept %s", ([, text]) => {
         { cwd },
       );
       expect(JSON.parse(stdout)).toEqual([]);
+      passed.add(JSON.stringify(scripts));
     }
   });
 });

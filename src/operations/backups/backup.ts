@@ -55,7 +55,8 @@ export function backup(project: Project, options: BackupOptions = {}): Promise<B
       );
     await run.step("verify", "Read it back", async () => {
       await verify(shelf.open(id), id);
-      if (out) await writeBytes(out, encrypt(shelf.open(id), { passphrase: session.passphrase }));
+      if (out)
+        await writeBytes(out, encrypt(shelf.open(id), { passphrase: session.passphrase }, session.world.keyDerivation));
     });
     return { ...taken, location: shelf.location, out };
   });

@@ -66,7 +66,10 @@ export class FolderShelf implements Shelf {
         yield Buffer.from(`${JSON.stringify(header)}\n`);
         yield* createReadStream(path);
       }
-      await writeBytes(this.pathOf(id), encrypt(content(), { passphrase: session.passphrase }));
+      await writeBytes(
+        this.pathOf(id),
+        encrypt(content(), { passphrase: session.passphrase }, session.world.keyDerivation),
+      );
     });
     return id;
   }

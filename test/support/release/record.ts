@@ -3,7 +3,7 @@
  *
  *     npx jiti test/support/release/record.ts CHECKOUT interface|tours|samples FOLDER
  */
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
@@ -22,7 +22,9 @@ const save = (name, content) => writeFileSync(join(out, name), `${JSON.stringify
 async function recordTours() {
   const tours = {};
   for (const name of Object.keys(TOURS)) {
-    const documents = Object.entries(await runTour(name, cli, newFolder()));
+    const cwd = newFolder();
+    const documents = Object.entries(await runTour(name, cli, cwd));
+    if (existsSync(join(cwd, ".keelson"))) await execa(process.execPath, [cli, "down", "--sandbox", "--yes"], { cwd });
     tours[name] = Object.fromEntries(documents.map(([command, document]) => [command, outlineOf(document)]));
   }
   save("tours.json", tours);

@@ -38,12 +38,12 @@ export const TOURS = {
   ],
   talos: [
     "talos-libvirt",
+    { "controlPlane.count": 1, "pools.workers.count": 1, linkerd: false },
     "up --sandbox --yes",
     "talosconfig --sandbox",
     "backup --sandbox --out kept.age",
     "backup --sandbox --list",
     "restore --sandbox --yes --allow-data-loss",
-    "down --sandbox --yes",
   ],
   edge: [
     "wavelength-eks",
@@ -56,7 +56,13 @@ export const TOURS = {
   "kubeadm rehearsal": ["spot-kubeadm", "rehearse"],
   "eks rehearsal": ["company-eks", "rehearse"],
   "talos rehearsal": ["talos-libvirt", "rehearse"],
-  "talos with guests": ["talos-libvirt", "up --sandbox --yes", "status --sandbox", "down --sandbox --yes"],
+  "talos with guests": [
+    "talos-libvirt",
+    { "controlPlane.count": 1, "pools.workers.count": 1, linkerd: false },
+    "up --sandbox --yes",
+    "status --sandbox",
+    "down --sandbox --yes",
+  ],
 };
 
 /** Runs a tour with this CLI in an empty folder, and gives each command's JSON. */
