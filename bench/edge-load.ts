@@ -150,7 +150,9 @@ export async function benchEndpoints(trial: Trial): Promise<void> {
   report("endpoint change to traffic, p99 in ms", quantile(delays, 0.99), "at most", 100, detail);
 
   const peak = async (program: string): Promise<number> => {
-    const said = await trial.on(master, "sh", "-c", `grep VmHWM /proc/$(cat /run/unit-${program}.pid)/status`);
+    // The unit's own process has the largest peak of those that carry its name.
+    const statuses = `grep -lszx LAB_UNIT=${program} /proc/[0-9]*/environ | sed s/environ/status/`;
+    const said = await trial.on(master, "sh", "-c", `grep -hs VmHWM $(${statuses}) | sort -rnk 2`);
     return (Number(/\d+/.exec(said)?.[0]) * 1024) / 1e6;
   };
   report(

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { entering } from "../src/sandbox/confinement.js";
+import { CONFINED, entering } from "../src/sandbox/confinement.js";
 import { Helper, Probe } from "../src/sandbox/drills/edge/traffic.js";
 import { BARE, runOn } from "../src/sandbox/ground.js";
 import { identify } from "../src/tools/process-id.js";
@@ -13,10 +13,10 @@ export const STOCK_FAULTS = {
   switchover: "kill $(cat /run/a.keepalived)",
 };
 
-/** The outage after one fault of a new stock pair, in milliseconds. */
+/** The outage after one fault of a new stock pair, in milliseconds. The caller's sandbox holds the lab lock. */
 export async function stockOutage(fault: string): Promise<number> {
   const unshare = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
-  const lab = spawn("unshare", [...unshare, "bash", "--norc", "-c", script], {
+  const lab = spawn("unshare", [...unshare, ...CONFINED, "bash", "--norc", "-c", script], {
     env: BARE.env,
     stdio: ["pipe", "pipe", "inherit"],
   });

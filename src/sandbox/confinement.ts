@@ -24,3 +24,6 @@ export const CONFINED = [
   `--bounding-set=${WITHHELD_CAPABILITIES.map((name) => `-${name}`)}`,
   "--inh-caps=-all",
 ];
+
+/** The same for a program on an edge's machine, which could otherwise uncover what its mounts hide. */
+export const WITHOUT_MOUNTS = ["setpriv", "--bounding-set=-sys_admin"];

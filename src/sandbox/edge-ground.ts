@@ -9,13 +9,13 @@ import { configurationKey } from "../render/boot/edge.js";
 import { bundlePath } from "../tools/bundles.js";
 import { writeAtomically } from "../tools/files.js";
 import { poll } from "../tools/poll.js";
-import type { ProcessId } from "../tools/process-id.js";
+import { identify, type ProcessId } from "../tools/process-id.js";
 import { ACCOUNT } from "./cloud.js";
-import { CONFINED, entering } from "./confinement.js";
+import { CONFINED, entering, WITHOUT_MOUNTS } from "./confinement.js";
 import { ENVIRONMENT } from "./edge-lab/environment.js";
 import { EDGE_FILE, type EdgeSettings } from "./edge-lab/settings.js";
 import { BARE, type Ground, runOn } from "./ground.js";
-import { announcementIn } from "./lab/supervise.js";
+import { announcementOf } from "./lab/announcement.js";
 import { holdLabLock } from "./lab-lock/lock.js";
 import { labsTurnedOff, missingPrograms } from "./nodes/requirements.js";
 import type { Services } from "./services.js";
@@ -63,8 +63,7 @@ export class EdgeGround implements Ground {
 
   /** Finds the one that an earlier command started. */
   async resume(): Promise<boolean> {
-    const running = await this.#services.isRunning(SERVICE);
-    this.#router = running ? announcementIn(await this.#services.log(SERVICE))?.router : undefined;
+    this.#router = (await announcementOf(this.#services, SERVICE))?.router;
     return this.#router !== undefined;
   }
 
@@ -85,8 +84,8 @@ export class EdgeGround implements Ground {
     await writeAtomically(join(this.#folder, EDGE_FILE.settings), JSON.stringify(settings));
     if (await this.resume()) return;
     await this.#services.stop(SERVICE);
-    const ready = async (log: string): Promise<true | undefined> =>
-      (announcementIn(log) && (await readFile(join(this.#folder, "inside.log"), "utf8")).includes("listening")) ||
+    const ready = async (): Promise<true | undefined> =>
+      ((await this.resume()) && (await readFile(join(this.#folder, "inside.log"), "utf8")).includes("listening")) ||
       undefined;
     const service = {
       program: process.execPath,
@@ -97,7 +96,6 @@ export class EdgeGround implements Ground {
       ready,
     };
     await this.#services.start(SERVICE, service, options.signal);
-    await this.resume();
   }
 
   onRouter(): string[] {
@@ -108,10 +106,14 @@ export class EdgeGround implements Ground {
   onMachine(id: string): string[] | undefined {
     const holder = join(this.#folder, EDGE_FILE.holder(id));
     if (!this.#router || !existsSync(holder)) return undefined;
+    const saved = JSON.parse(readFileSync(holder, "utf8")) as ProcessId | number;
+    // A lab of the first release wrote only the number that the machine has within the lab.
+    const machine = typeof saved === "number" ? identify(saved, `/proc/${this.#router.pid}/root/proc`) : saved;
     return [
       ...entering(this.#router, "user", "mnt", "pid_for_children"),
       ...CONFINED,
-      ...entering(JSON.parse(readFileSync(holder, "utf8")) as ProcessId, "net", "mnt", "pid_for_children"),
+      ...entering(machine, "net", "mnt", "pid_for_children"),
+      ...WITHOUT_MOUNTS,
     ];
   }
 

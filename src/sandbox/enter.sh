@@ -14,10 +14,10 @@ refuse() {
 
 # An open directory of /proc belongs to one process for good, so what is checked here holds for all that follows.
 cd "/proc/${process%%.*}" 2>/dev/null || refuse
-{ read -r stat <stat && read -r boot </proc/sys/kernel/random/boot_id; } 2>/dev/null || refuse
+{ read -r fields <stat && read -r boot </proc/sys/kernel/random/boot_id; } 2>/dev/null || refuse
 # The start time is the twentieth field after the program's name.
-started=$(echo "${stat##*) }" | cut -d ' ' -f 20)
-[ "$process" = "${stat%% *}.$started.$boot" ] || refuse
+started=$(echo "${fields##*) }" | cut -d ' ' -f 20)
+[ "$process" = "${fields%% *}.$started.$boot" ] || refuse
 
 own() { [ "$(readlink "ns/$1")" = "$(readlink "/proc/$$/ns/$1")" ]; }
 # Every process of a lab has a network of its own.

@@ -7,7 +7,7 @@ import type { RunOptions } from "../operations/events.js";
 import { prepareStateFolder, stateFolder, type World } from "../operations/world.js";
 import type { Project } from "../spec/load.js";
 import { removeSandbox } from "./folder.js";
-import { clusterObstacle, hostObstacle, sizeObstacle } from "./nodes/requirements.js";
+import { bootObstacle } from "./nodes/obstacle.js";
 import { Sandbox, type SandboxOptions } from "./sandbox.js";
 import { NO_TALOS } from "./stand-ins.js";
 import { TalosSandbox } from "./talos/sandbox.js";
@@ -43,11 +43,11 @@ export async function inSandbox<T>(
     throw new KeelsonError(`No sandbox of ${cluster.name} is running`, "Run `keelson up --sandbox`.");
   const onAws = running instanceof Sandbox ? running : undefined;
   const nodes = use === "start" && (options.nodes || onAws?.lab !== undefined);
-  if (nodes) await refuseUnbootable(cluster, onAws);
   if (!running && use !== "preview" && existsSync(folder)) {
     notify("The last sandbox's emulator has ended, and what it held went with it.");
     await removeSandbox(folder);
   }
+  if (nodes) await refuseUnbootable(cluster, onAws, options);
   if (use === "start") await prepareStateFolder(stateFolder(project));
 
   const sandbox =
@@ -88,13 +88,13 @@ async function furnish(sandbox: Sandbox | TalosSandbox, cluster: Cluster, toStar
   return sandbox.standIns(cluster);
 }
 
-async function refuseUnbootable(cluster: Cluster, running: Sandbox | undefined): Promise<void> {
+async function refuseUnbootable(cluster: Cluster, running: Sandbox | undefined, options: RunOptions): Promise<void> {
   if (cluster.distribution === "talos") throw new KeelsonError(NO_TALOS, "Leave --nodes out.");
   if (running && !running.lab) {
     const message = `The sandbox of ${cluster.name} was started without --nodes`;
     throw new KeelsonError(message, "Run `keelson down --sandbox` first.");
   }
-  const booted = (await running?.cloud.census(cluster.aws.region))?.instance?.length;
-  const obstacle = hostObstacle() ?? clusterObstacle(cluster) ?? sizeObstacle(cluster, booted);
+  const booted = running && ((await running.cloud.census(cluster.aws.region)).instance?.length ?? 0);
+  const obstacle = await bootObstacle(cluster, options, booted);
   if (obstacle) throw obstacle;
 }

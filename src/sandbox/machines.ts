@@ -40,8 +40,9 @@ interface StandIns {
   readonly cloud: Cloud;
   readonly server: ApiServer;
   readonly edges: EdgeGround;
-  /** The programs of the API layer, or why they cannot be had. */
-  readonly api: ApiPrograms | string | undefined;
+  apiPrograms(): Promise<ApiPrograms>;
+  /** Why those cannot be had. */
+  readonly noApi: string | undefined;
   readonly noNodes: string | undefined;
   readonly eksCa: KeyPair | undefined;
   readonly env: Environment;
@@ -58,7 +59,8 @@ export function standInMachines({
   cloud,
   server,
   edges,
-  api,
+  apiPrograms,
+  noApi,
   noNodes,
   eksCa,
   env,
@@ -66,10 +68,10 @@ export function standInMachines({
 }: StandIns): StandInMachines {
   const { signal } = options;
   const access = ({ aws }: AwsCluster) => ({ ...cloud.sdkSettings, region: aws.region });
-  const noApi = typeof api === "string" ? api : undefined;
   const lacking = { nodes: noNodes ?? NO_MACHINES, images: NO_MACHINES, api: noApi, edges: noApi ?? edgeObstacle() };
   const startApi = async (cluster: AwsCluster, how: "start" | "startEarly"): Promise<void> => {
-    if (typeof api !== "object" || !eksCa) return;
+    if (noApi || !eksCa) return;
+    const api = await apiPrograms();
     const founder =
       cluster.distribution === "eks"
         ? eksFounder(new Eks(access(cluster), cluster.name), eksCa, `${cloud.url}/_keelson/authenticate`)

@@ -1,4 +1,3 @@
-import type { AwsCluster } from "../cluster/model.js";
 import { KeelsonError } from "../errors.js";
 import { missingSecrets } from "../operations/addons/secrets.js";
 import { compile, InvalidClusterError } from "../operations/compile.js";
@@ -9,7 +8,7 @@ import type { Project } from "../spec/load.js";
 import { counted } from "../words.js";
 import type { BaseStage, Drill } from "./drills/drill.js";
 import { drillsFor, NODES } from "./drills/drills.js";
-import { clusterObstacle, hostObstacle, sizeObstacle } from "./nodes/requirements.js";
+import { bootObstacle } from "./nodes/obstacle.js";
 import { Sandbox } from "./sandbox.js";
 import { TALOS_DRILLS } from "./talos/drills.js";
 import { TalosSandbox } from "./talos/sandbox.js";
@@ -72,7 +71,8 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
       });
     } else {
       await perform(drillsFor(cluster, nodes), async () => {
-        const noNodes = nodes ? obstacleTo(cluster) : undefined;
+        const obstacle = nodes ? await bootObstacle(cluster, options) : undefined;
+        const noNodes = obstacle && `${obstacle.message}. ${obstacle.hint}`;
         if (noNodes) run.notify(noNodes);
         sandbox = await Sandbox.temporary({ ...options, nodes: nodes && !noNodes, noNodes });
         await sandbox.warmUp(cluster);
@@ -92,11 +92,6 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
     await sandbox?.close();
   }
   return { ok: !signal?.aborted && passes(run.steps, strict, nodes), steps: run.steps, standIns, diagnostics };
-}
-
-function obstacleTo(cluster: AwsCluster): string | undefined {
-  const obstacle = hostObstacle() ?? clusterObstacle(cluster) ?? sizeObstacle(cluster);
-  return obstacle && `${obstacle.message}. ${obstacle.hint}`;
 }
 
 export function passes(steps: readonly StepResult[], strict: boolean, nodes = false): boolean {

@@ -35,7 +35,7 @@ interface Manifest extends BaseManifest {
   readonly eksCa?: KeyPair;
   /** The Pod Security level of namespaces that name none. Default: `privileged`, as with kubeadm. */
   readonly podSecurity?: "baseline";
-  /** The programs of the API layer, or why they cannot be had. */
+  /** The programs of the API layer, or why they cannot be had. Without either, they are found when they are run. */
   readonly api?: ApiPrograms | string;
   /** Its instances boot, in a lab, and one of them serves the API. */
   readonly nodes?: boolean;
@@ -81,7 +81,10 @@ export class Sandbox {
     this.#options = options;
     this.#server = server;
     this.#edges = edges;
-    this.#standIns = standInMachines({ cloud, server, edges, api, noNodes, eksCa, env: services.env, options });
+    const apiPrograms = async (): Promise<ApiPrograms> => (typeof api === "object" ? api : findApi(toolchain));
+    const noApi = typeof api === "string" ? api : undefined;
+    const { env } = services;
+    this.#standIns = standInMachines({ cloud, server, edges, apiPrograms, noApi, noNodes, eksCa, env, options });
     this.cloud = cloud;
     this.lab = lab;
     this.ground = lab ?? edges;
@@ -151,7 +154,7 @@ export class Sandbox {
         holder,
         shortcuts,
         podSecurity: options.podSecurity,
-        api: options.nodes || !builds ? undefined : await findApi(toolchain),
+        api: options.nodes || !builds ? undefined : await findApi(toolchain).catch(reasonOf),
         nodes: options.nodes,
         noNodes: options.noNodes,
       };
@@ -182,7 +185,7 @@ export class Sandbox {
   async warmUp(cluster: AwsCluster): Promise<void> {
     if (!this.#manifest.shortcuts) return;
     if (cluster.aws.extraTofu.length === 0) this.#provider.startEarly(this.#options.signal);
-    await this.#standIns.startEarly(cluster);
+    if (!this.lab) await this.#standIns.startEarly(cluster);
   }
 
   async close(): Promise<void> {
@@ -203,16 +206,16 @@ export class Sandbox {
   }
 }
 
-/** conda-forge does not have these for every platform. The cloud layer is of use without them. */
-async function findApi(toolchain: Toolchain): Promise<ApiPrograms | string> {
-  try {
-    return {
-      etcd: await toolchain.find("etcd"),
-      "kube-apiserver": await toolchain.find("kube-apiserver"),
-      kubeadm: await toolchain.find("kubeadm"),
-    };
-  } catch (error) {
-    if (error instanceof KeelsonError) return error.message;
-    throw error;
-  }
+async function findApi(toolchain: Toolchain): Promise<ApiPrograms> {
+  return {
+    etcd: await toolchain.find("etcd"),
+    "kube-apiserver": await toolchain.find("kube-apiserver"),
+    kubeadm: await toolchain.find("kubeadm"),
+  };
+}
+
+/** conda-forge does not have the API's programs for every platform. The cloud layer is of use without them. */
+function reasonOf(error: unknown): string {
+  if (error instanceof KeelsonError) return error.message;
+  throw error;
 }

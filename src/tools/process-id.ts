@@ -11,8 +11,18 @@ export interface ProcessId {
   readonly boot?: string;
 }
 
-export function identify(pid: number): ProcessId {
-  return { pid, started: startOf(pid) ?? "", boot: bootId() };
+/** `proc` is where the processes of another PID namespace are mounted. */
+export function identify(pid: number, proc?: string): ProcessId {
+  return { pid, started: startOf(pid, proc) ?? "", boot: bootId() };
+}
+
+/** On Linux. Nothing for a process that is gone. */
+export function parentOf(pid: number): number | undefined {
+  try {
+    return Number(statOf(pid)[1]);
+  } catch {
+    return undefined;
+  }
 }
 
 export function isRunning({ pid, started, boot }: ProcessId): boolean {
@@ -44,18 +54,22 @@ function bootId(): string | undefined {
 }
 
 /** Nothing for a process that is gone or a zombie. */
-function startOf(pid: number): string | undefined {
+function startOf(pid: number, proc?: string): string | undefined {
   try {
     if (process.platform !== "linux") {
       const env = { ...process.env, LC_ALL: "C", TZ: "UTC" };
       const line = execFileSync("ps", ["-o", "state=,lstart=", "-p", String(pid)], { encoding: "utf8", env }).trim();
       return line.startsWith("Z") ? undefined : line.replace(/^\S+\s+/, "");
     }
-    // The program's name comes before the fields, in brackets, and may hold anything.
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const fields = statOf(pid, proc);
     return fields[0] === "Z" ? undefined : fields[19];
   } catch {
     return undefined;
   }
+}
+
+/** The fields after the program's name, which is in brackets and may hold anything. */
+function statOf(pid: number, proc = "/proc"): string[] {
+  const stat = readFileSync(`${proc}/${pid}/stat`, "utf8");
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 }

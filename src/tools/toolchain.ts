@@ -59,7 +59,9 @@ export class Toolchain {
 
   /** Where a program is now. Installs nothing. */
   async locate(program: Program): Promise<Located | undefined> {
-    const onPath = this.#onPath(program.command);
+    const prefix = this.installed(program.package);
+    // Where only one version will do, a copy on PATH could be no other, and asking it takes time.
+    const onPath = prefix && program.accepts === program.package.version ? undefined : this.#onPath(program.command);
     if (onPath) {
       const env = { PATH: this.#env.PATH, HOME: this.#env.HOME, CHECKPOINT_DISABLE: "1" };
       const options = { env, extendEnv: false, reject: false, timeout: 30_000 };
@@ -67,7 +69,6 @@ export class Toolchain {
       const version = failed ? undefined : semver.coerce(stdout)?.version;
       if (version && semver.satisfies(version, program.accepts)) return { path: onPath, version, source: "PATH" };
     }
-    const prefix = this.installed(program.package);
     if (!prefix) return undefined;
     return { path: join(prefix, "bin", program.command), version: program.package.version, source: "cache" };
   }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { holdLabLock } from "../../src/sandbox/lab-lock/lock.js";
+import { awaitOtherLabs, holdLabLock } from "../../src/sandbox/lab-lock/lock.js";
 import { Services } from "../../src/sandbox/services.js";
 import { kill, signalProcess } from "../../src/tools/process-id.js";
 import { folderWith } from "../support/project.js";
@@ -33,7 +33,9 @@ test("a second lab fails at once behind a sandbox that lasts, and is told which 
       `down --sandbox\` for the cluster file in ${join(first.services.sandboxFolder, "../..")},`,
     ),
   });
+  await expect(awaitOtherLabs({}, name)).rejects.toThrow("The sandbox of first");
   await first.services.stopAll();
+  await awaitOtherLabs({}, name);
   await second.hold();
 });
 

@@ -33,7 +33,8 @@ export function cgroupsOf(sandboxFolder) {
 
 /** A script that says what root on a machine may do. It only asks, and writes to nothing. */
 export const CONFINEMENT = `sed -n 's/^CapBnd:\\s*//p' /proc/self/status
-for path in /proc/sysrq-trigger /proc/sys/kernel/core_pattern /proc/sys/kernel/modprobe /sys/power/state; do
+for path in /proc/sysrq-trigger /proc/sys/kernel/core_pattern /proc/sys/kernel/modprobe /sys/power/state \\
+  /dev/watchdog /dev/mem $(find /dev -type b); do
   [[ ! -w $path ]] || echo "$path"
 done`;
 

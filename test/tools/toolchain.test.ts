@@ -1,39 +1,14 @@
 import { createHash } from "node:crypto";
-import { once } from "node:events";
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { fetchMicromamba, MICROMAMBA_RELEASE, micromambaIn, OWN_BUILD } from "../../src/tools/micromamba.js";
+import { describe, expect, test } from "vitest";
+import { fetchMicromamba, OWN_BUILD } from "../../src/tools/micromamba.js";
 import { Toolchain } from "../../src/tools/toolchain.js";
-import { keelson, keelsonJson, toolchain } from "../support/programs.js";
+import { releases, withPrograms } from "../support/installers.js";
+import { keelson, keelsonJson } from "../support/programs.js";
 import { EXAMPLE, folderWith, TALOS } from "../support/project.js";
 
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
-
-/** An environment with only these scripts on PATH, and an empty cache. */
-function withPrograms(programs) {
-  const PATH = folderWith(
-    Object.fromEntries(Object.entries(programs).map(([name, script]) => [name, `#!/bin/sh\n${script}\n`])),
-  );
-  for (const name of Object.keys(programs)) chmodSync(join(PATH, name), 0o755);
-  return { PATH, KEELSON_CACHE_DIR: folderWith() };
-}
-
-/** Stands in for micromamba's releases, on loopback. Like GitHub, it redirects to where the file is. */
-async function releases(files) {
-  const requests = [];
-  const server = createServer(({ url }, response) => {
-    const name = url.replace(/^\/assets\//, "");
-    if (url.startsWith(`/${MICROMAMBA_RELEASE}/`)) {
-      requests.push(url);
-      response.writeHead(302, { location: `/assets/${url.split("/")[2]}` }).end();
-    } else response.writeHead(name in files ? 200 : 404).end(files[name]);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close());
-  return { requests, env: { KEELSON_MICROMAMBA_MIRROR: `http://127.0.0.1:${server.address().port}/` } };
-}
 
 test("a program on PATH is taken if its version fits", async () => {
   const env = withPrograms({ tofu: "echo OpenTofu v1.12.6" });
@@ -78,34 +53,6 @@ describe("with no installer on PATH", () => {
       0,
       { name: "tofu", status: "installable" },
       [],
-    ]);
-  });
-
-  test("micromamba is fetched once, said to be, and installs the programs", async (context) => {
-    if (!OWN_BUILD.sha256) context.skip("needs a platform whose digest Keelson pins");
-    // conda-forge's package has the very program of the release, so this also holds the pinned digest to it.
-    const [version, build] = MICROMAMBA_RELEASE.split("-");
-    const prefix = await toolchain.install({
-      name: "micromamba",
-      version,
-      companions: [`micromamba=${version}=${build}`],
-    });
-    const meta = JSON.parse(readFileSync(join(prefix, `conda-meta/micromamba-${MICROMAMBA_RELEASE}.json`), "utf8"));
-    const program = readFileSync(join(meta.extracted_package_dir, "bin/micromamba"));
-    const { env: mirror, requests } = await releases({ [asset]: program });
-
-    const env = { ...process.env, ...withPrograms({}), ...mirror };
-    const said = [];
-    const bare = () => new Toolchain({ env, onProgress: (line) => said.push(line) });
-    expect(existsSync(await bare().find("etcd"))).toBe(true);
-    expect([bare().installer, requests]).toEqual([
-      micromambaIn(join(env.KEELSON_CACHE_DIR, "tools")),
-      [`/${MICROMAMBA_RELEASE}/${asset}`],
-    ]);
-    expect(said.slice(0, 3)).toEqual([
-      expect.stringMatching(/^No micromamba, mamba or conda is on PATH. Downloading micromamba from http/),
-      expect.stringContaining("has the SHA-256 that Keelson pins"),
-      "Installing etcd 3.4.16 from conda-forge, once",
     ]);
   });
 

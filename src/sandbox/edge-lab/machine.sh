@@ -19,9 +19,22 @@ route add default via ${ROUTER%/*}
 END
 # When Keelson runs as root, so does the machine, and these files ask for nothing else. The network's are its own.
 mount --bind /proc/sys/net /proc/sys/net
-for path in /proc/sys /proc/sysrq-trigger /proc/irq /proc/bus /sys; do
+for path in /proc/sys /proc/sysrq-trigger /proc/irq /proc/bus; do
   [[ ! -e $path ]] || { mount --rbind "$path" "$path" && mount -o remount,bind,ro "$path"; }
 done
+for path in /sys /proc/sys/fs/binfmt_misc; do
+  [[ ! -e $path ]] || mount -t tmpfs -o ro tmpfs "$path"
+done
+# The same goes for the computer's disks and its watchdog.
+mkdir /run/dev
+mount -t tmpfs -o mode=755 tmpfs /run/dev
+for device in null zero random urandom; do
+  touch "/run/dev/$device"
+  mount --bind "/dev/$device" "/run/dev/$device"
+done
+cp --no-dereference /dev/{fd,stdin,stdout,stderr} /run/dev
+mkdir /run/dev/shm
+mount --rbind /run/dev /dev
 echo ready
 
 # The end of its input is the power button. To the others the machine is lost at once. Its processes end before its

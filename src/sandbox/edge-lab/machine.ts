@@ -9,7 +9,7 @@ import type { Configuration } from "../../agent/settings.js";
 import { AGENT_FOLDER } from "../../cluster/names.js";
 import { writeAtomically } from "../../tools/files.js";
 import { identify, type ProcessId } from "../../tools/process-id.js";
-import { entering } from "../confinement.js";
+import { entering, WITHOUT_MOUNTS } from "../confinement.js";
 import type { Instance } from "../lab/emulator.js";
 import { LAB_ADDRESS, LAB_FILE } from "../lab/settings.js";
 import { ENVIRONMENT } from "./environment.js";
@@ -122,6 +122,7 @@ export class EdgeMachine {
     // With a shell in between, because nsenter stops itself when its child is stopped, and is not woken with it.
     const [program = "", ...args] = [
       ...entering(this.#holderId, "net", "mnt", "pid_for_children"),
+      ...WITHOUT_MOUNTS,
       "sh",
       "-c",
       '"$@"; exit',

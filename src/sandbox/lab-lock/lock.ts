@@ -9,6 +9,7 @@ import type { Services } from "../services.js";
 import { type LockHolder, lockAddress } from "./protocol.js";
 
 const SERVICE = "lab-lock";
+const NAME = "keelson-lab-lock";
 const WAIT_TIMEOUT_MS = 60 * 60_000;
 
 /** Nothing when nobody holds the lock, or its holder ends while it answers. */
@@ -18,15 +19,17 @@ async function holderOf(name: string): Promise<LockHolder | undefined> {
   return (await json(socket).catch(() => undefined)) as LockHolder | undefined;
 }
 
-/**
- * Makes this sandbox the only one on the computer that may run a lab, until it is removed. It waits for a rehearsal,
- * which ends by itself, and fails behind a sandbox that lasts.
- */
+/** Waits for a rehearsal's lab, which ends by itself, and fails behind that of a sandbox that lasts. */
+export function awaitOtherLabs(options: RunOptions, name = NAME): Promise<void> {
+  return whenFree(options, name, () => Promise.resolve(true));
+}
+
+/** Makes this sandbox the only one on the computer that may run a lab, until it is removed. It waits in the same way. */
 export async function holdLabLock(
   services: Services,
   cluster: string,
-  { onEvent, signal }: RunOptions,
-  name = "keelson-lab-lock",
+  options: RunOptions,
+  name = NAME,
 ): Promise<void> {
   if ((await services.isRunning(SERVICE)) && (await services.log(SERVICE)).includes("held")) return;
   const own: LockHolder = { cluster, folder: services.sandboxFolder, persistent: services.persistent };
@@ -37,6 +40,14 @@ export async function holdLabLock(
     tidies: true,
     ready: (log: string) => /^(held|taken)$/m.exec(log)?.[0],
   };
+  await whenFree(options, name, async () => {
+    await services.stop(SERVICE);
+    return (await services.start(SERVICE, service, options.signal)) === "held";
+  });
+}
+
+/** Calls `take` whenever nobody holds the lock, until it succeeds. */
+async function whenFree({ onEvent, signal }: RunOptions, name: string, take: () => Promise<boolean>): Promise<void> {
   let awaited: string | undefined;
   const attempt = async (): Promise<true | undefined> => {
     const other = await holderOf(name);
@@ -51,9 +62,7 @@ export async function holdLabLock(
       onEvent?.({ type: "notice", message });
       awaited = other.folder;
     }
-    if (other) return undefined;
-    await services.stop(SERVICE);
-    return (await services.start(SERVICE, service, signal)) === "held" || undefined;
+    return (!other && (await take())) || undefined;
   };
   if (await poll(attempt, { milliseconds: WAIT_TIMEOUT_MS, interval: 500, signal })) return;
   throw new KeelsonError(

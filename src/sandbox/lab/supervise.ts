@@ -2,24 +2,11 @@ import { once } from "node:events";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import type { Environment } from "../../tools/folders.js";
 import { launch } from "../../tools/launch.js";
-import type { ProcessId } from "../../tools/process-id.js";
+import type { Announcement } from "./announcement.js";
 import { LAB_FILE } from "./settings.js";
 
 /** Less than a sandbox gives the whole service. */
 const STOP_TIMEOUT_MS = 150_000;
-
-/** What a lab's supervisor prints once the lab is starting. */
-export interface Announcement {
-  /** The process that has the lab's outer namespaces. */
-  readonly router: ProcessId;
-  /** The loopback port that leads to the API's balancer. */
-  readonly apiPort?: number;
-}
-
-export function announcementIn(log: string): Announcement | undefined {
-  const line = /^\{"router".*\}$/m.exec(log)?.[0];
-  return line === undefined ? undefined : (JSON.parse(line) as Announcement);
-}
 
 /**
  * Runs `unshare` with these arguments until it ends. On SIGTERM the program inside is asked to stop its machines, and the

@@ -11,9 +11,9 @@ import { identify, type ProcessId } from "../../tools/process-id.js";
 import type { Toolchain } from "../../tools/toolchain.js";
 import { entering } from "../confinement.js";
 import type { Ground } from "../ground.js";
+import { type Announcement, announcementOf } from "../lab/announcement.js";
 import { type Cgroups, childOf, ownCgroups, peakMemory, recordedCgroups, removeCgroups } from "../lab/cgroups.js";
 import { LAB_FILE, type Settings } from "../lab/settings.js";
-import { type Announcement, announcementIn } from "../lab/supervise.js";
 import { holdLabLock } from "../lab-lock/lock.js";
 import type { Services } from "../services.js";
 import { settingsFor } from "./contents.js";
@@ -56,9 +56,8 @@ export class Lab implements Ground {
 
   /** Finds the one that an earlier command started. */
   async resume(): Promise<boolean> {
-    if (!(await this.#services.isRunning(SERVICE))) return false;
-    this.#keeper = announcementIn(await this.#services.log(SERVICE));
-    this.#cgroups = await recordedCgroups(this.#folder);
+    this.#keeper = await announcementOf(this.#services, SERVICE);
+    if (this.#keeper) this.#cgroups = await recordedCgroups(this.#folder);
     return this.#keeper !== undefined;
   }
 
@@ -79,11 +78,10 @@ export class Lab implements Ground {
     const [program = "", ...args] = scoped
       ? ["systemd-run", "--scope", "--quiet", "--collect", "-pDelegate=yes", "-pTasksMax=infinity", ...keeper, "scoped"]
       : keeper;
-    const ready = (log: string): Announcement | undefined =>
-      existsSync(join(this.#folder, LAB_FILE.api)) ? announcementIn(log) : undefined;
+    const ready = async (): Promise<true | undefined> =>
+      (existsSync(join(this.#folder, LAB_FILE.api)) && (await this.resume())) || undefined;
     const service = { program, args, cwd: this.#folder, env: { PATH: SYSTEM_PATH }, tidies: true, ready };
     await this.#services.start(SERVICE, service, options.signal);
-    await this.resume();
   }
 
   /** Stops the machines and then the lab, and waits until its cgroups are gone. */

@@ -11,7 +11,7 @@ import { readPool } from "../../tools/libvirt/survey.js";
 import { Virsh } from "../../tools/libvirt/virsh.js";
 import type { ProcessId } from "../../tools/process-id.js";
 import { entering } from "../confinement.js";
-import { announcementIn } from "../lab/supervise.js";
+import { announcementOf } from "../lab/announcement.js";
 import { holdLabLock } from "../lab-lock/lock.js";
 import { labsTurnedOff, missingPrograms, SYSTEM_PATH } from "../nodes/requirements.js";
 import type { Services } from "../services.js";
@@ -59,8 +59,7 @@ export class Libvirtd {
 
   /** Finds the one that an earlier command started. */
   async resume(): Promise<boolean> {
-    const running = await this.#services.isRunning(SERVICE);
-    this.#holder = running ? announcementIn(await this.#services.log(SERVICE))?.router : undefined;
+    this.#holder = (await announcementOf(this.#services, SERVICE))?.router;
     return this.#holder !== undefined;
   }
 

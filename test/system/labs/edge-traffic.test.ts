@@ -56,6 +56,8 @@ test("a machine cannot reach the computer's kernel", () =>
   onEdge(async (trial) => {
     const { master } = await trial.settled();
     expectConfined(await trial.on(master, "bash", "-c", CONFINEMENT));
+    expect(await trial.on(master, "ls", "-A", "/sys")).toBe("");
+    await expect(trial.on(master, "mount", "-t", "tmpfs", "tmpfs", "/sys")).rejects.toThrow(/permission denied/i);
   }));
 
 test("a pod of Cilium's operator that EKS gave no role is deleted, and one with it stays", () =>

@@ -5,7 +5,8 @@ set -euo pipefail
 
 # All that systemd-nspawn needs is gathered in a /run of its own, so that it leaves nothing in the host's.
 mkdir -p upper work run containerd kubelet cni lab
-chown "$ROOT_UID:$ROOT_UID" containerd kubelet cni
+# They are new, or from the first release, whose machines had no user namespace.
+[[ ! -O cni ]] || chown --recursive --no-dereference "$ROOT_UID:$ROOT_UID" containerd kubelet cni
 mount -t tmpfs tmpfs run
 mkdir run/root run/disk run/sys
 layers=$(printf '%s:' lower*)
