@@ -7,7 +7,7 @@ import { ruleset } from "../../src/agent/packets.js";
 import { storeProxyConfig } from "../../src/agent/proxy/config.js";
 import { route } from "../../src/agent/routes.js";
 import { haproxyConfig } from "../../src/render/edge/haproxy.js";
-import { needsEdges } from "../support/edges.js";
+import { needs } from "../support/programs.js";
 import { folderWith } from "../support/project.js";
 
 const HERE = "eu-west-3-cmn-wlz-1a";
@@ -55,7 +55,8 @@ const node = (name, address, zone, { ready = "True", spec, labels } = {}) =>
   });
 
 test("no text of the cluster's reaches a configuration, and HAProxy and nftables accept them all", async (context) => {
-  needsEdges(context);
+  needs(context, "haproxy", "/usr/sbin/haproxy", "-v");
+  needs(context, "nftables, and user namespaces", "unshare", "-Urn", "/usr/sbin/nft", "list", "ruleset");
   const hostile = fc.constantFrom("\nlisten INJECTED", "10.0.0.1 INJECTED", "10.0.0.0/8 } INJECTED", "; INJECTED #");
   const address = fc.oneof(
     hostile,

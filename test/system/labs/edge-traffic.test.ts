@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { giveOperatorItsRole } from "../../../src/operations/addons/pod-identity.js";
-import { underTraffic } from "../../../src/sandbox/drills/edge/failures.js";
+import { hangProxy, underTraffic } from "../../../src/sandbox/drills/edge/failures.js";
 import { BACKEND_PORTS, SERVICES, SLICES, Workload } from "../../../src/sandbox/drills/edge/workload.js";
 import { standInCharts } from "../../support/charts.js";
 import { needsEdges, onEdgeOf } from "../../support/edges.js";
@@ -58,6 +58,16 @@ test("a machine cannot reach the computer's kernel", () =>
     expectConfined(await trial.on(master, "bash", "-c", CONFINEMENT));
     expect(await trial.on(master, "ls", "-A", "/sys")).toBe("");
     await expect(trial.on(master, "mount", "-t", "tmpfs", "tmpfs", "/sys")).rejects.toThrow(/permission denied/i);
+  }));
+
+test("the drill that hangs HAProxy also hangs a worker that a reload started", () =>
+  onEdge(async (trial) => {
+    const [probe, pair] = [await underTraffic(trial), await trial.settled()];
+    await trial.signal(pair.master, "haproxy", "USR2");
+    const commandLines = () => trial.on(pair.master, "sh", "-c", "cat /proc/[0-9]*/cmdline; true");
+    await expect.poll(commandLines, { timeout: 30_000 }).toContain("haproxy\0-sf");
+    await hangProxy(trial, probe, await trial.settled());
+    expect((await trial.settled()).master.side).toBe(pair.standby.side);
   }));
 
 test("a pod of Cilium's operator that EKS gave no role is deleted, and one with it stays", () =>

@@ -11,9 +11,10 @@ import { Probe } from "./traffic.js";
 
 export type Setting = Pick<Stage, "project" | "cluster" | "sandbox" | "options">;
 
-/** What each program's command line has in it. */
+/** What each program's command line matches. */
 const PROGRAMS = {
-  haproxy: "haproxy -W",
+  // After a reload, the worker has other options first.
+  haproxy: "haproxy (.* )?-W",
   watchdog: "agent.mjs watchdog",
   agent: "agent.mjs run",
   keepalived: "keepalived --",
@@ -22,7 +23,7 @@ const PROGRAMS = {
 /** Within the machine's own PID namespace. */
 const SIGNAL = `sent=1; for process in /proc/[0-9]*; do
   line=$(tr '\\0' ' ' <"$process/cmdline") 2>/dev/null || continue
-  [[ $line != *"$2"* || $line =~ ^(ba)?sh ]] || { kill "-$1" "\${process#/proc/}"; sent=0; }
+  [[ ! $line =~ $2 || $line =~ ^(ba)?sh ]] || { kill "-$1" "\${process#/proc/}"; sent=0; }
 done; exit $sent`;
 
 /** One edge in a sandbox, as a drill handles it. */
