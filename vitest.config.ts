@@ -37,7 +37,7 @@ export default defineConfig({
   test: {
     sequence: { sequencer: LongestFirst },
     // Some tests wait for the provider or a server, so more of them than cores can overlap.
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       // With no PATH and no cache, a unit test can neither run nor install an outside program.
       layer("unit", 0, 1, { env: { ...withoutLabs, PATH: "", KEELSON_CACHE_DIR: "/dev/null/cache" } }),

@@ -1,7 +1,17 @@
 import { basename } from "node:path";
 import { BaseSequencer } from "vitest/node";
 
-const LONGEST = ["recovery", "rehearsals", "company-eks", "charts", "changes", "released-json", "package"];
+const LONGEST = [
+  "rehearsals",
+  "company-eks",
+  "charts",
+  "changes",
+  "released-json",
+  "rendered-files",
+  "package",
+  "upgrade",
+  "restore",
+];
 
 /** On a clean checkout Vitest takes a file's size for its duration, and so would start some of the longest last. */
 export class LongestFirst extends BaseSequencer {

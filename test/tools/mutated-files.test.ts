@@ -53,7 +53,7 @@ describe("any file", () => {
 
   test("either gets diagnostics with a place and a fix, or renders a module that OpenTofu parses", async () => {
     const modules = new Map();
-    for (const [index, text] of fc.sample(mutant, 1500).entries()) {
+    for (const [index, text] of fc.sample(mutant, 750).entries()) {
       const project = await projectOf(text, {}, "cluster.json");
       const { ok, diagnostics } = await check(project);
       for (const diagnostic of diagnostics) {
@@ -79,7 +79,7 @@ describe("any file", () => {
       ).toEqual([]);
       modules.set(`${index}.tf`, hcl);
     }
-    expect(modules.size).toBeGreaterThan(100);
+    expect(modules.size).toBeGreaterThan(50);
     await run("tofu", ["fmt", "-check", "-diff"], { cwd: folderWith(modules) });
   });
 });

@@ -58,9 +58,12 @@ export const TOURS = {
   "talos rehearsal": ["talos-libvirt", "rehearse"],
   "talos with guests": [
     "talos-libvirt",
-    { "controlPlane.count": 1, "pools.workers.count": 1, linkerd: false },
     "up --sandbox --yes",
     "status --sandbox",
+    "talosconfig --sandbox",
+    "backup --sandbox --out kept.age",
+    "backup --sandbox --list",
+    "restore --sandbox --yes --allow-data-loss",
     "down --sandbox --yes",
   ],
 };

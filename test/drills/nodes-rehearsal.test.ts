@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { standInCharts } from "../../support/charts.js";
-import { hostSettings, needsLab } from "../../support/lab.js";
-import { keelsonJson } from "../../support/programs.js";
-import { ROOT } from "../../support/project.js";
+import { standInCharts } from "../support/charts.js";
+import { hostSettings, needsLab } from "../support/lab.js";
+import { keelsonJson } from "../support/programs.js";
+import { ROOT } from "../support/project.js";
 
 test("the example's machines boot and pass every drill", { timeout: 1_800_000 }, async (context) => {
   needsLab(context);

@@ -1,15 +1,15 @@
 import { EC2 } from "@aws-sdk/client-ec2";
 import { beforeEach, expect, test } from "vitest";
-import { down, load } from "../../../src/index.js";
-import { underTraffic } from "../../../src/sandbox/drills/edge/failures.js";
-import { Sandbox } from "../../../src/sandbox/sandbox.js";
-import { standInCharts } from "../../support/charts.js";
-import { needsEdges, onEdgeOf } from "../../support/edges.js";
-import { clusterForTest } from "../../support/persistent.js";
-import { expectPolicies } from "../../support/policy.js";
-import { WAVELENGTH } from "../../support/project.js";
-import { expectAsReleased } from "../../support/release/expect.js";
-import { processesIn } from "../../support/sandbox.js";
+import { down, load } from "../../src/index.js";
+import { underTraffic } from "../../src/sandbox/drills/edge/failures.js";
+import { Sandbox } from "../../src/sandbox/sandbox.js";
+import { standInCharts } from "../support/charts.js";
+import { needsEdges, onEdgeOf } from "../support/edges.js";
+import { clusterForTest } from "../support/persistent.js";
+import { expectPolicies } from "../support/policy.js";
+import { WAVELENGTH } from "../support/project.js";
+import { expectAsReleased } from "../support/release/expect.js";
+import { processesIn } from "../support/sandbox.js";
 
 // The Wavelength example with real HAProxy, keepalived and nftables. Each test has its own pair.
 const start = () => clusterForTest(WAVELENGTH, { env: { KEELSON_CHART_DIR: standInCharts() } });

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { standInCharts } from "../../support/charts.js";
-import { needsEdges } from "../../support/edges.js";
-import { keelsonJson } from "../../support/programs.js";
-import { folderWith, ROOT } from "../../support/project.js";
+import { standInCharts } from "../support/charts.js";
+import { needsEdges } from "../support/edges.js";
+import { keelsonJson } from "../support/programs.js";
+import { folderWith, ROOT } from "../support/project.js";
 
 test("the Wavelength example passes every drill of a rehearsal", { timeout: 1_800_000 }, async (context) => {
   needsEdges(context);
