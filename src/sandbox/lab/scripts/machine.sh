@@ -38,7 +38,7 @@ kernel=/boot/config-$(uname -r)
     --bind=/run/disk/cni:/etc/cni/net.d --bind-ro=/run/disk/lab:/etc/lab --bind=/run/sys:/run/lab-sysfs \
     ${kernel:+"--bind-ro=$kernel"} /usr/local/sbin/lab-init
 ) </dev/null &
-runs() { [[ $(jobs -pr) == *"$machine"* ]]; }
+runs() { grep -qx "$machine" <<<"$(jobs -pr)"; }
 machine=$!
 
 while runs && ! ip link set "$LINK" up 2>/dev/null; do sleep 0.05; done
