@@ -5,30 +5,10 @@ import { afterAll, expect, test } from "vitest";
 import { traceOf } from "../../src/sandbox/drills/edge/traffic.js";
 import { HELLO } from "../support/charts.js";
 import { needs } from "../support/programs.js";
-import {
-  COMPANY,
-  COMPANY_FILES,
-  EVERYTHING,
-  EXAMPLE,
-  edited,
-  folderWith,
-  projectOf,
-  TALOS,
-  WAVELENGTH,
-} from "../support/project.js";
+import { COMPANY_FILES, EXAMPLE, edited, folderWith, projectOf, WAVELENGTH } from "../support/project.js";
+import { SCENARIOS } from "../support/report-scenarios.js";
 
 const { report } = await import("../../dist/index.js");
-
-const SCENARIOS = Object.entries({
-  kubeadm: EXAMPLE,
-  wavelength: WAVELENGTH,
-  talos: TALOS,
-  company: edited(
-    { "aws.vpc.subnets.eu-west-1a.public": "subnet-00000001", edges: { front: { zone: "eu-west-1a", ports: [443] } } },
-    COMPANY,
-  ),
-  everything: edited({ storage: true, "linkerd.ha": true }, EVERYTHING),
-});
 
 let browser;
 afterAll(() => browser?.close());

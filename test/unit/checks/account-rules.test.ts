@@ -2,33 +2,11 @@ import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { AWS_RULES, COMMON_RULES } from "../../../src/checks/rules.js";
 import { HELLO } from "../../support/charts.js";
-import {
-  ACCOUNT_RULES,
-  COMPANY,
-  COMPANY_FILES,
-  diagnosticsOf,
-  EXAMPLE,
-  edited,
-  TALOS,
-  WAVELENGTH,
-} from "../../support/project.js";
+import { FILES, PATCHED } from "../../support/escape-hatches.js";
+import { ACCOUNT_RULES, COMPANY, diagnosticsOf, EXAMPLE, edited, TALOS, WAVELENGTH } from "../../support/project.js";
 
 const policy = (name) => `arn:aws:iam::123456789012:policy/${name}`;
 const ROLE = "arn:aws:iam::123456789012:role/team";
-const MAP = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a } }";
-
-const FILES = {
-  ...COMPANY_FILES,
-  "a.yaml": MAP,
-  "b.yaml": MAP.replace("name: a", "name: b"),
-  "template.yaml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Name }}\n",
-  "broken.yaml": "password: hunter2\n  x: [",
-  "empty/README.md": "",
-  "huge.yaml": "a: 9007199254740993",
-  "loop.yaml": "a: &a [*a]",
-  "other/topic.tf": "",
-  "state.tf": 'terraform {\n  backend "s3" {}\n}\n',
-};
 
 const KEY = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
 const patch = (inline) => [{ kubeadm: { patches: [{ inline }] } }, EXAMPLE];
@@ -208,31 +186,4 @@ test("every rule has such a case, and each escape hatch says what was not checke
       (path) => `warning escape/unchecked ${path}`,
     ),
   );
-});
-
-const PATCHED = edited({
-  "aws.extraTofu": "other",
-  "pools.batch.kubelet": { maxPods: 50, systemReserved: { cpu: "100m" } },
-  edges: {
-    front: {
-      zone: "eu-north-1a",
-      ports: [80],
-      extraConfig:
-        "defaults # mine\n  timeout client 5m\ndefaults web\n  mode http\n  timeout client 1s\nfrontend page\n  bind 127.0.0.1:8404\n  stats enable\nglobal\n maxconn 999",
-    },
-  },
-  kubeadm: {
-    patches: [
-      {
-        inline: {
-          kind: "ClusterConfiguration",
-          apiServer: { extraArgs: [{ name: "audit-log-maxage", value: "7" }], certSANs: ["a.example.com"] },
-        },
-      },
-      {
-        inline:
-          "kind: KubeletConfiguration\nmaxPods: 200\nsystemReserved: { memory: 1Gi }\n---\nkind: Pod\nmetadata: { name: etcd }\nspec: { priority: 5 }",
-      },
-    ],
-  },
 });

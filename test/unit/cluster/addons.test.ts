@@ -4,20 +4,8 @@ import { pinsOf, resolve } from "../../../src/cluster/resolve.js";
 import { render } from "../../../src/index.js";
 import { diffValues } from "../../../src/operations/addons/values.js";
 import { compile } from "../../../src/operations/compile.js";
-import { diagnosticsOf, EXAMPLE, edited, projectOf } from "../../support/project.js";
-
-const FULL = {
-  "pools.general.count": 3,
-  cilium: { ingress: { default: true, mode: "shared" }, hubble: { ui: true } },
-  linkerd: {
-    ha: true,
-    namespaces: ["shop"],
-    heartbeat: { enabled: true, prometheusUrl: "http://prometheus.example:9090" },
-  },
-};
-
-const filesOf = async (changes) => render(await projectOf(edited(changes)));
-const valuesOf = async (release, changes = {}) => parse((await filesOf(changes)).get(`addons/${release}/values.yaml`));
+import { FULL, filesOf, valuesOf } from "../../support/addon-values.js";
+import { diagnosticsOf, EXAMPLE, projectOf } from "../../support/project.js";
 
 describe("the computed values", () => {
   test("Cilium agrees with the layers below, and changes for Linkerd unasked", async () => {

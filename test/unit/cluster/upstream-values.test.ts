@@ -2,25 +2,12 @@ import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { render } from "../../../src/index.js";
 import { finalValues } from "../../../src/operations/addons/values.js";
 import { compile } from "../../../src/operations/compile.js";
 import { ensureMeshCertificates } from "../../../src/state/certificates.js";
+import { FULL, valuesOf } from "../../support/addon-values.js";
 import { diagnosticsOf, edited, projectOf } from "../../support/project.js";
 import { upstreamData } from "../../support/upstream.js";
-
-const FULL = {
-  "pools.general.count": 3,
-  cilium: { ingress: { default: true, mode: "shared" }, hubble: { ui: true } },
-  linkerd: {
-    ha: true,
-    namespaces: ["shop"],
-    heartbeat: { enabled: true, prometheusUrl: "http://prometheus.example:9090" },
-  },
-};
-
-const filesOf = async (changes) => render(await projectOf(edited(changes)));
-const valuesOf = async (release, changes = {}) => parse((await filesOf(changes)).get(`addons/${release}/values.yaml`));
 
 const leaves = (value, path = []) =>
   value?.constructor === Object ? Object.entries(value).flatMap(([key, item]) => leaves(item, [...path, key])) : [path];

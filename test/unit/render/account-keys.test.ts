@@ -2,23 +2,8 @@ import { expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { render } from "../../../src/index.js";
 import { compile } from "../../../src/operations/compile.js";
-import { COMPANY, COMPANY_FILES, EXAMPLE, edited, projectOf, TALOS, WAVELENGTH } from "../../support/project.js";
-
-const _policy = (name) => `arn:aws:iam::123456789012:policy/${name}`;
-const MAP = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a } }";
-
-const FILES = {
-  ...COMPANY_FILES,
-  "a.yaml": MAP,
-  "b.yaml": MAP.replace("name: a", "name: b"),
-  "template.yaml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Name }}\n",
-  "broken.yaml": "password: hunter2\n  x: [",
-  "empty/README.md": "",
-  "huge.yaml": "a: 9007199254740993",
-  "loop.yaml": "a: &a [*a]",
-  "other/topic.tf": "",
-  "state.tf": 'terraform {\n  backend "s3" {}\n}\n',
-};
+import { FILES } from "../../support/escape-hatches.js";
+import { COMPANY, EXAMPLE, edited, projectOf, TALOS, WAVELENGTH } from "../../support/project.js";
 
 test("every role has the boundary, and only a pool with policies has a role of its own", async () => {
   const text = edited(

@@ -4,28 +4,8 @@ import { expect, test } from "vitest";
 import { compile } from "../../../src/operations/compile.js";
 import { explainAddons } from "../../../src/report/addons.js";
 import { keelson } from "../../support/programs.js";
-import {
-  COMPANY,
-  COMPANY_FILES,
-  EVERYTHING,
-  EXAMPLE,
-  edited,
-  folderWith,
-  projectOf,
-  TALOS,
-  WAVELENGTH,
-} from "../../support/project.js";
-
-const SCENARIOS = Object.entries({
-  kubeadm: EXAMPLE,
-  wavelength: WAVELENGTH,
-  talos: TALOS,
-  company: edited(
-    { "aws.vpc.subnets.eu-west-1a.public": "subnet-00000001", edges: { front: { zone: "eu-west-1a", ports: [443] } } },
-    COMPANY,
-  ),
-  everything: edited({ storage: true, "linkerd.ha": true }, EVERYTHING),
-});
+import { COMPANY_FILES, EXAMPLE, folderWith, projectOf } from "../../support/project.js";
+import { SCENARIOS } from "../../support/report-scenarios.js";
 
 test.for(SCENARIOS)("every derived value of %s has its reason", async ([, text]) => {
   const { cluster, spec } = compile(await projectOf(text, COMPANY_FILES));
