@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { classOf } from "../src/cluster/edges.js";
+import { Cidr } from "../src/config/cidr.js";
 import { Helper } from "../src/sandbox/drills/edge/traffic.js";
 import type { Trial } from "../src/sandbox/drills/edge/trial.js";
 import { SERVICES, SLICES } from "../src/sandbox/drills/edge/workload.js";
-import { monotonic } from "../src/sandbox/edge-lab/traffic.js";
-import { Cidr } from "../src/spec/cidr.js";
+import { monotonic } from "../src/sandbox/labs/edges/program/traffic.js";
 import { quantile, report } from "./report.js";
 
 /** An unused part of the example's VPC. All of it leads to the router. */

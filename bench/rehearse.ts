@@ -3,10 +3,10 @@ import { cpSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
+import { compile } from "../src/checks/compile.js";
 import type { AwsCluster } from "../src/cluster/model.js";
 import { load, render, writeFiles } from "../src/index.js";
-import { compile } from "../src/operations/compile.js";
-import { Sandbox } from "../src/sandbox/sandbox.js";
+import { Sandbox } from "../src/sandbox/aws/sandbox.js";
 import { EXAMPLE, env, folder, keelson, medians, pair, time, toolchain } from "./measure.js";
 import { quantile, report } from "./report.js";
 

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CONFINED, entering } from "../src/sandbox/confinement.js";
 import { Helper, Probe } from "../src/sandbox/drills/edge/traffic.js";
-import { BARE, runOn } from "../src/sandbox/ground.js";
+import { CONFINED, entering } from "../src/sandbox/labs/shared/confinement.js";
+import { BARE, runOn } from "../src/sandbox/labs/shared/network.js";
 import { identify } from "../src/tools/process-id.js";
 import script from "./stock.sh?raw";
 

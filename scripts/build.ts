@@ -10,11 +10,11 @@ const BUNDLED = ["commander", "fastest-levenshtein", "ipaddr.js", "yaml", "zod"]
 
 /** The sandbox's own background programs, with their folders. */
 const SANDBOX_PROGRAMS = {
-  lab: "lab",
-  "edge-lab": "edge-lab",
+  lab: "labs/nodes/program",
+  "edge-lab": "labs/edges/program",
   "libvirt-lab": "talos",
-  "lab-lock": "lab-lock",
-  "provider-proxy": "provider",
+  "lab-lock": "labs/shared/lock",
+  "provider-proxy": "aws/provider",
 };
 
 const common: BuildOptions = {
@@ -94,7 +94,7 @@ await build({
     ),
   },
 });
-copyFileSync("src/sandbox/enter.sh", "dist/enter.sh");
+copyFileSync("src/sandbox/labs/shared/enter.sh", "dist/enter.sh");
 if (process.argv.includes("--bench"))
   await build({
     ...common,

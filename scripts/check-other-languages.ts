@@ -3,7 +3,7 @@ import { execa } from "execa";
 import { Toolchain } from "../src/tools/toolchain.js";
 import { DEVELOPMENT_PROGRAMS } from "./development-programs.js";
 
-const PYTHON = "src/sandbox/emulator";
+const PYTHON = "src/sandbox/aws/emulator";
 const toolchain = new Toolchain({ onProgress: console.error });
 
 async function run(program: keyof typeof DEVELOPMENT_PROGRAMS, ...args: string[]): Promise<void> {

@@ -10,7 +10,7 @@ import { writeFileSync } from "node:fs";
 import { parse } from "yaml";
 import { CILIUM, LINKERD, type Product } from "../src/catalog/charts.js";
 import type { KeyTree } from "../src/checks/chart-keys.js";
-import { isMapping } from "../src/spec/tree.js";
+import { isMapping } from "../src/config/tree.js";
 import { sortedEntries } from "../src/words.js";
 
 class Key {

@@ -1,7 +1,7 @@
 import { DEFAULT_QUOTAS } from "../catalog/aws-limits.js";
 import { edgeGroup, firewallOf, groupsOf } from "../cluster/firewall.js";
-import type { Cidr } from "../spec/cidr.js";
-import type { Path } from "../spec/diagnostic.js";
+import type { Cidr } from "../config/cidr.js";
+import type { Path } from "../config/diagnostic.js";
 import { holdsPrivateKey } from "../words.js";
 import { isPrivate } from "./network.js";
 import { itemsAt, type Rule, writtenPools } from "./rule.js";

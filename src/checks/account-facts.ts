@@ -1,4 +1,4 @@
-import type { Cidr } from "../spec/cidr.js";
+import type { Cidr } from "../config/cidr.js";
 /** Why the account did not answer a question. */
 export class Unanswered {
   readonly reason: string;

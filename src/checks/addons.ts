@@ -4,7 +4,7 @@ import { LINKERD_NAMESPACE, linkerdSettings } from "../cluster/addons/linkerd.js
 import { regionalAffinity } from "../cluster/addons/placement.js";
 import { named, OWN_RELEASES, RELEASE, valueAt } from "../cluster/addons/release.js";
 import { type Cluster, untaintedWorkers } from "../cluster/model.js";
-import { isPath } from "../spec/schema/charts.js";
+import { isPath } from "../config/schema/charts.js";
 import { counted, listOf, mayBeSecret } from "../words.js";
 import { type CommonRule, itemsAt } from "./rule.js";
 

@@ -1,8 +1,8 @@
 import { USER_DATA_BYTES } from "../catalog/aws-limits.js";
 import { type AwsCluster, type BootStep, type Machines, machinesOf } from "../cluster/model.js";
+import type { Path } from "../config/diagnostic.js";
 import { REVISIONS } from "../render/boot/revisions.js";
 import { userData } from "../render/boot/user-data.js";
-import type { Path } from "../spec/diagnostic.js";
 import { holdsPrivateKey, listOf } from "../words.js";
 import { itemsAt, type Rule, writtenMachines } from "./rule.js";
 

@@ -2,8 +2,8 @@ import { CHART_KEYS } from "../catalog/chart-keys.generated.js";
 import { CILIUM, LINKERD, lineOf, type Product } from "../catalog/charts.js";
 import { linkerdSettings } from "../cluster/addons/linkerd.js";
 import { named, RELEASE } from "../cluster/addons/release.js";
-import type { Path } from "../spec/diagnostic.js";
-import { isMapping } from "../spec/tree.js";
+import type { Path } from "../config/diagnostic.js";
+import { isMapping } from "../config/tree.js";
 import { closest, quote } from "../words.js";
 import type { CommonRule, Finding } from "./rule.js";
 

@@ -1,9 +1,9 @@
 import { resolve } from "../cluster/resolve.js";
 import { resolveTalos } from "../cluster/talos/resolve.js";
-import { type Diagnostic, formatPath, startsWith } from "../spec/diagnostic.js";
-import type { Project } from "../spec/load.js";
-import { isOnAws } from "../spec/schema/cluster.js";
-import { locate } from "../spec/tree.js";
+import { type Diagnostic, formatPath, startsWith } from "../config/diagnostic.js";
+import type { Project } from "../config/load.js";
+import { isOnAws } from "../config/schema/cluster.js";
+import { locate } from "../config/tree.js";
 import { compareText } from "../words.js";
 import { type AccountFacts, Unanswered } from "./account-facts.js";
 import { onlineRules } from "./online.js";

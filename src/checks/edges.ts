@@ -1,6 +1,6 @@
 import { METRICS_PORT } from "../agent/settings.js";
 import { architectureOf } from "../catalog/instance-types.js";
-import { formatPorts, type PortRange } from "../spec/schema/edges.js";
+import { formatPorts, type PortRange } from "../config/schema/edges.js";
 import { closest, listOf, quote } from "../words.js";
 import { itemsAt, type Rule, writtenEdges } from "./rule.js";
 

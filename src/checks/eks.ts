@@ -1,7 +1,7 @@
 import { EKS_PUBLIC_RANGES, EKS_SERVICE_PREFIX, EKS_SERVICE_RANGES } from "../catalog/eks.js";
 import { kindOf } from "../catalog/outlying-zones.js";
 import { untaintedWorkers } from "../cluster/model.js";
-import { Cidr } from "../spec/cidr.js";
+import { Cidr } from "../config/cidr.js";
 import { listOf } from "../words.js";
 import { isPrivate } from "./network.js";
 import { itemsAt, type Rule } from "./rule.js";

@@ -1,8 +1,8 @@
 import { DEFAULT_QUOTAS } from "../catalog/aws-limits.js";
 import type { AwsCluster } from "../cluster/model.js";
 import { describeRoles } from "../cluster/roles.js";
-import type { Path } from "../spec/diagnostic.js";
-import type { AwsSpec } from "../spec/schema/cluster.js";
+import type { Path } from "../config/diagnostic.js";
+import type { AwsSpec } from "../config/schema/cluster.js";
 import { itemsAt, type Rule, writtenPools } from "./rule.js";
 
 /** AWS's policies that allow reading any parameter. */

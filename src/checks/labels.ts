@@ -1,6 +1,6 @@
 import { kubeletMaySet } from "../catalog/kubernetes.js";
-import type { Path } from "../spec/diagnostic.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import type { Path } from "../config/diagnostic.js";
+import type { Spec } from "../config/schema/cluster.js";
 import { quote } from "../words.js";
 import { type CommonRule, type Finding, itemsAt, writtenPools } from "./rule.js";
 

@@ -1,5 +1,5 @@
-import { formatPath, type Path } from "../spec/diagnostic.js";
-import type { AwsSpec } from "../spec/schema/cluster.js";
+import { formatPath, type Path } from "../config/diagnostic.js";
+import type { AwsSpec } from "../config/schema/cluster.js";
 import { itemsAt, type Rule, writtenEdges, writtenPools } from "./rule.js";
 
 /** Lists that need at least one item and each only once, with an example of an item. */

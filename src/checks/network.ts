@@ -4,8 +4,8 @@ import { NODE_POD_PREFIX } from "../catalog/kubernetes.js";
 import { kindOf } from "../catalog/outlying-zones.js";
 import type { AwsCluster, Cluster, Tier } from "../cluster/model.js";
 import { RANGES } from "../cluster/network.js";
-import { Cidr } from "../spec/cidr.js";
-import type { Path } from "../spec/diagnostic.js";
+import { Cidr } from "../config/cidr.js";
+import type { Path } from "../config/diagnostic.js";
 import { counted, listOf } from "../words.js";
 import type { CommonRule, Rule } from "./rule.js";
 

@@ -1,7 +1,7 @@
 import { kindOf } from "../catalog/outlying-zones.js";
 import { type SubnetUse, subnetsInUse } from "../cluster/given-vpc.js";
 import type { AwsCluster } from "../cluster/model.js";
-import type { Path } from "../spec/diagnostic.js";
+import type { Path } from "../config/diagnostic.js";
 import { listOf } from "../words.js";
 import type { SubnetFacts, VpcFacts } from "./account-facts.js";
 import { demand } from "./network.js";

@@ -2,7 +2,7 @@ import { EKS_BARRED_ZONES } from "../catalog/eks.js";
 import { ec2Architecture } from "../catalog/instance-types.js";
 import { borderGroupOf, kindOf } from "../catalog/outlying-zones.js";
 import { type AwsCluster, type Hardware, hardwareOf } from "../cluster/model.js";
-import type { Path } from "../spec/diagnostic.js";
+import type { Path } from "../config/diagnostic.js";
 import { listOf, quote } from "../words.js";
 import { type AccountFacts, Unanswered } from "./account-facts.js";
 import { writtenPolicies } from "./iam.js";

@@ -8,9 +8,9 @@ import { API_HOST, named, RELEASE, valueAt } from "../cluster/addons/release.js"
 import type { AwsCluster } from "../cluster/model.js";
 import { announcingRate } from "../cluster/talos/cilium.js";
 import type { TalosCluster } from "../cluster/talos/model.js";
-import { Cidr } from "../spec/cidr.js";
-import type { Json } from "../spec/schema/chart-values.js";
-import type { Spec } from "../spec/schema/cluster.js";
+import { Cidr } from "../config/cidr.js";
+import type { Json } from "../config/schema/chart-values.js";
+import type { Spec } from "../config/schema/cluster.js";
 import type { CommonRule, Finding, Subject } from "./rule.js";
 
 /** A value that another layer relies on: its path, what it may be once the user's values are merged in, and why. */

@@ -1,6 +1,6 @@
 import { documentsOf, type Patch } from "../cluster/documents.js";
-import type { Spec } from "../spec/schema/cluster.js";
-import { isMapping } from "../spec/tree.js";
+import type { Spec } from "../config/schema/cluster.js";
+import { isMapping } from "../config/tree.js";
 import type { Finding } from "./rule.js";
 
 /** What is wrong with a patch's form, whatever it patches. */

@@ -1,9 +1,9 @@
 import type { AwsCluster, Cluster, ControlPlane, Edge, Pool } from "../cluster/model.js";
 import type { TalosCluster } from "../cluster/talos/model.js";
-import type { Path, Severity } from "../spec/diagnostic.js";
-import type { AwsSpec, Spec } from "../spec/schema/cluster.js";
-import type { EdgeSpec } from "../spec/schema/edges.js";
-import type { DiskSpec, PostBootSpec } from "../spec/schema/machine.js";
+import type { Path, Severity } from "../config/diagnostic.js";
+import type { AwsSpec, Spec } from "../config/schema/cluster.js";
+import type { EdgeSpec } from "../config/schema/edges.js";
+import type { DiskSpec, PostBootSpec } from "../config/schema/machine.js";
 
 export interface Finding {
   readonly path: Path;

@@ -1,4 +1,4 @@
-import { LOADER_RULES } from "../spec/problems.js";
+import { LOADER_RULES } from "../config/problems.js";
 import { closest, listOf, quote } from "../words.js";
 import { accessRules } from "./access.js";
 import { addonRules } from "./addons.js";

@@ -1,8 +1,8 @@
 import { TAGS } from "../catalog/aws-limits.js";
 import { AUTOSCALER_LABEL_TAG, AUTOSCALER_TAINT_TAG } from "../cluster/machines.js";
 import type { AwsCluster } from "../cluster/model.js";
-import type { Path } from "../spec/diagnostic.js";
-import type { AwsSpec } from "../spec/schema/cluster.js";
+import type { Path } from "../config/diagnostic.js";
+import type { AwsSpec } from "../config/schema/cluster.js";
 import { quote } from "../words.js";
 import { itemsAt, type Rule, writtenPools } from "./rule.js";
 

@@ -5,8 +5,8 @@ import {
   NEWEST_PATCH,
   OLDEST_MINOR,
 } from "../catalog/kubernetes.js";
-import type { Path } from "../spec/diagnostic.js";
-import type { Version } from "../spec/version.js";
+import type { Path } from "../config/diagnostic.js";
+import type { Version } from "../config/version.js";
 import type { CommonRule, Rule } from "./rule.js";
 
 const VERSION: Path = ["kubernetes", "version"];

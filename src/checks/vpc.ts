@@ -1,5 +1,5 @@
 import { subnetsInUse } from "../cluster/given-vpc.js";
-import type { Path } from "../spec/diagnostic.js";
+import type { Path } from "../config/diagnostic.js";
 import { closest } from "../words.js";
 import { placedZones, type Rule, writtenPools } from "./rule.js";
 

@@ -1,7 +1,7 @@
 import { identityOf } from "../cluster/addons/manifests.js";
 import { inOrder } from "../cluster/addons/order.js";
 import { valueAt } from "../cluster/addons/release.js";
-import type { Path } from "../spec/diagnostic.js";
+import type { Path } from "../config/diagnostic.js";
 import { closest, quote } from "../words.js";
 import { type CommonRule, itemsAt } from "./rule.js";
 

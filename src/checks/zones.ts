@@ -1,7 +1,7 @@
 import { DEFAULT_QUOTAS } from "../catalog/aws-limits.js";
 import { parseZone, REGIONS } from "../catalog/regions.js";
-import type { Path } from "../spec/diagnostic.js";
-import type { AwsSpec } from "../spec/schema/cluster.js";
+import type { Path } from "../config/diagnostic.js";
+import type { AwsSpec } from "../config/schema/cluster.js";
 import { closest, listOf } from "../words.js";
 import { itemsAt, placedZones, type Rule } from "./rule.js";
 

@@ -1,8 +1,8 @@
 /** Completion scripts, made from the commands themselves. */
 import type { Command } from "commander";
 import { describeRules } from "../checks/rules.js";
-import { shellQuote } from "../render/shell.js";
-import { DISTRIBUTIONS } from "../spec/schema/applicable.js";
+import { DISTRIBUTIONS } from "../config/schema/applicable.js";
+import { shellQuote } from "../format/shell.js";
 
 interface Word {
   readonly word: string;

@@ -1,5 +1,5 @@
-import { type EdgeStatus, edgeStatus, edgeSwitchover } from "../operations/edges/status.js";
-import type { Project } from "../spec/load.js";
+import type { Project } from "../config/load.js";
+import { type EdgeStatus, edgeStatus, edgeSwitchover } from "../targets/aws/edges/status.js";
 import { counted } from "../words.js";
 import { type Flags, operate } from "./cluster-commands.js";
 import { type Colors, indent, type Outcome, printable, table } from "./output.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
+import { DISTRIBUTIONS } from "../config/schema/applicable.js";
+import { validate } from "../config/validate.js";
 import { KeelsonError } from "../errors.js";
 import { init, STARTER_DEFAULTS, type Starter, starterFile, starterText } from "../operations/init.js";
-import { DISTRIBUTIONS } from "../spec/schema/applicable.js";
-import { validate } from "../spec/validate.js";
 import { listOf } from "../words.js";
 import { hasTerminal } from "./interaction.js";
 import type { Outcome } from "./output.js";

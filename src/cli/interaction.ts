@@ -1,6 +1,6 @@
+import type { Project } from "../config/load.js";
+import type { RunOptions } from "../engine/events.js";
 import { KeelsonError } from "../errors.js";
-import type { RunOptions } from "../operations/events.js";
-import type { Project } from "../spec/load.js";
 import { Progress, type ProgressOptions } from "./progress.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
+import { InvalidClusterError } from "../checks/compile.js";
+import { load, type Project } from "../config/load.js";
 import { KeelsonError, messageOf } from "../errors.js";
-import { InvalidClusterError } from "../operations/compile.js";
-import { load, type Project } from "../spec/load.js";
 import { colorsFor, type Outcome, printable, STDERR, STDOUT, write } from "./output.js";
 import { program } from "./program.js";
 import { showDiagnostics } from "./show-diagnostics.js";

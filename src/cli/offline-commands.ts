@@ -1,8 +1,8 @@
+import { compile } from "../checks/compile.js";
 import { describeRules } from "../checks/rules.js";
+import type { Project } from "../config/load.js";
 import { check } from "../operations/check.js";
-import { compile } from "../operations/compile.js";
 import { explain } from "../operations/explain.js";
-import type { Project } from "../spec/load.js";
 import { counted } from "../words.js";
 import { colorsFor, type Outcome, STDERR, table, write } from "./output.js";
 import { showDiagnostics, tally } from "./show-diagnostics.js";
@@ -46,6 +46,6 @@ export function explainCommand(id: string | undefined): Outcome {
 }
 
 export async function schemaCommand(): Promise<Outcome> {
-  const schema = (await import("../spec/json-schema.js")).jsonSchema();
+  const schema = (await import("../config/json-schema.js")).jsonSchema();
   return { json: schema, text: () => JSON.stringify(schema, null, 2) };
 }

@@ -1,6 +1,6 @@
 import { Argument, Command, InvalidArgumentError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import type { Project } from "../spec/load.js";
+import type { Project } from "../config/load.js";
 import type * as clusterCommands from "./cluster-commands.js";
 import { checkCommand, explainCommand, renderCommand, schemaCommand } from "./offline-commands.js";
 import type { Outcome } from "./output.js";

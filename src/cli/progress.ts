@@ -1,5 +1,5 @@
-import type { Event } from "../operations/events.js";
-import type { Project } from "../spec/load.js";
+import type { Project } from "../config/load.js";
+import type { Event } from "../engine/events.js";
 import { colorsFor, isTerminal, printable, STDERR, write } from "./output.js";
 import { showDiagnostics } from "./show-diagnostics.js";
 import { showPlan, showStep } from "./show-results.js";

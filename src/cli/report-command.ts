@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
+import type { Project } from "../config/load.js";
 import { KeelsonError } from "../errors.js";
 import { GENERATOR, type ReportOptions, report } from "../report/report.js";
-import type { Project } from "../spec/load.js";
 import { readIfPresent, writeAtomically } from "../tools/files.js";
 import type { Outcome } from "./output.js";
 

@@ -1,5 +1,5 @@
-import type { Diagnostic } from "../spec/diagnostic.js";
-import type { Project } from "../spec/load.js";
+import type { Diagnostic } from "../config/diagnostic.js";
+import type { Project } from "../config/load.js";
 import { counted, holdsPrivateKey, mayBeSecret } from "../words.js";
 import { type Colors, printable } from "./output.js";
 

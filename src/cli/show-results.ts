@@ -1,8 +1,8 @@
+import type { Change, Plan, StepResult } from "../engine/events.js";
 import type { DoctorResult } from "../operations/doctor.js";
-import type { Change, Plan, StepResult } from "../operations/events.js";
 import type { Status } from "../operations/status.js";
-import { summarise } from "../operations/steps/apply.js";
 import type { Rehearsal } from "../sandbox/rehearse.js";
+import { summarise } from "../targets/aws/infrastructure/apply.js";
 import { counted } from "../words.js";
 import { type Colors, indent, printable, table } from "./output.js";
 

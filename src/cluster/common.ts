@@ -1,9 +1,9 @@
 /** What is decided alike for every distribution. */
 import { DEFAULT_MINOR, NEWEST_PATCH } from "../catalog/kubernetes.js";
-import type { Lock } from "../spec/lock.js";
-import type { Spec } from "../spec/schema/cluster.js";
-import type { Taint } from "../spec/schema/pools.js";
-import { Version } from "../spec/version.js";
+import type { Lock } from "../config/lock.js";
+import type { Spec } from "../config/schema/cluster.js";
+import type { Taint } from "../config/schema/pools.js";
+import { Version } from "../config/version.js";
 import { compareText, sortedEntries } from "../words.js";
 import type { NodePool, S3State, Tags } from "./model.js";
 import { LABEL } from "./names.js";

@@ -1,10 +1,10 @@
 /** The user's own YAML for other programs: patches and manifests. */
 import { type ParseOptions, parseAllDocuments, type ScalarTag, type SchemaOptions, type Tags } from "yaml";
+import { toText } from "../config/decode.js";
+import type { Path } from "../config/diagnostic.js";
+import type { Json } from "../config/schema/chart-values.js";
+import type { PatchSpec } from "../config/schema/patches.js";
 import { messageOf } from "../errors.js";
-import { toText } from "../spec/decode.js";
-import type { Path } from "../spec/diagnostic.js";
-import type { Json } from "../spec/schema/chart-values.js";
-import type { PatchSpec } from "../spec/schema/patches.js";
 
 export interface Patch {
   readonly path: Path;

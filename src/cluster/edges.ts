@@ -1,9 +1,9 @@
 import { HAPROXY_ENTERPRISE, ubuntu } from "../catalog/images.js";
 import { architectureOf } from "../catalog/instance-types.js";
 import { kindOf, mtuOf } from "../catalog/outlying-zones.js";
-import { Cidr } from "../spec/cidr.js";
-import type { EdgeSpec } from "../spec/schema/edges.js";
-import { Size } from "../spec/size.js";
+import { Cidr } from "../config/cidr.js";
+import type { EdgeSpec } from "../config/schema/edges.js";
+import { Size } from "../config/size.js";
 import { compareText } from "../words.js";
 import { type Context, resolveDisk, resolveImage } from "./machines.js";
 import { type Edge, type EdgeSide, type Network, SIDES } from "./model.js";

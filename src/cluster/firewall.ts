@@ -1,8 +1,8 @@
 import { METRICS_PORT } from "../agent/settings.js";
 import { EKS_API_PORT } from "../catalog/eks.js";
 import { API_PORT, NODE_PORTS } from "../catalog/kubernetes.js";
-import type { Cidr } from "../spec/cidr.js";
-import { formatPorts } from "../spec/schema/edges.js";
+import type { Cidr } from "../config/cidr.js";
+import { formatPorts } from "../config/schema/edges.js";
 import type { AwsCluster, Edge, EksCluster, KubeadmCluster } from "./model.js";
 
 export type Group = "control-plane" | "workers" | "api-internal" | "api-public" | "endpoints" | `edge-${string}`;

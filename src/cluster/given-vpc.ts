@@ -1,5 +1,5 @@
 /** A VPC that the user already has. */
-import type { Path } from "../spec/diagnostic.js";
+import type { Path } from "../config/diagnostic.js";
 import type { AwsCluster, Tier } from "./model.js";
 
 export interface SubnetUse {

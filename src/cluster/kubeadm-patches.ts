@@ -1,5 +1,5 @@
-import type { ChartValues, Json } from "../spec/schema/chart-values.js";
-import { isMapping } from "../spec/tree.js";
+import type { ChartValues, Json } from "../config/schema/chart-values.js";
+import { isMapping } from "../config/tree.js";
 import { valueAt } from "./addons/release.js";
 import { AS_KUBERNETES_READS, documentsOf, type Patch } from "./documents.js";
 

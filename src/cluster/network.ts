@@ -1,7 +1,7 @@
 import { kindOf } from "../catalog/outlying-zones.js";
-import { Cidr } from "../spec/cidr.js";
-import type { AwsLock, Lock } from "../spec/lock.js";
-import type { AwsSpec, Spec } from "../spec/schema/cluster.js";
+import { Cidr } from "../config/cidr.js";
+import type { AwsLock, Lock } from "../config/lock.js";
+import type { AwsSpec, Spec } from "../config/schema/cluster.js";
 import type { Network } from "./model.js";
 import { allocateSubnets } from "./subnets.js";
 

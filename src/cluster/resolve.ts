@@ -1,7 +1,7 @@
 import { partitionOf } from "../catalog/regions.js";
-import { filesOf, tofuSets } from "../spec/folders.js";
-import { type AwsLock, LOCK_FORMAT, type Lock } from "../spec/lock.js";
-import type { AwsSpec } from "../spec/schema/cluster.js";
+import { filesOf, tofuSets } from "../config/folders.js";
+import { type AwsLock, LOCK_FORMAT, type Lock } from "../config/lock.js";
+import type { AwsSpec } from "../config/schema/cluster.js";
 import { sortedEntries } from "../words.js";
 import { resolveManifests } from "./addons/manifests.js";
 import { chartPins } from "./addons/pins.js";

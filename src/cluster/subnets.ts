@@ -1,7 +1,7 @@
 import { VPC_PREFIX } from "../catalog/aws-limits.js";
 import { kindOf } from "../catalog/outlying-zones.js";
-import type { Cidr } from "../spec/cidr.js";
-import type { AwsLock } from "../spec/lock.js";
+import type { Cidr } from "../config/cidr.js";
+import type { AwsLock } from "../config/lock.js";
 import type { Tier } from "./model.js";
 
 export type Subnets = Readonly<Record<Tier, Cidr>>;

@@ -2,14 +2,14 @@ import type { AccountFacts } from "../checks/account-facts.js";
 import { diagnose, inFileOrder } from "../checks/diagnose.js";
 import { resolve } from "../cluster/resolve.js";
 import { resolveTalos } from "../cluster/talos/resolve.js";
-import { type Diagnostic, type Path, startsWith } from "../spec/diagnostic.js";
-import type { Project } from "../spec/load.js";
-import { isOnAws } from "../spec/schema/cluster.js";
+import { type Diagnostic, type Path, startsWith } from "../config/diagnostic.js";
+import type { Project } from "../config/load.js";
+import { isOnAws } from "../config/schema/cluster.js";
+import { hasAws, type World } from "../engine/world.js";
+import { TalosSession } from "../targets/talos/context.js";
+import { judgeHost } from "../targets/talos/plan.js";
 import { explainAwsError } from "../tools/aws/client.js";
 import { lookUpAccount } from "../tools/aws/lookups.js";
-import { judgeHost } from "./talos/prepare.js";
-import { TalosSession } from "./talos/session.js";
-import { hasAws, type World } from "./world.js";
 
 const isFaulty = ({ content }: Project, path: Path): boolean =>
   content?.gaps.some((gap) => startsWith(path, gap)) ?? true;

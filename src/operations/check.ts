@@ -1,8 +1,8 @@
+import { isError } from "../checks/compile.js";
 import { diagnose } from "../checks/diagnose.js";
-import type { Diagnostic } from "../spec/diagnostic.js";
-import type { Project } from "../spec/load.js";
-import { isError } from "./compile.js";
-import type { World } from "./world.js";
+import type { Diagnostic } from "../config/diagnostic.js";
+import type { Project } from "../config/load.js";
+import type { World } from "../engine/world.js";
 
 export interface CheckOptions {
   /** Adds read-only look-ups in the AWS account or on the libvirt host. */

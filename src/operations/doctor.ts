@@ -1,8 +1,8 @@
+import type { RunOptions } from "../engine/events.js";
+import { toolchainFor } from "../engine/world.js";
 import { cacheFolder } from "../tools/folders.js";
 import { OWN_BUILD } from "../tools/micromamba.js";
 import { PROGRAMS, PROVIDER_PACKAGE, type Program, type ProgramName } from "../tools/programs.js";
-import type { RunOptions } from "./events.js";
-import { toolchainFor } from "./world.js";
 
 export interface ToolStatus {
   readonly name: string;

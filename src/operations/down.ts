@@ -1,7 +1,20 @@
+import { compileLeniently, InvalidClusterError, isError } from "../checks/compile.js";
 import type { AwsCluster } from "../cluster/model.js";
+import type { Project } from "../config/load.js";
+import type { Plan, StepResult } from "../engine/events.js";
+import { askFirst, type ConfirmOptions } from "../engine/execute.js";
+import type { WorldOptions } from "../engine/world.js";
 import { KeelsonError } from "../errors.js";
 import { renderEmptyModule, renderModule } from "../render/render.js";
-import type { Project } from "../spec/load.js";
+import { CloudOwners } from "../targets/aws/cloud-resources.js";
+import { AwsSession } from "../targets/aws/context.js";
+import { applyPlan, summarise } from "../targets/aws/infrastructure/apply.js";
+import { Removal } from "../targets/aws/infrastructure/removal.js";
+import { listFound } from "../targets/aws/infrastructure/state-diff.js";
+import { Workspace } from "../targets/aws/infrastructure/workspace.js";
+import { DEFAULT_TIMEOUT } from "../targets/aws/plan.js";
+import { isReleased } from "../targets/aws/pools/plan.js";
+import { downOnLibvirt } from "../targets/talos/down.js";
 import { Addresses } from "../tools/aws/addresses.js";
 import { Eks } from "../tools/aws/eks.js";
 import { Instances } from "../tools/aws/instances.js";
@@ -9,20 +22,7 @@ import { takeInventory } from "../tools/aws/inventory/inventory.js";
 import { Parameters } from "../tools/aws/parameters.js";
 import { poll } from "../tools/poll.js";
 import { counted } from "../words.js";
-import { CloudOwners } from "./addons/cloud-owners.js";
-import { AwsSession } from "./aws-session.js";
 import { downWithoutCluster, planShelf } from "./backups/down.js";
-import { compileLeniently, InvalidClusterError, isError } from "./compile.js";
-import { askFirst, type ConfirmOptions } from "./confirm.js";
-import type { Plan, StepResult } from "./events.js";
-import { isReleased } from "./pools/plan.js";
-import { applyPlan, summarise } from "./steps/apply.js";
-import { DEFAULT_TIMEOUT } from "./steps/prepare.js";
-import { Removal } from "./steps/removal.js";
-import { listFound } from "./steps/survey.js";
-import { downOnLibvirt } from "./talos/down.js";
-import { Workspace } from "./workspace.js";
-import type { WorldOptions } from "./world.js";
 
 export interface DownOptions extends WorldOptions, ConfirmOptions {
   /** Deletes the backups too, also those of a cluster that is down already. */

@@ -2,10 +2,10 @@ import { writeFile } from "node:fs/promises";
 import { extname } from "node:path";
 import { Document, isSeq, visit } from "yaml";
 import { DEFAULT_MINOR } from "../catalog/kubernetes.js";
+import { compile } from "../checks/compile.js";
+import { load } from "../config/load.js";
+import type { ClusterFile } from "../config/schema/cluster.js";
 import { hasCode, KeelsonError, messageOf } from "../errors.js";
-import { load } from "../spec/load.js";
-import type { ClusterFile } from "../spec/schema/cluster.js";
-import { compile } from "./compile.js";
 
 export interface Starter {
   readonly distribution: string;

@@ -1,14 +1,14 @@
 import { delimiter, join } from "node:path";
 import { stringify } from "yaml";
 import type { AwsCluster } from "../cluster/model.js";
+import type { Project } from "../config/load.js";
+import { hasAws, type WorldOptions } from "../engine/world.js";
 import { KeelsonError } from "../errors.js";
-import type { Project } from "../spec/load.js";
+import { notUp } from "../targets/aws/connect.js";
+import { withAnySession } from "../targets/index.js";
 import { homeFolder } from "../tools/folders.js";
 import { kubeconfigFor, mergeKubeconfig } from "../tools/kubeconfig.js";
 import { expiryOf } from "../tools/kubernetes.js";
-import { withAnySession } from "./any-session.js";
-import { notUp } from "./steps/connect.js";
-import { hasAws, type WorldOptions } from "./world.js";
 
 export interface KubeconfigOptions extends WorldOptions {
   /** Adds it to the user's own kubeconfig, and makes its context current. */

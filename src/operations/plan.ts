@@ -1,11 +1,11 @@
-import type { Project } from "../spec/load.js";
-import { AwsSession } from "./aws-session.js";
-import { compile } from "./compile.js";
-import type { Plan } from "./events.js";
-import { prepare } from "./steps/prepare.js";
-import { prepareTalos } from "./talos/prepare.js";
-import { TalosSession } from "./talos/session.js";
-import type { WorldOptions } from "./world.js";
+import { compile } from "../checks/compile.js";
+import type { Project } from "../config/load.js";
+import type { Plan } from "../engine/events.js";
+import type { WorldOptions } from "../engine/world.js";
+import { AwsSession } from "../targets/aws/context.js";
+import { prepare } from "../targets/aws/plan.js";
+import { TalosSession } from "../targets/talos/context.js";
+import { prepareTalos } from "../targets/talos/plan.js";
 
 export interface PlanOptions extends WorldOptions {
   /** Moves the pins: the newest patches of the add-ons, and for new machines the newest image and boot scripts. */

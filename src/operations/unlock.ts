@@ -1,8 +1,8 @@
+import type { Project } from "../config/load.js";
+import type { WorldOptions } from "../engine/world.js";
 import { KeelsonError } from "../errors.js";
-import type { Project } from "../spec/load.js";
 import { describeHolder, isAlive, readHolder, removeLocks } from "../state/run-lock.js";
-import { withAnySession } from "./any-session.js";
-import type { WorldOptions } from "./world.js";
+import { withAnySession } from "../targets/index.js";
 
 export interface UnlockOptions extends WorldOptions {
   /** Asked, with a description of the holder, before the lock is removed. */

@@ -1,24 +1,24 @@
-import type { Project } from "../spec/load.js";
+import { compile } from "../checks/compile.js";
+import type { Project } from "../config/load.js";
+import type { Plan, StepResult } from "../engine/events.js";
+import { askFirst, type ConfirmOptions } from "../engine/execute.js";
+import { Watch } from "../targets/aws/cluster-waiter.js";
+import { commit, refuseLosses, refuseQuorumLoss } from "../targets/aws/commit.js";
+import { AwsSession } from "../targets/aws/context.js";
+import { EdgeRoll } from "../targets/aws/edges/roll.js";
+import { Stages } from "../targets/aws/infrastructure/apply.js";
+import { admits } from "../targets/aws/infrastructure/data-loss.js";
+import { ensureBucket } from "../targets/aws/kubeadm/backups.js";
+import { endStrangers } from "../targets/aws/kubeadm/former-workers.js";
+import { ControlPlaneUpgrade } from "../targets/aws/kubeadm/upgrade.js";
+import { DEFAULT_TIMEOUT, prepare } from "../targets/aws/plan.js";
+import { PoolRoll } from "../targets/aws/pools/roll.js";
+import { requireVersions } from "../targets/aws/versions.js";
+import { TalosSession } from "../targets/talos/context.js";
+import { upOnLibvirt } from "../targets/talos/up.js";
 import { Instances } from "../tools/aws/instances.js";
 import { counted } from "../words.js";
-import { AwsSession } from "./aws-session.js";
-import { ensureBucket } from "./backups/kubeadm.js";
-import { compile } from "./compile.js";
-import { askFirst, type ConfirmOptions } from "./confirm.js";
-import { ControlPlaneUpgrade } from "./control-plane/upgrade.js";
-import { EdgeRoll } from "./edges/roll.js";
-import type { Plan, StepResult } from "./events.js";
 import type { PlanOptions } from "./plan.js";
-import { PoolRoll } from "./pools/roll.js";
-import { endStrangers } from "./pools/strangers.js";
-import { Stages } from "./steps/apply.js";
-import { Watch } from "./steps/await-cluster.js";
-import { commit, refuseLosses, refuseQuorumLoss } from "./steps/commit.js";
-import { DEFAULT_TIMEOUT, prepare } from "./steps/prepare.js";
-import { requireVersions } from "./steps/versions.js";
-import { admits } from "./steps/weigh-plan.js";
-import { TalosSession } from "./talos/session.js";
-import { upOnLibvirt } from "./talos/up.js";
 
 export interface UpOptions extends PlanOptions, ConfirmOptions {
   /** Goes on even when the plan says that something is lost. */

@@ -1,8 +1,8 @@
 import type { Namespace } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
 import { LABEL } from "../cluster/names.js";
-import { type Files, HEADER } from "./files.js";
-import { printYaml } from "./yaml.js";
+import { type Files, HEADER } from "../format/files.js";
+import { printYaml } from "../format/yaml.js";
 
 export interface NamespaceManifest {
   readonly apiVersion: "v1";

@@ -1,4 +1,7 @@
 import { type AwsCluster, type Cluster, machinesOf } from "../cluster/model.js";
+import { extraName, type Files, HEADER } from "../format/files.js";
+import { printHcl } from "../format/hcl/print.js";
+import type { Declaration } from "../format/hcl/syntax.js";
 import { renderAddons } from "./addons.js";
 import { api } from "./aws/api.js";
 import { controlPlane } from "./aws/control-plane.js";
@@ -15,9 +18,6 @@ import { security } from "./aws/security.js";
 import { edgeUserData, edgeUserDataPath } from "./boot/edge.js";
 import { userData, userDataPath } from "./boot/user-data.js";
 import { renderEdges } from "./edge/edges.js";
-import { extraName, type Files, HEADER } from "./files.js";
-import { printHcl } from "./hcl/print.js";
-import type { Declaration } from "./hcl/syntax.js";
 import { renderTalos } from "./talos/talos.js";
 
 type Concerns = Readonly<Record<string, (cluster: AwsCluster) => Declaration[]>>;

@@ -1,10 +1,10 @@
 import { reasonFor } from "../cluster/addons/reasons.js";
 import { describeChart, isOwn, valueAt } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
-import { diffValues } from "../operations/addons/values.js";
-import type { ChartValues, Json } from "../spec/schema/chart-values.js";
-import type { Spec } from "../spec/schema/cluster.js";
-import { isMapping } from "../spec/tree.js";
+import type { ChartValues, Json } from "../config/schema/chart-values.js";
+import type { Spec } from "../config/schema/cluster.js";
+import { isMapping } from "../config/tree.js";
+import { diffValues } from "../kubernetes/addons/values.js";
 import { counted } from "../words.js";
 import { type Content, code, lines, prose, type Section, table, tag } from "./html.js";
 

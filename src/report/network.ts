@@ -3,7 +3,7 @@ import { subnetsInUse } from "../cluster/given-vpc.js";
 import type { AwsCluster, Cluster } from "../cluster/model.js";
 import { describeRoles } from "../cluster/roles.js";
 import { nodesOf, type TalosCluster } from "../cluster/talos/model.js";
-import { addressText, type Cidr } from "../spec/cidr.js";
+import { addressText, type Cidr } from "../config/cidr.js";
 import { type Content, code, lines, type Section, table, tag } from "./html.js";
 
 type Row = [what: string, where: Content, size?: number];

@@ -1,4 +1,4 @@
-import type { StepResult, Trace } from "../operations/events.js";
+import type { StepResult, Trace } from "../engine/events.js";
 import { badge, type Markup, prose, type Section, table, tag } from "./html.js";
 
 export interface Rehearsed {

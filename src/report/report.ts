@@ -1,8 +1,8 @@
 import { basename } from "node:path";
+import { compileLeniently, isError } from "../checks/compile.js";
 import type { Cluster } from "../cluster/model.js";
-import { compileLeniently, isError } from "../operations/compile.js";
-import type { Diagnostic } from "../spec/diagnostic.js";
-import type { Project } from "../spec/load.js";
+import type { Diagnostic } from "../config/diagnostic.js";
+import type { Project } from "../config/load.js";
 import { counted } from "../words.js";
 import { addons } from "./addons.js";
 import { diagram } from "./diagram.js";

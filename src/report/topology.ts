@@ -3,8 +3,8 @@ import { edgeGroup } from "../cluster/firewall.js";
 import { givenSubnet } from "../cluster/given-vpc.js";
 import type { AwsCluster, Cluster, NodePool, Tier, Zone } from "../cluster/model.js";
 import type { TalosCluster } from "../cluster/talos/model.js";
-import { addressText } from "../spec/cidr.js";
-import { formatPorts } from "../spec/schema/edges.js";
+import { addressText } from "../config/cidr.js";
+import { formatPorts } from "../config/schema/edges.js";
 import { counted } from "../words.js";
 
 export interface Box {

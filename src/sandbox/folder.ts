@@ -1,12 +1,12 @@
 /** A sandbox's folder, of whichever kind the sandbox is. */
 import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { RunOptions } from "../operations/events.js";
+import type { RunOptions } from "../engine/events.js";
 import { readIfPresent, writeAtomically } from "../tools/files.js";
 import { cacheFolder } from "../tools/folders.js";
 import { awaitEnd, isRunning, kill, type ProcessId } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
-import { Lab } from "./nodes/lab.js";
+import { Lab } from "./labs/nodes/client.js";
 import { Services } from "./services.js";
 
 const MANIFEST = "sandbox.json";

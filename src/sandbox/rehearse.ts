@@ -1,15 +1,15 @@
+import { compile, InvalidClusterError } from "../checks/compile.js";
+import type { Diagnostic } from "../config/diagnostic.js";
+import type { Project } from "../config/load.js";
+import type { Event, RunOptions, StepResult } from "../engine/events.js";
+import { Run } from "../engine/run.js";
 import { KeelsonError } from "../errors.js";
-import { missingSecrets } from "../operations/addons/secrets.js";
-import { compile, InvalidClusterError } from "../operations/compile.js";
-import type { Event, RunOptions, StepResult } from "../operations/events.js";
-import { Run } from "../operations/run.js";
-import type { Diagnostic } from "../spec/diagnostic.js";
-import type { Project } from "../spec/load.js";
+import { missingSecrets } from "../kubernetes/addons/secrets.js";
 import { counted } from "../words.js";
+import { Sandbox } from "./aws/sandbox.js";
 import type { BaseStage, Drill } from "./drills/drill.js";
 import { drillsFor, NODES } from "./drills/drills.js";
-import { bootObstacle } from "./nodes/obstacle.js";
-import { Sandbox } from "./sandbox.js";
+import { bootObstacle } from "./labs/nodes/obstacle.js";
 import { TALOS_DRILLS } from "./talos/drills.js";
 import { TalosSandbox } from "./talos/sandbox.js";
 

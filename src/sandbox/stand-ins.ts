@@ -1,6 +1,6 @@
 import { type AwsCluster, machinesOf } from "../cluster/model.js";
 import { listOf } from "../words.js";
-import { buildOf, versionsOf } from "./nodes/image/image.js";
+import { buildOf, versionsOf } from "./labs/nodes/image/image.js";
 
 export const EMULATOR =
   "AWS is moto, an emulator. It judges neither IAM policies, quotas nor capacity, and it is given the zones, images, keys, bucket, policies, add-ons and VPC that the file names.";

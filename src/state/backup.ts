@@ -8,8 +8,8 @@ import { pipeline } from "node:stream/promises";
 import type { ReadableStream as WebStream } from "node:stream/web";
 import { Decrypter, Encrypter } from "age-encryption";
 import * as z from "zod/mini";
+import { version } from "../config/schema/values.js";
 import { hasCode, KeelsonError, messageOf } from "../errors.js";
-import { version } from "../spec/schema/values.js";
 import { SLOW_DERIVATION } from "./key-derivation.js";
 
 export const BACKUP_FORMAT = 1;

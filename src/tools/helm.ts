@@ -1,9 +1,9 @@
 import { execa } from "execa";
 import { parseAllDocuments } from "yaml";
 import { LABEL } from "../cluster/names.js";
+import type { ChartValues } from "../config/schema/chart-values.js";
 import { KeelsonError } from "../errors.js";
-import { printYaml } from "../render/yaml.js";
-import type { ChartValues } from "../spec/schema/chart-values.js";
+import { printYaml } from "../format/yaml.js";
 import type { Obtained } from "./charts.js";
 import { kubeconfigFor } from "./kubeconfig.js";
 import type { KubernetesApi, KubernetesObject } from "./kubernetes.js";

@@ -5,7 +5,7 @@ import { execa } from "execa";
 import semver from "semver";
 import { AWS_PROVIDER } from "../catalog/opentofu.js";
 import { hasCode, KeelsonError } from "../errors.js";
-import { shellQuote } from "../render/shell.js";
+import { shellQuote } from "../format/shell.js";
 import { createExclusively, readIfPresent, writeAtomically } from "./files.js";
 import { cacheFolder, type Environment } from "./folders.js";
 import { fetchMicromamba, micromambaIn, OWN_BUILD } from "./micromamba.js";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { KeelsonError } from "../errors.js";
-import { type Files, HEADER } from "../render/files.js";
+import { type Files, HEADER } from "../format/files.js";
 import { readIfPresent } from "./files.js";
 
 /** An earlier rendering may have had these, although this one has nothing for them. */

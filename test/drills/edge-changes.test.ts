@@ -1,8 +1,8 @@
 import { EC2 } from "@aws-sdk/client-ec2";
 import { beforeEach, expect, test } from "vitest";
 import { down, load } from "../../src/index.js";
+import { Sandbox } from "../../src/sandbox/aws/sandbox.js";
 import { underTraffic } from "../../src/sandbox/drills/edge/failures.js";
-import { Sandbox } from "../../src/sandbox/sandbox.js";
 import { standInCharts } from "../support/charts.js";
 import { needsEdges, onEdgeOf } from "../support/edges.js";
 import { clusterForTest } from "../support/persistent.js";

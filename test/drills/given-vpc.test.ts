@@ -6,8 +6,8 @@ import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v
 import { IAM } from "@aws-sdk/client-iam";
 import { SSM } from "@aws-sdk/client-ssm";
 import { beforeAll, expect, test } from "vitest";
+import { compile } from "../../src/checks/compile.js";
 import { check, down, outputs, plan, up } from "../../src/index.js";
-import { compile } from "../../src/operations/compile.js";
 import { expectPolicies } from "../support/policy.js";
 import { edited, folderWith, projectOf } from "../support/project.js";
 import { sandboxForFile } from "../support/sandbox.js";

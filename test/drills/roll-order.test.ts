@@ -1,8 +1,8 @@
 import { AutoScaling } from "@aws-sdk/client-auto-scaling";
 import { EC2 } from "@aws-sdk/client-ec2";
 import { beforeEach, expect, test } from "vitest";
+import { compile } from "../../src/checks/compile.js";
 import { down, plan, up } from "../../src/index.js";
-import { compile } from "../../src/operations/compile.js";
 import { describeInstances } from "../../src/tools/aws/instances.js";
 import { expectPolicies } from "../support/policy.js";
 import { COMPANY, edited, projectOf } from "../support/project.js";

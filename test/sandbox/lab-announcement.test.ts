@@ -1,5 +1,5 @@
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { announcementOf } from "../../src/sandbox/lab/announcement.js";
+import { announcementOf } from "../../src/sandbox/labs/shared/announcement.js";
 import { Services } from "../../src/sandbox/services.js";
 import { identify } from "../../src/tools/process-id.js";
 import { folderWith } from "../support/project.js";

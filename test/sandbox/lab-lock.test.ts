@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { awaitOtherLabs, holdLabLock } from "../../src/sandbox/lab-lock/lock.js";
+import { awaitOtherLabs, holdLabLock } from "../../src/sandbox/labs/shared/lock/lock.js";
 import { Services } from "../../src/sandbox/services.js";
 import { kill, signalProcess } from "../../src/tools/process-id.js";
 import { folderWith } from "../support/project.js";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { compile } from "../../src/checks/compile.js";
 import { backup, down, restore, up } from "../../src/index.js";
-import { compile } from "../../src/operations/compile.js";
 import { Charts } from "../../src/tools/charts.js";
 import { standInCharts } from "../support/charts.js";
 import { toolchain } from "../support/programs.js";

@@ -1,13 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { AwsSession } from "../../src/operations/aws-session.js";
-import { compile } from "../../src/operations/compile.js";
-import { Workspace } from "../../src/operations/workspace.js";
-import { realWorld } from "../../src/operations/world.js";
-import { HEADER } from "../../src/render/files.js";
+import { compile } from "../../src/checks/compile.js";
+import { realWorld } from "../../src/engine/world.js";
+import { HEADER } from "../../src/format/files.js";
 import { renderEmptyModule } from "../../src/render/render.js";
 import { Services } from "../../src/sandbox/services.js";
+import { AwsSession } from "../../src/targets/aws/context.js";
+import { Workspace } from "../../src/targets/aws/infrastructure/workspace.js";
 import { kill } from "../../src/tools/process-id.js";
 import { EXAMPLE, edited, folderWith, projectOf } from "../support/project.js";
 import { EMULATOR_ONLY, sandboxForTest } from "../support/sandbox.js";

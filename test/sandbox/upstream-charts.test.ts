@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
+import { compile } from "../../src/checks/compile.js";
 import { IN_THE_REGION } from "../../src/cluster/addons/placement.js";
 import { load, render, status, up } from "../../src/index.js";
-import { liveExpiries } from "../../src/operations/addons/expiries.js";
-import { compile } from "../../src/operations/compile.js";
+import { liveExpiries } from "../../src/kubernetes/addons/expiries.js";
 import { Charts } from "../../src/tools/charts.js";
 import { installedReleases } from "../../src/tools/helm.js";
 import { apiOf } from "../support/charts.js";

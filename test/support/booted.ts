@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
-import { runOn } from "../../src/sandbox/ground.js";
+import { runOn } from "../../src/sandbox/labs/shared/network.js";
 import { Instances } from "../../src/tools/aws/instances.js";
 import { poll } from "../../src/tools/poll.js";
 import { apiOf, standInCharts } from "./charts.js";

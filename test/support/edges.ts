@@ -1,6 +1,6 @@
-import { compile } from "../../src/operations/compile.js";
+import { compile } from "../../src/checks/compile.js";
 import { Trial } from "../../src/sandbox/drills/edge/trial.js";
-import { edgeObstacle } from "../../src/sandbox/edge-ground.js";
+import { edgeObstacle } from "../../src/sandbox/labs/edges/client.js";
 
 /** Skips a test on a machine that cannot run edges. In CI that is a failure. */
 export function needsEdges(context) {

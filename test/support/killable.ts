@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { compile } from "../../src/checks/compile.js";
 import { load } from "../../src/index.js";
-import { compile } from "../../src/operations/compile.js";
 import { QUICK_PROVIDER } from "../../src/sandbox/shortcuts.js";
 import { cacheFolder } from "../../src/tools/folders.js";
 import { lastProcessIn } from "../../src/tools/tofu.js";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { load } from "../../src/index.js";
+import { Sandbox } from "../../src/sandbox/aws/sandbox.js";
 import { removeSandbox } from "../../src/sandbox/folder.js";
-import { Sandbox } from "../../src/sandbox/sandbox.js";
 import { keelsonJson } from "./programs.js";
 import { edited, folderWith } from "./project.js";
 

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { parseDocument } from "yaml";
+import { load } from "../../src/config/load.js";
 import { check } from "../../src/operations/check.js";
-import { load } from "../../src/spec/load.js";
 import { afterFile } from "./clean-up.js";
 
 export const ROOT = join(import.meta.dirname, "..", "..");

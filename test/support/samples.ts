@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { compile } from "../../src/checks/compile.js";
 import { load } from "../../src/index.js";
-import { compile } from "../../src/operations/compile.js";
 import { SLOW_DERIVATION } from "../../src/state/key-derivation.js";
 import { edited, folderWith, ROOT } from "./project.js";
 

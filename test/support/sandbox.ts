@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { onTestFinished } from "vitest";
-import { Sandbox } from "../../src/sandbox/sandbox.js";
+import { Sandbox } from "../../src/sandbox/aws/sandbox.js";
 import { afterFile } from "./clean-up.js";
 
 /** A sandbox that lasts as long as the test file. */

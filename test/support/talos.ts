@@ -1,10 +1,10 @@
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
+import { compile } from "../../src/checks/compile.js";
 import { load } from "../../src/index.js";
-import { compile } from "../../src/operations/compile.js";
-import { TalosSession } from "../../src/operations/talos/session.js";
 import { libvirtObstacle } from "../../src/sandbox/talos/libvirtd.js";
 import { TalosSandbox } from "../../src/sandbox/talos/sandbox.js";
+import { TalosSession } from "../../src/targets/talos/context.js";
 import { Charts } from "../../src/tools/charts.js";
 import { standInCharts } from "./charts.js";
 import { toolchain } from "./programs.js";

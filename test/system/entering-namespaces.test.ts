@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readlinkSync } from "node:fs";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { entering } from "../../src/sandbox/confinement.js";
-import { runOn } from "../../src/sandbox/ground.js";
+import { entering } from "../../src/sandbox/labs/shared/confinement.js";
+import { runOn } from "../../src/sandbox/labs/shared/network.js";
 import { identify, isRunning, kill } from "../../src/tools/process-id.js";
 import { needs } from "../support/programs.js";
 

@@ -2,11 +2,11 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { printHcl } from "../../src/format/hcl/print.js";
+import { ref, template } from "../../src/format/hcl/syntax.js";
+import { printEnvironment } from "../../src/format/shell.js";
+import { printYaml } from "../../src/format/yaml.js";
 import { render } from "../../src/index.js";
-import { printHcl } from "../../src/render/hcl/print.js";
-import { ref, template } from "../../src/render/hcl/syntax.js";
-import { printEnvironment } from "../../src/render/shell.js";
-import { printYaml } from "../../src/render/yaml.js";
 import { run } from "../support/programs.js";
 import { edited, folderWith, projectOf } from "../support/project.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { compile } from "../../src/checks/compile.js";
 import { showRehearsal } from "../../src/cli/show-results.js";
-import { describeMissing, obtainCharts } from "../../src/operations/addons/obtain.js";
-import { compile } from "../../src/operations/compile.js";
+import { describeMissing, obtainCharts } from "../../src/kubernetes/addons/obtain.js";
 import { Charts } from "../../src/tools/charts.js";
 import { toolchain } from "../support/programs.js";
 import { EXAMPLE, folderWith, projectOf } from "../support/project.js";

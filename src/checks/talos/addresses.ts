@@ -1,7 +1,7 @@
 import { holds } from "../../cluster/talos/addresses.js";
 import { nodesOf, type Span, type TalosCluster } from "../../cluster/talos/model.js";
-import { addressText, addressValue } from "../../spec/cidr.js";
-import type { Path } from "../../spec/diagnostic.js";
+import { addressText, addressValue } from "../../config/cidr.js";
+import type { Path } from "../../config/diagnostic.js";
 import { counted } from "../../words.js";
 import type { TalosRule } from "../rule.js";
 

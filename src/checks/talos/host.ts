@@ -1,7 +1,7 @@
 import { nodesOf } from "../../cluster/talos/model.js";
 import { domainOf, ROOT_DISK, volumeOf } from "../../cluster/talos/names.js";
-import type { Cidr } from "../../spec/cidr.js";
-import { Size } from "../../spec/size.js";
+import type { Cidr } from "../../config/cidr.js";
+import { Size } from "../../config/size.js";
 import type { Rule, TalosSubject } from "../rule.js";
 
 /** What a libvirt host has. Sizes are in MiB, and what could not be found out is absent. */

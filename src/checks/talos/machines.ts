@@ -2,7 +2,7 @@ import { TALOS_LINES, TALOS_MINIMUM } from "../../catalog/talos.js";
 import { named, RELEASE } from "../../cluster/addons/release.js";
 import { groupsOf } from "../../cluster/talos/model.js";
 import { CONTROL_PLANE, ROOT_DISK } from "../../cluster/talos/names.js";
-import { Size } from "../../spec/size.js";
+import { Size } from "../../config/size.js";
 import { listOf, mayBeSecret } from "../../words.js";
 import { type TalosRule, writtenPools } from "../rule.js";
 

@@ -2,7 +2,7 @@ import { KUBE_PRISM_PORT } from "../../catalog/talos.js";
 import { valueAt } from "../../cluster/addons/release.js";
 import { documentsOf, type Patch } from "../../cluster/documents.js";
 import { type GuestGroup, groupsOf, type TalosCluster } from "../../cluster/talos/model.js";
-import type { Json } from "../../spec/schema/chart-values.js";
+import type { Json } from "../../config/schema/chart-values.js";
 import { patchFault } from "../patches.js";
 import type { Finding, TalosRule } from "../rule.js";
 

@@ -1,6 +1,6 @@
-import type { AwsLock, Lock } from "../../spec/lock.js";
-import type { Spec } from "../../spec/schema/cluster.js";
-import type { Version } from "../../spec/version.js";
+import type { AwsLock, Lock } from "../../config/lock.js";
+import type { Spec } from "../../config/schema/cluster.js";
+import type { Version } from "../../config/version.js";
 import type { Edge, NodePool, Pool, Ranges } from "../model.js";
 
 /** What the layers below the add-ons have decided. */

@@ -1,4 +1,4 @@
-import type { ChartValues } from "../../spec/schema/chart-values.js";
+import type { ChartValues } from "../../config/schema/chart-values.js";
 import { LABEL } from "../names.js";
 import type { AwsAddonContext } from "./context.js";
 import { objectsRelease, RELEASE, type Release } from "./release.js";

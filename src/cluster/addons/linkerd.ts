@@ -1,7 +1,7 @@
 import { GATEWAY_API, LINKERD } from "../../catalog/charts.js";
-import type { ChartValues } from "../../spec/schema/chart-values.js";
-import type { Spec } from "../../spec/schema/cluster.js";
-import type { LinkerdSpec } from "../../spec/schema/linkerd.js";
+import type { ChartValues } from "../../config/schema/chart-values.js";
+import type { Spec } from "../../config/schema/cluster.js";
+import type { LinkerdSpec } from "../../config/schema/linkerd.js";
 import type { AddonContext } from "./context.js";
 import { pinnedVersion, remoteChart } from "./pins.js";
 import { regionalAffinity } from "./placement.js";

@@ -1,7 +1,7 @@
-import type { Path } from "../../spec/diagnostic.js";
-import { filesOf, manifestSet } from "../../spec/folders.js";
-import type { ChartValues, Json } from "../../spec/schema/chart-values.js";
-import type { Spec } from "../../spec/schema/cluster.js";
+import type { Path } from "../../config/diagnostic.js";
+import { filesOf, manifestSet } from "../../config/folders.js";
+import type { ChartValues, Json } from "../../config/schema/chart-values.js";
+import type { Spec } from "../../config/schema/cluster.js";
 import { sortedEntries } from "../../words.js";
 import { AS_KUBERNETES_READS, documentsOf, textOf } from "../documents.js";
 import { valueAt } from "./release.js";

@@ -1,4 +1,4 @@
-import type { Lock } from "../../spec/lock.js";
+import type { Lock } from "../../config/lock.js";
 import type { Chart, Release } from "./release.js";
 
 type Pins = NonNullable<Lock["charts"]>;

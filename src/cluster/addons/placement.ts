@@ -1,4 +1,4 @@
-import type { ChartValues } from "../../spec/schema/chart-values.js";
+import type { ChartValues } from "../../config/schema/chart-values.js";
 import { isOutlying, type NodePool } from "../model.js";
 import { LABEL } from "../names.js";
 

@@ -1,6 +1,6 @@
-import type { Path } from "../../spec/diagnostic.js";
-import type { ChartValues, Json } from "../../spec/schema/chart-values.js";
-import { isMapping } from "../../spec/tree.js";
+import type { Path } from "../../config/diagnostic.js";
+import type { ChartValues, Json } from "../../config/schema/chart-values.js";
+import { isMapping } from "../../config/tree.js";
 import { sortedEntries } from "../../words.js";
 import type { Tags } from "../model.js";
 

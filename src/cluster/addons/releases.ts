@@ -1,4 +1,4 @@
-import { type ChartSpec, isPath, partsOfPath } from "../../spec/schema/charts.js";
+import { type ChartSpec, isPath, partsOfPath } from "../../config/schema/charts.js";
 import { sortedEntries } from "../../words.js";
 import { cloudController, terminationHandler } from "./aws.js";
 import { ciliumOnAws } from "./cilium.js";

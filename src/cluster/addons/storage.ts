@@ -1,7 +1,7 @@
 import { EBS_DRIVER } from "../../catalog/charts.js";
 import { kindOf } from "../../catalog/outlying-zones.js";
-import type { ChartValues } from "../../spec/schema/chart-values.js";
-import type { Spec } from "../../spec/schema/cluster.js";
+import type { ChartValues } from "../../config/schema/chart-values.js";
+import type { Spec } from "../../config/schema/cluster.js";
 import { isOutlying } from "../model.js";
 import { LABEL, TAG } from "../names.js";
 import { chartOf } from "./aws.js";

@@ -1,6 +1,6 @@
-import { addressText, addressValue } from "../../spec/cidr.js";
-import type { TalosLock } from "../../spec/lock.js";
-import type { Spec } from "../../spec/schema/cluster.js";
+import { addressText, addressValue } from "../../config/cidr.js";
+import type { TalosLock } from "../../config/lock.js";
+import type { Spec } from "../../config/schema/cluster.js";
 import { sortedEntries } from "../../words.js";
 import { resolveRanges } from "../network.js";
 import type { AddressPool, GuestNetwork, Span } from "./model.js";

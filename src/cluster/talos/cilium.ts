@@ -1,6 +1,6 @@
 import { CILIUM_CAPABILITIES, KUBE_PRISM_PORT } from "../../catalog/talos.js";
-import { addressText } from "../../spec/cidr.js";
-import type { ChartValues } from "../../spec/schema/chart-values.js";
+import { addressText } from "../../config/cidr.js";
+import type { ChartValues } from "../../config/schema/chart-values.js";
 import { cilium, OVERLAY } from "../addons/cilium.js";
 import type { AddonContext } from "../addons/context.js";
 import { objectsRelease, RELEASE, type Release } from "../addons/release.js";

@@ -1,7 +1,7 @@
-import type { Cidr } from "../../spec/cidr.js";
-import type { Path } from "../../spec/diagnostic.js";
-import type { Size } from "../../spec/size.js";
-import type { Version } from "../../spec/version.js";
+import type { Cidr } from "../../config/cidr.js";
+import type { Path } from "../../config/diagnostic.js";
+import type { Size } from "../../config/size.js";
+import type { Version } from "../../config/version.js";
 import type { Manifest } from "../addons/manifests.js";
 import type { Release } from "../addons/release.js";
 import type { Patch } from "../documents.js";

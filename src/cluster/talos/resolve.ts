@@ -1,9 +1,9 @@
 import { DEFAULT_TALOS_MINOR, PLAIN_SCHEMATIC, TALOS_LINES } from "../../catalog/talos.js";
-import type { Path } from "../../spec/diagnostic.js";
-import { LOCK_FORMAT, type Lock, type TalosLock } from "../../spec/lock.js";
-import type { Spec } from "../../spec/schema/cluster.js";
-import { Size } from "../../spec/size.js";
-import { Version } from "../../spec/version.js";
+import type { Path } from "../../config/diagnostic.js";
+import { LOCK_FORMAT, type Lock, type TalosLock } from "../../config/lock.js";
+import type { Spec } from "../../config/schema/cluster.js";
+import { Size } from "../../config/size.js";
+import { Version } from "../../config/version.js";
 import { sortedEntries } from "../../words.js";
 import { resolveManifests } from "../addons/manifests.js";
 import { chartPins } from "../addons/pins.js";

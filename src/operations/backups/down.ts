@@ -1,10 +1,10 @@
+import type { Change } from "../../engine/events.js";
+import { askFirst } from "../../engine/execute.js";
+import type { AwsSession } from "../../targets/aws/context.js";
+import type { TalosSession } from "../../targets/talos/context.js";
 import { counted } from "../../words.js";
-import type { AwsSession } from "../aws-session.js";
-import { askFirst } from "../confirm.js";
+import { shelfOf } from "../backup.js";
 import type { DownOptions, DownResult } from "../down.js";
-import type { Change } from "../events.js";
-import type { TalosSession } from "../talos/session.js";
-import { shelfOf } from "./backup.js";
 
 /** What `down` does with the backups. A shelf that holds none goes in any case. */
 export async function planShelf(

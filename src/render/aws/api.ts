@@ -1,6 +1,6 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
 import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
-import { block, call, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
+import { block, call, type Declaration, type Expression, identifier, noted } from "../../format/hcl/syntax.js";
 import { memberAddress } from "./control-plane.js";
 import { address, resource, tagged } from "./declare.js";
 import { subnetId, vpcId } from "./network.js";

@@ -1,7 +1,7 @@
 import type { AwsCluster, KubeadmCluster, Member } from "../../cluster/model.js";
 import { NOT_FOUNDED } from "../../cluster/names.js";
+import { block, call, type Declaration, type Expression, identifier, noted, ref } from "../../format/hcl/syntax.js";
 import { userDataPath } from "../boot/user-data.js";
-import { block, call, type Declaration, type Expression, identifier, noted, ref } from "../hcl/syntax.js";
 import { address, tagged } from "./declare.js";
 import { instanceProfile, rolePolicy } from "./iam.js";
 import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";

@@ -1,6 +1,6 @@
 import type { Tags } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
-import { type Blocks, type Body, type Declaration, Expression, type Noted } from "../hcl/syntax.js";
+import { type Blocks, type Body, type Declaration, Expression, type Noted } from "../../format/hcl/syntax.js";
 import type { DataSources, Resources } from "./provider.generated.js";
 
 type MetaArguments = {

@@ -3,8 +3,7 @@ import { edgeGroup } from "../../cluster/firewall.js";
 import { givenSubnet } from "../../cluster/given-vpc.js";
 import type { AwsCluster, Edge, EdgeSide, Tags } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
-import { addressValue } from "../../spec/cidr.js";
-import { edgeUserDataPath } from "../boot/edge.js";
+import { addressValue } from "../../config/cidr.js";
 import {
   block,
   type Computed,
@@ -15,7 +14,8 @@ import {
   noted,
   ref,
   template,
-} from "../hcl/syntax.js";
+} from "../../format/hcl/syntax.js";
+import { edgeUserDataPath } from "../boot/edge.js";
 import { ACCOUNT, address, data, resource, tagged } from "./declare.js";
 import { instanceProfile, rolePolicy } from "./iam.js";
 import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";

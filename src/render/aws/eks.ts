@@ -3,8 +3,6 @@ import { edgeGroup } from "../../cluster/firewall.js";
 import type { AccessEntry, AwsCluster, EksCluster, Pool } from "../../cluster/model.js";
 import { awsPolicy, EKS_POLICY } from "../../cluster/policies.js";
 import { describeRoles, type RoleName, workerRoles } from "../../cluster/roles.js";
-import { MIME_END, NODE_CONFIG } from "../boot/nodeadm.js";
-import { userDataPath } from "../boot/user-data.js";
 import {
   block,
   type Computed,
@@ -14,7 +12,9 @@ import {
   identifier,
   noted,
   template,
-} from "../hcl/syntax.js";
+} from "../../format/hcl/syntax.js";
+import { MIME_END, NODE_CONFIG } from "../boot/nodeadm.js";
+import { userDataPath } from "../boot/user-data.js";
 import { ACCOUNT, address, resource, tagged } from "./declare.js";
 import { attachment, EKS_KEY, policyDocument, roleArn, rolePolicy } from "./iam.js";
 import { moduleFile } from "./machines.js";

@@ -1,5 +1,5 @@
 import type { AwsCluster } from "../../cluster/model.js";
-import { type Declaration, identifier } from "../hcl/syntax.js";
+import { type Declaration, identifier } from "../../format/hcl/syntax.js";
 import { address, tagged } from "./declare.js";
 import { subnetId, VPC } from "./network.js";
 import { securityGroupId } from "./security.js";

@@ -1,7 +1,14 @@
 import type { AwsCluster } from "../../cluster/model.js";
 import type { Arns } from "../../cluster/policies.js";
 import { type Role, type RoleName, rolesOf, SERVICE } from "../../cluster/roles.js";
-import { type Computed, call, type Declaration, type Expression, identifier, template } from "../hcl/syntax.js";
+import {
+  type Computed,
+  call,
+  type Declaration,
+  type Expression,
+  identifier,
+  template,
+} from "../../format/hcl/syntax.js";
 import { ACCOUNT, address, CALLER, resource, tagged } from "./declare.js";
 
 export const EKS_KEY = address("aws_kms_key", "eks");

@@ -1,6 +1,15 @@
 import { type AwsCluster, type Disk, hardwareOf, type Image } from "../../cluster/model.js";
+import {
+  block,
+  blocks,
+  type Computed,
+  call,
+  type Declaration,
+  identifier,
+  ref,
+  template,
+} from "../../format/hcl/syntax.js";
 import { sortedEntries } from "../../words.js";
-import { block, blocks, type Computed, call, type Declaration, identifier, ref, template } from "../hcl/syntax.js";
 import { data } from "./declare.js";
 
 function imageName({ given, id = "", stock }: Image): string {

@@ -2,7 +2,7 @@ import { AWS_PROVIDER, OPENTOFU } from "../../catalog/opentofu.js";
 import { REGIONS } from "../../catalog/regions.js";
 import type { AwsCluster } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
-import { block, type Declaration, noted, ref } from "../hcl/syntax.js";
+import { block, type Declaration, noted, ref } from "../../format/hcl/syntax.js";
 
 export const CLUSTER_TAGS = ref("local.tags");
 export const OWNER_VARIABLE = "owner";

@@ -1,7 +1,7 @@
 import { kindOf } from "../../catalog/outlying-zones.js";
 import { givenSubnet } from "../../cluster/given-vpc.js";
 import { type AwsCluster, hardwareOf, type Machines, type Tier, type Zone } from "../../cluster/model.js";
-import { block, type Declaration, type Expression, identifier, noted } from "../hcl/syntax.js";
+import { block, type Declaration, type Expression, identifier, noted } from "../../format/hcl/syntax.js";
 import { address, resource, tagged } from "./declare.js";
 
 export const VPC = address("aws_vpc", "main");

@@ -3,7 +3,7 @@ import { groupsOf } from "../../cluster/firewall.js";
 import { givenSubnet } from "../../cluster/given-vpc.js";
 import type { AwsCluster, Tier } from "../../cluster/model.js";
 import { describeRoles } from "../../cluster/roles.js";
-import { type Declaration, identifier, ref, template, type Value } from "../hcl/syntax.js";
+import { type Declaration, identifier, ref, template, type Value } from "../../format/hcl/syntax.js";
 import { apiHosts } from "./api.js";
 import { floatingAddress } from "./edges.js";
 import { EKS_CLUSTER } from "./eks.js";

@@ -1,8 +1,6 @@
 import type { AwsCluster, Pool } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
 import { roleOf } from "../../cluster/roles.js";
-import { madeWith } from "../boot/made-with.js";
-import { userDataPath } from "../boot/user-data.js";
 import {
   Blocks,
   block,
@@ -13,7 +11,9 @@ import {
   identifier,
   noted,
   ref,
-} from "../hcl/syntax.js";
+} from "../../format/hcl/syntax.js";
+import { madeWith } from "../boot/made-with.js";
+import { userDataPath } from "../boot/user-data.js";
 import { address, Declared, resource, tagged } from "./declare.js";
 import { accessEntry, eksUserData } from "./eks.js";
 import { attachment, instanceProfile, roleArn, rolePolicy } from "./iam.js";

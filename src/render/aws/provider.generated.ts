@@ -1,5 +1,5 @@
 // Written by scripts/generate-provider-types.ts from hashicorp/aws 6.46.0.
-import type { Argument, Entries, Items, Nested } from "../hcl/syntax.js";
+import type { Argument, Entries, Items, Nested } from "../../format/hcl/syntax.js";
 
 // biome-ignore format: one type a line
 export interface Resources {

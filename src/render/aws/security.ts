@@ -1,6 +1,6 @@
 import { type FirewallRule, firewallOf, type Group, groupsOf } from "../../cluster/firewall.js";
 import type { AwsCluster } from "../../cluster/model.js";
-import { type Declaration, type Expression, identifier } from "../hcl/syntax.js";
+import { type Declaration, type Expression, identifier } from "../../format/hcl/syntax.js";
 import { address, tagged } from "./declare.js";
 import { vpcId } from "./network.js";
 

@@ -1,8 +1,8 @@
 import { VPC_MTU } from "../../catalog/outlying-zones.js";
 import type { AwsCluster, BootStep, Hardware } from "../../cluster/model.js";
-import { HEADER } from "../files.js";
-import { printEnvironment } from "../shell.js";
-import { printYaml } from "../yaml.js";
+import { HEADER } from "../../format/files.js";
+import { printEnvironment } from "../../format/shell.js";
+import { printYaml } from "../../format/yaml.js";
 import { revisionOf, type Scripts } from "./revisions.js";
 
 export interface Boot {

@@ -3,8 +3,8 @@ import { valueAt } from "../../cluster/addons/release.js";
 import { applyPatch, patchesFor } from "../../cluster/kubeadm-patches.js";
 import type { ControlPlane, KubeadmCluster, Machines, Pool } from "../../cluster/model.js";
 import { LABEL } from "../../cluster/names.js";
-import type { Json } from "../../spec/schema/chart-values.js";
-import { printYaml } from "../yaml.js";
+import type { Json } from "../../config/schema/chart-values.js";
+import { printYaml } from "../../format/yaml.js";
 
 /** What a node fills in at boot. See `fill` in `scripts/common.sh`. */
 export const AT_BOOT = {

@@ -1,7 +1,7 @@
 import type { EksCluster, Machines } from "../../cluster/model.js";
 import { BOOT_ANNOTATION, BOOT_FAILED } from "../../cluster/names.js";
-import { HEADER } from "../files.js";
-import { printYaml } from "../yaml.js";
+import { HEADER } from "../../format/files.js";
+import { printYaml } from "../../format/yaml.js";
 import { cloudConfig } from "./cloud-config.js";
 import { revisionOf } from "./revisions.js";
 

@@ -9,7 +9,7 @@ import {
   NOT_FOUNDED,
   SHARED_KEYS,
 } from "../../cluster/names.js";
-import { printYaml } from "../yaml.js";
+import { printYaml } from "../../format/yaml.js";
 import { type Boot, cloudConfig } from "./cloud-config.js";
 import {
   CRI_SOCKETS,

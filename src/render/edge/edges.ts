@@ -1,7 +1,7 @@
 import type { Configuration } from "../../agent/settings.js";
 import { classOf } from "../../cluster/edges.js";
 import type { AwsCluster, Edge, EdgeSide } from "../../cluster/model.js";
-import type { Files } from "../files.js";
+import type { Files } from "../../format/files.js";
 import { haproxyConfig } from "./haproxy.js";
 import { keepalivedConfig } from "./keepalived.js";
 

@@ -1,7 +1,7 @@
 import { RUN_FILE } from "../../agent/settings.js";
 import type { Edge } from "../../cluster/model.js";
 import { sectionsOf } from "../../cluster/proxy-sections.js";
-import { HEADER } from "../files.js";
+import { HEADER } from "../../format/files.js";
 
 const GLOBAL = [
   `stats socket ${RUN_FILE.proxySocket} mode 600 level admin expose-fd listeners`,

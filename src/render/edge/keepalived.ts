@@ -1,6 +1,6 @@
 import { BEACONS, RUN_FILE, TRACKED } from "../../agent/settings.js";
 import { type Edge, type EdgeSide, SIDES } from "../../cluster/model.js";
-import { HEADER } from "../files.js";
+import { HEADER } from "../../format/files.js";
 
 /** A line, or a block with its heading. */
 type Entry = string | readonly [heading: string, entries: readonly Entry[]];

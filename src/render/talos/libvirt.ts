@@ -9,8 +9,8 @@ import {
   uuidOf,
   volumeOf,
 } from "../../cluster/talos/names.js";
-import { addressText } from "../../spec/cidr.js";
-import { type Element, element as x } from "../xml.js";
+import { addressText } from "../../config/cidr.js";
+import { type Element, element as x } from "../../format/xml.js";
 
 /** What only the host and the state can say. */
 export interface Placement {

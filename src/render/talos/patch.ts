@@ -2,8 +2,8 @@ import { KUBE_PRISM_PORT } from "../../catalog/talos.js";
 import { LABEL } from "../../cluster/names.js";
 import type { TalosCluster, TalosNode } from "../../cluster/talos/model.js";
 import { installerOf } from "../../cluster/talos/names.js";
-import { HEADER } from "../files.js";
-import { printYaml } from "../yaml.js";
+import { HEADER } from "../../format/files.js";
+import { printYaml } from "../../format/yaml.js";
 
 /** Talos' own name for the one interface, whatever the kernel calls it. */
 const LINK = "net0";

@@ -1,6 +1,6 @@
 import { nodesOf, type TalosCluster } from "../../cluster/talos/model.js";
-import type { Files } from "../files.js";
-import { type Element, printXml } from "../xml.js";
+import type { Files } from "../../format/files.js";
+import { type Element, printXml } from "../../format/xml.js";
 import { domain, network, pool, usualPlacement, volume } from "./libvirt.js";
 import { nodePatch } from "./patch.js";
 

@@ -1,9 +1,9 @@
 import type { ControlPlane, Pool } from "../../cluster/model.js";
-import type { AwsSession } from "../../operations/aws-session.js";
-import { Watch } from "../../operations/steps/await-cluster.js";
+import { Watch } from "../../targets/aws/cluster-waiter.js";
+import type { AwsSession } from "../../targets/aws/context.js";
 import { Instances, type Machine } from "../../tools/aws/instances.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
-import type { Lab } from "../nodes/lab.js";
+import type { Lab } from "../labs/nodes/client.js";
 import { demand, openSession, type Stage, until } from "./drill.js";
 
 /** A rehearsal's cluster of booted machines, as a drill handles it. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { Remarks } from "../../operations/run.js";
-import { describeMachine } from "../../operations/steps/roll-call.js";
+import type { Remarks } from "../../engine/run.js";
 import { up } from "../../operations/up.js";
+import { describeMachine } from "../../targets/aws/instances.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import { Booted } from "./booted.js";

@@ -1,13 +1,13 @@
 import type { AwsCluster } from "../../cluster/model.js";
+import type { Project } from "../../config/load.js";
+import type { StepResult } from "../../engine/events.js";
+import type { Remarks } from "../../engine/run.js";
+import type { WorldOptions } from "../../engine/world.js";
 import { KeelsonError } from "../../errors.js";
-import { AwsSession } from "../../operations/aws-session.js";
-import type { StepResult } from "../../operations/events.js";
-import type { Remarks } from "../../operations/run.js";
-import type { WorldOptions } from "../../operations/world.js";
-import type { Project } from "../../spec/load.js";
+import { AwsSession } from "../../targets/aws/context.js";
 import { poll } from "../../tools/poll.js";
-import type { Census } from "../cloud.js";
-import type { Sandbox } from "../sandbox.js";
+import type { Census } from "../aws/cloud.js";
+import type { Sandbox } from "../aws/sandbox.js";
 
 /** What the drills of one rehearsal share. */
 export interface BaseStage {

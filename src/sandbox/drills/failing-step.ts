@@ -1,8 +1,8 @@
 import type { AwsCluster } from "../../cluster/model.js";
+import type { Project } from "../../config/load.js";
+import type { Remarks } from "../../engine/run.js";
 import { KeelsonError } from "../../errors.js";
-import type { Remarks } from "../../operations/run.js";
 import { up } from "../../operations/up.js";
-import type { Project } from "../../spec/load.js";
 import { Booted } from "./booted.js";
 import { demand, type Stage } from "./drill.js";
 

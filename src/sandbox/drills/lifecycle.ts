@@ -1,15 +1,15 @@
+import type { Remarks } from "../../engine/run.js";
 import { KeelsonError } from "../../errors.js";
 import { down } from "../../operations/down.js";
 import { plan } from "../../operations/plan.js";
-import type { Remarks } from "../../operations/run.js";
 import { status } from "../../operations/status.js";
-import { addressesIn } from "../../operations/steps/survey.js";
 import { up } from "../../operations/up.js";
-import { Workspace } from "../../operations/workspace.js";
 import { renderEmptyModule, renderModule } from "../../render/render.js";
+import { addressesIn } from "../../targets/aws/infrastructure/state-diff.js";
+import { Workspace } from "../../targets/aws/infrastructure/workspace.js";
 import { takeInventory } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
-import { ACCOUNT } from "../cloud.js";
+import { ACCOUNT } from "../aws/cloud.js";
 import { type BaseStage, openSession, type Stage } from "./drill.js";
 
 export async function bringUp(stage: BaseStage, remarks: Remarks): Promise<void> {

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
-import type { Remarks } from "../../operations/run.js";
-import { describeMachine } from "../../operations/steps/roll-call.js";
+import type { Remarks } from "../../engine/run.js";
 import { stepPath } from "../../render/boot/cloud-config.js";
 import { userData } from "../../render/boot/user-data.js";
+import { describeMachine } from "../../targets/aws/instances.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { Node } from "../../tools/kubernetes.js";
 import { counted } from "../../words.js";

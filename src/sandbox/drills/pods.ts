@@ -1,5 +1,5 @@
 import { KeelsonError, messageOf } from "../../errors.js";
-import { describeMachine } from "../../operations/steps/roll-call.js";
+import { describeMachine } from "../../targets/aws/instances.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { KubernetesObject } from "../../tools/kubernetes.js";
 import { explainTrouble } from "../../tools/workloads.js";

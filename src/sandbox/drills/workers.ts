@@ -1,5 +1,5 @@
-import type { Remarks } from "../../operations/run.js";
-import { describeMachine } from "../../operations/steps/roll-call.js";
+import type { Remarks } from "../../engine/run.js";
+import { describeMachine } from "../../targets/aws/instances.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { KubernetesObject } from "../../tools/kubernetes.js";
 import { listOf } from "../../words.js";

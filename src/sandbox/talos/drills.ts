@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { groupsOf, nodesOf, type TalosCluster } from "../../cluster/talos/model.js";
 import { domainOf, ROOT_DISK, volumeOf } from "../../cluster/talos/names.js";
-import type { Remarks } from "../../operations/run.js";
+import { Size } from "../../config/size.js";
+import type { Remarks } from "../../engine/run.js";
 import { up } from "../../operations/up.js";
 import { renderTalos } from "../../render/talos/talos.js";
-import { Size } from "../../spec/size.js";
 import { commandOf } from "../../tools/command.js";
 import { type Survey, survey } from "../../tools/libvirt/survey.js";
 import { Virsh } from "../../tools/libvirt/virsh.js";
@@ -13,7 +13,7 @@ import { counted } from "../../words.js";
 import { type BaseStage, type Drill, demand } from "../drills/drill.js";
 import { API, CHARTS, DOWN, NODES, REPLAN, UP } from "../drills/drills.js";
 import { replan } from "../drills/lifecycle.js";
-import { missingPrograms, SYSTEM_PATH } from "../nodes/requirements.js";
+import { missingPrograms, SYSTEM_PATH } from "../labs/shared/requirements.js";
 import { NO_TALOS } from "../stand-ins.js";
 import type { TalosSandbox } from "./sandbox.js";
 

@@ -1,6 +1,6 @@
 /** The supervisor of a sandbox's libvirtd, bundled by itself. */
-import { CONFINED } from "../confinement.js";
-import { superviseNamespaces } from "../lab/supervise.js";
+import { CONFINED } from "../labs/shared/confinement.js";
+import { superviseNamespaces } from "../labs/shared/supervise.js";
 import script from "./libvirtd.sh?raw";
 
 const unshare = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];

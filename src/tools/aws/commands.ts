@@ -1,6 +1,6 @@
 import { GetCommandInvocationCommand, SendCommandCommand, SSMClient } from "@aws-sdk/client-ssm";
 import { KeelsonError } from "../../errors.js";
-import { shellQuote } from "../../render/shell.js";
+import { shellQuote } from "../../format/shell.js";
 import { poll } from "../poll.js";
 import { type AwsAccess, unless } from "./client.js";
 

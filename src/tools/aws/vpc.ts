@@ -1,7 +1,7 @@
 import * as ec2 from "@aws-sdk/client-ec2";
 import type { SubnetFacts, VpcFacts } from "../../checks/account-facts.js";
 import { TAG } from "../../cluster/names.js";
-import { Cidr } from "../../spec/cidr.js";
+import { Cidr } from "../../config/cidr.js";
 import { type AwsAccess, collect, tagsOf } from "./client.js";
 
 /** Reads a VPC that the user has given to the cluster of this name. */

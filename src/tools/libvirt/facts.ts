@@ -4,7 +4,7 @@ import { execa } from "execa";
 import type { HostFacts } from "../../checks/talos/host.js";
 import type { TalosCluster } from "../../cluster/talos/model.js";
 import { IMAGES_FOLDER, natBridgeOf } from "../../cluster/talos/names.js";
-import { addressValue, Cidr } from "../../spec/cidr.js";
+import { addressValue, Cidr } from "../../config/cidr.js";
 import { readPool, type Survey } from "./survey.js";
 import { all, type Virsh } from "./virsh.js";
 

@@ -1,5 +1,5 @@
 import { DOMParser, type Element as Found } from "@xmldom/xmldom";
-import { type Element, printElement } from "../../render/xml.js";
+import { type Element, printElement } from "../../format/xml.js";
 import type { Command } from "../command.js";
 import { withSecretFiles } from "../secret-files.js";
 

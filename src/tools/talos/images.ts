@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Talos } from "../../cluster/talos/model.js";
 import { KeelsonError, messageOf } from "../../errors.js";
-import { printYaml } from "../../render/yaml.js";
+import { printYaml } from "../../format/yaml.js";
 
 /** A disk image on this computer. */
 export interface DiskImage {

@@ -40,7 +40,9 @@ function keysOf(schema, path) {
 function stepsOf(checkout) {
   const step = /(?:\.step\(|\.stepUnless\([^,]+,|\bdrill\(|\[)\s*"([a-z-]+)",\s*["`][A-Z]|\bid: "([a-z-]+)",\s*title:/g;
   return readdirSync(join(checkout, "src"), { recursive: true })
-    .filter((path) => path.endsWith(".ts") && !/^(agent|catalog|checks|cli|cluster|render|report|spec)\//.test(path))
+    .filter(
+      (path) => path.endsWith(".ts") && !/^(agent|catalog|checks|cli|cluster|config|render|report|spec)\//.test(path),
+    )
     .flatMap((path) => [...readFileSync(join(checkout, "src", path), "utf8").matchAll(step)])
     .map(([, ...ids]) => ids.find(Boolean));
 }

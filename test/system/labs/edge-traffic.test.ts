@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
-import { giveOperatorItsRole } from "../../../src/operations/addons/pod-identity.js";
 import { hangProxy, underTraffic } from "../../../src/sandbox/drills/edge/failures.js";
 import { BACKEND_PORTS, SERVICES, SLICES, Workload } from "../../../src/sandbox/drills/edge/workload.js";
+import { giveOperatorItsRole } from "../../../src/targets/aws/eks/pod-identity.js";
 import { standInCharts } from "../../support/charts.js";
 import { needsEdges, onEdgeOf } from "../../support/edges.js";
 import { CONFINEMENT, expectConfined } from "../../support/lab.js";

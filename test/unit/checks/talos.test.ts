@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
+import { compile } from "../../../src/checks/compile.js";
 import { applyRules } from "../../../src/checks/diagnose.js";
 import { TALOS_RULES } from "../../../src/checks/rules.js";
 import { hostRules } from "../../../src/checks/talos/host.js";
 import { nodesOf } from "../../../src/cluster/talos/model.js";
 import { resolveTalos, talosPinsOf } from "../../../src/cluster/talos/resolve.js";
+import { addressValue, Cidr } from "../../../src/config/cidr.js";
 import { render } from "../../../src/index.js";
-import { compile } from "../../../src/operations/compile.js";
-import { addressValue, Cidr } from "../../../src/spec/cidr.js";
 import { diagnosticsOf, edited, projectOf, TALOS } from "../../support/project.js";
 
 const POOL = "cilium.addressPools.external";

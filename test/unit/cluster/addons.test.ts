@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
+import { compile } from "../../../src/checks/compile.js";
 import { pinsOf, resolve } from "../../../src/cluster/resolve.js";
 import { render } from "../../../src/index.js";
-import { diffValues } from "../../../src/operations/addons/values.js";
-import { compile } from "../../../src/operations/compile.js";
+import { diffValues } from "../../../src/kubernetes/addons/values.js";
 import { FULL, filesOf, valuesOf } from "../../support/addon-values.js";
 import { diagnosticsOf, EXAMPLE, projectOf } from "../../support/project.js";
 

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { pinsOf, resolve } from "../../../src/cluster/resolve.js";
 import { allocateSubnets } from "../../../src/cluster/subnets.js";
+import { Cidr } from "../../../src/config/cidr.js";
 import { load } from "../../../src/index.js";
-import { Cidr } from "../../../src/spec/cidr.js";
 import { edited } from "../../support/project.js";
 
 const seed = 20_261_225;

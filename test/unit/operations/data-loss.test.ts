@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { markLosses } from "../../../src/operations/steps/weigh-plan.js";
 import { changedAspects } from "../../../src/render/boot/made-with.js";
+import { markLosses } from "../../../src/targets/aws/infrastructure/data-loss.js";
 
 const LOST = { action: "create", drift: true };
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { chooseAddresses } from "../../../src/operations/steps/pin-vpc.js";
-import { Cidr } from "../../../src/spec/cidr.js";
+import { Cidr } from "../../../src/config/cidr.js";
+import { chooseAddresses } from "../../../src/targets/aws/pins/vpc.js";
 
 test("an edge keeps its addresses in a shared subnet, unless somebody else has taken one", () => {
   const edge = { name: "front", zone: "z", sides: ["a", "b"], pinned: ["10.0.0.14", "10.0.0.13"] };

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
+import { compile } from "../../../src/checks/compile.js";
 import { render } from "../../../src/index.js";
-import { compile } from "../../../src/operations/compile.js";
 import { FILES } from "../../support/escape-hatches.js";
 import { COMPANY, EXAMPLE, edited, projectOf, TALOS, WAVELENGTH } from "../../support/project.js";
 

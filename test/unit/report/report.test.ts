@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { compile } from "../../../src/operations/compile.js";
+import { compile } from "../../../src/checks/compile.js";
 import { explainAddons } from "../../../src/report/addons.js";
 import { keelson } from "../../support/programs.js";
 import { COMPANY_FILES, EXAMPLE, folderWith, projectOf } from "../../support/project.js";

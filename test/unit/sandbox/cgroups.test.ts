@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { locate } from "../../../src/sandbox/lab/cgroups.js";
+import { locate } from "../../../src/sandbox/labs/nodes/program/cgroups.js";
 
 describe("a process's cgroups", () => {
   const mount = (root, point, type, options) => `30 25 0:26 ${root} ${point} rw - ${type} cgroup rw,${options}`;

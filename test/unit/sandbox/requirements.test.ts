@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { compile } from "../../../src/operations/compile.js";
-import { clusterObstacle, sizeObstacle } from "../../../src/sandbox/nodes/requirements.js";
+import { compile } from "../../../src/checks/compile.js";
+import { clusterObstacle, sizeObstacle } from "../../../src/sandbox/labs/shared/requirements.js";
 import { keelson } from "../../support/programs.js";
 import { EXAMPLE, edited, folderWith, projectOf } from "../../support/project.js";
 

@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { compile } from "../../../src/operations/compile.js";
+import { compile } from "../../../src/checks/compile.js";
 import { TalosImages } from "../../../src/tools/talos/images.js";
 import { edited, folderWith, projectOf, TALOS } from "../../support/project.js";
 

@@ -1,5 +1,5 @@
 import type { AwsCluster, Edge } from "../../../cluster/model.js";
-import type { Trace } from "../../../operations/events.js";
+import type { Trace } from "../../../engine/events.js";
 import type { Drill, Stage } from "../drill.js";
 import { replan } from "../lifecycle.js";
 import * as failures from "./failures.js";

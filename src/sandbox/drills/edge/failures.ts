@@ -4,7 +4,7 @@ import { EC2Client, StartInstancesCommand, StopInstancesCommand } from "@aws-sdk
 import { DeleteRolePolicyCommand, IAMClient, ListRolesCommand, PutRolePolicyCommand } from "@aws-sdk/client-iam";
 import { TIMING } from "../../../agent/failover/claimant.js";
 import { edgeGroup } from "../../../cluster/firewall.js";
-import type { Post } from "../../../operations/edges/site.js";
+import type { Post } from "../../../targets/aws/edges/pair.js";
 import { demand } from "../drill.js";
 import type { Probe } from "./traffic.js";
 import type { Trial } from "./trial.js";

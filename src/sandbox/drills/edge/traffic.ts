@@ -1,10 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Trace } from "../../../operations/events.js";
+import type { Trace } from "../../../engine/events.js";
 import { bundlePath } from "../../../tools/bundles.js";
-import type { Seen } from "../../edge-lab/traffic.js";
-import { BARE } from "../../ground.js";
+import type { Seen } from "../../labs/edges/program/traffic.js";
+import { BARE } from "../../labs/shared/network.js";
 import { demand } from "../drill.js";
 
 /** One of the edge lab's helpers, on a router. It ends when its input does, and so with this process. */

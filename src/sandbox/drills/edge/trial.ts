@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Edge } from "../../../cluster/model.js";
-import type { AwsSession } from "../../../operations/aws-session.js";
-import { type Post, Site } from "../../../operations/edges/site.js";
-import { inspectEdge } from "../../../operations/edges/status.js";
-import { connect } from "../../../operations/steps/connect.js";
+import { connect } from "../../../targets/aws/connect.js";
+import type { AwsSession } from "../../../targets/aws/context.js";
+import { type Post, Site } from "../../../targets/aws/edges/pair.js";
+import { inspectEdge } from "../../../targets/aws/edges/status.js";
 import type { KubernetesApi } from "../../../tools/kubernetes.js";
-import { type Ground, runOn } from "../../ground.js";
+import { type Ground, runOn } from "../../labs/shared/network.js";
 import { demand, openSession, type Stage, until } from "../drill.js";
 import { Probe } from "./traffic.js";
 

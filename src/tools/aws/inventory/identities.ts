@@ -1,5 +1,5 @@
 import * as iam from "@aws-sdk/client-iam";
-import { identifier } from "../../../render/hcl/syntax.js";
+import { identifier } from "../../../format/hcl/syntax.js";
 import { collect, unless } from "../client.js";
 import { derive, type Found, type Search } from "./found.js";
 

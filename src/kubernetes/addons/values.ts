@@ -1,0 +1,57 @@
+import { isDeepStrictEqual } from "node:util";
+import { API_HOST, mergeValues, RELEASE, type Release, valueAt } from "../../cluster/addons/release.js";
+import { formatPath, type Path } from "../../config/diagnostic.js";
+import type { ChartValues, Json } from "../../config/schema/chart-values.js";
+import { isMapping } from "../../config/tree.js";
+import type { ValueChange } from "../../engine/events.js";
+import type { KeyPair } from "../../state/record.js";
+import { mayBeSecret } from "../../words.js";
+import type { Certificates } from "./certificates.js";
+
+const SECRET_WORDS =
+  /pass|pwd|secret|token|cred|auth|key|pem\b|cert|bundle|private|licen[cs]e|connection|dsn|salt|webhookurl|\S:\S+@/i;
+export const MASK = "(secret)";
+
+/** A release's values, with what only `up` knows. */
+export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa }: Certificates): ChartValues {
+  if (release.stage === "network") {
+    const filled = JSON.parse(JSON.stringify(release.values), (_, value: Json) =>
+      value === API_HOST ? apiHost : value,
+    ) as ChartValues;
+    const issues =
+      release.name === RELEASE.cilium && valueAt(filled, ["hubble", "tls", "auto", "method"]) === "cronJob";
+    if (!issues || !hubbleCa || valueAt(filled, ["tls", "ca"]) !== undefined) return filled;
+    const [cert, key] = [hubbleCa.certificate, hubbleCa.key].map((pem) => Buffer.from(pem).toString("base64"));
+    return mergeValues(filled, { tls: { ca: { cert, key } } });
+  }
+  if (release.name !== RELEASE.linkerd || !mesh) return release.values;
+  const pem = ({ certificate, key }: KeyPair): ChartValues => ({ crtPEM: certificate, keyPEM: key });
+  const webhook = (pair: KeyPair): ChartValues => ({ ...pem(pair), caBundle: mesh.anchor.certificate });
+  return mergeValues(release.values, {
+    identityTrustAnchorsPEM: mesh.anchor.certificate,
+    identity: { issuer: { tls: pem(mesh.issuer) } },
+    proxyInjector: webhook(mesh.proxyInjector),
+    profileValidator: webhook(mesh.profileValidator),
+    policyValidator: webhook(mesh.policyValidator),
+  });
+}
+
+/** Each value that differs. Text is masked wherever its key, a key above it or its look suggests a secret. */
+export function diffValues(before: Json | undefined, after: Json | undefined, path: Path = []): ValueChange[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  const [was, will] = [before, after].map((side) => (isMapping(side) ? (side as ChartValues) : undefined));
+  const keys = Object.keys({ ...was, ...will }).sort();
+  if (keys.length > 0 && (was || before === undefined) && (will || after === undefined)) {
+    return keys.flatMap((key) => diffValues(was?.[key], will?.[key], [...path, key]));
+  }
+  // A list is judged whole, since `{name: PASSWORD, value: …}` has its secret under an innocent key.
+  const isSecret = (value: Json | undefined): boolean => {
+    // In tolerations and selectors, `key` is only the name of a label.
+    const text = JSON.stringify(value)?.replace(/"key":(?="[^"]*","(operator|value)")/g, "") ?? "";
+    return SECRET_WORDS.test(path.join(".")) || SECRET_WORDS.test(text) || mayBeSecret(text);
+  };
+  const secret = isSecret(before) || isSecret(after);
+  const show = (value: Json | undefined): string | undefined =>
+    value === undefined ? undefined : secret && typeof value !== "boolean" ? MASK : JSON.stringify(value);
+  return [{ path: formatPath(path), before: show(before), after: show(after) }];
+}

@@ -1,0 +1,150 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { request } from "node:http";
+import { join } from "node:path";
+import { json, text } from "node:stream/consumers";
+import type { AwsCluster } from "../../cluster/model.js";
+import { KeelsonError } from "../../errors.js";
+import { type Files, HEADER } from "../../format/files.js";
+import { printHcl } from "../../format/hcl/print.js";
+import type { AwsSettings } from "../../tools/aws/client.js";
+import type { Environment } from "../../tools/folders.js";
+import type { Services } from "../services.js";
+import { MODULES, PACKAGE_NAME } from "./emulator/sources.js";
+import { seedOf } from "./seed.js";
+
+const SERVICE = "moto";
+export const ACCOUNT = "123456789012";
+const CREDENTIALS = { accessKeyId: "sandbox", secretAccessKey: "sandbox" };
+
+interface Ports {
+  readonly port: number;
+  readonly proxyPort: number;
+}
+
+/** The ids of everything in the emulator, by kind. */
+export type Census = Readonly<Record<string, readonly string[]>>;
+
+function portsIn(log: string): Ports | undefined {
+  const line = /^\{"port".*\}$/m.exec(log)?.[0];
+  return line === undefined ? undefined : (JSON.parse(line) as Ports);
+}
+
+/** The sandbox's AWS: moto, on loopback. */
+export class Cloud {
+  readonly #ports: Ports;
+  readonly #services: Services;
+
+  private constructor(services: Services, ports: Ports) {
+    this.#services = services;
+    this.#ports = ports;
+  }
+
+  static async start(services: Services, folder: string, python: string, signal?: AbortSignal): Promise<Cloud> {
+    await mkdir(join(folder, PACKAGE_NAME), { recursive: true });
+    for (const [name, source] of Object.entries(MODULES))
+      await writeFile(join(folder, PACKAGE_NAME, `${name}.py`), source);
+    const env = { MOTO_EC2_LOAD_DEFAULT_AMIS: "false", MOTO_ALLOW_NONEXISTENT_REGION: "true" };
+    const service = { program: python, args: ["-m", PACKAGE_NAME], cwd: folder, env, ready: portsIn };
+    return new Cloud(services, await services.start(SERVICE, service, signal));
+  }
+
+  /** The one that an earlier command started, if it still runs. */
+  static async find(services: Services): Promise<Cloud | undefined> {
+    const ports = (await services.isRunning(SERVICE)) ? portsIn(await services.log(SERVICE)) : undefined;
+    return ports && new Cloud(services, ports);
+  }
+
+  get port(): number {
+    return this.#ports.port;
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${this.#ports.port}`;
+  }
+
+  /** Every setting is given, so that the SDK has no cause to read the user's variables or files. */
+  get sdkSettings(): AwsSettings {
+    const settings = {
+      endpoint: this.url,
+      credentials: { ...CREDENTIALS },
+      forcePathStyle: true,
+      defaultsMode: "standard",
+      retryMode: "standard",
+      maxAttempts: 2,
+      userAgentAppId: "keelson-sandbox",
+      useFipsEndpoint: false,
+      useDualstackEndpoint: false,
+      authSchemePreference: [] as string[],
+      disableClockSkewCorrection: true,
+      useArnRegion: false,
+      disableS3ExpressSessionAuth: true,
+      sigv4aSigningRegionSet: ["*"] as string[],
+      requestChecksumCalculation: "WHEN_SUPPORTED",
+      responseChecksumValidation: "WHEN_SUPPORTED",
+    } as const;
+    return settings;
+  }
+
+  get tofuEnvironment(): Environment {
+    const trap = `http://127.0.0.1:${this.#ports.proxyPort}`;
+    return {
+      ...this.#services.env,
+      AWS_ENDPOINT_URL: this.url,
+      AWS_ACCESS_KEY_ID: CREDENTIALS.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: CREDENTIALS.secretAccessKey,
+      AWS_CONFIG_FILE: "/dev/null",
+      AWS_SHARED_CREDENTIALS_FILE: "/dev/null",
+      AWS_MAX_ATTEMPTS: "3",
+      CHECKPOINT_DISABLE: "1",
+      HTTP_PROXY: this.url,
+      HTTPS_PROXY: trap,
+      NO_PROXY: "127.0.0.1",
+    };
+  }
+
+  /** An OpenTofu override file, so that the rendered module runs unchanged. */
+  get tofuOverrides(): Files {
+    const body = { skip_metadata_api_check: true, s3_use_path_style: true, max_retries: 3 };
+    return new Map([
+      ["sandbox_override.tf", `${HEADER}\n\n${printHcl([{ type: "provider", labels: ["aws"], body }])}`],
+    ]);
+  }
+
+  /** Makes what the file takes for granted. */
+  async seed(cluster: AwsCluster, eksCa?: string): Promise<void> {
+    await this.#call("seed", seedOf(cluster, eksCa));
+  }
+
+  census(region: string): Promise<Census> {
+    return this.#call(`census?region=${region}`) as Promise<Census>;
+  }
+
+  /** How often each action was called, by access key. That of a machine is its id. */
+  calls(): Promise<Record<string, Record<string, number> | undefined>> {
+    return this.#call("calls") as ReturnType<Cloud["calls"]>;
+  }
+
+  /** The requests that OpenTofu or its provider tried to send anywhere else. None got through. */
+  egressAttempts(): Promise<string[]> {
+    return this.#call("egress") as Promise<string[]>;
+  }
+
+  #call(path: string, body?: object): Promise<unknown> {
+    const payload = JSON.stringify(body ?? {});
+    const options = { method: "POST", agent: false, headers: { "content-length": Buffer.byteLength(payload) } };
+    return new Promise((resolve, reject) => {
+      const outgoing = request(`${this.url}/_keelson/${path}`, options, (response) => {
+        if (response.statusCode === 200) resolve(json(response));
+        else text(response).then((trace) => reject(new KeelsonError(`The emulator failed:\n${trace}`)), reject);
+      });
+      outgoing.on("error", (error) => this.#unreachable(error).then(reject, reject)).end(payload);
+    });
+  }
+
+  /** It names its ports before it loads moto, so this is also where a failed start shows. */
+  async #unreachable(error: Error): Promise<KeelsonError> {
+    const lines = (await this.#services.log(SERVICE)).trim().split("\n").slice(1).slice(-15);
+    const message = [`The sandbox's emulator does not answer: ${error.message}`, ...lines].join("\n");
+    return new KeelsonError(message, "`keelson doctor` shows which program ran.");
+  }
+}

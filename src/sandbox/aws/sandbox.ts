@@ -1,0 +1,221 @@
+import { join } from "node:path";
+import type { AwsCluster } from "../../cluster/model.js";
+import type { RunOptions } from "../../engine/events.js";
+import { type AwsWorld, toolchainFor } from "../../engine/world.js";
+import { KeelsonError } from "../../errors.js";
+import { randomPassphrase } from "../../state/passphrase.js";
+import type { KeyPair } from "../../state/record.js";
+import { Charts } from "../../tools/charts.js";
+import { identify, type ProcessId } from "../../tools/process-id.js";
+import type { Toolchain } from "../../tools/toolchain.js";
+import { type ApiPrograms, ApiServer } from "../api/server.js";
+import {
+  type BaseManifest,
+  type BaseOptions,
+  readManifest,
+  removeSandbox,
+  temporaryFolder,
+  writeManifest,
+} from "../folder.js";
+import { EdgeGround } from "../labs/edges/client.js";
+import { Lab } from "../labs/nodes/client.js";
+import { holdLabLock } from "../labs/shared/lock/lock.js";
+import type { Ground } from "../labs/shared/network.js";
+import { Services } from "../services.js";
+import { derivationFor, QUICK_PROVIDER } from "../shortcuts.js";
+import { EKS_API, EMULATOR, edgeStandIns, LOOPBACK_API, labStandIns, NO_BOOT } from "../stand-ins.js";
+import { Cloud } from "./cloud.js";
+import { makeEksCa } from "./eks.js";
+import { bootedMachines, type StandInMachines, standInMachines } from "./machines.js";
+import { SharedProvider } from "./provider/shared.js";
+
+export interface SandboxOptions extends BaseOptions, Pick<Manifest, "podSecurity" | "nodes" | "noNodes"> {}
+
+interface Manifest extends BaseManifest {
+  readonly eksCa?: KeyPair;
+  /** The Pod Security level of namespaces that name none. Default: `privileged`, as with kubeadm. */
+  readonly podSecurity?: "baseline";
+  /** The programs of the API layer, or why they cannot be had. Without either, they are found when they are run. */
+  readonly api?: ApiPrograms | string;
+  /** Its instances boot, in a lab, and one of them serves the API. */
+  readonly nodes?: boolean;
+  /** Why they do not, although that was asked for. */
+  readonly noNodes?: string;
+}
+
+/** Local stand-ins for the world, in one folder. */
+export class Sandbox {
+  readonly cloud: Cloud;
+  readonly world: AwsWorld;
+  /** Absent unless it boots its instances. */
+  readonly lab: Lab | undefined;
+  /** Where its edges run. */
+  readonly ground: Ground;
+  readonly #folder: string;
+  readonly #services: Services;
+  readonly #options: RunOptions;
+  readonly #manifest: Manifest;
+  readonly #server: ApiServer;
+  readonly #standIns: StandInMachines;
+  readonly #edges: EdgeGround;
+  readonly #provider: SharedProvider;
+
+  private constructor(
+    folder: string,
+    manifest: Manifest,
+    services: Services,
+    cloud: Cloud,
+    toolchain: Toolchain,
+    options: RunOptions,
+  ) {
+    const lab = manifest.nodes ? new Lab(services, folder) : undefined;
+    const server = new ApiServer(services, join(folder, "control-plane"), manifest.podSecurity);
+    const edges = new EdgeGround(services, folder);
+    const { api, noNodes, eksCa, shortcuts = false } = manifest;
+    const quickEnvironment = { ...cloud.tofuEnvironment, ...QUICK_PROVIDER };
+    const provider = new SharedProvider(services, folder, toolchain, quickEnvironment);
+    this.#provider = provider;
+    this.#services = services;
+    this.#folder = folder;
+    this.#manifest = manifest;
+    this.#options = options;
+    this.#server = server;
+    this.#edges = edges;
+    const apiPrograms = async (): Promise<ApiPrograms> => (typeof api === "object" ? api : findApi(toolchain));
+    const noApi = typeof api === "string" ? api : undefined;
+    const { env } = services;
+    this.#standIns = standInMachines({ cloud, server, edges, apiPrograms, noApi, noNodes, eksCa, env, options });
+    this.cloud = cloud;
+    this.lab = lab;
+    this.ground = lab ?? edges;
+    this.world = {
+      folder: join(folder, "state"),
+      lockFile: join(folder, "sandbox.lock"),
+      toolchain,
+      aws: cloud.sdkSettings,
+      tofu: {
+        environment: async (cluster, workFolder) =>
+          shortcuts
+            ? { ...quickEnvironment, ...(await provider.attach(cluster, workFolder, options.signal)) }
+            : cloud.tofuEnvironment,
+        reusesInit: shortcuts,
+        overrides: cloud.tofuOverrides,
+        registry: false,
+        mirror: () => toolchain.providerMirror(shortcuts ? "launcher" : "provider"),
+      },
+      charts: new Charts(process.env, toolchain, options.signal),
+      chartsOptional: true,
+      machines: lab ? bootedMachines(lab) : this.#standIns,
+      passphrase: () => Promise.resolve(manifest.passphrase),
+      keyDerivation: derivationFor(shortcuts),
+      variable: (name) => process.env[name],
+      // Never the name that the emulator made up.
+      reach: () => (lab ?? server).address,
+    };
+  }
+
+  /** One that ends with this process, whatever ends that. */
+  static async temporary(options: SandboxOptions): Promise<Sandbox> {
+    return Sandbox.#create(await temporaryFolder(), identify(process.pid), options);
+  }
+
+  /** One that lasts until it is closed. */
+  static async lasting(folder: string, options: SandboxOptions): Promise<Sandbox> {
+    await removeSandbox(folder);
+    return Sandbox.#create(folder, undefined, options);
+  }
+
+  /** The lasting sandbox in a folder. Nothing when there is none, or when its emulator has ended and lost everything. */
+  static async resume(folder: string, options: RunOptions): Promise<Sandbox | undefined> {
+    const manifest = await readManifest<Manifest>(folder);
+    const services = new Services(folder, true);
+    const cloud = manifest?.format === 1 ? await Cloud.find(services) : undefined;
+    if (!manifest || !cloud) return undefined;
+    const sandbox = new Sandbox(folder, manifest, services, cloud, toolchainFor(options), options);
+    await Promise.all([(sandbox.lab ?? sandbox.#server).resume(), sandbox.#edges.resume()]);
+    return sandbox;
+  }
+
+  static async #create(folder: string, holder: ProcessId | undefined, options: SandboxOptions): Promise<Sandbox> {
+    const toolchain = toolchainFor(options);
+    const services = new Services(folder, holder === undefined);
+    try {
+      const { builds = true, shortcuts = true } = options;
+      if (builds) {
+        await toolchain.find("tofu");
+        await toolchain.providerProgram();
+        await toolchain.find("helm");
+      }
+      const python = await toolchain.find("moto");
+      const manifest: Manifest = {
+        format: 1,
+        passphrase: randomPassphrase(),
+        eksCa: await makeEksCa(),
+        holder,
+        shortcuts,
+        podSecurity: options.podSecurity,
+        api: options.nodes || !builds ? undefined : await findApi(toolchain).catch(reasonOf),
+        nodes: options.nodes,
+        noNodes: options.noNodes,
+      };
+      await writeManifest(folder, manifest);
+      const cloud = await Cloud.start(services, join(folder, "emulator"), python, options.signal);
+      return new Sandbox(folder, manifest, services, cloud, toolchain, options);
+    } catch (error) {
+      await removeSandbox(folder);
+      throw error;
+    }
+  }
+
+  /** Makes what the file takes for granted. */
+  seed(cluster: AwsCluster): Promise<void> {
+    return this.cloud.seed(cluster, this.#manifest.eksCa?.certificate);
+  }
+
+  /** Also has the lab, if there is one, ready for the machines. */
+  async prepare(cluster: AwsCluster): Promise<void> {
+    // Before anything is built, although the edge lab starts only once its instances exist.
+    if (cluster.edges.length > 0 && !this.world.machines.lacking.edges)
+      await holdLabLock(this.#services, cluster.name, this.#options);
+    await this.seed(cluster);
+    await this.lab?.start(cluster, this.cloud.port, this.world.toolchain, this.#options);
+  }
+
+  /** Starts what `up` will need in the background. Only for a file that cannot be edited before `up` has finished. */
+  async warmUp(cluster: AwsCluster): Promise<void> {
+    if (!this.#manifest.shortcuts) return;
+    if (cluster.aws.extraTofu.length === 0) this.#provider.startEarly(this.#options.signal);
+    if (!this.lab) await this.#standIns.startEarly(cluster);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#server.settled(), this.#provider.settled()]);
+    await removeSandbox(this.#folder);
+  }
+
+  /** What a rehearsal of this cluster did not try for real. */
+  standIns(cluster: AwsCluster): string[] {
+    if (this.lab) return [EMULATOR, ...labStandIns(cluster, this.lab.cgroupVersion)];
+    const { lacking } = this.world.machines;
+    return [
+      EMULATOR,
+      NO_BOOT,
+      ...(lacking.api ? [] : [cluster.eks ? EKS_API : LOOPBACK_API]),
+      ...(cluster.edges.length === 0 || lacking.edges ? [] : edgeStandIns(cluster)),
+    ];
+  }
+}
+
+async function findApi(toolchain: Toolchain): Promise<ApiPrograms> {
+  return {
+    etcd: await toolchain.find("etcd"),
+    "kube-apiserver": await toolchain.find("kube-apiserver"),
+    kubeadm: await toolchain.find("kubeadm"),
+  };
+}
+
+/** conda-forge does not have the API's programs for every platform. The cloud layer is of use without them. */
+function reasonOf(error: unknown): string {
+  if (error instanceof KeelsonError) return error.message;
+  throw error;
+}

@@ -1,0 +1,38 @@
+import { ec2Architecture } from "../../catalog/instance-types.js";
+import { kindOf } from "../../catalog/outlying-zones.js";
+import { givenSubnet } from "../../cluster/given-vpc.js";
+import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
+import { describeRoles } from "../../cluster/roles.js";
+
+/** What a file takes for granted, as `emulator/keelson_moto/account.py` reads it. */
+export function seedOf(cluster: AwsCluster, eksCa: string | undefined): object {
+  const { aws, network, edges, state, eks } = cluster;
+  const zones = [...network.zones.map(({ name }) => name), ...edges.map(({ zone }) => zone)];
+  const images = hardwareOf(cluster).flatMap(({ image }) =>
+    image.id ? [[image.id, ec2Architecture(image.architecture)]] : [],
+  );
+  return {
+    region: aws.region,
+    zones: Object.fromEntries(zones.map((zone) => [zone, kindOf(zone)])),
+    eksCa: eksCa ?? null,
+    eksAddons: eks?.addons.map(({ name }) => name) ?? [],
+    images: Object.fromEntries(images),
+    policies: [describeRoles(cluster).flatMap(({ attached }) => attached), aws.permissionsBoundary ?? []].flat(),
+    keyPairs: machinesOf(cluster).flatMap(({ keyName }) => keyName ?? []),
+    diskKey: aws.diskKmsKey ?? null,
+    bucket: state ? { name: state.bucket, region: state.region } : null,
+    vpc: aws.vpc ? vpcOf(cluster, aws.vpc.id) : null,
+  };
+}
+
+/** Its subnets have the ranges that the cluster's own would have. */
+function vpcOf(cluster: AwsCluster, id: string): object {
+  const subnets = cluster.network.zones.flatMap((zone) =>
+    (["private", "public"] as const).flatMap((tier) => {
+      const wayOut = tier === "private" ? "transit" : zone.kind === "wavelength" ? "carrier" : "internet";
+      const id = givenSubnet(cluster, zone.name, tier);
+      return id ? [{ id, zone: zone.name, range: zone[tier], wayOut }] : [];
+    }),
+  );
+  return { id, range: cluster.network.nodes, subnets, groups: cluster.pools.flatMap((pool) => pool.securityGroups) };
+}

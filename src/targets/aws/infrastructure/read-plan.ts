@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Change } from "../../../engine/events.js";
+import type { ResourceChange, Tofu, TofuMessage } from "../../../tools/tofu.js";
+import { compareText } from "../../../words.js";
+
+const ACTIONS: Readonly<Record<string, Change["action"] | undefined>> = {
+  create: "create",
+  update: "update",
+  replace: "replace",
+  delete: "delete",
+  import: "adopt",
+};
+
+/** Makes a plan, saves it for `apply`, and says what is in it. */
+export async function makePlan(
+  tofu: Tofu,
+  flags?: readonly string[],
+): Promise<{ changed: boolean; changes: Change[] }> {
+  const { changed, messages } = await tofu.plan(flags);
+  const vanished = new Set(
+    ofType(messages, "resource_drift").flatMap(({ action, resource }) => (action === "delete" ? [resource.addr] : [])),
+  );
+  const changes = ofType(messages, "planned_change").flatMap(
+    ({ action, resource: { addr: address }, importing, reason }) => {
+      const known = ACTIONS[action];
+      if (address.startsWith("data.") || (!known && !importing)) return [];
+      const adoption: Change[] = importing ? [{ address, action: "adopt" }] : [];
+      if (!known || known === "adopt") return adoption;
+      return [
+        ...adoption,
+        {
+          address,
+          action: known,
+          ...(vanished.has(address) && { drift: true as const }),
+          ...(reason === "tainted" && { unfinished: true as const }),
+        },
+      ];
+    },
+  );
+  changes.sort((a, b) => compareText(a.address, b.address));
+  // Reading the saved plan takes as long as making it, so that is done only when it has more to tell.
+  const alters = ({ action }: Change): boolean => action === "update" || action === "replace";
+  if (!changes.some(alters)) return { changed, changes };
+
+  const { resource_changes = [], resource_drift = [] } = await tofu.showPlan();
+  const detail = (change: Change): Change => {
+    const [planned, drifted] = [resource_changes, resource_drift].map((list) =>
+      list.find(({ address }) => address === change.address),
+    );
+    const differing = differences(planned);
+    const forcing = planned?.change.replace_paths?.map(([attribute]) => String(attribute)) ?? [];
+    // A refresh finds much that nobody manages, such as an autoscaled size. Only what this change undoes is drift.
+    const drift = differences(drifted).some((attribute) => differing.includes(attribute));
+    const attributes = change.action === "replace" ? [...new Set(forcing)] : differing;
+    return { ...change, attributes, ...(drift && { drift }) };
+  };
+  return { changed, changes: changes.map((change) => (alters(change) ? detail(change) : change)) };
+}
+
+function ofType(messages: readonly TofuMessage[], type: string): NonNullable<TofuMessage["change"]>[] {
+  return messages.flatMap((message) => (message.type === type && message.change ? [message.change] : []));
+}
+
+/** The attributes that differ, leaving aside what is merely not known until the apply unless nothing else does. */
+function differences(resource: ResourceChange | undefined): string[] {
+  const { before, after, after_unknown: unknown = {} } = resource?.change ?? {};
+  if (!before || !after) return [];
+  const [was, will] = [before, after].map((side) => Object(substance(side, unknown)) as Record<string, unknown>);
+  const changed = Object.keys({ ...was, ...will }).filter((name) => !isDeepStrictEqual(was?.[name], will?.[name]));
+  const names = changed.length > 0 ? changed : Object.keys(before).filter((name) => holdsUnknown(unknown[name]));
+  return [...new Set(names.map((name) => (name === "tags_all" ? "tags" : name)))].sort();
+}
+
+function holdsUnknown(mask: unknown): boolean {
+  return mask === true || (typeof mask === "object" && Object.values(mask ?? {}).some(holdsUnknown));
+}
+
+/**
+ * A value without what the provider spells in several ways: null, "" and empty collections, and the part of
+ * `tags_all` that it calls `tags`, which moves whenever the default tags change.
+ */
+function substance(value: unknown, unknown: unknown): unknown {
+  if (unknown === true || value === null || value === "") return undefined;
+  if (typeof value !== "object") return value;
+  const entries = Object.entries(value)
+    .filter(([name]) => !(name === "tags" && "tags_all" in value))
+    .map(([name, item]) => [name, substance(item, (Object(unknown) as Record<string, unknown>)[name])])
+    .filter(([, item]) => item !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
