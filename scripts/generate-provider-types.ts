@@ -49,7 +49,7 @@ try {
   writeFileSync(
     new URL("../src/render/aws/provider.generated.ts", import.meta.url),
     `// Written by scripts/generate-provider-types.ts from ${AWS_PROVIDER.source} ${AWS_PROVIDER.version}.
-import type { Argument, Entries, Items, Nested } from "../hcl/syntax.js";
+import type { Argument, Entries, Items, Nested } from "../../format/hcl/syntax.js";
 
 ${printInterface("Resources", RESOURCE_TYPES, resource_schemas)}
 ${printInterface("DataSources", DATA_SOURCE_TYPES, data_source_schemas)}`,

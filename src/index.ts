@@ -9,7 +9,7 @@ export { type ClusterFile, defineCluster } from "./config/schema/cluster.js";
 export type { Backup } from "./engine/backup-store.js";
 export type { Change, Event, Plan, RunOptions, StepResult, Trace, ValueChange } from "./engine/events.js";
 export type { World } from "./engine/world.js";
-export { KeelsonError } from "./errors.js";
+export { type ErrorCode, KeelsonError } from "./errors.js";
 export type { Files } from "./format/files.js";
 export { type BackupOptions, type BackupResult, backup, listBackups } from "./operations/backup.js";
 export { type CheckOptions, type CheckResult, check } from "./operations/check.js";

@@ -14,7 +14,9 @@ export class InvalidClusterError extends KeelsonError {
   readonly diagnostics: readonly Diagnostic[];
 
   constructor(file: string, diagnostics: readonly Diagnostic[]) {
-    super(`${file} has ${counted(diagnostics.filter(isError).length, "error")}`);
+    super(`${file} has ${counted(diagnostics.filter(isError).length, "error")}`, undefined, {
+      code: "invalid-cluster-file",
+    });
     this.diagnostics = diagnostics;
   }
 }

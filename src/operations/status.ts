@@ -19,7 +19,7 @@ import { withAnySession } from "../targets/index.js";
 import { guestRollCall } from "../targets/talos/status.js";
 import { Eks } from "../tools/aws/eks.js";
 import { Instances } from "../tools/aws/instances.js";
-import { type Installed, installedReleases } from "../tools/helm.js";
+import { type Installed, installedReleases } from "../tools/helm-releases.js";
 import { expiryOf, type KubernetesApi, type Node } from "../tools/kubernetes.js";
 import { laggingWorkloads } from "../tools/workloads.js";
 import { counted, listOf } from "../words.js";

@@ -59,6 +59,12 @@ export function renderModule(cluster: AwsCluster): Files {
   return new Map([...renderConcerns(cluster, CONCERNS), ...extra, ...nodes, ...sides]);
 }
 
+/** The addresses of the resources that Keelson declares. Those in the user's own files are not among them. */
+export function declaredAddresses(cluster: AwsCluster): Set<string> {
+  const declarations = Object.values(CONCERNS).flatMap((declare) => declare(cluster));
+  return new Set(declarations.flatMap(({ type, labels }) => (type === "resource" ? labels.join(".") : [])));
+}
+
 /** A module with no resources and no look-ups. Destroying with it works even when an image or a key is gone. */
 export function renderEmptyModule(cluster: AwsCluster): Files {
   return new Map(renderConcerns(cluster, { main }));

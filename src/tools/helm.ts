@@ -1,29 +1,19 @@
 import { execa } from "execa";
-import { parseAllDocuments } from "yaml";
 import { LABEL } from "../cluster/names.js";
 import type { ChartValues } from "../config/schema/chart-values.js";
 import { KeelsonError } from "../errors.js";
 import { printYaml } from "../format/yaml.js";
 import type { Obtained } from "./charts.js";
+import {
+  contentsOf,
+  type Installed,
+  type ReleaseContents,
+  type ReleaseId,
+  type ReleaseRecord,
+} from "./helm-releases.js";
 import { kubeconfigFor } from "./kubeconfig.js";
-import type { KubernetesApi, KubernetesObject } from "./kubernetes.js";
+import type { KubernetesApi } from "./kubernetes.js";
 import { withSecretFiles } from "./secret-files.js";
-
-export interface ReleaseId {
-  readonly name: string;
-  readonly namespace: string;
-}
-
-/** The newest revision of a release. */
-export interface Installed extends ReleaseId {
-  readonly revision: number;
-  /** Helm's word for it, such as `deployed` or `pending-upgrade`. */
-  readonly status: string;
-  /** Whether Keelson installed it. */
-  readonly managed: boolean;
-  readonly chartLabel: string | undefined;
-  readonly hasSecrets: boolean;
-}
 
 export interface Installation extends ReleaseId {
   readonly chart: Obtained;
@@ -44,29 +34,6 @@ export interface HelmOptions {
 
 /** A label's value has at most 63 characters. */
 export const chartLabelOf = ({ digest }: Obtained): string => digest.slice(0, 40);
-
-/** Read from the labels of Helm's own records, because `helm list` does not show Keelson's. */
-export async function installedReleases(api: KubernetesApi): Promise<Installed[]> {
-  const records = await api.list("/api/v1/secrets", { labelSelector: "owner=helm,status!=superseded" });
-  const revisions = records.map(({ metadata: { namespace = "", labels = {} } }): Installed => {
-    const { name = "", version, status = "" } = labels;
-    return {
-      name,
-      namespace,
-      revision: Number(version),
-      status,
-      managed: LABEL.managed in labels,
-      chartLabel: labels[LABEL.chart],
-      hasSecrets: labels[LABEL.secretValues] === "true",
-    };
-  });
-  const oldestFirst = revisions.sort((a, b) => a.revision - b.revision);
-  return [...new Map(oldestFirst.map((one) => [`${one.namespace}/${one.name}`, one])).values()];
-}
-
-export function describeObject({ kind, metadata }: KubernetesObject): string {
-  return `${kind} ${metadata.name}`;
-}
 
 /** Renders a release with no cluster, and fails if its chart refuses the values. */
 export async function renderRelease(
@@ -99,28 +66,27 @@ export class Helm {
     return (JSON.parse(await this.#run(["get", "values", "--output=json"], release)) ?? {}) as ChartValues;
   }
 
-  /** What the release's newest revision rendered. */
-  async objects(release: ReleaseId, part: "manifest" | "hooks"): Promise<KubernetesObject[]> {
-    const documents = parseAllDocuments(await this.#run(["get", part], release), {
-      logLevel: "silent",
-      uniqueKeys: false,
-    });
-    const objects = [...documents].map((document) => document.toJS() as KubernetesObject | null);
-    return objects.flatMap((object) => (object?.metadata?.name ? [object] : []));
+  /** Installs or upgrades a release. Helm waits for its hooks and for nothing else. */
+  async install(installation: Installation, runHooks: boolean): Promise<ReleaseContents> {
+    return this.#upgrade(installation, runHooks ? [] : ["--no-hooks"]);
   }
 
-  /** Installs or upgrades. It waits for hooks and for nothing else. */
-  async install(installation: Installation, runHooks: boolean): Promise<void> {
+  /** What `install` would put into the cluster. The chart can look objects up, and nothing changes. */
+  preview(installation: Installation): Promise<ReleaseContents> {
+    return this.#upgrade(installation, ["--dry-run=server"]);
+  }
+
+  async #upgrade(installation: Installation, flags: readonly string[]): Promise<ReleaseContents> {
     const { chart, values, hasSecrets = false } = installation;
     const args = [
-      ...["upgrade", "--install", "--create-namespace", "--reset-values", "--values=-", this.#timeout],
-      // The file wins over whatever else has changed the release's objects.
+      ...["upgrade", "--install", "--create-namespace", "--reset-values", "--values=-", "--output=json", this.#timeout],
+      // The cluster file wins over whatever else has changed the release's objects.
       ...["--server-side=true", "--force-conflicts"],
       `--labels=${LABEL.managed}=true,${LABEL.chart}=${chartLabelOf(chart)},${LABEL.secretValues}=${hasSecrets}`,
-      ...(runHooks ? [] : ["--no-hooks"]),
       ...(installation.takesOver ? ["--take-ownership"] : []),
+      ...flags,
     ];
-    await this.#run(args, installation, chart.path, printYaml(values));
+    return contentsOf(JSON.parse(await this.#run(args, installation, chart.path, printYaml(values))) as ReleaseRecord);
   }
 
   async uninstall(release: ReleaseId, runHooks: boolean): Promise<void> {

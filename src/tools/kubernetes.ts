@@ -3,7 +3,7 @@ import { request } from "node:https";
 import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
 import { parse } from "yaml";
-import { KeelsonError } from "../errors.js";
+import { failure, isFailure, KeelsonError } from "../errors.js";
 import { poll } from "./poll.js";
 
 /** Seconds of silence after which a request fails. */
@@ -101,8 +101,20 @@ export function expiryOf(pem: string): Date {
   return new Date(new X509Certificate(pem).validTo);
 }
 
-/** No server has answered, or one that is not ready. */
-class Outage extends KeelsonError {}
+/** The API server answered with an error status. A server error counts as an outage. */
+export class ApiError extends KeelsonError {
+  readonly status: number;
+  /** The server's own explanation, which may be empty. */
+  readonly reason: string;
+
+  constructor(path: string, status: number, reason: string) {
+    super(`The Kubernetes API answered ${path} with status ${status}${reason && `: ${reason}`}`, undefined, {
+      code: status >= 500 ? "api-unreachable" : "api-refused",
+    });
+    this.status = status;
+    this.reason = reason;
+  }
+}
 
 /** How long an outage may last before a request fails. */
 export interface Tolerance {
@@ -119,6 +131,16 @@ export class KubernetesApi {
   constructor(access: ApiAccess, tolerance?: Tolerance) {
     this.access = access;
     this.#tolerance = tolerance;
+  }
+
+  /** Forgets which kinds the server has, because a chart or a manifest may have added some. */
+  forgetKinds(): void {
+    this.#kinds.clear();
+  }
+
+  /** A client for the same server that rides out an outage. */
+  tolerating(tolerance: Tolerance): KubernetesApi {
+    return new KubernetesApi(this.access, tolerance);
   }
 
   /** Fails unless the server is ready. Gives the end of its serving certificate. */
@@ -187,7 +209,7 @@ export class KubernetesApi {
     let outage: unknown;
     const attempt = (): Promise<Answer | undefined> =>
       send().catch((error: unknown) => {
-        if (!(error instanceof Outage)) throw error;
+        if (!isFailure(error, "api-unreachable")) throw error;
         outage = error;
         return undefined;
       });
@@ -205,16 +227,14 @@ export class KubernetesApi {
     };
     const options = { ...address, ca, cert, key, servername: serverName, method, path, headers };
     return new Promise((resolve, reject) => {
-      const unreachable = (error: Error): void => reject(new Outage(`Cannot reach ${serverName}: ${error.message}`));
+      const unreachable = (error: Error): void =>
+        reject(failure("api-unreachable", `Cannot reach ${serverName}: ${error.message}`));
       const outgoing = request({ ...options, agent: false, timeout: PATIENCE * 1000 }, (response) => {
         const serverExpiry = new Date((response.socket as TLSSocket).getPeerCertificate().valid_to);
         const status = response.statusCode ?? 500;
         text(response).then((body) => {
           if (status < 300 || (status === 404 && mayBeAbsent)) resolve({ found: status !== 404, body, serverExpiry });
-          else {
-            const Failure = status >= 500 ? Outage : KeelsonError;
-            reject(new Failure(`The Kubernetes API answered ${path} with status ${status}${reasonIn(body)}`));
-          }
+          else reject(new ApiError(path, status, reasonIn(body)));
         }, unreachable);
       });
       outgoing.on("timeout", () => outgoing.destroy(new Error(`no answer within ${PATIENCE} s`)));
@@ -228,7 +248,7 @@ function reasonIn(body: string): string {
     const { message, details } = JSON.parse(body) as { message: string; details?: { causes?: { message: string }[] } };
     // Only the cause of a refused eviction names the disruption budget.
     const causes = (details?.causes ?? []).map((cause) => cause.message).filter((cause) => !message.includes(cause));
-    return `: ${[message, ...causes].join(" ")}`;
+    return [message, ...causes].join(" ");
   } catch {
     return "";
   }

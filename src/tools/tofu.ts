@@ -4,7 +4,7 @@ import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import type { Json } from "../config/schema/chart-values.js";
-import { KeelsonError } from "../errors.js";
+import { failure, KeelsonError } from "../errors.js";
 import { EXTRA_PREFIX } from "../format/files.js";
 import { readIfPresent, writeAtomically } from "./files.js";
 import type { Environment } from "./folders.js";
@@ -50,7 +50,8 @@ export interface ShownPlan {
 export interface TofuOptions {
   readonly program: string;
   readonly folder: string;
-  readonly env: Environment;
+  /** Called for each command, so that each gets credentials that have not expired. */
+  readonly env: () => Promise<Environment>;
   readonly signal?: AbortSignal;
 }
 
@@ -75,7 +76,14 @@ export class Tofu {
 
   /** Without a mirror, OpenTofu takes the provider from its registry. */
   async init(mirror: string | undefined): Promise<void> {
-    await this.#stream(["init", "-reconfigure", "-upgrade", ...(mirror ? [`-plugin-dir=${mirror}`] : [])]);
+    await this.#stream(["init", "-reconfigure", "-upgrade", ...(mirror ? [`-plugin-dir=${mirror}`] : [])]).catch(
+      (error: unknown) => {
+        // OpenTofu's diagnostics have no codes.
+        if (!(error instanceof KeelsonError) || !/Failed to (query|resolve) .*provider/.test(error.message))
+          throw error;
+        throw failure("provider-unavailable", error.message, error.hint);
+      },
+    );
   }
 
   /**
@@ -90,7 +98,7 @@ export class Tofu {
     const { program, folder, env } = this.#options;
     const [sourceFile, inputsFile] = [join(folder, INIT_FILE.source), join(folder, INIT_FILE.inputs)];
     const source = mirror ?? "registry";
-    const variables = Object.keys(env).filter((name) => name.startsWith("TF_"));
+    const variables = Object.keys(await env()).filter((name) => name.startsWith("TF_"));
     const wanted = JSON.stringify([program, source, variables.sort(), inputs]);
     if (inputs !== undefined && (await readIfPresent(inputsFile))?.toString() === wanted) return;
 
@@ -148,7 +156,14 @@ export class Tofu {
   /** For commands that change nothing and whose output, being decrypted state, must not touch the disk. */
   async #capture(args: readonly string[]): Promise<string> {
     const { program, folder, env, signal } = this.#options;
-    const options = { cwd: folder, env, extendEnv: false, reject: false, cancelSignal: signal, maxBuffer: 2 ** 30 };
+    const options = {
+      cwd: folder,
+      env: await env(),
+      extendEnv: false,
+      reject: false,
+      cancelSignal: signal,
+      maxBuffer: 2 ** 30,
+    };
     const { failed, stdout, stderr } = await execa(program, args, { ...options, stdin: "ignore" });
     signal?.throwIfAborted();
     if (failed) throw await this.#failure(`tofu ${args[0]} failed:\n${stderr.trim()}`);
@@ -165,7 +180,7 @@ export class Tofu {
     const log = join(folder, `${command}.log`);
     const child = launch(program, [command, "-json", "-input=false", ...flags], {
       cwd: folder,
-      env,
+      env: await env(),
       log,
       orphanSignal: "TERM",
     });

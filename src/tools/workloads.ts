@@ -1,4 +1,4 @@
-import type { ReleaseId } from "./helm.js";
+import type { ReleaseId } from "./helm-releases.js";
 import type { KubernetesApi, KubernetesObject } from "./kubernetes.js";
 
 export interface Workload extends KubernetesObject {

@@ -12,7 +12,7 @@ import { ensureMeshCertificates } from "../../src/state/certificates.js";
 import { decryptRecord, writeRecord } from "../../src/state/record.js";
 import { diskStore } from "../../src/state/store.js";
 import { Charts } from "../../src/tools/charts.js";
-import { installedReleases } from "../../src/tools/helm.js";
+import { installedReleases } from "../../src/tools/helm-releases.js";
 import { apiOf, HELLO, standInCharts } from "../support/charts.js";
 import { run, toolchain } from "../support/programs.js";
 import { edited, folderWith } from "../support/project.js";

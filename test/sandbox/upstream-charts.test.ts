@@ -6,7 +6,7 @@ import { IN_THE_REGION } from "../../src/cluster/addons/placement.js";
 import { load, render, status, up } from "../../src/index.js";
 import { liveExpiries } from "../../src/kubernetes/addons/expiries.js";
 import { Charts } from "../../src/tools/charts.js";
-import { installedReleases } from "../../src/tools/helm.js";
+import { installedReleases } from "../../src/tools/helm-releases.js";
 import { apiOf } from "../support/charts.js";
 import { run, toolchain } from "../support/programs.js";
 import { edited, folderWith, projectOf, WAVELENGTH } from "../support/project.js";

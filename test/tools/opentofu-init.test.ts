@@ -9,7 +9,7 @@ const MODULE = 'terraform {\n  required_providers {\n    aws = { source = "hashi
 
 async function workFolder() {
   const folder = folderWith({ "main.tf": MODULE });
-  const tofu = new Tofu({ program: await toolchain.find("tofu"), folder, env: { HOME: folder } });
+  const tofu = new Tofu({ program: await toolchain.find("tofu"), folder, env: async () => ({ HOME: folder }) });
   const mirror = await toolchain.providerMirror();
   /** Whether `tofu init` ran. */
   const init = async (inputs) => {

@@ -3,7 +3,7 @@ import type { Cluster } from "../../cluster/model.js";
 import { KeelsonError } from "../../errors.js";
 import { ensureMeshCertificates, makeHubbleCa } from "../../state/certificates.js";
 import type { ClusterRecord, MeshCertificates } from "../../state/record.js";
-import type { Installed } from "../../tools/helm.js";
+import type { Installed } from "../../tools/helm-releases.js";
 import { listOf } from "../../words.js";
 
 export type Certificates = Pick<ClusterRecord, "mesh" | "hubbleCa">;

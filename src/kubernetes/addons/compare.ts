@@ -2,7 +2,8 @@ import { describeChart, isOwn, OWN_RELEASES, RELEASE, type Release, valueAt } fr
 import type { ChartValues } from "../../config/schema/chart-values.js";
 import type { Change } from "../../engine/events.js";
 import type { Obtained } from "../../tools/charts.js";
-import { chartLabelOf, type Helm, type Installed } from "../../tools/helm.js";
+import { chartLabelOf, type Helm } from "../../tools/helm.js";
+import type { Installed } from "../../tools/helm-releases.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { compareText, counted } from "../../words.js";
 import { findDrift } from "./drift.js";
@@ -41,7 +42,7 @@ export async function compareRelease(
   ];
   const address = addressOf(installed);
   if (attributes.length > 0) return { address, action: "update", attributes, values };
-  const drift = await findDrift(api, helm, wanted.release);
+  const drift = await findDrift(api, installed, wanted.release);
   return drift.length > 0 ? { address, action: "update", attributes: drift, drift: true } : undefined;
 }
 

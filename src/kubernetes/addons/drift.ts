@@ -1,5 +1,5 @@
 import { isOwn, type Release } from "../../cluster/addons/release.js";
-import { describeObject, type Helm, type ReleaseId } from "../../tools/helm.js";
+import type { Installed, ReleaseId } from "../../tools/helm-releases.js";
 import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 
 type WithData = KubernetesObject & { readonly data?: Readonly<Record<string, string | null>> };
@@ -12,16 +12,14 @@ const AT_ONCE = 8;
  * What was done to a release's objects outside Helm: one that is gone, and in Keelson's own releases a ConfigMap that
  * was edited. Other edits cannot be told from the work of controllers, such as an autoscaler's.
  */
-export async function findDrift(api: KubernetesApi, helm: Helm, release: Release): Promise<string[]> {
-  const objects: WithData[] = (await helm.objects(release, "manifest")).filter(
-    ({ kind = "" }) => !SHORT_LIVED.includes(kind),
-  );
+export async function findDrift(api: KubernetesApi, installed: Installed, release: Release): Promise<string[]> {
+  const objects: WithData[] = installed.contents().objects.filter(({ kind = "" }) => !SHORT_LIVED.includes(kind));
   // A kill can come between the installation and the start of its hooks.
   if (
     release.detachHooks &&
     !(await api.get(`/api/v1/namespaces/${release.namespace}/secrets/${release.detachHooks.make}`))
   ) {
-    objects.push(...(await helm.objects(release, "hooks")));
+    objects.push(...installed.contents().hooks);
   }
   const drift: string[] = [];
   for (let start = 0; start < objects.length; start += AT_ONCE) {
@@ -39,8 +37,8 @@ async function driftOf(
 ): Promise<string | undefined> {
   const path = await api.pathOf(object, namespace);
   const live = path === undefined ? undefined : await api.get<WithData>(path);
-  if (!live) return `${describeObject(object)} is gone`;
+  if (!live) return `${object.kind} ${object.metadata.name} is gone`;
   const settings = own && object.kind === "ConfigMap" ? Object.entries(object.data ?? {}) : [];
   const edited = settings.some(([key, value]) => (live.data?.[key] ?? "").trim() !== String(value ?? "").trim());
-  return edited ? `${describeObject(object)} was edited` : undefined;
+  return edited ? `${object.kind} ${object.metadata.name} was edited` : undefined;
 }

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { RELEASE, type Release } from "../../cluster/addons/release.js";
 import type { Session } from "../../engine/session.js";
 import { KeelsonError } from "../../errors.js";
-import { Helm, type Installed, installedReleases } from "../../tools/helm.js";
+import { Helm } from "../../tools/helm.js";
+import { type Installed, installedReleases, type ReleaseContents } from "../../tools/helm-releases.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { explainTrouble } from "../../tools/workloads.js";
 import { disownTalos, makeWayFor } from "./adjustments.js";
@@ -61,10 +62,11 @@ export class Installer {
     const takesOver =
       written.distribution === "talos" && [RELEASE.cilium, RELEASE.addresses].some((name) => name === release.name);
     if (takesOver && installed?.status === "deployed")
-      await disownTalos(api, await helm.objects(release, "manifest"), release.namespace);
+      await disownTalos(api, installed.contents().objects, release.namespace);
+    let contents: ReleaseContents;
     try {
       const hasSecrets = (release.secrets?.length ?? 0) > 0;
-      await helm.install(
+      contents = await helm.install(
         { ...release, chart, values, takesOver, hasSecrets },
         runsPods(this.#session) && !release.detachHooks,
       );
@@ -73,7 +75,7 @@ export class Installer {
       const trouble = await explainTrouble(api, release.namespace).catch(() => []);
       throw new KeelsonError([error.message, ...trouble].join("\n  "), error.hint);
     }
-    for (const hook of release.detachHooks ? await helm.objects(release, "hooks") : []) {
+    for (const hook of release.detachHooks ? contents.hooks : []) {
       const path = await api.pathOf(hook, release.namespace);
       if (path === undefined) continue;
       await api.remove(path);

@@ -12,6 +12,8 @@ export function balancerAddress(scheme: Scheme): Expression {
   return address("aws_lb", identifier("api", scheme));
 }
 
+export const ENDPOINT_PARAMETER = address("aws_ssm_parameter", "endpoint");
+
 export function apiHosts({ api }: AwsCluster): { internal: Expression; public: Expression | undefined } {
   const host = (scheme: Scheme): Expression => balancerAddress(scheme).get("dns_name");
   return { internal: host("internal"), public: api.public ? host("public") : undefined };

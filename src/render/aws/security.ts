@@ -32,11 +32,17 @@ export function security(cluster: AwsCluster): Declaration[] {
   ]);
 }
 
-function declareRule({ group, direction, peer, traffic }: FirewallRule): Declaration {
-  const name = identifier(group, traffic.name, direction === "ingress" ? "from" : "to", String(peer));
+const ruleName = ({ group, direction, peer, traffic }: FirewallRule): string =>
+  identifier(group, traffic.name, direction === "ingress" ? "from" : "to", String(peer));
+
+export const ruleAddress = (rule: FirewallRule): Expression =>
+  address(`aws_vpc_security_group_${rule.direction}_rule`, ruleName(rule));
+
+function declareRule(rule: FirewallRule): Declaration {
+  const { group, direction, peer, traffic } = rule;
   const port = traffic.protocol === "icmp" ? -1 : traffic.port;
   const range = peer === "anywhere" ? "0.0.0.0/0" : typeof peer === "string" ? undefined : String(peer);
-  return tagged(`aws_vpc_security_group_${direction}_rule`, name, {
+  return tagged(`aws_vpc_security_group_${direction}_rule`, ruleName(rule), {
     security_group_id: securityGroupId(group),
     description: traffic.description,
     ip_protocol: NUMBERED[traffic.protocol] ?? traffic.protocol,

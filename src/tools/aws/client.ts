@@ -15,6 +15,26 @@ export type AwsSettings = Pick<
   | "forcePathStyle"
 > & { readonly endpoint?: string };
 
+/** Keys, or a function that gives them, as the AWS SDK takes either. */
+export type AwsCredentials = NonNullable<AwsSettings["credentials"]>;
+
+/** The settings for all of one operation's clients. Without `credentials`, the SDK looks them up as usual. */
+export function awsSettings(credentials?: AwsCredentials): AwsSettings {
+  return { credentials };
+}
+
+/** Whether a failed call may well succeed when it is made again: throttling, a server error or a broken connection. */
+export function isTransientAwsError(error: unknown): boolean {
+  if (!(error instanceof Error && "$metadata" in error)) return false;
+  const { httpStatusCode } = error.$metadata as { httpStatusCode?: number };
+  return (
+    httpStatusCode === undefined ||
+    httpStatusCode === 429 ||
+    httpStatusCode >= 500 ||
+    /Throttl|LimitExceeded/.test(error.name)
+  );
+}
+
 export type AwsAccess = AwsSettings & { readonly region: string };
 
 /** Whether AWS answered with one of these error codes. */

@@ -40,7 +40,7 @@ export class Workspace {
       [`TF_VAR_${OWNER_VARIABLE}`]: session.owner,
       [`TF_VAR_${FOLDER_VARIABLE}`]: session.project.folder,
     };
-    this.tofu = new Tofu({ program, folder: session.workFolder, env, signal: session.run.signal });
+    this.tofu = new Tofu({ program, folder: session.workFolder, env: async () => env, signal: session.run.signal });
   }
 
   static async prepare(session: AwsSession, cluster: AwsCluster, module: Files): Promise<Workspace> {

@@ -1,0 +1,92 @@
+/** Reads Helm's release records, which are Secrets. `helm list` shows no labels, and starts a process for each call. */
+import { gunzipSync } from "node:zlib";
+import { parseAllDocuments } from "yaml";
+import { LABEL } from "../cluster/names.js";
+import type { KubernetesApi, KubernetesObject } from "./kubernetes.js";
+
+export interface ReleaseId {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+/** The newest revision of a release. */
+export interface Installed extends ReleaseId {
+  readonly revision: number;
+  /** Helm's word for the state, such as `deployed` or `pending-upgrade`. */
+  readonly status: string;
+  /** Whether Keelson installed the release. */
+  readonly managed: boolean;
+  readonly chartLabel: string | undefined;
+  readonly hasSecrets: boolean;
+  /** Decodes the record, which is too slow to do for every release in a cluster. */
+  contents(): ReleaseContents;
+}
+
+export interface ReleaseContents {
+  /** Helm's account of the last operation. After a failure, this is the reason. */
+  readonly description: string;
+  readonly objects: readonly KubernetesObject[];
+  readonly hooks: readonly KubernetesObject[];
+}
+
+/** A release as Helm stores it, and as `--output=json` prints it. */
+export interface ReleaseRecord {
+  readonly info?: { readonly description?: string };
+  readonly manifest?: string;
+  readonly hooks?: readonly { readonly manifest: string }[];
+}
+
+type RecordSecret = KubernetesObject & { readonly data?: { readonly release?: string } };
+
+/** A release that failed to upgrade also has its last deployed revision here, oldest first. */
+export async function liveRevisions(api: KubernetesApi): Promise<Installed[]> {
+  const secrets = await api.list<RecordSecret>("/api/v1/secrets", { labelSelector: "owner=helm,status!=superseded" });
+  const revisions = secrets.map(({ metadata: { namespace = "", labels = {} }, data }): Installed => {
+    const { name = "", version, status = "" } = labels;
+    return {
+      name,
+      namespace,
+      revision: Number(version),
+      status,
+      managed: LABEL.managed in labels,
+      chartLabel: labels[LABEL.chart],
+      hasSecrets: labels[LABEL.secretValues] === "true",
+      contents: () => contentsOf(decodeRecord(data?.release ?? "")),
+    };
+  });
+  return revisions.sort((a, b) => a.revision - b.revision);
+}
+
+export function newestRevisions(revisions: readonly Installed[]): Installed[] {
+  return [...new Map(revisions.map((one) => [`${one.namespace}/${one.name}`, one])).values()];
+}
+
+export async function installedReleases(api: KubernetesApi): Promise<Installed[]> {
+  return newestRevisions(await liveRevisions(api));
+}
+
+/** Helm compresses the record and encodes it in base64, and the Secret encodes it once more. */
+function decodeRecord(data: string): ReleaseRecord {
+  return JSON.parse(gunzipSync(Buffer.from(atob(data), "base64")).toString()) as ReleaseRecord;
+}
+
+export function contentsOf({ info, manifest = "", hooks }: ReleaseRecord): ReleaseContents {
+  return {
+    description: info?.description ?? "",
+    objects: objectsIn(manifest),
+    hooks: hooks?.flatMap((hook) => objectsIn(hook.manifest)) ?? [],
+  };
+}
+
+function objectsIn(manifest: string): KubernetesObject[] {
+  const documents = parseAllDocuments(manifest, { logLevel: "silent", uniqueKeys: false });
+  return [...documents].flatMap((document) => flatten(document.toJS() as Document));
+}
+
+type Document = (Partial<KubernetesObject> & { readonly items?: readonly Document[] | null }) | null;
+
+/** A `kind: List` is no object on the server. Helm applies its items. */
+function flatten(document: Document): KubernetesObject[] {
+  if (Array.isArray(document?.items) && document.kind?.endsWith("List")) return document.items.flatMap(flatten);
+  return document?.metadata?.name && document.kind !== "List" ? [document as KubernetesObject] : [];
+}
