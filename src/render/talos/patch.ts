@@ -1,5 +1,4 @@
 import { KUBE_PRISM_PORT } from "../../catalog/talos.js";
-import { LABEL } from "../../cluster/names.js";
 import type { TalosCluster, TalosNode } from "../../cluster/talos/model.js";
 import { installerOf } from "../../cluster/talos/names.js";
 import { HEADER } from "../../format/files.js";
@@ -15,7 +14,9 @@ export function nodePatch(cluster: TalosCluster, { name, address, mac, group }: 
   const { nodes, pods, services, gateway, nameservers } = cluster.network;
   const worker = group.role === "worker";
   const taints = worker ? group.taints : [];
-  const ownLabels = cluster.controlPlane.schedulable ? { [LABEL.notBalanced]: { $patch: "delete" } } : undefined;
+  // The only label that talosctl generates excludes a control plane from load balancers. talosctl 1.12 fails to delete
+  // that label by its name, so the patch deletes the whole mapping.
+  const controlPlaneLabels = cluster.controlPlane.schedulable ? { $patch: "delete" } : undefined;
   const main = {
     machine: {
       install: { disk: "/dev/vda", image: installerOf(cluster.talos) },
@@ -29,7 +30,7 @@ export function nodePatch(cluster: TalosCluster, { name, address, mac, group }: 
         // A worker may not change its taints once it has registered, so `nodeTaints` would not do.
         extraConfig: taints.length > 0 ? { registerWithTaints: taints } : undefined,
       },
-      nodeLabels: worker ? group.labels : ownLabels,
+      nodeLabels: worker ? group.labels : controlPlaneLabels,
     },
     cluster: {
       network: { cni: { name: "none" }, podSubnets: [String(pods)], serviceSubnets: [String(services)] },
