@@ -1,7 +1,7 @@
 import { compile } from "../checks/compile.js";
 import type { Project } from "../config/load.js";
 import type { WorldOptions } from "../engine/world.js";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import { printYaml } from "../format/yaml.js";
 import { backup, listBackups } from "../operations/backup.js";
 import { doctor } from "../operations/doctor.js";
@@ -16,11 +16,13 @@ import { inSandbox, type SandboxUse } from "../sandbox/persistent.js";
 import { rehearse } from "../sandbox/rehearse.js";
 import { outputs } from "../targets/aws/outputs.js";
 import { talosconfig } from "../targets/talos/talosconfig.js";
-import { attended, confirmation } from "./interaction.js";
-import { type Outcome, table } from "./output.js";
+import { type Interaction, interact } from "./interaction.js";
+import type { Activity } from "./interruption.js";
+import { type Outcome, printable, table } from "./output.js";
 import { refuseToOverwrite, writeReport } from "./report-command.js";
 import { showDiagnostics } from "./show-diagnostics.js";
-import { showDoctor, showPlan, showRehearsal, showStatus } from "./show-results.js";
+import { showDoctor, showPlan, showRehearsal } from "./show-results.js";
+import { showStatus } from "./show-status.js";
 
 export interface Flags {
   readonly verbose?: boolean;
@@ -43,16 +45,18 @@ export interface Flags {
   readonly report?: string;
 }
 
+/** Runs an operation against the real cluster or, with `--sandbox`, against the sandbox. */
 export function operate<T>(
   project: Project,
   flags: Flags,
+  activity: Activity,
   use: SandboxUse,
-  work: (options: WorldOptions) => Promise<T>,
+  work: (options: WorldOptions, confirm: Interaction["confirm"]) => Promise<T>,
 ): Promise<T> {
-  return attended(project, flags, (options) =>
+  return interact(project, activity, flags, ({ run, confirm }) =>
     flags.sandbox
-      ? inSandbox(project, use, { ...options, nodes: flags.nodes }, (world) => work({ ...options, world }))
-      : work(options),
+      ? inSandbox(project, use, { ...run, nodes: flags.nodes }, (world) => work({ ...run, world }, confirm))
+      : work(run, confirm),
   );
 }
 
@@ -61,7 +65,7 @@ const titleOf = (project: Project, { sandbox }: Flags): string =>
   `${nameOf(project)}${sandbox ? " in the sandbox" : ""}`;
 
 export async function planCommand(project: Project, flags: Flags): Promise<Outcome> {
-  const result = await operate(project, flags, "preview", (options) =>
+  const result = await operate(project, flags, "read", "preview", (options) =>
     plan(project, { ...options, update: flags.update }),
   );
   const exitCode = flags.detailedExitcode && result.changed ? 2 : 0;
@@ -70,27 +74,29 @@ export async function planCommand(project: Project, flags: Flags): Promise<Outco
 
 export async function upCommand(project: Project, flags: Flags): Promise<Outcome> {
   if (flags.nodes && !flags.sandbox)
-    throw new KeelsonError(
-      "--nodes boots machines in the sandbox, and without --sandbox `up` builds the real cluster",
-      "Add --sandbox.",
+    throw failure(
+      "invalid-usage",
+      "--nodes boots nodes in the sandbox, but without --sandbox `up` builds the real cluster",
+      "Add --sandbox, or remove --nodes.",
     );
-  // Mistakes in the file are of more use than a word about --yes.
+  // Errors in the cluster file are reported before a missing --yes, because they matter more.
   compile(project);
-  const ask = confirmation(flags.yes, "up");
   const { update, allowDataLoss, timeout: timeoutSeconds } = flags;
-  const confirm = (): Promise<boolean> => ask(`Apply this to ${titleOf(project, flags)}?`);
-  const result = await operate(project, flags, "start", (options) =>
-    up(project, { ...options, update, allowDataLoss, timeoutSeconds, confirm }),
+  const question = `Apply this plan to ${titleOf(project, flags)}?`;
+  const result = await operate(project, flags, "up", "start", (options, ask) =>
+    up(project, { ...options, update, allowDataLoss, timeoutSeconds, confirm: () => ask(question) }),
   );
   const next = `keelson kubeconfig${flags.sandbox ? " --sandbox" : ""}`;
-  return { json: { ok: true, ...result }, text: () => `${titleOf(project, flags)} is up. \`${next}\` gives access.` };
+  return {
+    json: { ok: true, ...result },
+    text: () => `${titleOf(project, flags)} is up. Run \`${next}\` to get access.`,
+  };
 }
 
 export async function downCommand(project: Project, flags: Flags): Promise<Outcome> {
-  const ask = confirmation(flags.yes, "down");
-  const confirm = (): Promise<boolean> => ask(`Delete ${titleOf(project, flags)}, with all its data?`);
-  const result = await operate(project, flags, "end", (options) =>
-    down(project, { ...options, confirm, deleteBackups: flags.deleteBackups }),
+  const question = `Delete ${titleOf(project, flags)} and all its data?`;
+  const result = await operate(project, flags, "down", "end", (options, ask) =>
+    down(project, { ...options, confirm: () => ask(question), deleteBackups: flags.deleteBackups }),
   );
   return {
     json: { ok: true, ...result },
@@ -100,44 +106,49 @@ export async function downCommand(project: Project, flags: Flags): Promise<Outco
 
 export async function backupCommand(project: Project, flags: Flags): Promise<Outcome> {
   if (flags.list && flags.out)
-    throw new KeelsonError("--list takes no backup, so --out has none to write", "Leave one out.");
+    throw failure(
+      "invalid-usage",
+      "--list does not take a backup, so --out has nothing to write",
+      "Remove either --list or --out.",
+    );
   if (flags.list) {
-    const result = await operate(project, flags, "use", (options) => listBackups(project, options));
+    const result = await operate(project, flags, "read", "use", (options) => listBackups(project, options));
     const rows = result.backups.map(({ id, takenAt, bytes }) => [takenAt, `${(bytes / 1e6).toFixed(1)} MB`, id]);
     return {
       json: { ok: true, ...result },
-      text: () => (rows.length > 0 ? table(rows) : `${result.location} has no backup.`),
+      text: () => (rows.length > 0 ? table(rows) : `There are no backups in ${result.location}.`),
     };
   }
-  const result = await operate(project, flags, "use", (options) => backup(project, { ...options, out: flags.out }));
+  const result = await operate(project, flags, "backup", "use", (options) =>
+    backup(project, { ...options, out: flags.out }),
+  );
   return {
     json: { ok: true, ...result },
-    text: () => `The backup ${result.id} is in ${result.location}${result.out ? `, and in ${result.out}` : ""}.`,
+    text: () => `The backup ${result.id} is stored in ${result.location}${result.out ? `, and in ${result.out}` : ""}.`,
   };
 }
 
 export async function restoreCommand(project: Project, flags: Flags): Promise<Outcome> {
   compile(project);
-  const ask = confirmation(flags.yes, "restore");
   const { from, allowDataLoss, timeout: timeoutSeconds } = flags;
-  const confirm = (): Promise<boolean> => ask(`Apply this to ${titleOf(project, flags)}?`);
-  const result = await operate(project, flags, "resume", (options) =>
-    restore(project, { ...options, from, allowDataLoss, timeoutSeconds, confirm }),
+  const question = `Restore ${titleOf(project, flags)} from this backup, and apply this plan?`;
+  const result = await operate(project, flags, "restore", "resume", (options, ask) =>
+    restore(project, { ...options, from, allowDataLoss, timeoutSeconds, confirm: () => ask(question) }),
   );
   return {
     json: { ok: true, ...result },
-    text: () => `${titleOf(project, flags)} is as it was at ${result.restored.takenAt}.`,
+    text: () => `${titleOf(project, flags)} is restored from the backup taken at ${result.restored.takenAt}.`,
   };
 }
 
 export async function statusCommand(project: Project, flags: Flags): Promise<Outcome> {
-  const result = await operate(project, flags, "use", (options) => status(project, options));
+  const result = await operate(project, flags, "read", "use", (options) => status(project, options));
   return { json: result, text: (colors) => showStatus(result, colors), exitCode: result.ok ? 0 : 1 };
 }
 
 export async function kubeconfigCommand(project: Project, flags: Flags): Promise<Outcome> {
   const context = flags.sandbox ? `keelson-sandbox.${nameOf(project)}` : undefined;
-  const result = await operate(project, flags, "use", (options) =>
+  const result = await operate(project, flags, flags.merge ? "merge" : "read", "use", (options) =>
     kubeconfig(project, { ...options, context, merge: flags.merge }),
   );
   const { mergedInto } = result;
@@ -149,20 +160,25 @@ export async function kubeconfigCommand(project: Project, flags: Flags): Promise
 }
 
 export async function talosconfigCommand(project: Project, flags: Flags): Promise<Outcome> {
-  const result = await operate(project, flags, "use", (options) => talosconfig(project, options));
+  const result = await operate(project, flags, "read", "use", (options) => talosconfig(project, options));
   return { json: { ok: true, ...result }, text: () => result.talosconfig.trimEnd() };
 }
 
 export async function outputsCommand(project: Project, flags: Flags): Promise<Outcome> {
-  const result = await operate(project, flags, "use", (options) => outputs(project, options));
+  const result = await operate(project, flags, "read", "use", (options) => outputs(project, options));
   return { json: { ok: true, ...result }, text: () => printYaml(result.outputs).trimEnd() };
 }
 
 export async function unlockCommand(project: Project, flags: Flags): Promise<Outcome> {
-  const ask = confirmation(flags.yes, "unlock");
-  const confirm = (holder: string): Promise<boolean> => ask(`The lock is held by ${holder}. Is that run dead?`);
-  const { holder } = await operate(project, flags, "use", (options) => unlock(project, { ...options, confirm }));
-  return { json: { ok: true, holder }, text: () => (holder ? `Removed the lock of ${holder}.` : "There was no lock.") };
+  const question = (holder: string): string =>
+    `The run lock is held by ${holder}. Remove it only if that run has ended. Remove the lock?`;
+  const { holder } = await operate(project, flags, "unlock", "use", (options, ask) =>
+    unlock(project, { ...options, confirm: (holder) => ask(question(holder)) }),
+  );
+  return {
+    json: { ok: true, holder },
+    text: () => (holder ? `Removed the lock of ${printable(holder)}.` : "There was no lock."),
+  };
 }
 
 export async function rehearseCommand(
@@ -170,8 +186,8 @@ export async function rehearseCommand(
   { strict, nodes, shortcuts, report, verbose }: Flags,
 ): Promise<Outcome> {
   if (report) await refuseToOverwrite(report);
-  const result = await attended(project, { verbose, summarises: true }, (options) =>
-    rehearse(project, { ...options, strict, nodes, shortcuts }),
+  const result = await interact(project, "rehearse", { verbose, summarises: true }, ({ run }) =>
+    rehearse(project, { ...run, strict, nodes, shortcuts }),
   );
   if (report && result.steps[0]?.status === "passed") await writeReport(project, report, { rehearsal: result });
   const errors = result.steps[0]?.status === "failed" ? result.diagnostics : [];
@@ -183,6 +199,6 @@ export async function rehearseCommand(
 }
 
 export async function doctorCommand({ install }: Flags): Promise<Outcome> {
-  const result = await attended(undefined, {}, (options) => doctor({ ...options, install }));
+  const result = await interact(undefined, install ? "install" : "read", {}, ({ run }) => doctor({ ...run, install }));
   return { json: result, text: () => showDoctor(result), exitCode: result.ok ? 0 : 1 };
 }

@@ -1,4 +1,4 @@
-/** Completion scripts, made from the commands themselves. */
+/** Generates the shell completion scripts from the command definitions. */
 import type { Command } from "commander";
 import { describeRules } from "../checks/rules.js";
 import { DISTRIBUTIONS } from "../config/schema/applicable.js";
@@ -9,10 +9,10 @@ interface Word {
   readonly description: string;
 }
 
-/** What may follow `keelson` and the words of `path`. */
+/** The completions that may follow `keelson` and the words of `path`. */
 interface Level {
   readonly path: readonly string[];
-  /** Subcommands, or the fixed values of its argument. Without any, it takes a file. */
+  /** Subcommands, or the fixed values of the command's argument. If there are none, the shell completes file names. */
   readonly words: readonly Word[];
   readonly flags: readonly (Word & { readonly takesValue: boolean })[];
 }

@@ -5,7 +5,7 @@ import { type Flags, operate } from "./cluster-commands.js";
 import { type Colors, indent, type Outcome, printable, table } from "./output.js";
 
 export async function edgeStatusCommand(project: Project, flags: Flags): Promise<Outcome> {
-  const result = await operate(project, flags, "use", (options) =>
+  const result = await operate(project, flags, "read", "use", (options) =>
     edgeStatus(project, { ...options, edge: flags.edge }),
   );
   const text = (colors: Colors): string => result.edges.map((edge) => showEdge(edge, colors)).join("\n\n");
@@ -13,7 +13,7 @@ export async function edgeStatusCommand(project: Project, flags: Flags): Promise
 }
 
 export async function edgeSwitchoverCommand(project: Project, flags: Flags): Promise<Outcome> {
-  const edge = await operate(project, flags, "use", (options) =>
+  const edge = await operate(project, flags, "switchover", "use", (options) =>
     edgeSwitchover(project, { ...options, edge: flags.edge }),
   );
   return { json: { ok: true, edges: [edge] }, text: (colors) => showEdge(edge, colors) };
@@ -23,17 +23,17 @@ function showEdge(
   { name, zone, publicAddress, floatingAddress, holder, machines, faults }: EdgeStatus,
   colors: Colors,
 ): string {
-  const rows = machines.map(({ side, id = "no machine", address = "", publicAddress = "", state, listeners }) => [
+  const rows = machines.map(({ side, id = "no instance", address = "", publicAddress = "", state, listeners }) => [
     side,
     id,
     address,
     publicAddress,
     state,
     listeners === undefined ? "" : counted(listeners, "port"),
-    side === holder ? "holds the address" : "",
+    side === holder ? "holds the floating IP" : "",
   ]);
   return [
-    `${colors.bold(name)} in ${zone}: ${publicAddress ?? "no public address"}, on ${floatingAddress}`,
+    `${colors.bold(name)} in ${zone}: ${publicAddress ?? "no public address"}, floating IP ${floatingAddress}`,
     indent(table(rows), "  "),
     ...faults.map((fault) => `  ${colors.red(printable(fault))}`),
   ].join("\n");

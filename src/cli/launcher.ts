@@ -1,6 +1,6 @@
 /**
- * Starts the CLI. An offline `check` gets a smaller bundle of the same program and V8's code cache, because compiling
- * would otherwise take longer than checking. The build makes this file CommonJS, which Node starts faster.
+ * Starts the CLI. An offline `check` runs a smaller bundle of the same program with V8's code cache, because compiling
+ * the JavaScript would otherwise take longer than the check. The build emits CommonJS, which Node starts faster.
  */
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -9,7 +9,7 @@ import { cacheFolder } from "../tools/folders.js";
 
 declare const CHECK_DIGEST: string;
 
-/** The cache only saves time, so no fault of it is worth a word. */
+/** The code cache only saves time, so a failure to read or write it is ignored. */
 function quietly<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -24,7 +24,7 @@ function runCheck(): void {
     join(cacheFolder(process.env), "code", `${CHECK_DIGEST}-${process.version}-${process.arch}`);
   const cachedData = quietly(() => readFileSync(cache()));
   const script = new Script(`(function (require) {${readFileSync(filename, "utf8")}\n})`, { filename, cachedData });
-  // Made at the end, it holds the functions that ran.
+  // The cache is created at exit, so that it includes every function that ran.
   const save = (): void => {
     mkdirSync(dirname(cache()), { recursive: true });
     writeFileSync(`${cache()}.${process.pid}`, script.createCachedData());

@@ -1,12 +1,13 @@
 import { CommanderError } from "commander";
 import { InvalidClusterError } from "../checks/compile.js";
 import { load, type Project } from "../config/load.js";
-import { KeelsonError, messageOf } from "../errors.js";
+import { failure, KeelsonError, messageOf } from "../errors.js";
+import { explainSystemError } from "../tools/files.js";
 import { colorsFor, type Outcome, printable, STDERR, STDOUT, write } from "./output.js";
-import { program } from "./program.js";
+import { runProgram } from "./program.js";
 import { showDiagnostics } from "./show-diagnostics.js";
 
-// The SDK's versions are pinned to ones that support this Node, so its warning about later ones is of no use here.
+// The AWS SDK is pinned to versions that support Node 20, so its warning about later versions does not apply.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
 const json = process.argv.includes("--json");
@@ -22,27 +23,32 @@ function finish({ json: document, text, exitCode = 0 }: Outcome): void {
   process.exitCode = exitCode;
 }
 
+/** Gives every error a code. An error that Keelson did not expect is a bug, and has the code `unknown`. */
+function explain(error: unknown): KeelsonError {
+  const explained = explainSystemError(error);
+  if (explained instanceof KeelsonError) return explained;
+  return failure("unknown", messageOf(error), "This is a bug in Keelson. Please report it with the stack trace.");
+}
+
 function fail(error: unknown): void {
+  // Commander also throws after it has printed the help or the version.
   if (error instanceof CommanderError && error.exitCode === 0) return;
   process.exitCode = 1;
-  const message = messageOf(error).replace(/^error: /, "");
-  const hint = error instanceof KeelsonError ? error.hint : undefined;
+  const explained = explain(error);
+  const { code, message, hint } = explained;
   const diagnostics = error instanceof InvalidClusterError ? error.diagnostics : undefined;
-  if (json) printJson({ ok: false, error: { message, hint }, diagnostics });
-  // Commander has said it already.
-  if (error instanceof CommanderError) return;
+  if (json) printJson({ ok: false, error: { code, message, hint }, diagnostics });
 
   const colors = colorsFor(STDERR);
-  // A failed system call, such as on a full disk, is the user's to mend. Anything else is a fault in Keelson.
-  const expected = error instanceof KeelsonError || (error instanceof Error && "syscall" in error);
-  const detail = expected || !(error instanceof Error) ? message : `This is a bug in Keelson. ${error.stack}`;
+  const isBug = code === "unknown" && explained !== error;
+  const detail = (isBug && error instanceof Error && error.stack) || message;
   write(STDERR, showDiagnostics(diagnostics ?? [], project, colors));
   write(STDERR, `${colors.bold(colors.red("error"))}: ${printable(detail)}\n`);
-  if (hint) write(STDERR, `  ${colors.cyan("fix:")} ${hint}\n`);
+  if (hint) write(STDERR, `  ${colors.cyan("fix:")} ${printable(hint)}\n`);
 }
 
 const loadAndRemember = async (file: string | undefined): Promise<Project> => {
   project = await load(file);
   return project;
 };
-program({ load: loadAndRemember, finish }).parseAsync().catch(fail);
+runProgram(process.argv.slice(2), { load: loadAndRemember, finish }).catch(fail);

@@ -38,7 +38,9 @@ export function explainCommand(id: string | undefined): Outcome {
     return { json: { ok: true, rules }, text: () => table(rules.map((rule) => [rule.id, rule.severity])) };
   }
   const rule = explain(id);
-  const allowing = rule.allowable ? `\n\n\`allow: [${rule.id}]\` turns it into a warning.` : "";
+  const allowing = rule.allowable
+    ? `\n\nTo turn this error into a warning, add \`allow: [${rule.id}]\` to the cluster file.`
+    : "";
   return {
     json: { ok: true, ...rule },
     text: (colors) => `${colors.bold(rule.id)} (${rule.severity})\n\n${rule.explanation}${allowing}`,

@@ -9,7 +9,7 @@ export type Colors = Readonly<Record<(typeof STYLES)[number], (text: string) => 
 export const STDOUT = 1;
 export const STDERR = 2;
 
-/** Spares a run that has no terminal the cost of loading Node's streams and sockets. */
+/** Loads `node:tty` only for a character device, because it brings in Node's streams and sockets, which is slow. */
 export function isTerminal(descriptor: number): boolean {
   return fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(descriptor);
 }
@@ -19,7 +19,7 @@ export function write(descriptor: number, text: string): void {
     try {
       bytes = bytes.subarray(writeSync(descriptor, bytes));
     } catch (error) {
-      // A reader that has gone, such as `head` or a closed terminal, must not end a run before its state is saved.
+      // A closed pipe or terminal must not end a run before its state is saved.
       if (hasCode(error, "EPIPE", "EIO")) return;
       if (!hasCode(error, "EAGAIN")) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
@@ -39,14 +39,14 @@ export function colorsFor(descriptor: number): Colors {
 }
 
 export interface Outcome {
-  /** What `--json` prints. */
+  /** The document that `--json` prints. */
   readonly json: object;
-  /** What is printed otherwise. */
+  /** The text that is printed without `--json`. */
   text(colors: Colors): string;
   readonly exitCode?: number;
 }
 
-/** Keeps text that came from a file, a machine or AWS from steering the terminal. */
+/** Replaces control characters, so that text from a file, a machine or AWS cannot send escape sequences to the terminal. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, "?");
 }

@@ -1,9 +1,11 @@
 import { Argument, Command, InvalidArgumentError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import type { Project } from "../config/load.js";
+import { failure } from "../errors.js";
 import type * as clusterCommands from "./cluster-commands.js";
 import { checkCommand, explainCommand, renderCommand, schemaCommand } from "./offline-commands.js";
 import type { Outcome } from "./output.js";
+import { unknownCommand } from "./unknown-command.js";
 
 export interface Host {
   load(file: string | undefined): Promise<Project>;
@@ -13,33 +15,56 @@ export interface Host {
 type ClusterCommand = Exclude<keyof typeof clusterCommands, "doctorCommand" | "operate">;
 
 const FILE = "the cluster file, or - for standard input (default: cluster.yaml, .yml, .json or .ts)";
-const SANDBOX = ["--sandbox", "use the local sandbox, which lasts from `up` to `down`"] as const;
-const NODES = ["--nodes", "boot the machines too, in a private network on this computer (Linux, as root)"] as const;
+const SANDBOX = ["--sandbox", "use the local sandbox, which runs from `up --sandbox` until `down --sandbox`"] as const;
+const NODES = ["--nodes", "also boot the nodes, in a private network on this computer (needs Linux and root)"] as const;
 const VERBOSE = ["--verbose", "print every resource, release and node as it changes"] as const;
-const YES = ["-y, --yes", "do not ask first"] as const;
-const LOSS = ["--allow-data-loss", "go on even if the plan says that something is lost"] as const;
-const UPDATE = ["--update", "move the lock file's pins to the newest image, boot scripts and add-on patches"] as const;
+const YES = ["-y, --yes", "do not ask for confirmation"] as const;
+const LOSS = ["--allow-data-loss", "apply the plan even if it destroys data or endpoints"] as const;
+const UPDATE = [
+  "--update",
+  "pin the newest machine image, boot scripts and add-on patch versions in the lock file",
+] as const;
 
 function seconds(text: string): number {
   const [, amount, unit] = /^(\d+)([smh]?)$/.exec(text) ?? [];
-  if (amount === undefined) throw new InvalidArgumentError("Write a time such as 90s, 20m or 1h.");
+  if (amount === undefined) throw new InvalidArgumentError("Write a duration such as 90s, 20m or 1h.");
   return Number(amount) * (unit === "h" ? 3600 : unit === "m" ? 60 : 1);
 }
 
 const TIMEOUT = [
   "--timeout <time>",
-  "how long to wait for the API, the nodes, each drain and each release (default: 20m)",
+  "how long to wait for the Kubernetes API, the nodes, each drain and each Helm release (default: 20m)",
   seconds,
 ] as const;
 
-/** The commands and their flags. All but the offline ones are loaded only when they run. */
-export function program({ load, finish }: Host): Command {
+export async function runProgram(args: readonly string[], host: Host): Promise<void> {
+  const root = program(host);
+  const commands = root.commands.map((command) => command.name());
+  // Checked before parsing, because Commander would answer `upgrade --version 1.35` with Keelson's version, and succeed.
+  const word = args.find((argument) => !["--json", "--", "help"].includes(argument));
+  if (word !== undefined && !word.startsWith("-") && !commands.includes(word)) throw unknownCommand(word, commands);
+  throwUsageErrors(root, root.name());
+  await root.parseAsync(args, { from: "user" });
+}
+
+/** Turns Commander's errors into Keelson's, with a hint that names the help of the command that failed. */
+function throwUsageErrors(command: Command, path: string): void {
+  command.configureOutput({ outputError: () => undefined }).exitOverride((error) => {
+    if (error.exitCode === 0) throw error;
+    const message =
+      error.code === "commander.help" ? `\`${path}\` needs a command` : error.message.replace(/^error: /, "");
+    throw failure("invalid-usage", message, `Run \`${path} --help\` to see its usage.`);
+  });
+  for (const child of command.commands) throwUsageErrors(child, `${path} ${child.name()}`);
+}
+
+/** The commands and their flags. Code that `check` does not need is loaded only when its command runs. */
+function program({ load, finish }: Host): Command {
   const root = new Command("keelson")
     .description("One file for a whole Kubernetes platform: check it, rehearse it, build it.")
     .version(manifest.version)
     .option("--json", "print one JSON document on standard output")
-    .configureHelp({ showGlobalOptions: true })
-    .exitOverride();
+    .configureHelp({ showGlobalOptions: true });
   const onCluster = (name: string, description: string, command: ClusterCommand): Command =>
     root
       .command(name)
@@ -53,69 +78,75 @@ export function program({ load, finish }: Host): Command {
 
   root
     .command("init")
-    .description("write a starter file")
+    .description("write a starter cluster file")
     .argument("[file]", "a .yaml, .json or .ts file that does not exist yet", "cluster.yaml")
-    .option("--distribution <name>", "kubeadm, eks or talos; with this, nothing is asked")
+    .option("--distribution <name>", "kubeadm, eks or talos; with this flag, `init` asks no questions")
     .option("--name <name>", "the cluster's name")
     .option("--region <region>", "the AWS region")
-    .option("--allow-cidr <range>", "who may reach the API")
+    .option("--allow-cidr <range>", "the CIDR range that may reach the Kubernetes API")
     .action(async (file: string, flags) => finish(await (await import("./init-command.js")).initCommand(file, flags)));
   root
     .command("check")
-    .description("report every mistake in the file")
+    .description("report every error and warning in the cluster file")
     .argument("[file]", FILE)
-    .option("--online", "add read-only look-ups in the AWS account or on the libvirt host")
+    .option("--online", "also run read-only checks against the AWS account or the libvirt host")
     .action(async (file: string | undefined, flags) => finish(await checkCommand(await load(file), flags)));
   root
     .command("render")
     .description("write the files that `up` would use")
     .argument("[file]", FILE)
-    .requiredOption("--out <dir>", "the folder to write to")
+    .requiredOption("--out <dir>", "the directory to write to")
     .action(async (file: string | undefined, flags) => finish(await renderCommand(await load(file), flags)));
 
   root
     .command("report")
-    .description("write one HTML page about the cluster")
+    .description("write an HTML report that describes the cluster")
     .argument("[file]", FILE)
-    .requiredOption("--out <file>", "the page to write")
+    .requiredOption("--out <file>", "the HTML file to write")
     .action(async (file: string | undefined, flags) =>
       finish(await (await import("./report-command.js")).reportCommand(await load(file), flags)),
     );
 
-  onCluster("rehearse", "run the cluster's whole life in a fresh local sandbox", "rehearseCommand")
+  onCluster("rehearse", "create, test and delete the cluster in a temporary local sandbox", "rehearseCommand")
     .option(...NODES)
-    .option("--report <file>", "write an HTML page with the steps and the failovers")
+    .option("--report <file>", "write an HTML report with the steps and the failover measurements")
     .option("--no-shortcuts", "run OpenTofu and its provider exactly as against AWS, with all their waits")
-    .option("--strict", "fail when a step that was asked for is skipped");
+    .option("--strict", "fail if a requested step is skipped");
   onCluster("plan", "show what `up` would change", "planCommand")
     .option(...SANDBOX)
     .option(...UPDATE)
-    .option("--detailed-exitcode", "exit with 2 when there are changes");
-  onCluster("up", "make the cluster match the file", "upCommand")
+    .option("--detailed-exitcode", "exit with status 2 if there are changes");
+  onCluster("up", "create or change the cluster to match the cluster file", "upCommand")
     .option(...SANDBOX)
     .option(NODES[0], `with --sandbox: ${NODES[1]}`)
     .option(...YES)
     .option(...UPDATE)
     .option(...LOSS)
     .option(...TIMEOUT);
-  onCluster("status", "show the health of every layer", "statusCommand").option(...SANDBOX);
+  onCluster(
+    "status",
+    "show the health of the machines, nodes, charts and the rest of the cluster",
+    "statusCommand",
+  ).option(...SANDBOX);
   onCluster("kubeconfig", "print an administrator's kubeconfig", "kubeconfigCommand")
     .option(...SANDBOX)
-    .option("--merge", "add it to your own kubeconfig instead");
+    .option("--merge", "merge it into your own kubeconfig instead of printing it");
   onCluster("talosconfig", "print an administrator's configuration for talosctl", "talosconfigCommand").option(
     ...SANDBOX,
   );
   onCluster("outputs", "print OpenTofu's outputs", "outputsCommand").option(...SANDBOX);
-  const edge = root.command("edge").description("look at the edges, or hand an edge's address over");
+  const edge = root
+    .command("edge")
+    .description("inspect the edges (load balancer pairs), or move an edge's floating IP");
   for (const [name, description, command] of [
-    ["status", "show who holds each floating address", "edgeStatusCommand"],
-    ["switchover", "move the floating address to the other machine", "edgeSwitchoverCommand"],
+    ["status", "show which instance holds each floating IP", "edgeStatusCommand"],
+    ["switchover", "move the floating IP to the standby instance", "edgeSwitchoverCommand"],
   ] as const) {
     edge
       .command(name)
       .description(description)
       .argument("[file]", FILE)
-      .option("--edge <name>", "which edge, if there are several")
+      .option("--edge <name>", "the edge to use, if there are several")
       .option(...VERBOSE)
       .option(...SANDBOX)
       .action(async (file: string | undefined, flags: clusterCommands.Flags) => {
@@ -125,26 +156,26 @@ export function program({ load, finish }: Host): Command {
   }
   onCluster("backup", "take an encrypted snapshot of etcd", "backupCommand")
     .option(...SANDBOX)
-    .option("--out <file>", "also write it to this file")
-    .option("--list", "list the backups instead");
-  onCluster("restore", "bring the cluster back from a backup", "restoreCommand")
+    .option("--out <file>", "also write the backup to this file")
+    .option("--list", "list the stored backups instead of taking one");
+  onCluster("restore", "restore the cluster from an etcd backup", "restoreCommand")
     .option(...SANDBOX)
-    .option("--from <backup>", "the id of a backup, or its file (default: the newest)")
+    .option("--from <backup>", "the id of a backup, or a backup file (default: the newest)")
     .option(...YES)
     .option(...LOSS)
     .option(...TIMEOUT);
-  onCluster("down", "remove the cluster", "downCommand")
-    .option("--delete-backups", "delete its backups too")
+  onCluster("down", "delete the cluster and its data", "downCommand")
+    .option("--delete-backups", "also delete the cluster's backups")
     .option(...SANDBOX)
     .option(...YES);
-  onCluster("unlock", "remove the lock of a run that died on another machine", "unlockCommand")
+  onCluster("unlock", "remove the run lock of a run that died on another computer", "unlockCommand")
     .option(...SANDBOX)
     .option(...YES);
 
   root
     .command("explain")
-    .description("give the reason behind a rule")
-    .argument("[rule]", "such as network/overlap (default: list them all)")
+    .description("explain a rule of `check`")
+    .argument("[rule]", "a rule id, such as network/overlap (default: list every rule)")
     .action((id: string | undefined) => finish(explainCommand(id)));
   root
     .command("schema")
@@ -152,12 +183,12 @@ export function program({ load, finish }: Host): Command {
     .action(async () => finish(await schemaCommand()));
   root
     .command("doctor")
-    .description("show the state of the toolchain")
-    .option("--install", "install what is missing now")
+    .description("show which of the programs that Keelson uses are installed")
+    .option("--install", "install the missing programs now")
     .action(async (flags) => finish(await (await import("./cluster-commands.js")).doctorCommand(flags)));
   root
     .command("completion")
-    .description("print a script for a shell's completion")
+    .description("print a shell completion script")
     .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
     .action(async (shell) => {
       const script = (await import("./completion.js")).completion(root, shell);

@@ -5,7 +5,7 @@ import { type Colors, printable } from "./output.js";
 
 const WIDEST_EXCERPT = 100;
 
-/** The lines of a file, with those left out that may hold a secret. */
+/** The lines of a file, with `undefined` in place of each line that may contain a secret. */
 function showableLines(text: string): (string | undefined)[] {
   let inKey = false;
   return text.split("\n").map((line) => {
@@ -33,7 +33,7 @@ function excerpt(
   ];
 }
 
-/** Each with its place, its source line, the reason and the fix. */
+/** Shows each diagnostic with its location, its source line, the reason and the fix. */
 export function showDiagnostics(
   diagnostics: readonly Diagnostic[],
   project: Project | undefined,

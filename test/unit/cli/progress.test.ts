@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { beforeEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import * as output from "../../../src/cli/output.js";
 import { Progress } from "../../../src/cli/progress.js";
 
@@ -44,4 +44,21 @@ test("with --verbose it has every event", () => {
     "Drained a",
     "Drained b",
   ]);
+});
+
+test("a failed step's line leaves the reason to the error that follows", () => {
+  const result = { status: "failed", seconds: 1, detail: "The quota is used up" };
+  new Progress().onEvent({ type: "step-ended", title: "Apply", result });
+  expect(written).toEqual(["failed  Apply (1.0 s)"]);
+});
+
+test("the spinner is erased before a prompt, and is not drawn while the prompt waits", async () => {
+  output.isTerminal.mockReturnValue(true);
+  vi.stubEnv("TERM", "xterm");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const progress = new Progress();
+  progress.onEvent({ type: "step-started", title: "Plan" });
+  vi.advanceTimersByTime(100);
+  await progress.hiddenDuring(async () => vi.advanceTimersByTime(1000));
+  expect(output.write.mock.calls.map(([, text]) => text)).toEqual(["\r\x1b[K⠙ Plan (0 s)  ", "\r\x1b[K"]);
 });

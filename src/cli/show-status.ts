@@ -1,0 +1,51 @@
+import type { Status } from "../operations/status.js";
+import { counted } from "../words.js";
+import { type Colors, indent, printable, table } from "./output.js";
+
+type Group = Status["controlPlane"];
+type Machine = Group["instances"][number];
+
+/** The lines of one paragraph of the output. A section with no lines is left out. */
+type Section = (status: Status, colors: Colors) => string[];
+
+const SECTIONS: readonly Section[] = [health, groups, certificates, runLock];
+
+export function showStatus(status: Status, colors: Colors): string {
+  const paragraphs = SECTIONS.map((section) => section(status, colors).join("\n"));
+  return paragraphs.filter(Boolean).join("\n\n");
+}
+
+function health({ name, ok, layers }: Status, colors: Colors): string[] {
+  const rows = layers.map(({ id, status, detail }) => {
+    const paint = { healthy: colors.green, unhealthy: colors.red, skipped: colors.yellow }[status];
+    return `  ${id.padEnd(12)}  ${paint(status.padEnd(9))}  ${printable(detail).replaceAll("\n", `\n${" ".repeat(27)}`)}`;
+  });
+  return [colors.bold(`${name} is ${ok ? "healthy" : "unhealthy"}.`), ...rows];
+}
+
+function groups({ controlPlane, pools }: Status, colors: Colors): string[] {
+  // On EKS, the control plane has no machines to show.
+  const shown = controlPlane.max > 0 ? [controlPlane, ...pools] : pools;
+  return shown.flatMap(({ name, min, max, instances }) => [
+    `${colors.bold(name)}: ${instances.length} of ${min === max ? min : `${min} to ${max}`}`,
+    ...indentedTable(instances.map(machineRow)),
+  ]);
+}
+
+function machineRow({ id, type, spot, zone, privateIp = "", state, node, ready }: Machine): string[] {
+  const kubernetes = node === "joined" ? (ready ? "Ready" : "NotReady") : node === "absent" ? "no node" : node;
+  return [id, spot ? `${type} (Spot)` : type, zone, privateIp, state, kubernetes];
+}
+
+function certificates(status: Status, colors: Colors): string[] {
+  const rows = status.certificates.map(({ name, daysLeft }) => [name, `${counted(daysLeft, "day")} left`]);
+  return rows.length > 0 ? [colors.bold("Certificates"), ...indentedTable(rows)] : [];
+}
+
+function runLock({ lockedBy }: Status): string[] {
+  return lockedBy ? [`Locked by ${printable(lockedBy)}.`] : [];
+}
+
+function indentedTable(rows: readonly (readonly string[])[]): string[] {
+  return rows.length > 0 ? [indent(table(rows), "  ")] : [];
+}
