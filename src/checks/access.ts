@@ -87,14 +87,16 @@ export const accessRules: readonly Rule[] = [
   {
     id: "aws/rule-quota",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation:
       "Each range takes a rule, on an edge for each of its ports, and an account starts with a quota of 60 inbound rules for a security group.",
     *find({ cluster }) {
       const quota = DEFAULT_QUOTAS.rulesPerSecurityGroup;
-      const inbound = firewallOf(cluster).filter(({ direction }) => direction === "ingress");
+      const counts = new Map<string, number>();
+      for (const { group, direction } of firewallOf(cluster))
+        if (direction === "ingress") counts.set(group, (counts.get(group) ?? 0) + 1);
       for (const group of groupsOf(cluster)) {
-        const count = inbound.filter((rule) => rule.group === group).length;
+        const count = counts.get(group) ?? 0;
         // kubeadm's control plane has the same ranges as the workers and more rules besides.
         if (count <= quota || (group === "workers" && !cluster.eks)) continue;
         const edge = cluster.edges.find((one) => edgeGroup(one) === group);

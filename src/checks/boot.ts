@@ -5,6 +5,7 @@ import { REVISIONS } from "../render/boot/revisions.js";
 import { userData } from "../render/boot/user-data.js";
 import { holdsPrivateKey, listOf } from "../words.js";
 import { itemsAt, type Rule, writtenMachines } from "./rule.js";
+import { windowsTextFault } from "./windows-text.js";
 
 /** OpenTofu compresses with Go's gzip, whose result differs a little from zlib's. */
 export const GZIP_MARGIN = 256;
@@ -79,19 +80,16 @@ export const bootRules: readonly Rule[] = [
   },
   {
     id: "boot/windows-text",
-    severity: "warning",
+    severity: "error",
+    allowable: true,
     explanation:
-      "A node gets a script's exact bytes. Bash takes a carriage return or a byte-order mark to be part of a command.",
+      "A node gets a script's exact bytes. Linux reads a carriage return or a byte-order mark as part of a command, and cannot run UTF-16. Keelson does not convert the script, because changed user data replaces a cluster's nodes. If a running cluster's script works as it is, allow this rule to keep its nodes.",
     *find({ cluster }) {
       for (const [path, step] of stepsOf(cluster)) {
-        if ("url" in step || !/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|[^\n]*\r\n)/.test(step.script.toString("latin1")))
-          continue;
-        const hint = "Save it as UTF-8 with LF line ends and no byte-order mark.";
-        yield {
-          path,
-          message: "This script has Windows line ends or a byte-order mark, and would fail on the node",
-          hint,
-        };
+        const fault = "url" in step ? undefined : windowsTextFault(step.script);
+        const hint =
+          "Save the script as UTF-8 with LF line endings and no byte-order mark. In Git, `*.sh eol=lf` in .gitattributes keeps it so.";
+        if (fault) yield { path, message: `The script ${fault}, and would fail on the node`, hint };
       }
     },
   },

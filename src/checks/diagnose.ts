@@ -2,6 +2,7 @@ import { resolve } from "../cluster/resolve.js";
 import { resolveTalos } from "../cluster/talos/resolve.js";
 import { type Diagnostic, formatPath, startsWith } from "../config/diagnostic.js";
 import type { Project } from "../config/load.js";
+import { LIMITS } from "../config/problems.js";
 import { isOnAws } from "../config/schema/cluster.js";
 import { locate } from "../config/tree.js";
 import { compareText } from "../words.js";
@@ -42,7 +43,8 @@ export function* applyRules<S extends Subject>(
   const { content, tree, file } = project;
   if (!content) return;
   for (const rule of rules) {
-    const allowed = rule.dated && subject.spec.allow?.includes(rule.id);
+    const allowed = rule.allowable && subject.spec.allow?.includes(rule.id);
+    let count = 0;
     for (const finding of rule.find(subject)) {
       const path = content.asWritten(finding.path);
       const reads = finding.reads?.map(content.asWritten) ?? [];
@@ -50,16 +52,22 @@ export function* applyRules<S extends Subject>(
         (gap) => startsWith(path, gap) || reads.some((read) => startsWith(read, gap) || startsWith(gap, read)),
       );
       if (unfounded) continue;
+      const isLast = ++count === LIMITS.shown;
       yield {
         severity: allowed ? "warning" : rule.severity,
         rule: rule.id,
-        message: finding.message,
+        message: isLast
+          ? `${finding.message}. Keelson stopped applying this rule after ${count} findings`
+          : finding.message,
         hint:
-          rule.dated && !allowed ? `${finding.hint} If you know better, add \`allow: [${rule.id}]\`.` : finding.hint,
+          rule.allowable && !allowed
+            ? `${finding.hint} If you know better, add \`allow: [${rule.id}]\`.`
+            : finding.hint,
         path: formatPath(path),
         file,
         ...(tree && locate(tree, path, finding.atKey)),
       };
+      if (isLast) break;
     }
   }
 }

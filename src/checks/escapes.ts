@@ -142,10 +142,11 @@ export const escapeRules: readonly Rule[] = [
     explanation:
       "Your files go into one folder, so their names must differ. Keelson finds and encrypts the state itself, so they may not move it.",
     *find({ cluster: { aws } }) {
-      for (const [index, { path, file, text }] of aws.extraTofu.entries()) {
-        const twin = aws.extraTofu.slice(0, index).find((other) => extraName(other.file) === extraName(file));
-        if (twin)
-          yield { path, message: `${file} has the name of ${twin.file}`, hint: "Rename one, or name it only once." };
+      const firsts = new Map<string, string>();
+      for (const { path, file, text } of aws.extraTofu) {
+        const twin = firsts.get(extraName(file));
+        if (!twin) firsts.set(extraName(file), file);
+        if (twin) yield { path, message: `${file} has the name of ${twin}`, hint: "Rename one, or name it only once." };
         if (/^\s*(backend\s+"?\w+"?|cloud|encryption)\s*\{/m.test(/^terraform\s*\{[\s\S]*?^\}/m.exec(text)?.[0] ?? ""))
           yield {
             path,

@@ -23,11 +23,14 @@ export function writtenPolicies(spec: AwsSpec): [Path, string][] {
   return [...boundary, ...policyLists(spec).flatMap(([path, arns]) => itemsAt(path, arns))];
 }
 
-function repeats<T>(items: readonly T[], keyOf: (item: T) => string): [T, T][] {
-  return items.flatMap((item): [T, T][] => {
-    const first = items.find((other) => keyOf(other) === keyOf(item)) as T;
-    return first === item ? [] : [[item, first]];
-  });
+/** Each item whose key an earlier item has, paired with the first item that has the key. */
+function* repeats<T>(items: readonly T[], keyOf: (item: T) => string): Generator<[T, T]> {
+  const firsts = new Map<string, T>();
+  for (const item of items) {
+    const first = firsts.get(keyOf(item));
+    if (first === undefined) firsts.set(keyOf(item), item);
+    else yield [item, first];
+  }
 }
 
 const accounts = (cluster: AwsCluster) =>
@@ -66,7 +69,7 @@ export const iamRules: readonly Rule[] = [
   {
     id: "aws/attachment-quota",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation:
       "An account starts with quotas of 10 managed policies for a role, and 5 security groups for an interface.",
     *find({ spec, cluster }) {

@@ -44,7 +44,7 @@ export const outlyingRules: readonly Rule[] = [
   {
     id: "wavelength/instance-type",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation: "A Wavelength zone offers only a few instance types, and none with Arm processors.",
     *find({ cluster }) {
       for (const machines of inWavelength(cluster)) {
@@ -60,7 +60,7 @@ export const outlyingRules: readonly Rule[] = [
   {
     id: "wavelength/disk-type",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation:
       "gp2 is the only EBS type in a Wavelength zone. A launch template accepts any, and then starts no machine.",
     *find({ cluster }) {
@@ -74,7 +74,7 @@ export const outlyingRules: readonly Rule[] = [
   {
     id: "wavelength/spot",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation:
       "AWS documents no Spot capacity in Wavelength zones. A pool that gets none stays empty without an error.",
     *find({ cluster }) {

@@ -36,8 +36,8 @@ export type TalosRule = Rule<TalosSubject>;
 export interface Rule<S = AwsSubject> {
   readonly id: string;
   readonly severity: Severity;
-  /** It rests on a table that AWS or Kubernetes may have outgrown, so `allow` can turn it into a warning. */
-  readonly dated?: true;
+  /** The rule can be wrong, for example when its table is out of date, so `allow` can turn it into a warning. */
+  readonly allowable?: true;
   readonly explanation: string;
   readonly find: (subject: S) => Iterable<Finding>;
 }

@@ -1,4 +1,4 @@
-import { LOADER_RULES } from "../config/problems.js";
+import { LOADER_RULES, severityOf } from "../config/problems.js";
 import { closest, listOf, quote } from "../words.js";
 import { accessRules } from "./access.js";
 import { addonRules } from "./addons.js";
@@ -35,12 +35,12 @@ const allowRule: CommonRule = {
   explanation:
     "`allow` is for rules that rest on a table which may have aged, such as a default quota. Any other error would fail when it is applied, too.",
   *find({ spec }) {
-    const allowable = describeRules()
-      .filter((rule) => rule.allowable)
-      .map((rule) => rule.id);
+    if (!spec.allow) return;
+    const rules = describeRules();
+    const allowable = rules.filter((rule) => rule.allowable).map((rule) => rule.id);
     for (const [path, id] of itemsAt(["allow"], spec.allow)) {
       if (allowable.includes(id)) continue;
-      const known = describeRules().some((rule) => rule.id === id);
+      const known = rules.some((rule) => rule.id === id);
       const guess = closest(id, allowable);
       const hint = guess ? `Did you mean ${guess}?` : `Remove it. These can be allowed: ${listOf(allowable)}.`;
       yield { path, message: known ? `The rule ${id} cannot be allowed` : `There is no rule ${quote(id)}`, hint };
@@ -93,10 +93,10 @@ export interface RuleDescription {
 export function describeRules(): RuleDescription[] {
   const loader = Object.entries(LOADER_RULES).map(([id, explanation]) => ({ id, explanation }));
   return [
-    ...loader.map((rule) => ({ ...rule, severity: "error" as const, allowable: false })),
+    ...loader.map((rule) => ({ ...rule, severity: severityOf(rule.id), allowable: false })),
     ...[...COMMON_RULES, ...AWS_RULES, ...onlineRules, ...onlineVpcRules, ...TALOS_RULES, ...hostRules].map(
-      ({ id, explanation, severity, dated }) => {
-        return { id, explanation, severity, allowable: dated ?? false };
+      ({ id, explanation, severity, allowable = false }) => {
+        return { id, explanation, severity, allowable };
       },
     ),
   ];

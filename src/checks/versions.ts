@@ -71,7 +71,7 @@ export const kubeletRules: readonly Rule[] = [
   {
     id: "runtime/gvisor-on-cri-o",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation: "gVisor's makers support CRI-O only from 1.37 on, and CRI-O's minor follows the kubelet's.",
     *find({ cluster }) {
       for (const { path, runtime, gvisor, kubeletVersion } of cluster.pools) {

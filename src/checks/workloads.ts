@@ -16,12 +16,12 @@ export const workloadRules: readonly CommonRule[] = [
     *find({ spec, cluster: { releases, manifests } }) {
       const reads = [["charts"], ["manifests"]];
       const all = [...releases, ...manifests];
-      const names = [...all.map(({ name }) => name), ...(spec.linkerd ? ["linkerd"] : [])];
+      const names = new Set([...all.map(({ name }) => name), ...(spec.linkerd ? ["linkerd"] : [])]);
       for (const { name, path } of manifests)
         if (releases.some((release) => release.name === name))
           yield { path, atKey: true, message: `A release is also named ${name}`, hint: "Rename the manifest." };
       for (const [path, name] of all.flatMap(({ path, after }) => itemsAt([...path, "after"], after))) {
-        if (names.includes(name)) continue;
+        if (names.has(name)) continue;
         const guess = closest(name, names);
         const hint = guess ? `Did you mean ${guess}?` : "Name a key of `charts` or of `manifests`.";
         yield { path, message: `There is no chart or manifest ${quote(name)}`, hint, reads };
@@ -46,7 +46,7 @@ export const workloadRules: readonly CommonRule[] = [
       const owners = new Map<string, string>();
       for (const { name, path: at, objects, faults } of cluster.manifests) {
         const path = [...at, "path"];
-        for (const message of faults) yield { path, message, hint: "Correct it, or keep that file out of the folder." };
+        for (const fault of faults) yield { path, ...fault };
         for (const object of objects) {
           const other = owners.get(identityOf(object));
           const where = other === name ? "twice in this manifest" : `also in the manifest ${other}`;

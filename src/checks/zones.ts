@@ -94,7 +94,7 @@ export const zoneRules: readonly Rule[] = [
   {
     id: "aws/elastic-ip-quota",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation:
       "Each NAT gateway takes an Elastic IP, and an edge in the Region takes one more than it has machines. An account starts with a quota of 5 in each region.",
     *find({ cluster }) {

@@ -11,14 +11,6 @@ export interface Patch {
   readonly text: string;
 }
 
-export function textOf(bytes: Buffer): string {
-  try {
-    return toText(bytes);
-  } catch {
-    return bytes.toString();
-  }
-}
-
 export function resolvePatches(
   at: Path,
   written: readonly PatchSpec[] | undefined,
@@ -27,7 +19,7 @@ export function resolvePatches(
   return (written ?? []).map(({ file, inline = "" }, index) => {
     const path = [...at, "patches", index, file === undefined ? "inline" : "file"];
     if (file === undefined) return { path, text: typeof inline === "string" ? inline : JSON.stringify(inline) };
-    return { path, text: textOf(attachments.get(file) ?? Buffer.alloc(0)) };
+    return { path, text: toText(attachments.get(file) ?? Buffer.alloc(0)) };
   });
 }
 

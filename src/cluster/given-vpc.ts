@@ -31,5 +31,7 @@ export function subnetsInUse(cluster: AwsCluster): SubnetUse[] {
       return { zone, tier, who, id: givenSubnet(cluster, zone, tier), path: ["aws", "vpc", "subnets", zone, tier] };
     }),
   );
-  return uses.filter((use) => use === uses.find(({ zone, tier }) => zone === use.zone && tier === use.tier));
+  const firsts = new Map<string, SubnetUse>();
+  for (const use of uses) if (!firsts.has(`${use.tier} ${use.zone}`)) firsts.set(`${use.tier} ${use.zone}`, use);
+  return [...firsts.values()];
 }

@@ -13,11 +13,18 @@ export const PATCHED_KINDS = [
 
 export const PATCHED_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
+/** Every pool's user data takes the same patches, so each is parsed once. */
+const parsed = new WeakMap<Patch, Json[]>();
+
+function parse(patch: Patch): Json[] {
+  const documents = parsed.get(patch) ?? [documentsOf(patch.text, AS_KUBERNETES_READS)].flat();
+  parsed.set(patch, documents);
+  return documents;
+}
+
 /** The documents of one kind, in order. */
 export function patchesFor(patches: readonly Patch[], kind: (typeof PATCHED_KINDS)[number]): ChartValues[] {
-  return patches
-    .flatMap(({ text }) => [documentsOf(text, AS_KUBERNETES_READS)].flat())
-    .filter((document) => valueAt(document, ["kind"]) === kind) as ChartValues[];
+  return patches.flatMap(parse).filter((document) => valueAt(document, ["kind"]) === kind) as ChartValues[];
 }
 
 /** Replacing one of these whole would drop what Keelson put there. Items of one name replace each other. */

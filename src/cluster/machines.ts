@@ -11,8 +11,6 @@ import { Size } from "../config/size.js";
 import type { Version } from "../config/version.js";
 import { mergeValues } from "./addons/release.js";
 import { distinct, resolveScheduling, withPatch } from "./common.js";
-import type { Patch } from "./documents.js";
-import { patchesFor } from "./kubeadm-patches.js";
 import type { BootStep, ControlPlane, Disk, Image, Pool, Tags } from "./model.js";
 import { LABEL, type Names, TAG } from "./names.js";
 
@@ -25,8 +23,8 @@ export interface Context {
   readonly version: Version;
   /** `aws.zones` */
   readonly zones: readonly string[];
-  /** `kubeadm.patches` */
-  readonly patches: readonly Patch[];
+  /** The KubeletConfiguration documents of `kubeadm.patches`, merged. */
+  readonly kubelet: ChartValues;
 }
 
 // These defaults belong to format version 1. Changing one would change clusters whose files did not.
@@ -138,9 +136,8 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
 }
 
 /** Each node gets the cluster's patches itself. kubeadm's shared ConfigMap would keep those of its first day. */
-function kubeletSettings(own: ChartValues, { patches }: Context): ChartValues {
-  const layers = [...patchesFor(patches, "KubeletConfiguration"), own];
-  const { apiVersion, kind, ...fields } = layers.reduce((all, one) => mergeValues(all, one), {});
+function kubeletSettings(own: ChartValues, { kubelet }: Context): ChartValues {
+  const { apiVersion, kind, ...fields } = mergeValues(kubelet, own);
   return fields;
 }
 

@@ -1,16 +1,18 @@
 import { partitionOf } from "../catalog/regions.js";
+import { toText } from "../config/decode.js";
 import { filesOf, tofuSets } from "../config/folders.js";
 import { type AwsLock, LOCK_FORMAT, type Lock } from "../config/lock.js";
 import type { AwsSpec } from "../config/schema/cluster.js";
 import { sortedEntries } from "../words.js";
 import { resolveManifests } from "./addons/manifests.js";
 import { chartPins } from "./addons/pins.js";
-import { named, RELEASE, valueAt } from "./addons/release.js";
+import { mergeValues, named, RELEASE, valueAt } from "./addons/release.js";
 import { resolveReleases } from "./addons/releases.js";
 import { distinct, resolveState, resolveVersion } from "./common.js";
-import { resolvePatches, textOf } from "./documents.js";
+import { resolvePatches } from "./documents.js";
 import { resolveEdge } from "./edges.js";
 import { resolveEks } from "./eks.js";
+import { patchesFor } from "./kubeadm-patches.js";
 import { type Context, resolveControlPlane, resolvePool } from "./machines.js";
 import { type AwsCluster, type Edge, hardwareOf, type Pool } from "./model.js";
 import { Names, TAG } from "./names.js";
@@ -37,7 +39,8 @@ export function resolve(
   const names = new Names(name);
   const version = resolveVersion(spec, lock);
   const patches = resolvePatches(["kubeadm"], spec.kubeadm?.patches, attachments);
-  const context: Context = { spec, lock, attachments, names, version, patches, zones: distinct(aws.zones) };
+  const kubelet = patchesFor(patches, "KubeletConfiguration").reduce((all, one) => mergeValues(all, one), {});
+  const context: Context = { spec, lock, attachments, names, version, kubelet, zones: distinct(aws.zones) };
   const network = resolveNetwork(spec, lock);
   // These defaults belong to format version 1.
   const backups = { everySeconds: spec.backups?.every ?? 6 * 3600, keepDays: spec.backups?.keepDays ?? 30 };
@@ -67,7 +70,7 @@ export function resolve(
       vpc: aws.vpc,
       permissionsBoundary: aws.permissionsBoundary,
       extraTofu: tofuSets(spec).flatMap((set) =>
-        filesOf(set, attachments).map(([file, bytes]) => ({ path: set.path, file, text: textOf(bytes) })),
+        filesOf(set, attachments).map(([file, bytes]) => ({ path: set.path, file, text: toText(bytes) })),
       ),
     },
     api: {

@@ -48,10 +48,13 @@ export function allocateSubnets(
     const letter = zone.charCodeAt(zone.length - 1) - "a".charCodeAt(0);
     return kindOf(zone) === "availability" && letter < Math.min(all.length / 2, 8) ? [all[letter]] : [];
   });
+  const spares = { private: spare(places(vpc, "private")), public: spare(places(vpc, "public")) };
   place((zone, tier) => {
     // In an outlying zone the machines are in the public subnet, so that is the large one.
     const swapped = tier === "public" ? "private" : "public";
-    return spare(places(vpc, kindOf(zone) === "availability" ? tier : swapped));
+    const size = kindOf(zone) === "availability" ? tier : swapped;
+    spares[size] = spares[size].filter(isFree);
+    return spares[size];
   });
 
   const edgeSubnets = new Map<string, Cidr>();

@@ -1,34 +1,58 @@
-import { isUtf8 } from "node:buffer";
+import type { Position } from "./diagnostic.js";
 import { LIMITS, Unreadable } from "./problems.js";
 
-const SAVE_AS_UTF8 = "Save the file as UTF-8.";
-
-/** The text of a file however an editor saved it: UTF-8 or UTF-16, any byte-order mark, any line ends. */
+/** Decodes the cluster file or the lock file, which have a size limit. */
 export function decode(bytes: Buffer): string {
   if (bytes.length > LIMITS.bytes) {
-    throw new Unreadable("file/limit", "The file is larger than 1 MiB", "Is it the right file? Move long scripts out.");
+    const hint = "Check that this is the right file. Move long scripts and patches into files of their own.";
+    throw new Unreadable("file/limit", "The file is larger than 1 MiB", hint);
   }
   return toText(bytes);
 }
 
-/** The same, for a file of any size. */
+/** Decodes UTF-8 or UTF-16, drops a byte-order mark and turns line endings into LF. Throws for any other encoding. */
 export function toText(bytes: Buffer): string {
-  return characters(bytes)
-    .replace(/^\uFEFF/, "")
-    .replace(/\r\n?/g, "\n");
+  const encoding = encodingOf(bytes);
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw notText(textBeforeError(bytes, encoding));
+  }
+  // UTF-32 and binary data can pass for either encoding, with NULs that no text file holds.
+  if (text.includes("\0")) throw notText(text.slice(0, text.indexOf("\0")));
+  return text.replace(/\r\n?/g, "\n");
 }
 
-function characters(bytes: Buffer): string {
-  const [first, second] = bytes;
-  const littleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
-  if (littleEndian || bigEndian) {
-    if (bytes.length % 2 !== 0) throw new Unreadable("file/syntax", "The file is not whole UTF-16", SAVE_AS_UTF8);
-    return (bigEndian ? Buffer.from(bytes).swap16() : bytes).toString("utf16le");
+/** YAML's rule: UTF-16 shows in a byte-order mark, or in the zero byte of an ASCII first character. */
+function encodingOf([first, second]: Buffer): string {
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
+  return "utf-8";
+}
+
+/** The decoder does not say where it failed, so this bisects for the longest start of the file that it accepts. */
+function textBeforeError(bytes: Buffer, encoding: string): string {
+  let [text, good, bad] = ["", 0, bytes.length + 1];
+  while (bad - good > 1) {
+    const middle = (good + bad) >>> 1;
+    try {
+      text = new TextDecoder(encoding, { fatal: true }).decode(bytes.subarray(0, middle), { stream: true });
+      good = middle;
+    } catch {
+      bad = middle;
+    }
   }
-  const text = bytes.toString("utf8");
-  if (isUtf8(bytes)) return text;
-  const lines = text.slice(0, text.indexOf("\uFFFD")).split("\n");
-  const position = { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
-  throw new Unreadable("file/syntax", "This character is neither UTF-8 nor UTF-16", SAVE_AS_UTF8, position);
+  return text;
+}
+
+function notText(before: string): Unreadable {
+  const lines = before.split(/\r\n?|\n/);
+  const position: Position = { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+  return new Unreadable(
+    "file/syntax",
+    "This character is not UTF-8 or UTF-16 text",
+    "Save the file as UTF-8.",
+    position,
+  );
 }

@@ -5,11 +5,16 @@ import type { Spec } from "./schema/cluster.js";
 export interface FileSet {
   readonly path: Path;
   readonly name: string;
-  readonly kind: typeof MANIFEST_FILES;
+  readonly kind: typeof MANIFEST_FILES | typeof TOFU_FILES;
 }
 
-export const MANIFEST_FILES = { pattern: /\.(ya?ml|json)$/i, description: ".yaml, .yml or .json", mebibytes: 16 };
-export const TOFU_FILES = { pattern: /\.tf$/, description: ".tf", mebibytes: 1 };
+const MANIFEST_FILES = {
+  format: "manifest",
+  pattern: /\.(ya?ml|json)$/i,
+  description: ".yaml, .yml or .json",
+  mebibytes: 16,
+} as const;
+const TOFU_FILES = { format: "tofu", pattern: /\.tf$/, description: ".tf", mebibytes: 1 } as const;
 
 export function tofuSets({ aws }: Spec): FileSet[] {
   const [written, at] = [aws?.extraTofu ?? [], ["aws", "extraTofu"]];

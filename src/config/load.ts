@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { hasCode, KeelsonError } from "../errors.js";
+import { failure, hasCode } from "../errors.js";
 import { listOf } from "../words.js";
 import { decode } from "./decode.js";
 import { type Diagnostic, formatPath, type Position } from "./diagnostic.js";
 import { importModule } from "./import-module.js";
-import { type Lock, parseLock } from "./lock.js";
+import { type Lock, parseLock, RESTORE_LOCK } from "./lock.js";
 import { parseYaml } from "./parse-yaml.js";
-import { Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
+import { collect, Invalid, LIMITS, type Problem, severityOf, TooManyProblems, Unreadable } from "./problems.js";
 import { describeFailure, readBounded } from "./read.js";
 import { readReferences } from "./references.js";
 import type { ClusterFile } from "./schema/cluster.js";
@@ -54,7 +54,7 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
   const lockFile = join(folder, `${basename(path, extname(path))}.lock`);
   const isCode = typeof source === "object" || /\.[cm]?ts$/i.test(path);
 
-  const problems: Problem[] = [];
+  let problems: Problem[] = [];
   const attachments = new Map<string, Buffer>();
   let text: string | undefined;
   let tree: Tree | undefined;
@@ -68,20 +68,23 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
         text = decoded;
         const parsed = parseYaml(text);
         tree = parsed.tree;
-        problems.push(...parsed.problems);
+        collect(problems, parsed.problems);
         value = toValue(tree);
       }
     }
-    content = validate(value);
-    problems.push(...content.problems, ...readReferences(content, folder, attachments));
+    const validated = validate(value);
+    collect(problems, validated.problems);
+    collect(problems, readReferences(validated, folder, attachments));
+    content = validated;
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
+    if (error instanceof TooManyProblems) problems = [...error.first];
     problems.push({ ...error.problem, position: error.problem.position ?? (isCode ? undefined : START) });
   }
 
   const diagnostics = problems.map(
     ({ rule, message, hint, path, atKey, position }): Diagnostic => ({
-      severity: "error",
+      severity: severityOf(rule),
       rule,
       message,
       hint,
@@ -111,16 +114,25 @@ export function readLock(path: string): Lock | Invalid | undefined {
   try {
     return parseLock(decode(readBounded(path)));
   } catch (error) {
-    return hasCode(error, "ENOENT") ? undefined : new Invalid(describeFailure(error), "Check the file.");
+    if (hasCode(error, "ENOENT")) return undefined;
+    if (!(error instanceof Unreadable))
+      return new Invalid(`Reading it failed: ${describeFailure(error)}`, "Make the lock file a readable file.");
+    const { message, position } = error.problem;
+    return new Invalid(position ? `Line ${position.line} is not UTF-8 or UTF-16 text` : message, RESTORE_LOCK);
   }
 }
 
 function findDefault(cwd: string): string {
   const found = DEFAULT_FILES.filter((name) => existsSync(join(cwd, name)));
-  if (found.length > 1) throw new KeelsonError(`This folder has ${listOf(found)}`, "Name the one that you mean.");
+  if (found.length > 1)
+    throw failure(
+      "invalid-usage",
+      `This directory has ${listOf(found)}`,
+      "Pass the cluster file that you mean as an argument.",
+    );
   if (found[0]) return found[0];
   const hint = "Name a file, or write one with `keelson init`.";
-  throw new KeelsonError(`There is no ${listOf(DEFAULT_FILES, "or")} in this folder`, hint);
+  throw failure("invalid-usage", `There is no ${listOf(DEFAULT_FILES, "or")} in this folder`, hint);
 }
 
 function readClusterFile(path: string, file: string): Buffer {
@@ -128,7 +140,7 @@ function readClusterFile(path: string, file: string): Buffer {
     return readBounded(path);
   } catch (error) {
     const hint = "Name a cluster file, or write one with `keelson init`.";
-    throw new KeelsonError(`Cannot read ${file}: ${describeFailure(error)}`, hint);
+    throw failure("invalid-usage", `Cannot read ${file}: ${describeFailure(error)}`, hint);
   }
 }
 

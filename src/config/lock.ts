@@ -75,14 +75,15 @@ export type TalosLock = z.output<typeof talosLock>;
 
 const schemaOf = (value: unknown) => ((Object(value) as Lock).distribution === "talos" ? talosLock : awsLock);
 
-const RESTORE = "Restore it from version control, or delete it: `keelson up` writes it again from the state.";
+export const RESTORE_LOCK =
+  "Restore it from version control, or delete it: `keelson up` writes it again from the state.";
 
 export function parseLock(text: string): Lock | Invalid {
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
-    return new Invalid(/^<{7}/m.test(text) ? "It has merge conflict markers" : "It is not valid JSON", RESTORE);
+    return new Invalid(/^<{7}/m.test(text) ? "It has merge conflict markers" : "It is not valid JSON", RESTORE_LOCK);
   }
   const { format } = Object(value) as { format?: unknown };
   if (typeof format === "number" && format > LOCK_FORMAT) {
@@ -90,7 +91,7 @@ export function parseLock(text: string): Lock | Invalid {
   }
   const result = schemaOf(value).safeParse(value, { jitless: true });
   if (result.success) return result.data;
-  return new Invalid(`It is damaged at ${formatPath(result.error.issues[0]?.path as Path) || "its top"}`, RESTORE);
+  return new Invalid(`It is damaged at ${formatPath(result.error.issues[0]?.path as Path) || "its top"}`, RESTORE_LOCK);
 }
 
 export function formatLock(lock: Lock): string {

@@ -1,22 +1,35 @@
-import type { Path, Position } from "./diagnostic.js";
+import type { Path, Position, Severity } from "./diagnostic.js";
 
-/** The rules that the loader applies, with their explanations. Rules on a whole cluster are in `checks/`. */
+/** The rules that the loader applies, with their explanations. Rules about a whole cluster are in `checks/`. */
 export const LOADER_RULES = {
   "file/syntax":
-    "The file must be one YAML or JSON document in UTF-8 or UTF-16, or a TypeScript module whose default export is the cluster. Nothing else can be checked until it parses.",
+    "The cluster file must be one YAML or JSON document in UTF-8 or UTF-16, or a TypeScript module whose default export is the cluster. Keelson can check nothing else until the file parses.",
   "file/limit":
-    "A file over 1 MiB, 64 levels or 500 pools, or whose aliases expand to over 100,000 values, is refused at once. No real cluster needs more, and such a file could exhaust memory.",
+    "Keelson refuses a cluster file that has more than 1 MiB, 64 levels of nesting, 100,000 values once aliases are expanded, 500 pools, 100 edges, 5,000 Talos nodes, 1,000 pairs of a port and an allowed range on one edge, or 1,000 entries in one list or mapping. The last limit does not apply inside chart values, kubelet settings and inline patches. Keelson also stops reading after 1,000 mistakes. No real cluster needs more, and a larger file could exhaust time or memory.",
   "file/duplicate-key":
-    "Most YAML and JSON readers silently keep the last of two equal keys, so a pool or a setting would vanish.",
-  "file/reference": "A file that the cluster file names must be readable. Paths are relative to the cluster file.",
+    "Most YAML and JSON parsers silently keep the last of two equal keys, so a pool or a setting would disappear.",
+  "file/reference":
+    "Every file that the cluster file names must be readable. Paths are relative to the cluster file's directory.",
+  "file/encoding":
+    "Manifests, patches and `.tf` files must be UTF-8 or UTF-16. In another encoding, such as Windows-1252, characters outside ASCII would reach the cluster corrupted.",
+  "file/empty":
+    "A manifest, patch or `.tf` file must hold more than comments, and a local chart must have something to install. A failed command such as `kustomize build > app.yaml` leaves an empty file, and `up` would then remove everything that the file had created.",
+  "file/possibly-emptied":
+    "A `postBoot` script or one of a local chart's templates is empty. The file may be a placeholder, or a failed command may have emptied it, in which case `up` would remove what it had created.",
+  "file/skipped-directory":
+    "Keelson reads only the files directly inside a directory that `manifests` or `aws.extraTofu` names. Files in its subdirectories are not applied.",
   "schema/unknown-key":
-    "A key that Keelson does not know would do nothing. Top-level keys that start with `x-` are free, to hold anchors.",
-  "schema/other-distribution": "This key belongs to another distribution, and would do nothing here.",
-  "schema/missing-key": "This key has no default that would be right for everyone.",
-  "schema/value": "The value is not of the kind that this key takes. `keelson schema` prints every key's type.",
+    "A key that Keelson does not know would have no effect. Top-level keys that start with `x-` are ignored, so that they can hold YAML anchors.",
+  "schema/other-distribution": "The key belongs to another distribution, and would have no effect on this one.",
+  "schema/missing-key": "The key is required, because no default would be right for every cluster.",
+  "schema/value": "The value is not of the type that the key takes. `keelson schema` prints the type of every key.",
   "lock/unreadable":
-    "The lock file pins subnets, images and versions. Going on without it could renumber or replace what exists.",
+    "The lock file pins subnets, images and versions. Without those pins, `up` could renumber or replace existing resources.",
 } as const;
+
+const WARNINGS: readonly string[] = ["file/possibly-emptied", "file/skipped-directory"] satisfies Problem["rule"][];
+
+export const severityOf = (loaderRule: string): Severity => (WARNINGS.includes(loaderRule) ? "warning" : "error");
 
 /** A mistake that the loader found. */
 export interface Problem {
@@ -24,13 +37,13 @@ export interface Problem {
   readonly message: string;
   readonly hint: string;
   readonly path: Path;
-  /** Point at the key, not at its value. */
+  /** Points the diagnostic at the key instead of its value. */
   readonly atKey?: boolean;
-  /** Where it is, when the path cannot say. */
+  /** Set when the position cannot be derived from the path. */
   readonly position?: Position;
 }
 
-/** Thrown inside the loader for a problem that ends the reading. */
+/** Thrown inside the loader for a problem that stops it from reading any further. */
 export class Unreadable extends Error {
   readonly problem: Problem;
 
@@ -40,7 +53,23 @@ export class Unreadable extends Error {
   }
 }
 
-/** Why a piece of text is not a value of its kind. */
+/** Thrown inside the loader once it has found more problems than anyone would read. */
+export class TooManyProblems extends Unreadable {
+  readonly first: readonly Problem[];
+
+  constructor(problems: readonly Problem[]) {
+    const message = `Keelson stopped reading the file after ${LIMITS.problems} mistakes, and shows the first ${LIMITS.shown}`;
+    super("file/limit", message, "Check that this is a cluster file. Fix the mistakes shown, and check it again.");
+    this.first = problems.slice(0, LIMITS.shown);
+  }
+}
+
+/** Adds problems to a list, and throws when the list has grown past its limit. */
+export function collect(into: Problem[], problems: Iterable<Problem>): void {
+  for (const problem of problems) if (into.push(problem) > LIMITS.problems) throw new TooManyProblems(into);
+}
+
+/** The reason why a piece of text cannot be parsed as the expected type. */
 export class Invalid {
   readonly message: string;
   readonly hint: string;
@@ -51,4 +80,19 @@ export class Invalid {
   }
 }
 
-export const LIMITS = { bytes: 1024 * 1024, depth: 64, pools: 500, values: 100_000 } as const;
+/** The explanation of `file/limit` states these. */
+export const LIMITS = {
+  bytes: 1024 * 1024,
+  depth: 64,
+  values: 100_000,
+  entries: 1000,
+  pools: 500,
+  edges: 100,
+  /** The size of cluster that Kubernetes supports. */
+  talosNodes: 5000,
+  /** No quota increase gives a network interface more security group rules. */
+  edgeRules: 1000,
+  problems: 1000,
+  /** How many diagnostics are reported for one rule, or for a file that has too many problems. */
+  shown: 100,
+} as const;

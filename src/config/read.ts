@@ -1,4 +1,5 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, type Dirent, openSync, readdirSync, readSync } from "node:fs";
+import { join } from "node:path";
 import { hasCode, messageOf } from "../errors.js";
 import { LIMITS } from "./problems.js";
 
@@ -14,6 +15,24 @@ export function readBounded(path: string, limit: number = LIMITS.bytes): Buffer 
     return Buffer.from(buffer.subarray(0, length));
   } finally {
     closeSync(descriptor);
+  }
+}
+
+/** A directory's entries that are not hidden. A path that is not a readable directory has none. */
+export function entriesOf(directory: string): Dirent[] {
+  try {
+    return readdirSync(directory, { withFileTypes: true }).filter(({ name }) => !name.startsWith("."));
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR", "EACCES", "ELOOP")) return [];
+    throw error;
+  }
+}
+
+/** The relative path of each file at any depth. A symbolic link counts as a file, so that a loop is never followed. */
+export function* filesBelow(directory: string): Generator<string> {
+  for (const entry of entriesOf(directory)) {
+    if (!entry.isDirectory()) yield entry.name;
+    else for (const file of filesBelow(join(directory, entry.name))) yield `${entry.name}/${file}`;
   }
 }
 

@@ -1,82 +1,117 @@
+/** Reads the files that a cluster file names. */
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { quote } from "../words.js";
-import { type Path, startsWith } from "./diagnostic.js";
+import { isBlankHcl, isBlankYaml, RESTORE_FILE } from "./blank.js";
+import { toText } from "./decode.js";
+import type { Path } from "./diagnostic.js";
 import { type FileSet, fileSets, within } from "./folders.js";
-import type { Problem } from "./problems.js";
+import { localChartProblems } from "./local-charts.js";
+import { type Problem, Unreadable } from "./problems.js";
 import { describeFailure, readBounded } from "./read.js";
-import { isPath } from "./schema/charts.js";
 import type { Spec } from "./schema/cluster.js";
+import { skippedDirectories } from "./skipped-directories.js";
 import type { Validated } from "./validate.js";
 
-/** Reads the files that a cluster file names `into` the map, and gives what is wrong with them. */
+interface Reference {
+  readonly path: Path;
+  readonly name: string;
+  readonly format: "manifest" | "tofu" | "patch" | "script";
+  readonly mebibytes: number;
+}
+
+const TEXT_FORMATS = {
+  manifest: { isBlank: isBlankYaml, loss: "delete the objects that it held" },
+  tofu: { isBlank: isBlankHcl, loss: "destroy the resources that it declared" },
+  patch: { isBlank: isBlankYaml, loss: "undo the settings that it held" },
+};
+
+/** Puts each usable file `into` the map, and yields the problems. A text file in the map is sure to decode. */
 export function* readReferences(content: Validated, folder: string, into: Map<string, Buffer>): Generator<Problem> {
-  const problem = (path: Path, name: string, error: unknown): Problem => ({
-    rule: "file/reference",
-    message: `Cannot read ${quote(name)}: ${describeFailure(error)}`,
-    hint: "Write the path of a file, relative to the cluster file, with forward slashes.",
-    path: content.asWritten(path),
-  });
-  const files = [...references(content.spec)].map(([path, name]): [Path, string, number] => [path, name, 1]);
-  for (const set of fileSets(content.spec)) {
+  for (const problem of readAll(content.spec, folder, into))
+    yield { ...problem, path: content.asWritten(problem.path) };
+  yield* skippedDirectories(content, folder, into);
+  yield* localChartProblems(content, folder);
+}
+
+function* readAll(spec: Spec, folder: string, into: Map<string, Buffer>): Generator<Problem> {
+  const references: Reference[] = [];
+  for (const set of fileSets(spec)) {
     try {
-      for (const name of namesIn(set, folder)) files.push([set.path, name, set.kind.mebibytes]);
+      for (const name of namesIn(set, folder)) references.push({ ...set.kind, path: set.path, name });
     } catch (error) {
-      yield problem(set.path, set.name, error);
+      yield cannotRead(set, error);
     }
   }
-  for (const [path, name, mebibytes] of files) {
+  const refused = new Set<string>();
+  for (const reference of [...singleFiles(spec), ...references]) {
+    const { name, mebibytes } = reference;
+    let problem: Problem | undefined;
     try {
       const bytes = into.get(name) ?? readBounded(resolve(folder, name), mebibytes * 2 ** 20);
       if (bytes.length > mebibytes * 2 ** 20) throw new Error(`it is larger than ${mebibytes} MiB`);
       into.set(name, bytes);
+      problem = contentProblem(reference, bytes);
     } catch (error) {
-      yield problem(path, name, error);
+      problem = cannotRead(reference, error);
     }
+    if (problem && reference.format !== "script") refused.add(name);
+    if (problem) yield problem;
   }
-  yield* findCharts(content, folder);
-  yield* findImage(content, folder);
+  for (const name of refused) into.delete(name);
+  yield* missingImage(spec, folder);
 }
 
-/** An empty folder is refused, because it would remove all that its files once made. */
+function cannotRead({ path, name }: Pick<Reference, "path" | "name">, error: unknown): Problem {
+  const hint = "Write the path of a file, relative to the cluster file, with forward slashes.";
+  return { rule: "file/reference", message: `Cannot read ${quote(name)}: ${describeFailure(error)}`, hint, path };
+}
+
+function contentProblem({ path, name, format }: Reference, bytes: Buffer): Problem | undefined {
+  if (format === "script") return scriptProblem(path, name, bytes);
+  const { isBlank, loss } = TEXT_FORMATS[format];
+  try {
+    if (!isBlank(toText(bytes))) return undefined;
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    const { position, hint } = error.problem;
+    const message = `${name} has a character that is not UTF-8 or UTF-16 text, at line ${position?.line}, column ${position?.column}`;
+    return { rule: "file/encoding", message, hint, path };
+  }
+  const message = `${name} is empty or has only comments, so \`up\` would ${loss}`;
+  return { rule: "file/empty", message, hint: RESTORE_FILE, path };
+}
+
+/** A script may be a binary, so it is not decoded: the node gets its exact bytes. */
+function scriptProblem(path: Path, name: string, bytes: Buffer): Problem | undefined {
+  if (bytes.toString().trim() !== "") return undefined;
+  const hint = "Restore or regenerate the script, or remove the step.";
+  return { rule: "file/possibly-emptied", message: `${name} is empty, so this step does nothing`, hint, path };
+}
+
+/** A directory without such files is refused, because `up` would remove everything that its files had created. */
 function namesIn({ name, kind }: FileSet, folder: string): string[] {
   const path = resolve(folder, name);
-  const isFolder = statSync(path).isDirectory();
-  const all = isFolder ? readdirSync(path).flatMap((file) => (file.startsWith(".") ? [] : within(name, file))) : [name];
+  const isDirectory = statSync(path).isDirectory();
+  const all = isDirectory
+    ? readdirSync(path).flatMap((file) => (file.startsWith(".") ? [] : within(name, file)))
+    : [name];
   const names = all.filter((file) => kind.pattern.test(file));
-  if (names.length === 0) throw new Error(`it ${isFolder ? "has no" : "is not a"} ${kind.description} file`);
-  return names;
+  if (names.length > 0) return names;
+  throw new Error(
+    isDirectory ? `it has no ${kind.description} file directly in it` : `it is not a ${kind.description} file`,
+  );
 }
 
-/** Helm reads a chart on disk. The loader only sees that it is there. */
-function* findCharts({ spec, gaps, asWritten }: Validated, folder: string): Generator<Problem> {
-  for (const [name, written] of Object.entries(spec.charts ?? {})) {
-    if (!isPath(written) || gaps.some((gap) => startsWith(gap, asWritten(["charts", name, "repository"])))) continue;
-    const path = resolve(folder, written.chart);
-    if (existsSync(path.endsWith(".tgz") ? path : join(path, "Chart.yaml"))) continue;
-    yield {
-      rule: "file/reference",
-      message: `There is no chart at ${quote(written.chart)}`,
-      hint: "Write the path of a .tgz or of a folder with a Chart.yaml. For a chart from a repository, add `repository`.",
-      path: asWritten(["charts", name, "chart"]),
-    };
-  }
-}
-
-/** It is too large to be an attachment. */
-function* findImage({ spec, asWritten }: Validated, folder: string): Generator<Problem> {
-  const name = spec.talos?.imageFile;
+/** A disk image is too large to read, so the loader only checks that it exists. */
+function* missingImage({ talos }: Spec, folder: string): Generator<Problem> {
+  const name = talos?.imageFile;
   if (name === undefined || existsSync(resolve(folder, name))) return;
   const hint = "Write the path of a disk image, relative to the cluster file.";
-  yield {
-    rule: "file/reference",
-    message: `There is no ${quote(name)}`,
-    hint,
-    path: asWritten(["talos", "imageFile"]),
-  };
+  yield { rule: "file/reference", message: `There is no file ${quote(name)}`, hint, path: ["talos", "imageFile"] };
 }
 
-function* references(spec: Spec): Generator<[Path, string]> {
+function* singleFiles(spec: Spec): Generator<Reference> {
   type Lists = Partial<Record<"postBoot" | "patches", readonly { readonly file?: string }[]>>;
   const owners: [Path, Lists | undefined][] = [
     [["talos"], spec.talos],
@@ -86,8 +121,9 @@ function* references(spec: Spec): Generator<[Path, string]> {
   ];
   for (const [path, lists] of owners) {
     for (const key of ["postBoot", "patches"] as const) {
+      const format = key === "postBoot" ? "script" : "patch";
       for (const [index, { file }] of (lists?.[key] ?? []).entries()) {
-        if (file !== undefined) yield [[...path, key, index, "file"], file];
+        if (file !== undefined) yield { path: [...path, key, index, "file"], name: file, format, mebibytes: 1 };
       }
     }
   }

@@ -2,11 +2,13 @@ import type * as z from "zod/mini";
 import { closest, listOf, quote } from "../words.js";
 import { formatPath, type Path, startsWith } from "./diagnostic.js";
 import { Draft } from "./draft.js";
-import { type Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
+import { oversizedCollections, oversizedTotals } from "./oversized.js";
+import { collect, type Invalid, LIMITS, type Problem, Unreadable } from "./problems.js";
 import { DISTRIBUTIONS, type Distribution, inapplicableKeys } from "./schema/applicable.js";
 import { awsSchema, clusterSchema, type Spec } from "./schema/cluster.js";
+import { mappingExample } from "./schema/examples.js";
 import { describeValue, word } from "./schema/values.js";
-import { isMapping } from "./tree.js";
+import { isMapping, Literal } from "./tree.js";
 
 export interface Validated {
   /** With problems, this is what remains of the file once they are cut out. */
@@ -52,14 +54,15 @@ export function validate(value: unknown): Validated {
   const validation = new Validation(value);
   for (;;) {
     const issues: Issue[] = [];
-    const collect = (issue: Issue): string => {
+    const keep = (issue: Issue): string => {
       issues.push(issue);
       return "";
     };
     validation.cutInapplicable();
     const schema = validation.distribution === "talos" ? clusterSchema : awsSchema;
-    const result = schema.safeParse(validation.draft.root, { error: collect, jitless: true });
+    const result = schema.safeParse(validation.draft.root, { error: keep, jitless: true });
     if (result.success) {
+      if (validation.cutOversized([...oversizedTotals(result.data)])) continue;
       const { problems, gaps, draft } = validation;
       return { spec: result.data, problems, gaps, asWritten: (path) => draft.asWritten(path) };
     }
@@ -82,7 +85,18 @@ class Validation {
     if (pools > LIMITS.pools) {
       throw new Unreadable("file/limit", `The file has ${pools} pools`, `Use at most ${LIMITS.pools}.`);
     }
+    const oversized = [...oversizedCollections(this.draft.root)];
+    const whole = oversized.find(({ path }) => path.length === 0);
+    if (whole) throw new Unreadable(whole.rule, whole.message, "Check that this is a cluster file.");
+    this.cutOversized(oversized);
     this.#refuseProtoKeys(this.draft.root, []);
+  }
+
+  /** Reports the problems and cuts their values out. Returns whether there were any. */
+  cutOversized(problems: readonly Problem[]): boolean {
+    for (const problem of problems) this.#report(problem);
+    for (const { path } of problems.toReversed()) this.#cut(path);
+    return problems.length > 0;
   }
 
   get #stated(): Distribution | undefined {
@@ -108,13 +122,20 @@ class Validation {
   }
 
   mend(issues: readonly Issue[]): void {
+    // zod takes a `Literal` for a mapping, and complains of the keys that it has and lacks.
+    const literals = issues.filter(
+      (issue) => issue.code === "unrecognized_keys" && this.draft.get(pathOf(issue)) instanceof Literal,
+    );
+    if (literals.length > 0) return void this.#mendValues(literals);
     // A misspelt key also shows as a missing one, so names are corrected first and values judged in the next round.
     const names = issues.filter(({ code }) => code === "unrecognized_keys" || code === "invalid_key");
     if (names.length > 0) {
       const deepestFirst = names.toSorted((a, b) => pathOf(b).length - pathOf(a).length);
       for (const issue of deepestFirst) this.#mendName(issue);
-      return;
-    }
+    } else this.#mendValues(issues);
+  }
+
+  #mendValues(issues: readonly Issue[]): void {
     // One mistake can raise several issues. Last first, so that cutting a list's item moves none that is still to come.
     const distinct = new Map(issues.map((issue) => [JSON.stringify(pathOf(issue)), issue] as const).reverse());
     const values = [...distinct.values()].map((issue) => ({ issue, written: this.draft.asWritten(pathOf(issue)) }));
@@ -163,16 +184,19 @@ class Validation {
       // It was there, and has been reported and cut out.
       if (this.gaps.some((gap) => gap.length === path.length && startsWith(path, gap))) return;
       const hint = MISSING_HINTS[String(path.at(-1))] ?? `Add ${path.at(-1)}.`;
-      this.problems.push({ rule: "schema/missing-key", message: `${name} is missing`, hint, path });
+      collect(this.problems, [{ rule: "schema/missing-key", message: `${name} is missing`, hint, path }]);
       return;
     }
     const params = (issue.code === "custom" ? issue.params : {}) as { expected?: string; invalid?: Invalid };
     const isList = issue.code === "invalid_type" && issue.expected === "array";
     const expected = params.expected ?? (isList ? "a list" : "a mapping");
-    let hint = isList ? "Write [a, b], or each item on its own line after a hyphen." : `Write ${expected}.`;
-    if (value === null) hint = `Write ${expected}${expected === "text" ? ' ("" for none)' : ""}, or remove the line.`;
+    const example = expected === "a mapping" ? mappingExample(pathOf(issue)) : undefined;
+    const key = typeof path.at(-1) === "string" ? `${path.at(-1)}: ` : "- ";
+    const wanted = example ? `a mapping, such as \`${key}${example}\`` : expected;
+    let hint = isList ? "Write [a, b], or put each item on its own line after a hyphen." : `Write ${wanted}.`;
+    if (value === null) hint = `Write ${wanted}${expected === "text" ? ' ("" for none)' : ""}, or remove the line.`;
     const message = `${name} takes ${expected}, but has ${describeValue(value)}`;
-    this.problems.push({ rule: "schema/value", message, hint, ...params.invalid, path });
+    collect(this.problems, [{ rule: "schema/value", message, hint, ...params.invalid, path }]);
   }
 
   #cut(path: Path): void {
@@ -197,7 +221,7 @@ class Validation {
   }
 
   #report(problem: Problem): void {
-    this.problems.push({ ...problem, path: this.draft.asWritten(problem.path) });
+    collect(this.problems, [{ ...problem, path: this.draft.asWritten(problem.path) }]);
   }
 }
 

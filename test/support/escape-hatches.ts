@@ -12,7 +12,7 @@ export const FILES = {
   "empty/README.md": "",
   "huge.yaml": "a: 9007199254740993",
   "loop.yaml": "a: &a [*a]",
-  "other/topic.tf": "",
+  "other/topic.tf": "locals {}\n",
   "state.tf": 'terraform {\n  backend "s3" {}\n}\n',
 };
 

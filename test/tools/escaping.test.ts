@@ -122,7 +122,7 @@ describe("any string survives", () => {
 
 describe("user data keeps", () => {
   test("a postBoot file, whatever its bytes", async () => {
-    const text = edited({ "pools.batch.postBoot": [{ file: "step" }] });
+    const text = edited({ "pools.batch.postBoot": [{ file: "step" }], allow: ["boot/windows-text"] });
     const bytes = fc.oneof(fc.uint8Array(), anyText).map((value) => Buffer.from(value));
     const survives = async (step) => {
       const config = parse(render(await projectOf(text, { step })).get("infra/boot/pool-batch.yaml"), {

@@ -11,7 +11,7 @@ fc.configureGlobal({ seed });
 
 test("user data that `check` lets through fits after OpenTofu's own compression", async () => {
   const noise = (length) => Buffer.from(fc.sample(fc.uint8Array({ minLength: length, maxLength: length }), 1)[0]);
-  const text = edited({ "controlPlane.postBoot": [{ file: "step" }] }, EXAMPLE);
+  const text = edited({ "controlPlane.postBoot": [{ file: "step" }], allow: ["boot/windows-text"] }, EXAMPLE);
   // Control characters are the text that grows most in YAML.
   const steps = [noise(SURELY_FITS).map((byte) => (byte % 31) + 1), noise(SURELY_FITS), noise(3000)];
   const files = {};

@@ -50,6 +50,7 @@ export const addressRules: readonly TalosRule[] = [
       "Cilium announces an address by ARP, which reaches only the nodes' network. One that something else has is taken from that: from Cilium 1.19 on, a Service with a node's address cuts the node off.",
     *find({ cluster }) {
       const hosts = hostsOf(cluster);
+      const used = holders(cluster).map(([who, address]) => ({ who, address, value: addressValue(address) }));
       const pools = cluster.network.addressPools.filter(({ first, last }) => first <= last);
       for (const [index, pool] of pools.entries()) {
         const finding = {
@@ -62,7 +63,7 @@ export const addressRules: readonly TalosRule[] = [
           yield { ...finding, message: `${title} is not within the hosts of network.nodes (${cluster.network.nodes})` };
           continue;
         }
-        const [who, address] = holders(cluster).find(([, one]) => holds(pool, addressValue(one))) ?? [];
+        const { who, address } = used.find(({ value }) => holds(pool, value)) ?? {};
         if (who) yield { ...finding, message: `${title} holds ${address}, which ${who} has` };
         const other = pools.slice(0, index).find(({ first, last }) => first <= pool.last && pool.first <= last);
         if (other) yield { ...finding, message: `${title} overlaps ${other.name}` };

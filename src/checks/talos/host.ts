@@ -48,7 +48,7 @@ export const hostRules: readonly Rule<HostSubject>[] = [
   {
     id: "host/memory",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation: "A host that runs out of memory kills a guest. With swap or KSM it may hold more than it has free.",
     *find({ cluster, facts: { running, freeMemory = Number.POSITIVE_INFINITY } }) {
       const more = nodesOf(cluster).map(
@@ -62,7 +62,7 @@ export const hostRules: readonly Rule<HostSubject>[] = [
   {
     id: "host/disk",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation: "A new node writes about 4 GiB at once. A guest whose disk cannot grow is paused.",
     *find(subject) {
       const [{ atOnce }, { freeDisk = Number.POSITIVE_INFINITY }] = [growth(subject), subject.facts];
@@ -110,7 +110,7 @@ export const hostRules: readonly Rule<HostSubject>[] = [
   {
     id: "host/route",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation: "Keelson configures each guest at its own address, which is behind a remote host's NAT.",
     *find({ cluster: { libvirt, network }, facts: { routed } }) {
       if (!libvirt.remote || network.bridge || routed !== false) return;

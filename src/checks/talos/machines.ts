@@ -16,7 +16,7 @@ export const machineRules: readonly TalosRule[] = [
   {
     id: "talos/version",
     severity: "error",
-    dated: true,
+    allowable: true,
     explanation: "Talos' configuration changes with its minors. Keelson writes the documents that came with 1.12.",
     *find({ cluster: { talos } }) {
       const line = talos.version.major === 1 ? TALOS_LINES.get(talos.version.minor) : undefined;

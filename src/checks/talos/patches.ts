@@ -8,9 +8,14 @@ import type { Finding, TalosRule } from "../rule.js";
 
 /** Each patch once, with the groups that get it. */
 function patchesOf(cluster: TalosCluster): [Patch, GuestGroup[]][] {
-  const groups = groupsOf(cluster);
-  const distinct = new Set(groups.flatMap(({ patches }) => patches));
-  return [...distinct].map((patch) => [patch, groups.filter(({ patches }) => patches.includes(patch))]);
+  const patches = new Map<Patch, GuestGroup[]>();
+  for (const group of groupsOf(cluster)) {
+    for (const patch of group.patches) {
+      if (!patches.has(patch)) patches.set(patch, []);
+      patches.get(patch)?.push(group);
+    }
+  }
+  return [...patches];
 }
 
 /** A key of the configuration, what Keelson sets it to, and what to do instead. */

@@ -1,9 +1,11 @@
+import { RESTORE_FILE } from "../../config/blank.js";
+import { toText } from "../../config/decode.js";
 import type { Path } from "../../config/diagnostic.js";
 import { filesOf, manifestSet } from "../../config/folders.js";
 import type { ChartValues, Json } from "../../config/schema/chart-values.js";
 import type { Spec } from "../../config/schema/cluster.js";
 import { sortedEntries } from "../../words.js";
-import { AS_KUBERNETES_READS, documentsOf, textOf } from "../documents.js";
+import { AS_KUBERNETES_READS, documentsOf } from "../documents.js";
 import { valueAt } from "./release.js";
 
 export type ManifestObject = ChartValues & ObjectName;
@@ -22,7 +24,7 @@ export interface Manifest {
   /** In the order in which they are applied. */
   readonly objects: readonly ManifestObject[];
   /** What could not be read. `check` refuses a manifest that has any. */
-  readonly faults: readonly string[];
+  readonly faults: readonly { readonly message: string; readonly hint: string }[];
 }
 
 /** Other objects live in these, or are of these. */
@@ -31,28 +33,47 @@ export const CONTAINERS = ["Namespace", "CustomResourceDefinition"];
 /** A command resolves its cluster several times, and a manifest can be megabytes long. */
 const parsed = new WeakMap<Buffer, Json[] | string>();
 
-function itemsOf(document: Json): Json[] {
-  const items = valueAt(document, ["items"]);
-  return /List$/.test(String(valueAt(document, ["kind"]))) && Array.isArray(items) ? items : [document];
+/** The objects in a document: the document itself, or the items of a List, to any depth. */
+export function flattenLists(document: Json): Json[] {
+  const [kind, items] = [valueAt(document, ["kind"]), valueAt(document, ["items"])];
+  if (String(kind).endsWith("List") && Array.isArray(items)) return items.flatMap(flattenLists);
+  // Go's encoders write an empty list as null.
+  return kind === "List" && (items ?? null) === null ? [] : [document];
 }
 
-const lacking = (object: Json): string | undefined =>
+const missingField = (object: Json): string | undefined =>
   ["apiVersion", "kind", "metadata.name", "metadata.namespace"].find((key) => {
     const value = valueAt(object, key.split("."));
     if (key === "metadata.namespace" && !value) return false;
     return typeof value !== "string" || value === "";
   });
 
+const FIX_FILE = "Fix the file. If it is not a manifest, move it out of the directory.";
+
 export function resolveManifests(spec: Spec, attachments: ReadonlyMap<string, Buffer>): Manifest[] {
   return sortedEntries(spec.manifests).map(([name, { path, after = [] }]) => {
     const objects: ManifestObject[] = [];
-    const faults: string[] = [];
+    const faults: Manifest["faults"][number][] = [];
     for (const [file, bytes] of filesOf(manifestSet(name, path), attachments)) {
-      const documents = parsed.get(bytes) ?? documentsOf(textOf(bytes), AS_KUBERNETES_READS);
+      const documents = parsed.get(bytes) ?? documentsOf(toText(bytes), AS_KUBERNETES_READS);
       parsed.set(bytes, documents);
-      if (typeof documents === "string") faults.push(`${file} ${documents}`);
-      for (const [index, object] of (typeof documents === "string" ? [] : documents.flatMap(itemsOf)).entries()) {
-        if (lacking(object)) faults.push(`Object ${index + 1} of ${file} has no ${lacking(object)} that is text`);
+      if (typeof documents === "string") {
+        faults.push({ message: `${file} ${documents}`, hint: FIX_FILE });
+        continue;
+      }
+      const found = documents.flatMap(flattenLists);
+      if (found.length === 0)
+        faults.push({
+          message: `${file} holds no object, so \`up\` would delete the objects that it held`,
+          hint: RESTORE_FILE,
+        });
+      for (const [index, object] of found.entries()) {
+        const field = missingField(object);
+        if (field)
+          faults.push({
+            message: `Object ${index + 1} of ${file} has no ${field}, or its value is not a string`,
+            hint: FIX_FILE,
+          });
         else objects.push(object as ManifestObject);
       }
     }

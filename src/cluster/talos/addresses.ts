@@ -41,12 +41,14 @@ export function planAddresses(
   const given = spec.controlPlane?.vip ?? lock?.vip;
   const taken = new Set([gateway, ...(given ? [given] : []), ...pinned.values()].map(addressValue));
   const isFree = (value: number): boolean => !taken.has(value) && !addressPools.some((pool) => holds(pool, value));
+  // No address is released while nodes are placed, so each search resumes where the last one from its start ended.
+  const cursors = new Map<number, number>();
   const firstFree = (start: number): number | undefined => {
-    for (let value = start; value <= last; value++) {
-      value = addressPools.find((pool) => holds(pool, value))?.last ?? value;
-      if (value <= last && isFree(value)) return value;
-    }
-    return undefined;
+    let value = cursors.get(start) ?? start;
+    while (value <= last && !isFree(value))
+      value = (addressPools.find((pool) => holds(pool, value))?.last ?? value) + 1;
+    cursors.set(start, value);
+    return value <= last ? value : undefined;
   };
   const take = (place: number): string | undefined => {
     const floor = bridge?.firstAddress;

@@ -297,7 +297,7 @@ test.for([
   expect(await diagnosticsOf(edited(changes))).toEqual([]);
 });
 
-test("`allow` turns a dated rule into a warning, and no other", async () => {
+test("`allow` turns an allowable rule into a warning, and no other", async () => {
   const quota = { "api.allowCidrs": many(61, (index) => `203.0.113.${index}/32`) };
   expect(await diagnosticsOf(edited({ ...quota, allow: ["aws/rule-quota"] }))).toMatchObject([{ severity: "warning" }]);
   const overlap = await diagnosticsOf(edited({ "network.pods": "10.10.0.0/16", allow: ["network/overlap"] }));
