@@ -11,13 +11,3 @@ export const EKS_FREE_ADDRESSES = 6;
 export const EKS_ADDRESSES_PER_NODE = 12;
 /** Zones that take no control plane, by id. Each account gives them other names. */
 export const EKS_BARRED_ZONES: readonly string[] = ["use1-az3", "usw1-az2", "cac1-az3"];
-
-export const EKS_LOGS = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
-
-/** By Keelson's short names. */
-export const EKS_ACCESS_POLICIES: ReadonlyMap<string, string> = new Map([
-  ["cluster-admin", "AmazonEKSClusterAdminPolicy"],
-  ["admin", "AmazonEKSAdminPolicy"],
-  ["edit", "AmazonEKSEditPolicy"],
-  ["view", "AmazonEKSViewPolicy"],
-]);

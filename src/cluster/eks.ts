@@ -1,4 +1,4 @@
-import { EKS_LOGS } from "../catalog/eks.js";
+import { EKS_LOGS } from "../config/schema/eks.js";
 import { sortedEntries } from "../words.js";
 import { IN_THE_REGION } from "./addons/placement.js";
 import { mergeValues, RELEASE } from "./addons/release.js";

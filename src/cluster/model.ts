@@ -15,9 +15,10 @@ import type { Manifest } from "./addons/manifests.js";
 import type { Release } from "./addons/release.js";
 import type { Patch } from "./documents.js";
 import type { Names } from "./names.js";
+import type { NodePool, Ranges, S3State, Tags } from "./shared-model.js";
 import type { TalosCluster } from "./talos/model.js";
 
-export type Tags = Readonly<Record<string, string>>;
+export type { NodePool, Ranges, S3State, Tags };
 
 /** A cluster with every default, name and address decided. Whatever has no order of its own is sorted. */
 export type Cluster = AwsCluster | TalosCluster;
@@ -115,13 +116,6 @@ export interface EksAddon {
   readonly stage: Release["stage"];
 }
 
-export interface Ranges {
-  readonly nodes: Cidr;
-  /** On EKS, the same as `nodes`. */
-  readonly pods: Cidr;
-  readonly services: Cidr;
-}
-
 export interface Network extends Ranges {
   /** `aws.zones`, and the outlying zones of pools. In a given VPC also those of edges, and the ranges are the sandbox's. */
   readonly zones: readonly Zone[];
@@ -212,17 +206,6 @@ export interface ControlPlane extends Machines {
   readonly schedulable: boolean;
 }
 
-/** A pool as Kubernetes sees it, on any distribution. */
-export interface NodePool {
-  readonly name: string;
-  readonly min: number;
-  readonly max: number;
-  readonly labels: Tags;
-  readonly taints: readonly Taint[];
-  /** No taint keeps a pod off its nodes. */
-  readonly takesAnyPod: boolean;
-}
-
 export interface Pool extends Machines, NodePool {
   readonly role: "worker";
   /** Whether the live size belongs to an autoscaler. */
@@ -265,13 +248,6 @@ export interface Edge extends Hardware {
   readonly edition: keyof typeof EDITIONS;
   readonly advertMilliseconds: number;
   readonly extraConfig: string;
-}
-
-export interface S3State {
-  readonly bucket: string;
-  readonly region: string;
-  /** The folder of this cluster, with no slash at either end. */
-  readonly folder: string;
 }
 
 /** Those that become nodes. */

@@ -75,6 +75,15 @@ export const BACKUP_OBJECT = {
   key: (recipient: string): string => `keys/${recipient}.age`,
 } as const;
 
+export type RoleName =
+  | "control-plane"
+  | "worker"
+  | "spot-fleet"
+  | "eks"
+  | "cilium-operator"
+  | "ebs"
+  | `${"edge" | "pool" | "pod"}-${string}`;
+
 const DIGEST_LENGTH = 8;
 
 /** `name`, or when that is too long, its start and a digest of the whole. */

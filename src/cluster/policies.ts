@@ -1,6 +1,5 @@
 import type { AwsCluster, Edge } from "./model.js";
-import { AGENT_FOLDER, BACKUP_OBJECT, TAG } from "./names.js";
-import type { RoleName } from "./roles.js";
+import { AGENT_FOLDER, BACKUP_OBJECT, type RoleName, TAG } from "./names.js";
 
 export interface Statement<Resource = string> {
   readonly Sid: string;

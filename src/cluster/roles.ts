@@ -1,6 +1,7 @@
 import { EBS_ACCOUNT } from "./addons/storage.js";
 import { edgeGroup } from "./firewall.js";
 import type { AwsCluster, Pool } from "./model.js";
+import type { RoleName } from "./names.js";
 import {
   type Arns,
   awsPolicy,
@@ -15,14 +16,7 @@ import {
   workerPolicy,
 } from "./policies.js";
 
-export type RoleName =
-  | "control-plane"
-  | "worker"
-  | "spot-fleet"
-  | "eks"
-  | "cilium-operator"
-  | "ebs"
-  | `${"edge" | "pool" | "pod"}-${string}`;
+export type { RoleName };
 
 export const SERVICE = {
   machines: "ec2.amazonaws.com",

@@ -2,7 +2,7 @@ import type { Path } from "../../config/diagnostic.js";
 import type { ChartValues, Json } from "../../config/schema/chart-values.js";
 import { isMapping } from "../../config/tree.js";
 import { sortedEntries } from "../../words.js";
-import type { Tags } from "../model.js";
+import type { Tags } from "../shared-model.js";
 
 export type Chart =
   | {

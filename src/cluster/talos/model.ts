@@ -5,7 +5,7 @@ import type { Version } from "../../config/version.js";
 import type { Manifest } from "../addons/manifests.js";
 import type { Release } from "../addons/release.js";
 import type { Patch } from "../documents.js";
-import type { NodePool, Ranges, S3State } from "../model.js";
+import type { NodePool, Ranges, S3State } from "../shared-model.js";
 
 export interface TalosCluster {
   readonly distribution: "talos";

@@ -1,10 +1,19 @@
 import * as z from "zod/mini";
-import { EKS_ACCESS_POLICIES, EKS_LOGS } from "../../catalog/eks.js";
 import { quote } from "../../words.js";
 import { Invalid } from "../problems.js";
 import { policyArn } from "./aws.js";
 import { chartValues } from "./chart-values.js";
 import { byName, dnsLabel, key, keyedBy, matching, option, scalar, word } from "./values.js";
+
+export const EKS_LOGS = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
+
+/** By Keelson's short names. */
+const EKS_ACCESS_POLICIES: ReadonlyMap<string, string> = new Map([
+  ["cluster-admin", "AmazonEKSClusterAdminPolicy"],
+  ["admin", "AmazonEKSAdminPolicy"],
+  ["edit", "AmazonEKSEditPolicy"],
+  ["view", "AmazonEKSViewPolicy"],
+]);
 
 /** Gives the name that EKS has for it. */
 const accessPolicy = scalar("an access policy", { type: "string" }, (spelling) => {

@@ -1,0 +1,30 @@
+/** The parts of the model that every distribution has. */
+import type { Cidr } from "../config/cidr.js";
+import type { Taint } from "../config/schema/pools.js";
+
+export type Tags = Readonly<Record<string, string>>;
+
+export interface Ranges {
+  readonly nodes: Cidr;
+  /** On EKS, the same as `nodes`. */
+  readonly pods: Cidr;
+  readonly services: Cidr;
+}
+
+/** A pool as Kubernetes sees it, on any distribution. */
+export interface NodePool {
+  readonly name: string;
+  readonly min: number;
+  readonly max: number;
+  readonly labels: Tags;
+  readonly taints: readonly Taint[];
+  /** No taint keeps a pod off its nodes. */
+  readonly takesAnyPod: boolean;
+}
+
+export interface S3State {
+  readonly bucket: string;
+  readonly region: string;
+  /** The folder of this cluster, with no slash at either end. */
+  readonly folder: string;
+}
