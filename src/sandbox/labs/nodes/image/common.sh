@@ -1,17 +1,18 @@
 # shellcheck shell=bash
-# What the builds of the node image share. Each runs in the folder that it fills, in mount and PID namespaces of its
-# own. SYSTEM is the folder that system.sh filled.
+# Functions shared by the node image's build scripts. Each script runs in its output directory, in its own mount and PID
+# namespaces. SYSTEM is the output directory of system.sh.
 set -euo pipefail
 shopt -s inherit_errexit
 umask 022
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C
 
+# Announces a build stage, which Keelson shows as progress.
 say() { echo "keelson: $*"; }
 
-# overlay LAYER  Mounts the bare system on mnt/, with this folder on /out. Whatever changes goes to LAYER.
+# overlay LAYER  Mounts the base system on mnt/, with the output directory on /out. Changes are written to LAYER.
 overlay() {
   mkdir -p "$1" scratch/"$1".work mnt
-  # A link, because a mount option cannot hold every path.
+  # Use a symlink, because a mount option cannot hold a path that contains a comma or a colon.
   ln -sfn "$SYSTEM/root" scratch/lower
   mount -t overlay overlay -o "lowerdir=scratch/lower,upperdir=$1,workdir=scratch/$1.work" mnt
   mount -t proc -o ro proc mnt/proc
@@ -20,14 +21,14 @@ overlay() {
 
 unmount() { umount --recursive mnt; }
 
-# Runs a command in mnt/. Whatever it leaves running, such as gpg's agent, ends with it.
+# Runs a command chrooted into mnt/. Processes that it leaves behind, such as gpg-agent, are killed when it exits.
 inside() { unshare --pid --fork chroot mnt "$@"; }
 
 apt_in() {
   chroot "$1" apt-get -qy -o Dpkg::Options::=--force-unsafe-io --no-install-recommends "${@:2}"
 }
 
-# Mounts the system with the build's own tools on mnt/.
+# Mounts the base system and the layer of build tools on mnt/.
 enter_tools() {
   mkdir -p scratch mnt
   ln -sfn "$SYSTEM/root" scratch/lower
@@ -37,8 +38,8 @@ enter_tools() {
   mount --bind . mnt/out
 }
 
-# index FOLDER [PATH]  Makes an apt repository of the packages in FOLDER, signed with the image's key. The index goes
-# to PATH within it. It needs enter_tools.
+# index DIRECTORY [PATH]  Turns the packages in DIRECTORY into an apt repository, signed with the image's key. The index
+# is written to PATH inside the directory. Call enter_tools first.
 index() {
   # shellcheck disable=SC2016 # the inner shell expands them
   inside sh -ec '
@@ -52,12 +53,12 @@ index() {
     rm -rf /tmp/keys' index "$1" "${2:-}"
 }
 
-# Starts a container image in scratch/fs/. It needs enter_tools.
+# Creates the root filesystem of a new container image in scratch/fs/. Call enter_tools first.
 new_image() {
   rm -rf scratch/fs
   mkdir -p scratch/fs/{bin,etc,usr/local/bin}
   mkdir -m 1777 scratch/fs/tmp
-  # conda-forge's programs pass for static, but they name the ELF loader.
+  # conda-forge's programs look statically linked, but they still need the ELF loader, which this copies in.
   add_program /usr/bin/true
 }
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# In the lab's etcd image. Debian has etcd 3.5, and kubeadm may give two flags as 3.6 spells them.
+# Wraps etcd in the lab's etcd image. Debian ships etcd 3.5, and kubeadm may pass two flags under their 3.6 names.
 for argument; do
   shift
   case $argument in

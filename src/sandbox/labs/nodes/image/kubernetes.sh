@@ -1,14 +1,14 @@
 #!/bin/bash
 # Builds the part of the node image that belongs to one Kubernetes version:
-#   packages/  kubeadm, kubectl and the kubelet, named and laid out as Kubernetes' own repository has them
-#   baked/     a layer on the system, with those and containerd installed
+#   packages/  kubeadm, kubectl and the kubelet, with the names and layout of the upstream Kubernetes packages
+#   baked/     a layer on the base system, with those packages and containerd installed
 #   images/    the control plane's container images
 #   network/   kube-proxy
-# SERVER and CLIENT are the folders with the programs. VERSION is the one that the packages are given.
+# SERVER and CLIENT are the directories that hold the Kubernetes binaries. VERSION becomes the packages' version.
 # shellcheck source=common.sh
 . "${0%/*}/common.sh"
 
-# package NAME PROGRAM DEPENDS  Packs scratch/NAME/ with the program.
+# package NAME PROGRAM DEPENDS  Builds a Debian package from PROGRAM and the contents of scratch/NAME/.
 package() {
   install -D "$2" "scratch/$1/usr/bin/$1"
   install -D -m 644 /dev/stdin "scratch/$1/DEBIAN/control" <<END
@@ -22,7 +22,7 @@ END
   chroot mnt dpkg-deb -Znone --build "/out/scratch/$1" /out/packages
 }
 
-say "packing Kubernetes $VERSION"
+say "packaging Kubernetes $VERSION"
 enter_tools
 mkdir packages
 install -D -m 644 "${0%/*}/kubelet.service" scratch/kubelet/usr/lib/systemd/system/kubelet.service

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Builds the apt repository of one Kubernetes minor, in deb/. Each argument is a folder that kubernetes.sh filled.
+# Builds the apt repository of one Kubernetes minor version in deb/. Each argument is an output directory of
+# kubernetes.sh.
 # shellcheck source=common.sh
 . "${0%/*}/common.sh"
 

@@ -1,11 +1,13 @@
 #!/bin/bash
 # Builds the part of the node image that every Kubernetes version shares:
-#   root/     Debian with cloud-init, and with neither a container runtime nor Kubernetes
-#   tools/    a layer on it, with what the builds need; edge/ is one with Node.js
-#   debian/   the packages that a boot may ask Debian for; gvisor/ has gVisor's
+#   root/     the base system: Debian with cloud-init, and with neither a container runtime nor Kubernetes
+#   tools/    a layer on the base system, with the build tools
+#   edge/     a layer on the base system, with Node.js
+#   debian/   an apt repository of the Debian packages that a boot script may install
+#   gvisor/   an apt repository with gVisor
 #   network/  the CNI plugins
 #   images/   container images
-# COREDNS is the path of that program. MIRROR may name a Debian mirror.
+# COREDNS is the path of the CoreDNS binary. MIRROR may name a Debian mirror.
 SYSTEM=$PWD
 # shellcheck source=common.sh
 . "${0%/*}/common.sh"
@@ -30,7 +32,7 @@ mv root/var/cache/apt/archives/runsc_*.deb gvisor/
 mv root/var/cache/apt/archives/*.deb debian/
 umount root/proc
 
-say "installing etcd and the build's tools"
+say "installing etcd and the build tools"
 overlay tools
 apt_in mnt install apt-utils busybox-static containernetworking-plugins etcd-client etcd-server gpg gpg-agent
 apt_in mnt clean
@@ -68,7 +70,7 @@ install "${0%/*}/coredns.sh" scratch/fs/usr/local/bin/coredns
 pack_image coredns
 unmount
 
-# From here on the system knows nothing of the machine that built it.
+# Remove every trace of the build host from the base system.
 rm -rf root/var/lib/apt/lists/* root/etc/{hostname,apt/sources.list} root/var/lib/dbus/machine-id root/usr/sbin/policy-rc.d
 for file in hosts machine-id resolv.conf; do : >"root/etc/$file"; done
 install -D -m 644 debian/Release.key root/etc/apt/keyrings/lab.asc
