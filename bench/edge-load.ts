@@ -7,7 +7,7 @@ import { SERVICES, SLICES } from "../src/sandbox/drills/edge/workload.js";
 import { monotonic } from "../src/sandbox/labs/edges/program/traffic.js";
 import { quantile, report } from "./report.js";
 
-/** An unused part of the example's VPC. All of it leads to the router. */
+/** An unused range of the example's VPC. The router answers for all its addresses, in place of pods. */
 const PODS = Cidr.of("10.0.64.0/18");
 const range = (from: number, count: number): string[] =>
   Array.from({ length: count }, (_, index) => PODS.address(from + index));
@@ -45,7 +45,7 @@ function setEndpoints(
 }
 
 const TIMEOUTS = "timeout connect 2s\n timeout client 1m\n timeout server 1m";
-/** Runs HAProxy with this configuration, for so many seconds. */
+/** The command that runs HAProxy with `config` for the given number of seconds. */
 const haproxy = (seconds: number, config: string): string[] => [
   "bash",
   "-c",
@@ -59,12 +59,12 @@ async function wrk(
   seconds: number,
   ...flags: string[]
 ): Promise<{ rate: number; total: number; failed: number }> {
-  const said = await trial.onRouter("wrk", "-t1", "-c32", `-d${seconds}s`, ...flags, `http://${address}/`);
+  const output = await trial.onRouter("wrk", "-t1", "-c32", `-d${seconds}s`, ...flags, `http://${address}/`);
   const faults = /Socket errors:.*|Non-2xx or 3xx responses:.*/g;
-  const failed = [...said.matchAll(faults)].flatMap(([line]) => line.split(":")[1]?.match(/\d+/g) ?? []);
+  const failed = [...output.matchAll(faults)].flatMap(([line]) => line.split(":")[1]?.match(/\d+/g) ?? []);
   return {
-    rate: Number(/Requests\/sec: *(\S+)/.exec(said)?.[1]),
-    total: Number(/(\d+) requests in/.exec(said)?.[1]),
+    rate: Number(/Requests\/sec: *(\S+)/.exec(output)?.[1]),
+    total: Number(/(\d+) requests in/.exec(output)?.[1]),
     failed: failed.reduce((sum, count) => sum + Number(count), 0),
   };
 }
@@ -105,7 +105,7 @@ export async function benchUnderLoad(trial: Trial): Promise<void> {
     `${ours.toFixed(0)} and ${minimal.toFixed(0)} requests/s`,
   );
 
-  // A pod that has left the Service refuses connections from 200 ms later.
+  // Each pod starts to refuse connections 200 ms after it is removed from the Service.
   await trial.onRouter("nft", "add table ip pods; add chain ip pods gone { type filter hook input priority 0; }");
   const load = wrk(trial, `${trial.edge.floating}:443`, 10, "-H", "Connection: close");
   for (const [index, address] of old.entries()) {
@@ -131,7 +131,7 @@ export async function benchEndpoints(trial: Trial): Promise<void> {
   for (let index = 0; index < services; index++)
     await publish(trial, `s${index}`, 10_000 + index, 8081, range(100 + index * each, each));
   const { master } = await trial.settled();
-  await trial.until("all to be served", async () => {
+  await trial.until("every Service to get an address", async () => {
     const statuses = await trial.api.list<{ status: { loadBalancer: { ingress?: object } } }>(SERVICES);
     return statuses.filter(({ status }) => status.loadBalancer.ingress).length === services || undefined;
   });
@@ -150,10 +150,10 @@ export async function benchEndpoints(trial: Trial): Promise<void> {
   report("endpoint change to traffic, p99 in ms", quantile(delays, 0.99), "at most", 100, detail);
 
   const peak = async (program: string): Promise<number> => {
-    // The unit's own process has the largest peak of those that carry its name.
+    // Several processes carry the unit's name in their environment. The unit's main process has the largest peak.
     const statuses = `grep -lszx LAB_UNIT=${program} /proc/[0-9]*/environ | sed s/environ/status/`;
-    const said = await trial.on(master, "sh", "-c", `grep -hs VmHWM $(${statuses}) | sort -rnk 2`);
-    return (Number(/\d+/.exec(said)?.[0]) * 1024) / 1e6;
+    const output = await trial.on(master, "sh", "-c", `grep -hs VmHWM $(${statuses}) | sort -rnk 2`);
+    return (Number(/\d+/.exec(output)?.[0]) * 1024) / 1e6;
   };
   report(
     "the agent's peak MB",

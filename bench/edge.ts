@@ -1,4 +1,4 @@
-/** The edge's targets, on the Wavelength example in a sandbox. */
+/** Measures the edge's performance targets, on the Wavelength example in a sandbox. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -24,7 +24,8 @@ async function median(measure: () => Promise<number>): Promise<number> {
 }
 
 export async function benchEdge(): Promise<void> {
-  if (process.geteuid?.() !== 0) throw new Error("The stock settings need root");
+  if (process.geteuid?.() !== 0)
+    throw new Error("The edge benchmark needs root, to run keepalived's stock health check. Run it with sudo.");
   const example = parse(readFileSync("examples/wavelength-eks.yaml", "utf8")) as ClusterFile & {
     edges: { casablanca: { ports: string[] } };
   };

@@ -10,7 +10,10 @@ const CLI = resolve("dist/keelson.cjs");
 export const EXAMPLE = resolve("examples/spot-kubeadm.yaml");
 export const folder = mkdtempSync(join(tmpdir(), "keelson-bench-"));
 export const toolchain = new Toolchain({ onProgress: console.error });
-/** Bare, because a variable such as NODE_EXTRA_CA_CERTS slows `node -e 0` down, and would flatter the ratios. */
+/**
+ * A minimal environment, because a variable such as NODE_EXTRA_CA_CERTS slows `node -e 0` down, and would flatter the
+ * ratios.
+ */
 export const env = {
   PATH: process.env.PATH,
   HOME: folder,
@@ -30,7 +33,7 @@ export function time(
   return { ms: performance.now() - started, stdout, stderr };
 }
 
-/** The median time of each command, taken in turns after one round that warms the caches. */
+/** The median time of each command. The commands alternate, after one untimed round that warms the caches. */
 export function medians(commands: readonly Command[], rounds: number): number[] {
   const times = Array.from({ length: rounds + 1 }, () => commands.map((command) => time(command).ms)).slice(1);
   return commands.map((_, index) => times.map((round) => round[index] ?? 0).sort((a, b) => a - b)[rounds >> 1] ?? 0);

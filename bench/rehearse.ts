@@ -1,4 +1,4 @@
-/** The sandbox's speed, against stock OpenTofu with the rendered module on the same emulator. */
+/** Compares the sandbox's speed with stock OpenTofu running the rendered module against the same emulator. */
 import { cpSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,7 +15,7 @@ const REHEARSALS = 3;
 
 interface Stock {
   readonly sandbox: Sandbox;
-  /** OpenTofu with the provider itself in its mirror, no encryption, and every default. `onLine` gets its output. */
+  /** Runs OpenTofu with the unmodified provider, no encryption and default settings. `onLine` gets its output. */
   tofu(args: readonly string[], onLine?: (line: string) => void): Promise<void>;
   readonly init: readonly string[];
 }
@@ -43,10 +43,11 @@ async function withStock<T>(file: string, work: (stock: Stock) => Promise<T>): P
 }
 
 /**
- * Before it deletes an EKS cluster, the provider sleeps for up to a minute at random. What is left out of each side is
- * the time from the last other deletion until that sleep ends, in which nothing else happens.
+ * Times stock OpenTofu's init, plan, apply, second plan and destroy. The provider sleeps for a random time of up to a
+ * minute before it deletes an EKS cluster. Both sides of the comparison exclude the idle time from the previous
+ * deletion until that sleep ends.
  */
-function stockLife(file: string): Promise<number> {
+function stockLifecycle(file: string): Promise<number> {
   return withStock(file, async ({ sandbox, tofu, init }) => {
     const started = performance.now();
     for (const args of [init, ["plan", "-out=plan"], ["apply", "plan"], ["plan", "-detailed-exitcode"]])
@@ -84,11 +85,17 @@ export async function benchRehearse(): Promise<void> {
     [EXAMPLE, 5],
     [EKS_EXAMPLE, 2],
   ] as const) {
-    const stock = await stockLife(file);
+    const stock = await stockLifecycle(file);
     const times: number[] = [];
     while (times.length < REHEARSALS) times.push(await rehearsal(file));
     const own = quantile(times, 0.5);
-    report(`stock OpenTofu's life / rehearse, ${basename(file)}`, stock / own, "at least", target, pair(stock, own));
+    report(
+      `stock OpenTofu's lifecycle / rehearse, ${basename(file)}`,
+      stock / own,
+      "at least",
+      target,
+      pair(stock, own),
+    );
   }
 }
 

@@ -1,4 +1,6 @@
-/** Measures the speed and memory targets, each as a ratio within this one run. Name sections to run only those. */
+/**
+ * Measures the speed and memory targets, with speeds as ratios within one run. Arguments select the sections to run.
+ */
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";

@@ -1,6 +1,7 @@
 #!/bin/bash
 # The stock recipe for an HAProxy pair, in namespaces: VRRPv2, an advert and a process check each second, preemption.
-# It is the first process of its namespaces, which end with its input. keepalived runs its check only for real root.
+# This script is PID 1 of its namespaces, and exits when it reads a line or its standard input closes. It needs the
+# host's real root, because keepalived does not run its check script otherwise.
 set -euo pipefail
 mount -t tmpfs tmpfs /run
 cd /run

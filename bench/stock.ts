@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Helper, Probe } from "../src/sandbox/drills/edge/traffic.js";
-import { CONFINED, entering } from "../src/sandbox/labs/shared/confinement.js";
+import { CONFINED, entering, NEW_MOUNT_AND_PID_NAMESPACES } from "../src/sandbox/labs/shared/confinement.js";
 import { BARE, runOn } from "../src/sandbox/labs/shared/network.js";
 import { identify } from "../src/tools/process-id.js";
 import script from "./stock.sh?raw";
@@ -13,9 +13,11 @@ export const STOCK_FAULTS = {
   switchover: "kill $(cat /run/a.keepalived)",
 };
 
-/** The outage after one fault of a new stock pair, in milliseconds. The caller's sandbox holds the lab lock. */
+/**
+ * Starts a stock pair, injects one fault, and returns the outage in milliseconds. The caller must hold the lab lock.
+ */
 export async function stockOutage(fault: string): Promise<number> {
-  const unshare = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
+  const unshare = ["--net", ...NEW_MOUNT_AND_PID_NAMESPACES];
   const lab = spawn("unshare", [...unshare, ...CONFINED, "bash", "--norc", "-c", script], {
     env: BARE.env,
     stdio: ["pipe", "pipe", "inherit"],
@@ -28,10 +30,10 @@ export async function stockOutage(fault: string): Promise<number> {
   const backend = new Helper(router, "backend", 8080, 8080, "10.77.0.1");
   const probe = new Probe(router, "tcp", "10.77.0.100", 80);
   try {
-    // The election, and then a random place in the second between adverts.
+    // Wait for the VRRP election, and then for a random point in the one-second advert interval.
     await sleep(6000 + Math.random() * 1000);
     if (!(await runOn(inside, ["ip", "-netns", "a", "address"])).includes("10.77.0.100"))
-      throw new Error("Stock a is not the master");
+      throw new Error("Machine a of the stock pair did not become the master");
     await probe.read();
     await runOn(inside, ["sh", "-c", fault]);
     const { outageMs, sinceAnswerMs } = await probe.after(7000);

@@ -5,10 +5,10 @@ import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
-/** What `check` needs is bundled, to spare it Node's module resolution. The rest is loaded on demand. */
+/** The dependencies of `check` are bundled, to avoid Node's slow module resolution. The others are loaded on demand. */
 const BUNDLED = ["commander", "fastest-levenshtein", "ipaddr.js", "yaml", "zod"];
 
-/** The sandbox's own background programs, with their folders. */
+/** The sandbox's background programs: each bundle's name, and the directory in `src/sandbox` that has its `main.ts`. */
 const SANDBOX_PROGRAMS = {
   lab: "labs/nodes/program",
   "edge-lab": "labs/edges/program",
@@ -33,14 +33,14 @@ const cli: BuildOptions = {
   external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
 };
 
-/** Leaves out all that an offline `check` never loads. */
+/** Leaves out the modules that an offline `check` never loads. */
 const checkOnly: Plugin = {
   name: "check-only",
   setup(bundler) {
     bundler.onResolve({ filter: /^\./ }, ({ kind, path }) =>
       kind === "dynamic-import" ? { path, external: true } : undefined,
     );
-    // Commander loads child_process, and with it all of Node's networking, for a kind of subcommand that Keelson lacks.
+    // Commander loads child_process, and with it all of Node's networking, for executable subcommands. Keelson has none.
     bundler.onResolve({ filter: /^node:child_process$/ }, ({ path }) => ({ path, namespace: "unused" }));
     bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
   },
@@ -59,7 +59,7 @@ await Promise.all([
       packages: "external",
     }),
   ),
-  // With all that it needs, because it is the only file that an edge fetches.
+  // The agent includes all its dependencies, because it is the only program file that an edge instance downloads.
   build({
     ...common,
     entryPoints: ["src/agent/main.ts"],
@@ -71,7 +71,7 @@ await Promise.all([
     lineLimit: 200,
     banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
   }),
-  // On Node 20, V8's code cache takes only a script with no `import()`.
+  // On Node 20, V8's code cache works only for a script that has no `import()`.
   build({
     ...cli,
     outfile: "dist/check.cjs",

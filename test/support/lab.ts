@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { hostObstacle } from "../../src/sandbox/labs/shared/requirements.js";
+import { hostObstacle } from "../../src/sandbox/labs/nodes/requirements.js";
 
 /** Skips a test on a machine that cannot boot nodes. In CI that is a failure. */
 export function needsLab(context) {

@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { connect } from "node:tls";
 import type { Cidr } from "../../config/cidr.js";
-import { KeelsonError } from "../../errors.js";
+import { failure } from "../../errors.js";
 import { printYaml } from "../../format/yaml.js";
 import type { KeyPair } from "../../state/record.js";
 import { readIfPresent } from "../../tools/files.js";
@@ -17,24 +17,24 @@ export type ApiPrograms = Readonly<Record<"etcd" | "kube-apiserver" | "kubeadm",
 
 type ServerPrograms = Omit<ApiPrograms, "kubeadm">;
 
-/** What plays the part of those who make a control plane. */
+/** Stands in for whatever bootstraps the control plane: kubeadm, EKS or Talos. */
 export interface Founder {
   /** The admission plugins' settings. Default: Pod Security at the sandbox's level. */
   readonly admission?: readonly object[];
   /**
-   * Writes `apiserver.crt`, `apiserver.key`, `ca.crt`, `sa.pub` and `sa.key` to `pki/` in the folder. The infrastructure,
-   * and with it the API's name, may not exist yet.
+   * Writes `apiserver.crt`, `apiserver.key`, `ca.crt`, `sa.pub` and `sa.key` to `pki/` in the directory. The
+   * infrastructure, and with it the API's DNS name, may not exist yet.
    */
   makeKeys(folder: string): Promise<Omit<ApiAccess, "address"> & { readonly flags: readonly string[] }>;
   /** Called once the server is ready. */
   finish?(api: KubernetesApi): Promise<void>;
-  /** Called after each apply. Gives a new serving certificate if the API has a name that `current` lacks. */
+  /** Called after each apply. Returns a new serving certificate if `current` does not cover the API's DNS name. */
   renew?(folder: string, current: X509Certificate): Promise<KeyPair | undefined>;
-  /** Called after each apply. Stores what a control plane would, unless that is there. */
+  /** Called after each apply. Publishes the values that a real control plane would, unless they already exist. */
   publish?(folder: string): Promise<void>;
 }
 
-/** etcd takes the name of a socket in this form, and makes it in its working folder. */
+/** etcd requires a Unix socket's name in host:port form, and creates the socket in its working directory. */
 const ETCD_CLIENTS = "unix://etcd:2379";
 const ETCD_PEERS = "unix://etcd:2380";
 
@@ -56,32 +56,32 @@ export class ApiServer {
     return { host: "127.0.0.1", port: this.#port };
   }
 
-  /** Finds the one that an earlier command started. */
+  /** Attaches to a server that an earlier command started. Returns false if none is running. */
   async resume(): Promise<boolean> {
     this.#port = Number((await readIfPresent(join(this.#folder, "port"))) ?? 0);
     return this.#port > 0 && (await this.#services.isRunning("kube-apiserver")) && this.#services.isRunning("etcd");
   }
 
-  /** Starts it in the background, while the infrastructure is still being made. `start` reports any failure. */
-  startEarly(founder: Founder, services: Cidr, programs: ServerPrograms, signal?: AbortSignal): void {
-    this.#earlyStart = this.#launch(founder, services, programs, signal);
+  /** Starts the server in the background, while the infrastructure is being created. `start` reports any failure. */
+  startEarly(founder: Founder, serviceRange: Cidr, programs: ServerPrograms, signal?: AbortSignal): void {
+    this.#earlyStart = this.#launch(founder, serviceRange, programs, signal);
     this.#earlyStart.catch(() => undefined);
   }
 
-  /** Resolves once nothing is being started in the background. */
+  /** Resolves once any background start has succeeded or failed. */
   async settled(): Promise<void> {
     await this.#earlyStart?.catch(() => undefined);
   }
 
-  /** Has it run, under the names that the infrastructure now gives it. */
-  async start(founder: Founder, services: Cidr, programs: ServerPrograms, signal?: AbortSignal): Promise<void> {
+  /** Ensures that the server is running, with a certificate for the DNS names that the infrastructure gives it. */
+  async start(founder: Founder, serviceRange: Cidr, programs: ServerPrograms, signal?: AbortSignal): Promise<void> {
     await this.#earlyStart;
-    if (!(await this.resume())) await this.#launch(founder, services, programs, signal);
+    if (!(await this.resume())) await this.#launch(founder, serviceRange, programs, signal);
     const path = join(this.#folder, "pki/apiserver");
     const renew = async (): Promise<void> => {
       const renewed = await founder.renew?.(this.#folder, new X509Certificate(await readFile(`${path}.crt`)));
       if (!renewed) return;
-      // In place: the server loses its watch on a file that is removed, and then looks only once a minute.
+      // Write in place. The server loses its watch on a file that is replaced, and then rereads it only once a minute.
       await writeFile(`${path}.key`, renewed.key);
       await writeFile(`${path}.crt`, renewed.certificate);
       await this.#awaitServing(new X509Certificate(renewed.certificate), signal);
@@ -98,10 +98,14 @@ export class ApiServer {
       return served === fingerprint256 || undefined;
     };
     if (!(await poll(isServed, { milliseconds: 90_000, interval: 25, signal })))
-      throw new KeelsonError("The sandbox's API server did not take its new certificate", "Run the command again.");
+      throw failure(
+        "sandbox-failed",
+        "The sandbox's API server did not load its new serving certificate",
+        "Run the command again.",
+      );
   }
 
-  async #launch(founder: Founder, services: Cidr, programs: ServerPrograms, signal?: AbortSignal): Promise<void> {
+  async #launch(founder: Founder, serviceRange: Cidr, programs: ServerPrograms, signal?: AbortSignal): Promise<void> {
     await Promise.all(["kube-apiserver", "etcd"].map((name) => this.#services.stop(name)));
     await rm(this.#folder, { recursive: true, force: true });
     await mkdir(join(this.#folder, "pki"), { recursive: true });
@@ -110,7 +114,7 @@ export class ApiServer {
     const { flags, ...access } = await founder.makeKeys(this.#folder);
     this.#port = await freePort();
     const api = new KubernetesApi({ ...access, address: this.address });
-    const args = [...(await this.#commonFlags(founder)), `--service-cluster-ip-range=${services}`, ...flags];
+    const args = [...(await this.#commonFlags(founder)), `--service-cluster-ip-range=${serviceRange}`, ...flags];
     const ready = (): Promise<Date | undefined> => api.probe().catch(() => undefined);
     await this.#services.start(
       "kube-apiserver",
@@ -131,7 +135,7 @@ export class ApiServer {
       `--initial-cluster=default=${ETCD_PEERS}`,
       "--enable-grpc-gateway=false",
     ];
-    // The API server waits for it.
+    // No readiness check is needed, because the API server waits for etcd.
     await this.#services.start("etcd", { program, args, cwd: this.#folder, ready: () => true }, signal);
   }
 

@@ -1,8 +1,6 @@
-/** The supervisor of a sandbox's libvirtd, bundled by itself. */
-import { CONFINED } from "../labs/shared/confinement.js";
-import { superviseNamespaces } from "../labs/shared/supervise.js";
+/** The entry point of the bundle that supervises a sandbox's libvirtd. The script takes the place of a reconciler. */
+import { runRole } from "../labs/shared/program/entry.js";
+import { supervise } from "../labs/shared/program/supervisor.js";
 import script from "./libvirtd.sh?raw";
 
-const unshare = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
-await superviseNamespaces([...unshare, ...CONFINED, "bash", "-c", script], {});
-process.exit();
+await runRole({ supervisor: () => supervise(["bash", "-c", script]) });

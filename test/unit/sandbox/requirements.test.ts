@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compile } from "../../../src/checks/compile.js";
-import { clusterObstacle, sizeObstacle } from "../../../src/sandbox/labs/shared/requirements.js";
+import { clusterObstacle, sizeObstacle } from "../../../src/sandbox/labs/nodes/requirements.js";
 import { keelson } from "../../support/programs.js";
 import { EXAMPLE, edited, folderWith, projectOf } from "../../support/project.js";
 

@@ -1,6 +1,6 @@
 /**
- * A gRPC proxy between OpenTofu and the AWS provider, bundled by itself: `PROXY_SOCKET PROVIDER_SOCKET`. It passes every
- * call on, except that it answers `GetSchema` with only the types that Keelson renders.
+ * The entry point of a gRPC proxy between OpenTofu and the AWS provider. Arguments: `PROXY_SOCKET PROVIDER_SOCKET`. The
+ * proxy forwards every call except `GetSchema`, which it answers with only the types that Keelson renders.
  */
 import { once } from "node:events";
 import { connect, constants, createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
@@ -43,7 +43,7 @@ function forward(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): void 
     if (!endStream) call.pipe(stream);
   });
   stream.on("wantTrailers", () => stream.sendTrailers(trailers));
-  // When OpenTofu is killed, the provider stops what it was doing for it.
+  // If OpenTofu is killed, cancel its call so that the provider stops working on it.
   stream.on("close", () => call.close(constants.NGHTTP2_CANCEL)).pipe(call);
 }
 

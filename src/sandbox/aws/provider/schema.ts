@@ -1,12 +1,15 @@
-/** Cuts a provider's answer to `GetProviderSchema` down to some types. The format is tfplugin5's, in protobuf. */
+/** Trims a provider's `GetProviderSchema` response, a tfplugin5 protobuf message, to the given types. */
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 
-/** The answer's maps by type name: resources, data sources, ephemeral resources, list resources and actions. */
+/**
+ * The field numbers of the maps keyed by type name: resources, data sources, ephemeral resources, list resources and
+ * actions.
+ */
 const MAPS_BY_TYPE = [2, 3, 8, 9, 11];
 /** gRPC puts a flag and a length before each message. */
 const FRAME_HEADER = 5;
 
-/** Takes and gives one gRPC frame. Everything but the schemas of other types is kept byte for byte. */
+/** Takes and returns one gRPC frame. Everything but the schemas of other types is kept byte for byte. */
 export function trimSchema(frame: Buffer, types: readonly string[]): Buffer {
   const message = frame.subarray(FRAME_HEADER);
   const reader = new BinaryReader(message);

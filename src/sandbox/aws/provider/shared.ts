@@ -10,7 +10,9 @@ import type { Services } from "../../services.js";
 
 const [PROVIDER, PROXY] = ["provider", "provider-proxy"];
 const SOCKET = "provider.sock";
-/** In a working folder: the module has had files of the user's, so the state may hold any resource type. */
+/**
+ * A marker in the working directory: the module has included the user's files, so the state may hold any resource type.
+ */
 const HAD_EXTRA_FILES = "had-extra-files";
 
 /** What the provider prints in debug mode, for OpenTofu to attach to it. */
@@ -25,7 +27,8 @@ function attachmentIn(log: string): Attachment | undefined {
 
 /**
  * One AWS provider for all of a sandbox's OpenTofu commands, each of which would otherwise start it several times and
- * decode its whole schema. Its socket has no authentication, so it is in a private folder and never has real credentials.
+ * decode its whole schema. The socket has no authentication, so it is in a private directory, and the provider never
+ * gets real credentials.
  */
 export class SharedProvider {
   readonly #services: Services;
@@ -41,17 +44,17 @@ export class SharedProvider {
     this.#env = env;
   }
 
-  /** Starts it in the background. After a failure, `attach` tries again and reports the cause. */
+  /** Starts the provider in the background. After a failure, `attach` tries again and reports the cause. */
   startEarly(signal: AbortSignal | undefined): void {
     this.#earlyStart = this.#start(signal).catch(() => undefined);
   }
 
-  /** Resolves once nothing is being started in the background. */
+  /** Resolves once any background start has succeeded or failed. */
   async settled(): Promise<void> {
     await this.#earlyStart;
   }
 
-  /** Starts it, unless it runs. */
+  /** Starts the provider and its proxy, unless both are already running. */
   async #start(signal: AbortSignal | undefined): Promise<Attachment> {
     const services = this.#services;
     const alive = (await services.isRunning(PROVIDER)) && (await services.isRunning(PROXY));
@@ -77,8 +80,9 @@ export class SharedProvider {
   }
 
   /**
-   * The variables that attach OpenTofu in this folder. There are none for the user's own files: those may use any
-   * type, and may configure the provider twice, which one process cannot keep apart.
+   * Returns the environment variables that attach OpenTofu, run in `workFolder`, to the shared provider. Returns none
+   * if the module includes the user's own files: they may use any resource type, and may declare a second provider
+   * configuration, which one provider process cannot keep separate from the first.
    */
   async attach(cluster: AwsCluster, workFolder: string, signal: AbortSignal | undefined): Promise<Environment> {
     await mkdir(workFolder, { recursive: true });
@@ -86,7 +90,7 @@ export class SharedProvider {
     if (existsSync(join(workFolder, HAD_EXTRA_FILES))) return {};
     await this.settled();
     const attachment = await this.#start(signal);
-    // Through a link, because the path of a socket has at most about 100 bytes.
+    // Use a symlink, because the path of a Unix socket is limited to about 100 bytes.
     await rm(join(workFolder, SOCKET), { force: true });
     await symlink(join(this.#folder, SOCKET), join(workFolder, SOCKET));
     const provider = { ...attachment, Addr: { Network: "unix", String: SOCKET } };

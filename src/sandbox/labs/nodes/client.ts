@@ -1,29 +1,27 @@
 import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { AwsCluster } from "../../../cluster/model.js";
 import type { RunOptions } from "../../../engine/events.js";
-import { hasCode, KeelsonError } from "../../../errors.js";
+import { hasCode } from "../../../errors.js";
 import { bundlePath } from "../../../tools/bundles.js";
 import { readIfPresent, writeAtomically } from "../../../tools/files.js";
 import type { Address } from "../../../tools/kubernetes.js";
 import { identify, type ProcessId } from "../../../tools/process-id.js";
 import type { Toolchain } from "../../../tools/toolchain.js";
 import type { Services } from "../../services.js";
-import { type Announcement, announcementOf } from "../shared/announcement.js";
+import { LabClient } from "../shared/client.js";
 import { entering } from "../shared/confinement.js";
-import { holdLabLock } from "../shared/lock/lock.js";
 import type { Ground } from "../shared/network.js";
 import { SYSTEM_PATH } from "../shared/requirements.js";
+import { LAB_FILE } from "../shared/settings.js";
 import { settingsFor } from "./contents.js";
 import { nodeImage } from "./image/image.js";
 import { type Cgroups, childOf, ownCgroups, peakMemory, recordedCgroups, removeCgroups } from "./program/cgroups.js";
-import { LAB_FILE, type Settings } from "./program/settings.js";
+import { NODE_FILE, type NodeSettings } from "./program/settings.js";
 
-const SERVICE = "lab";
-
-/** systemd's, in one of a machine's cgroups. The file can go at any moment. */
-function firstProcessIn(folder: string): number | undefined {
+/** The PID of systemd in one of a machine's cgroups. The cgroup can disappear at any moment. */
+function initPidIn(folder: string): number | undefined {
   try {
     return Number.parseInt(readFileSync(join(folder, "payload/init.scope/cgroup.procs"), "utf8"), 10) || undefined;
   } catch (error) {
@@ -32,92 +30,83 @@ function firstProcessIn(folder: string): number | undefined {
   }
 }
 
-/** The private network in which a sandbox's instances boot, seen from outside. Its program is in `../lab/`. */
-export class Lab implements Ground {
+async function supervisorCommand(): Promise<string[]> {
+  const supervisor = [process.execPath, bundlePath("lab.mjs"), "supervisor"];
+  // Under cgroup v2, systemd owns the only hierarchy, and delegates a subtree on request.
+  if ((await ownCgroups()).version === 1 || !existsSync("/run/systemd/system")) return supervisor;
+  const scope = ["systemd-run", "--scope", "--quiet", "--collect", "-pDelegate=yes", "-pTasksMax=infinity"];
+  return [...scope, ...supervisor, "--scoped"];
+}
+
+/** The host's handle on the node lab: the private network in which a sandbox's instances boot. */
+export class Lab extends LabClient implements Ground {
   readonly routesByOwner = true;
-  readonly #services: Services;
-  readonly #folder: string;
-  #keeper: Announcement | undefined;
   #cgroups: Cgroups | undefined;
 
   constructor(services: Services, sandboxFolder: string) {
-    this.#services = services;
-    this.#folder = join(sandboxFolder, SERVICE);
+    super(services, sandboxFolder, "lab");
   }
 
-  /** The API's balancer. */
+  /** The loopback address that leads to the API's load balancer. */
   get address(): Address {
-    return { host: "127.0.0.1", port: this.#keeper?.apiPort ?? 0 };
+    return { host: "127.0.0.1", port: this.announcement?.apiPort ?? 0 };
   }
 
   get cgroupVersion(): number | undefined {
     return this.#cgroups?.version;
   }
 
-  /** Finds the one that an earlier command started. */
-  async resume(): Promise<boolean> {
-    this.#keeper = await announcementOf(this.#services, SERVICE);
-    if (this.#keeper) this.#cgroups = await recordedCgroups(this.#folder);
-    return this.#keeper !== undefined;
+  override async resume(): Promise<boolean> {
+    const running = await super.resume();
+    if (running) this.#cgroups = await recordedCgroups(this.folder);
+    return running;
   }
 
-  /** From now on, every instance in the emulator boots. A lab that has died starts again, with the disks it had. */
+  /** Starts the lab, which then boots every instance in the emulator. After a crash, the machines keep their disks. */
   async start(cluster: AwsCluster, cloudPort: number, toolchain: Toolchain, options: RunOptions): Promise<void> {
-    await holdLabLock(this.#services, cluster.name, options);
-    const image = await nodeImage(cluster, toolchain, options);
-    const file = join(this.#folder, LAB_FILE.settings);
-    const saved = await readIfPresent(file);
-    const before = saved && (JSON.parse(saved.toString()) as Settings);
-    await writeAtomically(file, JSON.stringify(await settingsFor(cluster, image, cloudPort, before)));
-    if (await this.resume()) return;
-
-    await this.stop();
-    // systemd owns the one hierarchy of cgroup v2, and lends a part of it on request.
-    const scoped = (await ownCgroups()).version === 2 && existsSync("/run/systemd/system");
-    const keeper = [process.execPath, bundlePath("lab.mjs")];
-    const [program = "", ...args] = scoped
-      ? ["systemd-run", "--scope", "--quiet", "--collect", "-pDelegate=yes", "-pTasksMax=infinity", ...keeper, "scoped"]
-      : keeper;
-    const ready = async (): Promise<true | undefined> =>
-      (existsSync(join(this.#folder, LAB_FILE.api)) && (await this.resume())) || undefined;
-    const service = { program, args, cwd: this.#folder, env: { PATH: SYSTEM_PATH }, tidies: true, ready };
-    await this.#services.start(SERVICE, service, options.signal);
+    const prepare = async (): Promise<void> => {
+      const saved = await this.readText(LAB_FILE.settings);
+      const previous = saved ? (JSON.parse(saved) as NodeSettings) : undefined;
+      const image = await nodeImage(cluster, toolchain, options, previous && dirname(previous.layers.system));
+      const settings = await settingsFor(cluster, image, cloudPort, previous);
+      await writeAtomically(join(this.folder, LAB_FILE.settings), JSON.stringify(settings));
+    };
+    await this.launch(cluster.name, { command: await supervisorCommand(), prepare }, options);
   }
 
-  /** Stops the machines and then the lab, and waits until its cgroups are gone. */
-  async stop(): Promise<void> {
-    await this.#services.stop(SERVICE);
-    const cgroups = await recordedCgroups(this.#folder);
+  /** Also waits until the lab's cgroups are gone. */
+  override async stop(): Promise<void> {
+    await super.stop();
+    const cgroups = await recordedCgroups(this.folder);
     if (cgroups) await removeCgroups(cgroups);
   }
 
-  /** The next new machine has neither a runtime nor Kubernetes. */
+  /** Makes the next new machine boot with neither a container runtime nor Kubernetes installed. */
   bootNextBare(): Promise<void> {
-    return writeFile(join(this.#folder, LAB_FILE.bareRequest), "");
+    return writeFile(join(this.folder, NODE_FILE.bareRequest), "");
   }
 
-  async console(id: string): Promise<string> {
-    return (await readIfPresent(join(this.#folder, LAB_FILE.console(id))))?.toString() ?? "";
+  console(id: string): Promise<string> {
+    return this.readText(NODE_FILE.console(id));
   }
 
-  /** A file that the machine has written. */
+  /** Reads a file that the machine has written. */
   read(id: string, path: string): Promise<Buffer | undefined> {
-    return readIfPresent(join(this.#folder, LAB_FILE.disk(id), "upper", path));
+    return readIfPresent(join(this.folder, NODE_FILE.written(id), path));
   }
 
-  /** A machine's systemd. Nothing while the machine is off. */
+  /** The machine's systemd process, or undefined while the machine is off. */
   initOf(id: string): ProcessId | undefined {
     const folders = this.#cgroups ? childOf(this.#cgroups, id).folders : [];
-    const listed = (): number | undefined => folders.map(firstProcessIn).find(Boolean);
+    const listed = (): number | undefined => folders.map(initPidIn).find(Boolean);
     const pid = listed();
     const init = pid === undefined ? undefined : identify(pid);
-    // Only if the cgroup still has that number was it the machine's process that was identified.
+    // Read the cgroup again, in case the PID was reused before the process was identified.
     return init?.started && listed() === pid ? init : undefined;
   }
 
   onRouter(): string[] {
-    if (!this.#keeper) throw new KeelsonError("The sandbox's lab does not run", "Run `keelson up --sandbox`.");
-    return entering(this.#keeper.router, "net");
+    return entering(this.router, "net");
   }
 
   onMachine(id: string): string[] | undefined {

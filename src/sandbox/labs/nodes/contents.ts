@@ -1,30 +1,32 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { type AwsCluster, machinesOf } from "../../../cluster/model.js";
-import { KeelsonError, messageOf } from "../../../errors.js";
+import { failure, messageOf } from "../../../errors.js";
 import { issue } from "../../../state/certificates.js";
 import type { KeyPair } from "../../../state/record.js";
 import { fetchBytes } from "../../../tools/download.js";
 import { readIfPresent, writeAtomically } from "../../../tools/files.js";
 import { cacheFolder } from "../../../tools/folders.js";
 import type { NodeImage } from "./image/image.js";
-import { type ContainerImage, DEBIAN_HOST, type Settings } from "./program/settings.js";
+import { type ContainerImage, DEBIAN_HOST, type NodeSettings } from "./program/settings.js";
 
 const YEAR = 365 * 86_400_000;
 
-/** What the lab must serve for this cluster's boots. All that `before` served stays, for the machines that run. */
+/**
+ * Lists what the lab must serve for this cluster to boot. Everything in `previous` is kept for the running machines.
+ */
 export async function settingsFor(
   cluster: AwsCluster,
   image: NodeImage,
   cloudPort: number,
-  before: Settings | undefined,
-): Promise<Settings> {
+  previous: NodeSettings | undefined,
+): Promise<NodeSettings> {
   const { region, partition } = cluster.aws;
   const own = image.kubernetes[String(cluster.version)] ?? "";
   const awsHosts = ["ec2", "s3", "ssm"].map((service) => `${service}.${region}.${partition.domain}`);
-  const images = { ...before?.images, ...containerImages(image) };
+  const images = { ...previous?.images, ...containerImages(image) };
   const folders = {
-    ...before?.folders,
+    ...previous?.folders,
     [`http://${DEBIAN_HOST}/`]: join(image.system, "debian"),
     "https://storage.googleapis.com/gvisor/releases/": join(image.system, "gvisor"),
     ...Object.fromEntries(
@@ -35,14 +37,14 @@ export async function settingsFor(
     ),
   };
   const files = {
-    ...before?.files,
+    ...previous?.files,
     "https://gvisor.dev/archive.key": join(image.system, "gvisor/Release.key"),
     ...(await downloads(cluster)),
   };
 
   const now = new Date();
-  const ca = before?.ca ?? (await issue("Keelson lab", 0, now, now.getTime() + YEAR));
-  const hosts: Record<string, KeyPair> = { ...before?.hosts };
+  const ca = previous?.ca ?? (await issue("Keelson lab", 0, now, now.getTime() + YEAR));
+  const hosts: Record<string, KeyPair> = { ...previous?.hosts };
   const names = [
     ...awsHosts,
     ...Object.keys(images).map((name) => name.slice(0, name.indexOf("/"))),
@@ -75,7 +77,7 @@ function containerImages({ system, kubernetes }: NodeImage): Record<string, Cont
   );
   return {
     ...Object.fromEntries(components),
-    // Before an upgrade, kubeadm runs `pause -v` as a Job, and waits for its end.
+    // Before an upgrade, kubeadm runs `pause -v` as a Job, and waits for it to complete.
     "registry.k8s.io/pause": {
       layer: layer(system, "busybox"),
       entrypoint: ["sh", "-c", '[ "$1" = -v ] || exec sleep 2147483647', "pause"],
@@ -86,7 +88,7 @@ function containerImages({ system, kubernetes }: NodeImage): Record<string, Cont
   };
 }
 
-/** The nodes cannot reach the scripts that `postBoot` names by URL, so this computer fetches them, once. */
+/** The nodes cannot reach the scripts that `postBoot` names by URL, so the host downloads and caches them. */
 async function downloads(cluster: AwsCluster): Promise<Record<string, string>> {
   const files: Record<string, string> = {};
   for (const { path, postBoot } of machinesOf(cluster)) {
@@ -104,12 +106,17 @@ async function downloads(cluster: AwsCluster): Promise<Record<string, string>> {
 
 async function download(place: string, { url, sha256 }: { url: string; sha256: string }): Promise<Buffer> {
   const content = await fetchBytes(url).catch((error: unknown) => {
-    throw new KeelsonError(
+    throw failure(
+      "download-failed",
       `${place} could not be fetched for the lab: ${messageOf(error)}`,
-      "The lab has no route out, so this computer must reach the URL. Or use `file`.",
+      "The lab has no internet access, so this computer downloads the script. Check that it can reach the URL, or use `file` instead.",
     );
   });
   const actual = createHash("sha256").update(content).digest("hex");
   if (actual === sha256) return content;
-  throw new KeelsonError(`The download of ${place} has the checksum ${actual}`, "Correct `sha256`, or the URL.");
+  throw failure(
+    "digest-mismatch",
+    `The download of ${place} has the checksum ${actual}, which does not match its \`sha256\``,
+    "Correct `sha256` or the URL in the cluster file.",
+  );
 }

@@ -2,11 +2,11 @@ import type { AwsCluster } from "../../../cluster/model.js";
 import type { RunOptions } from "../../../engine/events.js";
 import type { KeelsonError } from "../../../errors.js";
 import { awaitOtherLabs } from "../shared/lock/lock.js";
-import { clusterObstacle, hostObstacle, sizeObstacle } from "../shared/requirements.js";
+import { clusterObstacle, hostObstacle, sizeObstacle } from "./requirements.js";
 
 /**
- * Why this cluster cannot be booted here, if it cannot. `booted` is given when the sandbox has its lab already. Otherwise
- * another lab may hold the memory, so that is measured only once no other runs.
+ * Returns the reason why this cluster cannot boot on this host, if there is one. Pass `booted`, the number of running
+ * machines, if the sandbox already has its lab. Otherwise free memory is measured only after other labs have stopped.
  */
 export async function bootObstacle(
   cluster: AwsCluster,

@@ -1,29 +1,32 @@
-/** How a lab's processes are entered, and what they may not do. */
+/** How a lab's namespaces are created and entered, and what its processes may not do. */
 import { bundlePath } from "../../../tools/bundles.js";
 import type { ProcessId } from "../../../tools/process-id.js";
 
 type Namespace = "user" | "mnt" | "uts" | "ipc" | "net" | "pid" | "pid_for_children" | "cgroup";
 
 /**
- * What to put before a command to run it in a process's namespaces. It refuses once that process has ended, whoever has
- * its number by then. With no namespace, the command only starts in the process's directory in `/proc`.
+ * Returns a command prefix that enters a process's namespaces. The command fails once that process has exited, even if
+ * its PID has been reused. With no namespaces, the prefix only changes to the process's directory in `/proc`.
  */
 export function entering({ pid, started, boot }: ProcessId, ...namespaces: Namespace[]): string[] {
   return ["sh", bundlePath("enter.sh"), `${pid}.${started}.${boot}`, namespaces.join() || "none"];
 }
 
-/** Nothing in a lab needs these, and each acts on the whole computer. */
+/** Flags for `unshare`. Its command becomes PID 1, and is killed with all its descendants if `unshare` dies. */
+export const NEW_MOUNT_AND_PID_NAMESPACES = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
+
+/** Capabilities that affect the whole host, and that nothing in a lab needs. */
 export const WITHHELD_CAPABILITIES = [
   ...["sys_boot", "sys_module", "sys_time", "sys_rawio", "sys_tty_config", "sys_pacct", "syslog", "wake_alarm"],
   ...["block_suspend", "audit_control", "audit_read", "lease", "linux_immutable", "mac_admin", "mac_override"],
 ];
 
-/** What to put before a command so that neither it nor anything that it starts can have those. */
+/** A command prefix that denies the withheld capabilities to the command and all its descendants. */
 export const CONFINED = [
   "setpriv",
   `--bounding-set=${WITHHELD_CAPABILITIES.map((name) => `-${name}`)}`,
   "--inh-caps=-all",
 ];
 
-/** The same for a program on an edge's machine, which could otherwise uncover what its mounts hide. */
+/** A command prefix that stops a program on an edge machine from undoing the mounts that hide the host's files. */
 export const WITHOUT_MOUNTS = ["setpriv", "--bounding-set=-sys_admin"];

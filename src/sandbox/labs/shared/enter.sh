@@ -1,9 +1,9 @@
 #!/bin/sh
 # Usage: enter.sh PROCESS NAMESPACES COMMAND [ARGUMENT...]
 #
-# Runs COMMAND in the namespaces of one of a lab's processes, and never anywhere else. PROCESS is its number, its start
-# time and the boot's id, joined by dots, because a number alone is used again. NAMESPACES are names in /proc/PID/ns,
-# joined by commas. With "none", COMMAND runs here, with the process's directory in /proc as its working directory.
+# Runs COMMAND in the namespaces of one of a lab's processes, and never anywhere else. PROCESS is the PID, the process's
+# start time and the boot id, joined by dots, because PIDs are reused. NAMESPACES are names in /proc/PID/ns, joined by
+# commas. With "none", COMMAND runs in the caller's namespaces, with /proc/PID as its working directory.
 process=$1 namespaces=$2
 shift 2
 
@@ -12,7 +12,7 @@ refuse() {
   exit 125
 }
 
-# An open directory of /proc belongs to one process for good, so what is checked here holds for all that follows.
+# An open /proc/PID directory always refers to the same process, so these checks hold for the rest of the script.
 cd "/proc/${process%%.*}" 2>/dev/null || refuse
 { read -r fields <stat && read -r boot </proc/sys/kernel/random/boot_id; } 2>/dev/null || refuse
 # The start time is the twentieth field after the program's name.
@@ -20,7 +20,7 @@ started=$(echo "${fields##*) }" | cut -d ' ' -f 20)
 [ "$process" = "${fields%% *}.$started.$boot" ] || refuse
 
 own() { [ "$(readlink "ns/$1")" = "$(readlink "/proc/$$/ns/$1")" ]; }
-# Every process of a lab has a network of its own.
+# No process of a lab is in the caller's network namespace.
 if [ ! -e ns/net ] || own net; then refuse; fi
 
 [ "$namespaces" != none ] || exec "$@"
@@ -34,7 +34,7 @@ for name in $namespaces; do
   esac
   own "$name" || flags="$flags,--$flag=ns/$name"
 done
-# A user namespace that maps only the caller allows no change of groups, and in it the caller is root already.
+# A user namespace that maps only the caller forbids setgroups(2), and the caller is already root in it.
 [ "$(cat setgroups)" = allow ] || flags="$flags,--preserve-credentials"
 # shellcheck disable=SC2086 # split at the commas
 exec nsenter --wd=cwd ${flags#,} "$@"

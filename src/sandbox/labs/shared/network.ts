@@ -1,26 +1,29 @@
 import { execa } from "execa";
-import { KeelsonError } from "../../../errors.js";
+import { failure } from "../../../errors.js";
 import { SYSTEM_PATH } from "./requirements.js";
 
-/** A private network in which a sandbox's machines run, seen from outside. */
+/** The host's access to the private network in which a sandbox's machines run. */
 export interface Ground {
-  /** Whether it sends a floating address to its owner in the emulator, as a VPC does. If not, ARP decides. */
+  /**
+   * True if a floating IP is routed to the instance that owns it in the emulator, as in a VPC. Otherwise ARP decides.
+   */
   readonly routesByOwner: boolean;
-  /** What to put before a command to run it on the router. */
+  /** The prefix that runs a command on the router. */
   onRouter(): readonly string[];
-  /** The same for a machine. Nothing while that is off. */
+  /** The prefix that runs a command on a machine, or undefined while the machine is off. */
   onMachine(id: string): readonly string[] | undefined;
 }
 
+/** Options for execa that pass on none of the user's environment. */
 export const BARE = { env: { PATH: SYSTEM_PATH }, extendEnv: false } as const;
 
-/** Runs a command with one of those prefixes, and gives what it printed. */
+/** Runs a command with a prefix from `onRouter` or `onMachine`, and returns its standard output. */
 export async function runOn(
   prefix: readonly string[] | undefined,
   command: readonly string[],
   signal?: AbortSignal,
 ): Promise<string> {
-  if (!prefix) throw new KeelsonError("its machine is off");
+  if (!prefix) throw failure("host-unreachable", "the instance is not running");
   const [program = "", ...args] = [...prefix, ...command];
   const { failed, stdout, stderr, shortMessage } = await execa(program, args, {
     ...BARE,
@@ -29,6 +32,6 @@ export async function runOn(
     cancelSignal: signal,
   });
   signal?.throwIfAborted();
-  if (failed) throw new KeelsonError(stderr.trim() || `${shortMessage}`);
+  if (failed) throw failure("command-failed", stderr.trim() || `${shortMessage}`);
   return stdout;
 }

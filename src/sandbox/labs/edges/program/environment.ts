@@ -1,7 +1,7 @@
-import { LAB_ADDRESS, METADATA_PORT } from "../../nodes/program/settings.js";
+import { LAB_ADDRESS, METADATA_PORT } from "../../shared/settings.js";
 import { AWS_PORT } from "./settings.js";
 
-/** An edge machine's environment. Paths are relative to its disk. */
+/** The environment of the programs on an edge machine. Paths are relative to the machine's disk. */
 export const ENVIRONMENT = {
   EDGE_CONFIGURATION: "edge.json",
   EDGE_STATE: "state",

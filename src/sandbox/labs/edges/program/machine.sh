@@ -1,10 +1,11 @@
 #!/bin/bash
-# The first process of one edge machine's namespaces. It joins BRIDGE in those of the router, which are on descriptor 3.
+# PID 1 of one edge machine's namespaces. Connects the machine to BRIDGE in the router's network namespace, which is
+# open on descriptor 3.
 set -euo pipefail
 mount -t tmpfs tmpfs /run
 touch hosts
 mount --bind hosts /etc/hosts
-# With only that file to go by, no look-up waits for a name server that is out of reach.
+# Resolve names from /etc/hosts only, so that no lookup waits for an unreachable name server.
 echo 'hosts: files' >nsswitch.conf
 [[ ! -e /etc/nsswitch.conf ]] || mount --bind nsswitch.conf /etc/nsswitch.conf
 
@@ -17,7 +18,8 @@ link set eth0 up
 address add $ADDRESS/${ROUTER#*/} dev eth0
 route add default via ${ROUTER%/*}
 END
-# When Keelson runs as root, so does the machine, and these files ask for nothing else. The network's are its own.
+# When Keelson runs as root, so does the machine, and the root user id is enough to write to these kernel files. Make
+# them read-only or hide them. /proc/sys/net stays writable, because it belongs to the machine's network namespace.
 mount --bind /proc/sys/net /proc/sys/net
 for path in /proc/sys /proc/sysrq-trigger /proc/irq /proc/bus; do
   [[ ! -e $path ]] || { mount --rbind "$path" "$path" && mount -o remount,bind,ro "$path"; }
@@ -25,7 +27,7 @@ done
 for path in /sys /proc/sys/fs/binfmt_misc; do
   [[ ! -e $path ]] || mount -t tmpfs -o ro tmpfs "$path"
 done
-# The same goes for the computer's disks and its watchdog.
+# For the same reason, replace /dev to hide the host's disks and its watchdog.
 mkdir /run/dev
 mount -t tmpfs -o mode=755 tmpfs /run/dev
 for device in null zero random urandom; do
@@ -37,8 +39,8 @@ mkdir /run/dev/shm
 mount --rbind /run/dev /dev
 echo ready
 
-# The end of its input is the power button. To the others the machine is lost at once. Its processes end before its
-# link is removed, and both before its namespaces go.
+# Power off when standard input closes. The link goes down first, so that peers see a sudden loss. Then the processes
+# are killed, then the link is deleted, and only then are the namespaces destroyed.
 read -r _ || true
 nsenter --net="$outside" ip link set "$LINK" down
 (($$ == 1)) || exit 1

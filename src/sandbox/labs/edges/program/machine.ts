@@ -9,119 +9,125 @@ import type { Configuration } from "../../../../agent/settings.js";
 import { AGENT_FOLDER } from "../../../../cluster/names.js";
 import { writeAtomically } from "../../../../tools/files.js";
 import { identify, type ProcessId } from "../../../../tools/process-id.js";
-import type { Instance } from "../../nodes/program/emulator.js";
-import { LAB_ADDRESS, LAB_FILE } from "../../nodes/program/settings.js";
 import { entering, WITHOUT_MOUNTS } from "../../shared/confinement.js";
+import type { Instance } from "../../shared/program/emulator.js";
+import { MachineProcess } from "../../shared/program/machine-process.js";
+import type { Machine } from "../../shared/program/machine-set.js";
+import { LAB_ADDRESS, LAB_FILE } from "../../shared/settings.js";
 import { ENVIRONMENT } from "./environment.js";
 import script from "./machine.sh?raw";
 import { EDGE_FILE } from "./settings.js";
 
 const agent = (command: string): string[] => [process.execPath, "--max-semi-space-size=2", "agent.mjs", command];
 
-/** What systemd runs on a real one, and how many milliseconds it waits before a restart. */
+/** The systemd units of a real edge instance. */
 const UNITS = {
-  haproxy: { command: ["haproxy", "-W", "-f", "haproxy.cfg"], pause: 1000 },
+  haproxy: { command: ["haproxy", "-W", "-f", "haproxy.cfg"], restartDelayMs: 1000 },
   keepalived: {
     command: ["sh", "-c", 'exec keepalived --dont-fork --log-console --no-syslog --vrrp -f "$PWD/keepalived.conf"'],
-    pause: 1000,
+    restartDelayMs: 1000,
   },
-  watchdog: { command: agent("watchdog"), pause: 100 },
-  agent: { command: agent("run"), pause: 500 },
+  watchdog: { command: agent("watchdog"), restartDelayMs: 100 },
+  agent: { command: agent("run"), restartDelayMs: 500 },
 };
 
-/** Ends the units that read the configuration only at their start. It runs in the machine's own PID namespace. */
+/** Kills the units that read their configuration only at startup. The script runs in the machine's PID namespace. */
 const RESTART = `for process in /proc/[0-9]*; do
   ! grep -qszxE 'LAB_UNIT=(keepalived|watchdog|agent)' "$process/environ" || kill "\${process#/proc/}"
 done`;
 
 type Unit = keyof typeof UNITS;
 
-/** `machine.sh` needs two seconds at most. */
+/** `machine.sh` shuts down in two seconds at most. */
 const STOP_TIMEOUT_MS = 10_000;
 
-let links = 0;
+/** Where an edge instance is attached, and where it finds its configuration. */
+export interface Placement {
+  /** The router's address in the instance's subnet, in CIDR notation. */
+  readonly router: string;
+  readonly bucket: string;
+  readonly key: string;
+}
 
-/** One edge instance: network, mount and PID namespaces, in which this stands in for systemd and `setup.sh`. */
-export class EdgeMachine {
+/** One edge instance, as network, mount and PID namespaces. This class stands in for its systemd and `setup.sh`. */
+export class EdgeMachine implements Machine {
   readonly #id: string;
-  readonly #holder: ChildProcess;
-  readonly #holderId: ProcessId;
-  readonly #exited: Promise<unknown>;
+  readonly #placement: Placement;
+  readonly #process: MachineProcess;
+  readonly #holder: ProcessId;
   readonly #running = new Set<Unit>();
   #on = true;
 
-  private constructor(id: string, holder: ChildProcess) {
+  private constructor(id: string, placement: Placement, machineProcess: MachineProcess) {
     this.#id = id;
-    this.#holder = holder;
-    this.#holderId = identify(holder.pid ?? -1);
-    this.#exited = once(holder, "exit");
+    this.#placement = placement;
+    this.#process = machineProcess;
+    this.#holder = identify(machineProcess.child.pid ?? -1);
   }
 
-  static async powerOn({ id, address }: Instance, router: string, bridge: string): Promise<EdgeMachine> {
-    await mkdir(EDGE_FILE.disk(id), { recursive: true });
-    const network = openSync("/proc/self/ns/net", "r");
-    const holder = spawn(
-      "unshare",
-      ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc", "bash", "-c", script],
-      {
-        cwd: EDGE_FILE.disk(id),
-        env: { ...process.env, ADDRESS: address, ROUTER: router, BRIDGE: bridge, LINK: `machine${++links}` },
-        stdio: ["pipe", "pipe", "inherit", network],
-      },
-    );
-    closeSync(network);
-    holder.stdin?.on("error", () => undefined);
-    await Promise.race([once(holder.stdout ?? holder, "data"), once(holder, "exit")]);
-    if (holder.exitCode !== null) throw new Error(`${id} did not start`);
-    const machine = new EdgeMachine(id, holder);
-    await writeAtomically(EDGE_FILE.holder(id), JSON.stringify(machine.#holderId));
+  static async powerOn({ id, address }: Instance, placement: Placement, bridge: string): Promise<EdgeMachine> {
+    await mkdir(LAB_FILE.disk(id), { recursive: true });
+    const routerNetwork = openSync("/proc/self/ns/net", "r");
+    const machineProcess = new MachineProcess(id, {
+      script,
+      ownNetwork: true,
+      env: { ADDRESS: address, ROUTER: placement.router, BRIDGE: bridge },
+      outputs: ["pipe", "inherit", routerNetwork],
+      stopTimeoutMs: STOP_TIMEOUT_MS,
+    });
+    closeSync(routerNetwork);
+    const { child, exited } = machineProcess;
+    await Promise.race([once(child.stdout ?? child, "data"), exited]);
+    if (child.exitCode !== null) throw new Error(`The edge machine ${id} did not start`);
+    const machine = new EdgeMachine(id, placement, machineProcess);
+    await writeAtomically(EDGE_FILE.holder(id), JSON.stringify(machine.#holder));
     return machine;
   }
 
   async powerOff(): Promise<void> {
     this.#on = false;
-    this.#holder.stdin?.end();
-    await rm(EDGE_FILE.holder(this.#id), { force: true });
-    const stuck = setTimeout(() => this.#holder.kill("SIGKILL"), STOP_TIMEOUT_MS);
-    await this.#exited;
-    clearTimeout(stuck);
+    await Promise.all([this.#process.stop(), rm(EDGE_FILE.holder(this.#id), { force: true })]);
   }
 
-  /** At its start, and when it is asked to. Until the bucket has its configuration it waits. */
-  async setUp(bucket: string, key: string): Promise<void> {
-    const request = EDGE_FILE.syncRequest(this.#id);
-    if (this.#running.size > 0 && !existsSync(request)) return;
+  /** Sets the machine up after it starts, and again on each sync request. */
+  async poll(): Promise<undefined> {
+    if (this.#running.size === 0 || existsSync(EDGE_FILE.syncRequest(this.#id))) await this.#setUp();
+  }
+
+  /** Does nothing until the configuration and the agent are in the bucket. */
+  async #setUp(): Promise<void> {
+    const { bucket, key } = this.#placement;
     const text = await fetchObject(bucket, key);
     const configuration = text && (JSON.parse(text.toString()) as Configuration);
     const program = configuration && (await fetchObject(bucket, AGENT_FOLDER + configuration.agent));
     if (!text || !program) return;
-    const onDisk = (name: string): string => join(EDGE_FILE.disk(this.#id), name);
-    // In place, because it is bound over /etc/hosts. The others may be read at any moment.
+    const onDisk = (name: string): string => join(LAB_FILE.disk(this.#id), name);
+    // `hosts` is written in place, because it is bind-mounted on /etc/hosts. The other files may be read at any moment.
     await writeFile(onDisk("hosts"), `127.0.0.1 localhost\n${LAB_ADDRESS} ${configuration.api.host}\n`);
     await writeAtomically(onDisk("edge.json"), text);
     await writeAtomically(onDisk("agent.mjs"), program);
 
     const [status] = await once(this.#spawn("prepare", agent("prepare")), "exit");
-    if (status !== 0) throw new Error(`${this.#id} could not be prepared`);
-    // They are started again as after a crash.
+    if (status !== 0) throw new Error(`The agent's prepare command failed on ${this.#id}. See its prepare.log.`);
+    // The killed units restart as they would after a crash.
     if (this.#running.size > 0) await once(this.#spawn("prepare", ["bash", "-c", RESTART]), "exit");
-    for (const unit of Object.keys(UNITS) as Unit[]) if (!this.#running.has(unit)) this.#supervise(unit);
-    await rm(request, { force: true });
+    for (const unit of Object.keys(UNITS) as Unit[]) if (!this.#running.has(unit)) this.#keepRunning(unit);
+    await rm(EDGE_FILE.syncRequest(this.#id), { force: true });
   }
 
-  #supervise(unit: Unit): void {
+  #keepRunning(unit: Unit): void {
     if (!this.#on) return;
-    const { command, pause } = UNITS[unit];
+    const { command, restartDelayMs } = UNITS[unit];
     this.#running.add(unit);
     const child = this.#spawn(unit, ["env", `LAB_UNIT=${unit}`, ...command]);
-    child.once("exit", () => setTimeout(() => this.#supervise(unit), pause));
+    child.once("exit", () => setTimeout(() => this.#keepRunning(unit), restartDelayMs));
   }
 
   #spawn(name: string, command: readonly string[]): ChildProcess {
-    const log = openSync(resolve(EDGE_FILE.disk(this.#id), `${name}.log`), "a");
-    // With a shell in between, because nsenter stops itself when its child is stopped, and is not woken with it.
+    const log = openSync(resolve(LAB_FILE.disk(this.#id), `${name}.log`), "a");
+    // A shell sits in between, because nsenter stops itself when its child gets SIGSTOP, and does not resume with it.
     const [program = "", ...args] = [
-      ...entering(this.#holderId, "net", "mnt", "pid_for_children"),
+      ...entering(this.#holder, "net", "mnt", "pid_for_children"),
       ...WITHOUT_MOUNTS,
       "sh",
       "-c",

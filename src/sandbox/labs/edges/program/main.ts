@@ -1,13 +1,9 @@
-/** The edge lab's program, bundled by itself, with the client and the backend that the drills use in either lab. */
-import { runInside } from "./inside.js";
-import { runKeeper } from "./keeper.js";
+/**
+ * The entry point of the edge lab's bundle. It also has the probe and the backend that the drills run in either lab.
+ */
+import { runRole } from "../../shared/program/entry.js";
+import { runReconciler } from "./reconciler.js";
+import { runSupervisor } from "./supervisor.js";
 import { runBackend, runProbe } from "./traffic.js";
 
-const [command, ...args] = process.argv.slice(2);
-const programs: Record<string, (args: string[]) => Promise<void>> = {
-  inside: runInside,
-  probe: runProbe,
-  backend: runBackend,
-};
-await (programs[command ?? ""] ?? runKeeper)(args);
-process.exit();
+await runRole({ supervisor: runSupervisor, reconciler: runReconciler, probe: runProbe, backend: runBackend });

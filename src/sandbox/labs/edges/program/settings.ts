@@ -1,27 +1,23 @@
-import { LAB_FILE } from "../../nodes/program/settings.js";
+import { LAB_FILE, type LabSettings } from "../../shared/settings.js";
 
-/** The edge lab's stand-in for AWS's endpoints, on the router. */
+/** The port on the router that stands in for AWS's endpoints. */
 export const AWS_PORT = 4566;
 
-/** What is in the edge lab's folder, which is also its processes' working folder. */
+/** The paths that the edge lab adds to `LAB_FILE`. A machine's disk also holds a log for each of its programs. */
 export const EDGE_FILE = {
-  settings: LAB_FILE.settings,
-  /** A machine's disk, with a log for each program. */
-  disk: (id: string) => `machines/${id}`,
-  /** The process that has a running machine's namespaces, as the lab sees it. */
-  holder: (id: string) => `machines/${id}/holder`,
-  /** The machine fetches its configuration anew, and then takes this away. */
-  syncRequest: (id: string) => `machines/${id}/sync`,
+  /** Identifies the process that holds a running machine's namespaces, by its PID inside the lab. */
+  holder: (id: string) => `${LAB_FILE.disk(id)}/holder`,
+  /** When this file appears, the machine downloads its configuration again, and then the file is removed. */
+  syncRequest: (id: string) => `${LAB_FILE.disk(id)}/sync`,
 } as const;
 
-/** What the edge lab is told. It reads this anew as it runs. */
-export interface EdgeSettings {
-  readonly region: string;
-  readonly cloudPort: number;
-  /** Where the API server is on loopback. */
+export interface EdgeSettings extends LabSettings {
+  /** The API server's port on the host's loopback interface. */
   readonly apiPort: number;
   readonly bucket: string;
-  /** For each edge: its router's address with the subnet's prefix, and each side's key in the bucket. */
+  /**
+   * For each edge: the router's address in its subnet, in CIDR notation, and the S3 key of each side's configuration.
+   */
   readonly edges: Readonly<
     Record<string, { readonly router: string; readonly keys: Readonly<Record<string, string>> }>
   >;

@@ -1,29 +1,36 @@
-/** The drills' client and backend. Each ends with its standard input. */
+/**
+ * The probe and the backend with which the drills send traffic through an edge. Each exits when its standard input
+ * closes.
+ */
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { createInterface } from "node:readline";
 
-const INTERVAL = 5;
-const PATIENCE = 1000;
-/** No drill is longer. */
-const LIFE = 15 * 60_000;
+const INTERVAL_MS = 5;
+const REQUEST_TIMEOUT_MS = 1000;
+/** Longer than any drill. */
+const MAX_LIFETIME_MS = 15 * 60_000;
 
-/** What the probe has seen since it was last asked. */
+/** What the probe has observed since its previous report. */
 export interface Seen {
-  /** The longest time without an answer, up to now. */
+  /** The longest gap between answers, including a gap that is still open. */
   readonly outageMs: number;
   readonly sinceAnswerMs: number;
   readonly failures: number;
-  /** Of each answer, on the clock below. */
+  /** When each answer arrived, by `monotonic()`. */
   readonly times: readonly number[];
-  /** For each answer: how often it came, and when first, in milliseconds of the system's monotonic clock. */
+  /** For each distinct answer: how often it arrived, and when it first did, by `monotonic()`. */
   readonly answers: Readonly<Record<string, { readonly count: number; readonly first: number }>>;
 }
 
+/** The system's monotonic clock in milliseconds, which is comparable between processes. */
 export const monotonic = (): number => Number(process.hrtime.bigint() / 1000n) / 1000;
 
-/** `PROTOCOL HOST PORT`. It asks every few milliseconds, over a new TCP connection or within one UDP flow. */
+/**
+ * Arguments: `PROTOCOL HOST PORT`. Sends a request every few milliseconds, over a new TCP connection or within one UDP
+ * flow, and prints a report for each line of standard input.
+ */
 export async function runProbe([protocol, host = "", port]: string[]): Promise<void> {
   let last = monotonic();
   let tally = {
@@ -32,7 +39,7 @@ export async function runProbe([protocol, host = "", port]: string[]): Promise<v
     times: [] as number[],
     answers: {} as Record<string, { count: number; first: number }>,
   };
-  const heard = (text: string): void => {
+  const recordAnswer = (text: string): void => {
     const [now, answer] = [monotonic(), text.trim().split("\n").at(-1) ?? ""];
     tally.outageMs = Math.max(tally.outageMs, now - last);
     tally.answers[answer] = {
@@ -42,18 +49,18 @@ export async function runProbe([protocol, host = "", port]: string[]): Promise<v
     tally.times.push(now);
     last = now;
   };
-  const flow = createSocket("udp4").on("message", (message) => heard(message.toString()));
+  const flow = createSocket("udp4").on("message", (message) => recordAnswer(message.toString()));
   const overTcp = (): void => {
     let text = "";
-    const socket = connect(Number(port), host).setTimeout(PATIENCE, () => socket.destroy());
+    const socket = connect(Number(port), host).setTimeout(REQUEST_TIMEOUT_MS, () => socket.destroy());
     socket.on("data", (chunk) => {
       text += chunk;
     });
-    socket.on("error", () => undefined).on("close", () => (text ? heard(text) : tally.failures++));
+    socket.on("error", () => undefined).on("close", () => (text ? recordAnswer(text) : tally.failures++));
     socket.write("GET / HTTP/1.0\r\n\r\n");
   };
-  setInterval(protocol === "udp" ? () => flow.send("?", Number(port), host, () => undefined) : overTcp, INTERVAL);
-  setTimeout(() => process.exit(), LIFE);
+  setInterval(protocol === "udp" ? () => flow.send("?", Number(port), host, () => undefined) : overTcp, INTERVAL_MS);
+  setTimeout(() => process.exit(), MAX_LIFETIME_MS);
   for await (const _ of createInterface(process.stdin)) {
     const sinceAnswerMs = monotonic() - last;
     console.log(
@@ -63,7 +70,10 @@ export async function runProbe([protocol, host = "", port]: string[]): Promise<v
   }
 }
 
-/** `TCP_PORT UDP_PORT ADDRESS...`. It answers with the address that was asked, and the client's if a PROXY header names that. */
+/**
+ * Arguments: `TCP_PORT UDP_PORT ADDRESS...`. Answers each request with the address that received it, followed by the
+ * client's address if the request has a PROXY protocol header.
+ */
 export async function runBackend([tcp, udp, ...addresses]: string[]): Promise<void> {
   for (const address of addresses) {
     const server = createServer((socket) => {
@@ -85,6 +95,6 @@ export async function runBackend([tcp, udp, ...addresses]: string[]): Promise<vo
     ]);
   }
   console.log("ready");
-  setTimeout(() => process.exit(), LIFE);
+  setTimeout(() => process.exit(), MAX_LIFETIME_MS);
   await once(process.stdin.resume(), "end");
 }

@@ -3,28 +3,31 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { RunOptions } from "../../../../engine/events.js";
-import { hasCode, KeelsonError } from "../../../../errors.js";
+import { failure, hasCode } from "../../../../errors.js";
 import { cacheFolder, type Environment } from "../../../../tools/folders.js";
 import { launch } from "../../../../tools/launch.js";
 import { identify, isRunning } from "../../../../tools/process-id.js";
+import { NEW_MOUNT_AND_PID_NAMESPACES } from "../../shared/confinement.js";
 import { SYSTEM_PATH } from "../../shared/requirements.js";
 import common from "./common.sh?raw";
 
-/** One part of the node image, and how it is made. */
+/** One part of the node image, and how to build it. */
 export interface Recipe {
-  /** Its folder is named after this, and after a digest of `script` and `files`. */
+  /** The part's directory has this name, followed by a digest of `script` and `files`. */
   readonly name: string;
   readonly script: string;
-  /** They are put beside the script. */
+  /** Extra files, which are written next to the script. */
   readonly files?: Readonly<Record<string, string>>;
-  /** Asked for only when the part must be built. */
+  /** Called only when the part must be built. */
   inputs(): Promise<{ env: Environment; args?: readonly string[] }>;
 }
 
 const PROXY_VARIABLES = /^(https?|no)_proxy$/i;
 const UNFINISHED = /^unfinished\.(\d+)\.(\d+)\./;
 
-/** The folder of a part. It is built within `parent` if it is not there, and appears whole or not at all. */
+/**
+ * Returns a part's directory in `parent` or the cache. A missing part is built, and its directory appears atomically.
+ */
 export async function build(recipe: Recipe, options: RunOptions, parent?: string): Promise<string> {
   const files = { ...recipe.files, "common.sh": common, "build.sh": recipe.script };
   const digest = createHash("sha256").update(JSON.stringify(files)).digest("hex").slice(0, 12);
@@ -33,7 +36,7 @@ export async function build(recipe: Recipe, options: RunOptions, parent?: string
   if (existsSync(folder)) return folder;
 
   const inputs = await recipe.inputs();
-  // Private, because a root filesystem holds setuid programs.
+  // The directory is private, because a root filesystem holds setuid programs.
   await mkdir(cache, { recursive: true, mode: 0o700 });
   await removeAbandoned(cache);
   const { pid, started } = identify(process.pid);
@@ -44,7 +47,7 @@ export async function build(recipe: Recipe, options: RunOptions, parent?: string
     await runScript(work, inputs, options);
     await rm(join(work, "scratch"), { recursive: true });
     await rename(work, folder).catch((error: unknown) => {
-      // Another Keelson was first.
+      // Another Keelson process finished the same part first.
       if (!hasCode(error, "ENOTEMPTY", "EEXIST")) throw error;
     });
     return folder;
@@ -61,7 +64,7 @@ async function removeAbandoned(cache: string): Promise<void> {
   }
 }
 
-/** Its mounts and processes are in namespaces that end with it. */
+/** Runs the build script in its own namespaces, so that none of its mounts or processes outlive it. */
 async function runScript(
   cwd: string,
   { env, args = [] }: Awaited<ReturnType<Recipe["inputs"]>>,
@@ -70,8 +73,8 @@ async function runScript(
   signal?.throwIfAborted();
   const log = join(cwd, "scratch/log");
   const proxies = Object.entries(process.env).filter(([name]) => PROXY_VARIABLES.test(name));
-  const unshare = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
-  const { exited, send } = launch("unshare", [...unshare, "bash", "scratch/recipe/build.sh", ...args], {
+  const script = ["bash", "scratch/recipe/build.sh", ...args];
+  const { exited, send } = launch("unshare", [...NEW_MOUNT_AND_PID_NAMESPACES, ...script], {
     cwd,
     env: { PATH: SYSTEM_PATH, HOME: "/root", ...Object.fromEntries(proxies), ...env },
     log,
@@ -84,7 +87,7 @@ async function runScript(
     for (const stage of stages.slice(shown))
       onEvent?.({ type: "progress", message: `Node image: ${stage}`, setup: true });
     shown = Math.max(shown, stages.length);
-    onEvent?.({ type: "waiting", message: `Building the node image, once: ${lines.at(-1)?.slice(0, 80)}` });
+    onEvent?.({ type: "waiting", message: `Building the node image (first run only): ${lines.at(-1)?.slice(0, 80)}` });
     return lines;
   };
   const ticker = setInterval(show, 1000);
@@ -96,8 +99,9 @@ async function runScript(
   signal?.throwIfAborted();
   const lines = await show();
   if (status === 0) return;
-  throw new KeelsonError(
+  throw failure(
+    "sandbox-failed",
     `Building the node image failed:\n${lines.slice(-15).join("\n")}`,
-    "It needs a Debian mirror (KEELSON_DEBIAN_MIRROR names another), Debian's keyring, and 3 GB in a KEELSON_CACHE_DIR that overlayfs can write to.",
+    "Check that a Debian mirror is reachable (set KEELSON_DEBIAN_MIRROR to use another), that Debian's keyring is installed, and that KEELSON_CACHE_DIR has 3 GB free on a file system that overlayfs can write to.",
   );
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type AwsCluster, machinesOf } from "../../../../cluster/model.js";
 import { Version } from "../../../../config/version.js";
@@ -13,31 +14,30 @@ import kubernetes from "./kubernetes.sh?raw";
 import repository from "./repository.sh?raw";
 import system from "./system.sh?raw";
 
-/** The folders of the node image. Each script in this folder says what it puts in its own. */
+/** The directories of the node image. The header of each build script lists what its directory contains. */
 export interface NodeImage {
   readonly system: string;
-  /** By version. */
+  /** By Kubernetes version. */
   readonly kubernetes: Readonly<Record<string, string>>;
-  /** By minor. */
+  /** By Kubernetes minor version. */
   readonly repositories: Readonly<Record<string, string>>;
 }
 
-/** The control plane's version, and those of the kubelets. */
+/** The distinct Kubernetes versions of the control plane and the kubelets, oldest first. */
 export function versionsOf(cluster: AwsCluster): Version[] {
   const all = machinesOf(cluster).map(({ kubeletVersion }) => [String(kubeletVersion), kubeletVersion] as const);
   return [...new Map(all).values()].sort((a, b) => a.minor - b.minor || (a.patch ?? 0) - (b.patch ?? 0));
 }
 
-/** The version whose programs serve for this one. conda-forge has few patches. */
+/** The version whose binaries stand in for `version`, because conda-forge packages only a few patch releases. */
 export function buildOf(version: Version): Version | undefined {
   const patches = KUBERNETES_BUILDS.get(version.minor);
   if (!patches) return undefined;
   return new Version(1, version.minor, patches.find((patch) => patch === version.patch) ?? Math.max(...patches));
 }
 
-/** Builds whatever the cache lacks. */
-export async function nodeImage(cluster: AwsCluster, toolchain: Toolchain, options: RunOptions): Promise<NodeImage> {
-  const SYSTEM = await build(
+function buildSystem(toolchain: Toolchain, options: RunOptions): Promise<string> {
+  return build(
     {
       name: "system",
       script: system,
@@ -49,8 +49,21 @@ export async function nodeImage(cluster: AwsCluster, toolchain: Toolchain, optio
     },
     options,
   );
+}
 
-  // These are kept within the system's folder, because they fit no other.
+/**
+ * Builds the parts of the image that are not cached yet. A sandbox that has booted machines passes their base system as
+ * `systemInUse`, and keeps it: each base system has its own apt signing key, and those machines trust no other.
+ */
+export async function nodeImage(
+  cluster: AwsCluster,
+  toolchain: Toolchain,
+  options: RunOptions,
+  systemInUse?: string,
+): Promise<NodeImage> {
+  const SYSTEM = systemInUse && existsSync(systemInUse) ? systemInUse : await buildSystem(toolchain, options);
+
+  // The other parts are stored in the base system's directory, because they work only with that build of it.
   const folders: Record<string, string> = {};
   const versions = versionsOf(cluster);
   for (const version of versions) {

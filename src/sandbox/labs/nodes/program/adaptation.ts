@@ -2,16 +2,17 @@ import { existsSync } from "node:fs";
 import { cp, mkdir, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { printYaml } from "../../../../format/yaml.js";
+import { LAB_ADDRESS, METADATA_PORT } from "../../shared/settings.js";
 import containerd from "./scripts/containerd.sh?raw";
 import init from "./scripts/init.sh?raw";
 import shutdown from "./scripts/shutdown.sh?raw";
-import { DEBIAN_HOST, LAB_ADDRESS, METADATA_PORT, type Settings } from "./settings.js";
+import { DEBIAN_HOST, type NodeSettings } from "./settings.js";
 
 export const ADAPTATION = "adaptation";
 
 const UNITS = "etc/systemd/system";
 
-/** These would change the host's kernel, wait for hardware, or only cost time. */
+/** These systemd units would change the host's kernel, wait for hardware, or only slow the boot. */
 const MASKED = [
   ...["apt-daily.timer", "apt-daily-upgrade.timer", "dpkg-db-backup.timer", "e2scrub_all.timer", "fstrim.timer"],
   ...["console-getty", "e2scrub_reap", "ldconfig", "systemd-binfmt", "systemd-modules-load"].map(asService),
@@ -28,13 +29,13 @@ function unit(sections: Readonly<Record<string, readonly string[]>>): string {
     .join("\n");
 }
 
-function files({ ca }: Settings): Record<string, string> {
+function files({ ca }: NodeSettings): Record<string, string> {
   return {
     "usr/local/sbin/lab-init": init,
     "usr/local/sbin/lab-containerd": containerd,
     "usr/lib/systemd/system-shutdown/lab": shutdown,
     "etc/cloud/cloud.cfg.d/99-lab.cfg": [
-      // cloud-init's early check finds this list only in this form.
+      // cloud-init's ds-identify script recognises this list only when it is on one line.
       "datasource_list: [ NoCloud, None ]\n",
       printYaml({
         network: { config: "disabled" },
@@ -56,18 +57,18 @@ function files({ ca }: Settings): Record<string, string> {
     "etc/ssl/certs/ca-certificates.crt": ca.certificate,
     "usr/local/share/ca-certificates/lab.crt": ca.certificate,
     "etc/apt/sources.list": `deb [signed-by=/etc/apt/keyrings/lab.asc] http://${DEBIAN_HOST}/ ./\n`,
-    // A machine has no modules of its own to load.
+    // A container cannot load kernel modules, so modprobe only pretends to.
     "etc/modprobe.d/lab.conf": "install overlay /bin/true\ninstall br_netfilter /bin/true\n",
     [`${UNITS}/containerd.service.d/lab.conf`]: unit({
       Service: ["ExecStart=", "ExecStart=/usr/local/sbin/lab-containerd"],
     }),
-    // The disk that the kubelet sees is the host's.
+    // The kubelet sees the host's disk, so it must not evict pods or delete images when that disk is nearly full.
     [`${UNITS}/kubelet.service.d/lab.conf`]: unit({
       Service: ['Environment="LAB_ARGS=--eviction-hard= --image-gc-high-threshold=100"'],
     }),
     [`${UNITS}/lab-proxy.path`]: unit({ Path: ["PathExists=/etc/lab/kube-proxy.yaml"] }),
     [`${UNITS}/lab-proxy.service`]: unit({
-      Unit: ["Description=Services, in place of Cilium"],
+      Unit: ["Description=kube-proxy, which implements Services in place of Cilium"],
       Service: [
         "ExecStart=/usr/local/sbin/kube-proxy --config=/etc/lab/kube-proxy.yaml",
         "Restart=always",
@@ -77,8 +78,8 @@ function files({ ca }: Settings): Record<string, string> {
   };
 }
 
-/** Writes the top layer of every machine: all that differs because it is a container in the lab. */
-export async function writeAdaptation(settings: Settings): Promise<void> {
+/** Writes the top image layer of every machine, which holds everything that adapts it to running as a lab container. */
+export async function writeAdaptation(settings: NodeSettings): Promise<void> {
   if (existsSync(ADAPTATION)) return;
   const root = `${ADAPTATION}.unfinished`;
   await rm(root, { recursive: true, force: true });

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, readdir, readFile, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { hasCode, KeelsonError } from "../../../../errors.js";
+import { failure, hasCode } from "../../../../errors.js";
 import { readIfPresent, writeAtomically } from "../../../../tools/files.js";
 import { poll } from "../../../../tools/poll.js";
-import { LAB_FILE } from "./settings.js";
+import { NODE_FILE } from "./settings.js";
 
 /** The lab's own cgroup in each hierarchy. Every process of the lab is in a child of it. */
 export interface Cgroups {
@@ -13,12 +13,12 @@ export interface Cgroups {
 }
 
 const MOUNT = "/sys/fs/cgroup";
-/** Without these the kubelet does not start. */
-const NEEDED = ["cpu", "cpuset", "memory", "pids"];
+/** The kubelet does not start without these controllers. */
+const REQUIRED_CONTROLLERS = ["cpu", "cpuset", "memory", "pids"];
 
 const words = async (file: string): Promise<string[]> => (await readFile(file, "utf8")).split(/\s+/).filter(Boolean);
 
-/** The folders of a process's cgroups, from its `mountinfo` and `cgroup` files. */
+/** Finds the directories of a process's cgroups, from its `mountinfo` and `cgroup` files. */
 export function locate(mountinfo: string, membership: string): Cgroups {
   const memberships = membership.trim().split("\n");
   const mounts = new Map<string, { type: string; folder: string }>();
@@ -41,45 +41,49 @@ export async function ownCgroups(): Promise<Cgroups> {
   return locate(await readFile("/proc/self/mountinfo", "utf8"), await readFile("/proc/self/cgroup", "utf8"));
 }
 
-/** Makes them, with one child for the lab's own processes. They are recorded first, for whoever must clean up. */
+/**
+ * Creates the lab's cgroups, with a child for its own processes. The paths are saved first, for cleanup after a crash.
+ */
 export async function createCgroups(lab: string, scoped: boolean): Promise<Cgroups> {
   const own = await ownCgroups();
   const parents = own.version === 1 ? own.folders : [await unifiedParent(own.folders[0] ?? MOUNT, scoped)];
   const name = `keelson-${randomBytes(6).toString("hex")}`;
   const cgroups = { version: own.version, folders: parents.map((parent) => join(parent, name)) };
-  await writeAtomically(join(lab, LAB_FILE.cgroups), JSON.stringify(cgroups));
+  await writeAtomically(join(lab, NODE_FILE.cgroups), JSON.stringify(cgroups));
   for (const folder of cgroups.folders) {
     await makeCgroup(folder, cgroups.version);
-    if (cgroups.version === 2) await handDown(folder);
+    if (cgroups.version === 2) await delegateControllers(folder);
   }
   await childCgroups(cgroups, "lab");
   return cgroups;
 }
 
-/** Under cgroup v2, only a cgroup without processes can hand controllers down. */
+/** Under cgroup v2, only a cgroup without processes can enable controllers for its children. */
 async function unifiedParent(own: string, scoped: boolean): Promise<string> {
   if (scoped) {
-    await mkdir(join(own, "keeper"));
-    await writeFile(join(own, "keeper/cgroup.procs"), String(process.pid));
-    await handDown(own);
+    await mkdir(join(own, "supervisor"));
+    await writeFile(join(own, "supervisor/cgroup.procs"), String(process.pid));
+    await delegateControllers(own);
   }
   for (let folder = own; folder.startsWith(MOUNT); folder = dirname(folder)) {
-    const handed = await words(join(folder, "cgroup.subtree_control"));
-    if (NEEDED.every((controller) => handed.includes(controller))) return folder;
+    const enabled = await words(join(folder, "cgroup.subtree_control"));
+    if (REQUIRED_CONTROLLERS.every((controller) => enabled.includes(controller))) return folder;
   }
-  throw new KeelsonError(
-    `No cgroup from ${own} upwards hands down the controllers ${NEEDED.join(", ")}. Add them to the cgroup.subtree_control of one.`,
+  // The fix is part of the message, because the user sees this error only through the supervisor's log.
+  throw failure(
+    "system-error",
+    `Neither the cgroup ${own} nor any of its ancestors enables the controllers ${REQUIRED_CONTROLLERS.join(", ")} for its children. Add them to cgroup.subtree_control in one of those cgroups.`,
   );
 }
 
-async function handDown(folder: string): Promise<void> {
+async function delegateControllers(folder: string): Promise<void> {
   const controllers = await words(join(folder, "cgroup.controllers"));
   await writeFile(join(folder, "cgroup.subtree_control"), controllers.map((name) => `+${name}`).join(" "));
 }
 
 async function makeCgroup(folder: string, version: Cgroups["version"]): Promise<void> {
   await mkdir(folder);
-  // A new cpuset of v1 has neither processors nor memory.
+  // Under cgroup v1, a new cpuset starts with no CPUs and no memory nodes.
   for (const file of version === 1 ? ["cpuset.cpus", "cpuset.mems"] : []) {
     const inherited = await readIfPresent(join(dirname(folder), file));
     if (inherited) await writeFile(join(folder, file), inherited);
@@ -97,16 +101,20 @@ export async function childCgroups(parent: Cgroups, name: string): Promise<Cgrou
 }
 
 export async function recordedCgroups(lab: string): Promise<Cgroups | undefined> {
-  const saved = await readIfPresent(join(lab, LAB_FILE.cgroups));
+  const saved = await readIfPresent(join(lab, NODE_FILE.cgroups));
   return saved && (JSON.parse(saved.toString()) as Cgroups);
 }
 
-/** Waits until their processes, which must have been killed, are gone. */
+/** Removes the cgroups as soon as they are empty. The caller must already have killed their processes. */
 export async function removeCgroups({ folders }: Cgroups): Promise<void> {
   const attempt = async (): Promise<true | undefined> =>
     (await Promise.all(folders.map(removeTree))).every(Boolean) || undefined;
   if (await poll(attempt, { milliseconds: 60_000, interval: 100 })) return;
-  throw new KeelsonError(`Processes of the lab are still in ${folders[0]}`, "Run the command again.");
+  throw failure(
+    "sandbox-failed",
+    `Some of the lab's processes have not exited, so the cgroup ${folders[0]} cannot be removed`,
+    "Wait for those processes to exit, and run the command again.",
+  );
 }
 
 async function removeTree(folder: string): Promise<boolean> {
@@ -123,7 +131,7 @@ async function removeTree(folder: string): Promise<boolean> {
   }
 }
 
-/** The most bytes that were ever charged to them, page cache included. */
+/** The cgroups' peak memory use in bytes, including page cache. */
 export async function peakMemory({ version, folders }: Cgroups): Promise<number | undefined> {
   for (const folder of folders) {
     const peak = await readIfPresent(join(folder, version === 1 ? "memory.max_usage_in_bytes" : "memory.peak"));

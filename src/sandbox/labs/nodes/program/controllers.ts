@@ -3,35 +3,36 @@ import { API_PORT } from "../../../../catalog/kubernetes.js";
 import { printYaml } from "../../../../format/yaml.js";
 import { writeAtomically } from "../../../../tools/files.js";
 import { credentialsOf, KubernetesApi, type Node } from "../../../../tools/kubernetes.js";
-import type { Instance } from "./emulator.js";
-import type { Present } from "./inside.js";
+import type { Instance } from "../../shared/program/emulator.js";
+import type { LabState } from "../../shared/program/state.js";
+import { LAB_ADDRESS, LAB_FILE } from "../../shared/settings.js";
 import { linkTo, routeVia } from "./routes.js";
-import { LAB_ADDRESS, LAB_FILE } from "./settings.js";
+import type { NodeSettings } from "./settings.js";
 
 const UNINITIALISED = "node.cloudprovider.kubernetes.io/uninitialized";
 
-/** Stands in for the two add-ons without which no node takes pods: the cloud controller and Cilium. */
+/** Stands in for the two add-ons that a node needs before it can run pods: the cloud controller manager and Cilium. */
 export class Controllers {
-  readonly #present: Present;
-  /** The pod range of each machine that has its network. */
-  readonly #wired = new Map<string, string>();
+  readonly #state: LabState<NodeSettings>;
+  /** The pod CIDR and the link that each machine's network was last configured with, by instance id. */
+  readonly #configured = new Map<string, string>();
 
-  constructor(present: Present) {
-    this.#present = present;
+  constructor(state: LabState<NodeSettings>) {
+    this.#state = state;
   }
 
   async reconcile(): Promise<void> {
-    const { kubeconfig } = this.#present.view;
+    const { kubeconfig } = this.#state.view;
     if (!kubeconfig) return;
     const address = { host: LAB_ADDRESS, port: API_PORT };
     const api = new KubernetesApi({ address, serverName: "kubernetes", credentials: credentialsOf(kubeconfig) });
     for (const node of await api.nodes()) {
-      // As the real controller does, it goes by the provider id alone.
-      const instance = this.#present.view.instances.find(
+      // Match Nodes to instances by provider id only, as the real controller does.
+      const instance = this.#state.view.instances.find(
         ({ zone, id }) => node.spec?.providerID === `aws:///${zone}/${id}`,
       );
       if (instance) {
-        await this.#wire(node, instance, kubeconfig);
+        await this.#configureNetwork(node, instance, kubeconfig);
         await this.#initialise(api, node, instance);
       } else if (node.spec?.providerID) await api.remove(`/api/v1/nodes/${node.metadata.name}`);
     }
@@ -42,23 +43,27 @@ export class Controllers {
     if (taints?.length === spec?.taints?.length) return;
     const labels = {
       "node.kubernetes.io/instance-type": type,
-      "topology.kubernetes.io/region": this.#present.settings.region,
+      "topology.kubernetes.io/region": this.#state.settings.region,
       "topology.kubernetes.io/zone": zone,
     };
     const { name, resourceVersion } = metadata;
     await api.merge(`/api/v1/nodes/${name}`, { metadata: { labels, resourceVersion }, spec: { taints } });
   }
 
-  /** Routes the node's own pod range to it, and has it serve Services with kube-proxy. */
-  async #wire({ metadata, spec }: Node, { id, address, running }: Instance, kubeconfig: string): Promise<void> {
+  /** Routes the node's pod CIDR to its machine, and writes the machine's CNI and kube-proxy configuration. */
+  async #configureNetwork(
+    { metadata, spec }: Node,
+    { id, address, running }: Instance,
+    kubeconfig: string,
+  ): Promise<void> {
     const range = spec?.podCIDR;
     if (!range || !running) return;
-    // Each time, because the route goes with the link when the machine restarts.
+    // Check the link on every pass, because a reboot replaces it and so removes the route.
     const device = await linkTo(address);
-    if (!device || this.#wired.get(id) === `${range} ${device}`) return;
+    if (!device || this.#configured.get(id) === `${range} ${device}`) return;
     await routeVia(range, address, device);
 
-    // Root on the machine is another user here. The sandbox's folder keeps everyone else out.
+    // World-readable, because the machine's root is another user on the host. The sandbox's directory is private.
     const write = (path: string, text: string): Promise<void> =>
       writeAtomically(join(LAB_FILE.disk(id), path), text, 0o644);
     await write("lab/kubeconfig", kubeconfig);
@@ -69,9 +74,9 @@ export class Controllers {
         kind: "KubeProxyConfiguration",
         mode: "nftables",
         hostnameOverride: metadata.name,
-        clusterCIDR: this.#present.settings.podRange,
+        clusterCIDR: this.#state.settings.podRange,
         clientConnection: { kubeconfig: "/etc/lab/kubeconfig" },
-        // The size of the connection table is the host's to set.
+        // The size of the conntrack table is a host-wide setting, so kube-proxy must leave it alone.
         conntrack: { maxPerCore: 0 },
       }),
     );
@@ -80,6 +85,6 @@ export class Controllers {
       "cni/10-lab.conflist",
       JSON.stringify({ cniVersion: "1.0.0", name: "lab", plugins: [{ type: "ptp", ipam }] }),
     );
-    this.#wired.set(id, `${range} ${device}`);
+    this.#configured.set(id, `${range} ${device}`);
   }
 }

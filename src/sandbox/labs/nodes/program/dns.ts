@@ -1,28 +1,31 @@
 import { createSocket } from "node:dgram";
 import { type Answer, decode, encode, RECURSION_AVAILABLE, RECURSION_DESIRED } from "dns-packet";
 import { messageOf } from "../../../../errors.js";
-import { hostnameOf } from "./emulator.js";
-import type { Present } from "./inside.js";
-import { LAB_ADDRESS } from "./settings.js";
+import { hostnameOf } from "../../shared/program/emulator.js";
+import type { LabState } from "../../shared/program/state.js";
+import { LAB_ADDRESS } from "../../shared/settings.js";
+import type { NodeSettings } from "./settings.js";
 
-const NO_SUCH_NAME = 3;
+const NXDOMAIN = 3;
 
-function addressOf(name: string, { settings, view }: Present): string | undefined {
+function addressOf(name: string, { settings, view }: LabState<NodeSettings>): string | undefined {
   if (Object.hasOwn(settings.hosts, name) || view.balancers.some((one) => one.name === name)) return LAB_ADDRESS;
   return view.instances.find(({ address }) => hostnameOf(address) === name)?.address;
 }
 
-/** The VPC's resolver. It forwards nothing: any name that the lab does not serve does not exist. */
-export function serveNames(present: Present): void {
+/**
+ * Stands in for the VPC's DNS resolver. Queries are never forwarded: a name that the lab does not serve gets NXDOMAIN.
+ */
+export function serveDns(state: LabState<NodeSettings>): void {
   const socket = createSocket("udp4").bind(53, LAB_ADDRESS);
   socket.on("message", (message, peer) => {
     try {
       const { id, questions = [] } = decode(message);
       const { name = "", type } = questions[0] ?? {};
-      const data = addressOf(name.toLowerCase(), present);
+      const data = addressOf(name.toLowerCase(), state);
       const answers: Answer[] = data && type === "A" ? [{ type, name, ttl: 5, data }] : [];
-      const flags = RECURSION_DESIRED | RECURSION_AVAILABLE | (data ? 0 : NO_SUCH_NAME);
-      // The machine may be gone by now.
+      const flags = RECURSION_DESIRED | RECURSION_AVAILABLE | (data ? 0 : NXDOMAIN);
+      // Ignore send errors, because the machine may have stopped since it asked.
       socket.send(
         encode({ type: "response", id, flags, questions, answers }),
         peer.port,
@@ -30,7 +33,7 @@ export function serveNames(present: Present): void {
         () => undefined,
       );
     } catch (error) {
-      console.error(`Not a DNS query: ${messageOf(error)}`);
+      console.error(`Ignored a malformed DNS query: ${messageOf(error)}`);
     }
   });
 }

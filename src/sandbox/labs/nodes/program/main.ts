@@ -1,7 +1,7 @@
-/** The lab's program, bundled by itself. Its first process stays outside, and starts the second inside. */
-import { runInside } from "./inside.js";
-import { runKeeper } from "./keeper.js";
+/** The entry point of the node lab's bundle. */
+import { runRole } from "../../shared/program/entry.js";
+import { runReconciler } from "./reconciler.js";
+import { runSupervisor } from "./supervisor.js";
 
 process.umask(0o022);
-await (process.argv[2] === "inside" ? runInside() : runKeeper(process.argv[2] === "scoped"));
-process.exit();
+await runRole({ supervisor: (args) => runSupervisor(args.includes("--scoped")), reconciler: runReconciler });

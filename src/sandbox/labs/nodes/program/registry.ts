@@ -1,14 +1,17 @@
 import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
-import type { ContainerImage, Settings } from "./settings.js";
-import type { Content } from "./web.js";
+import type { Content } from "./content.js";
+import type { ContainerImage, NodeSettings } from "./settings.js";
 
 const MANIFEST = "application/vnd.oci.image.manifest.v1+json";
 
 const digestOf = (text: string): string => `sha256:${createHash("sha256").update(text).digest("hex")}`;
 
-/** The pulling half of the OCI distribution API. */
-export async function fromRegistry({ host, pathname }: URL, images: Settings["images"]): Promise<Content | undefined> {
+/** Serves the pull endpoints of the OCI distribution API. */
+export async function fromRegistry(
+  { host, pathname }: URL,
+  images: NodeSettings["images"],
+): Promise<Content | undefined> {
   const [, repository, reference = ""] = /^\/v2\/(.+)\/(?:manifests|blobs)\/([^/]+)$/.exec(pathname) ?? [];
   for (const [key, image] of Object.entries(images)) {
     const [name, tag = reference] = key.split(":");

@@ -1,16 +1,13 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
-import type { Instance } from "./emulator.js";
+import type { Instance } from "../../shared/program/emulator.js";
+import { ip } from "../../shared/program/ip.js";
 
-const ip = (...args: string[]): Promise<{ stdout: string }> => promisify(execFile)("ip", args);
-
-/** The router's link to the machine with this address. It is a new one after each restart. */
+/** The router's link to the machine with this address. The link has a new name after each reboot. */
 export async function linkTo(address: string): Promise<string | undefined> {
-  return / dev (\S+)/.exec((await ip("-oneline", "route", "show", `${address}/32`)).stdout)?.[1];
+  return / dev (\S+)/.exec(await ip("-oneline", "route", "show", `${address}/32`))?.[1];
 }
 
-/** Takes a link down. That of a machine which has stopped is gone already. */
-export async function unplug(link: string): Promise<void> {
+/** Ignores failure, because the link of a machine that has stopped is already gone. */
+export async function setLinkDown(link: string): Promise<void> {
   await ip("link", "set", link, "down").catch(() => undefined);
 }
 
@@ -18,12 +15,12 @@ export async function routeVia(range: string, address: string, link: string): Pr
   await ip("route", "replace", range, "via", address, "dev", link, "onlink");
 }
 
-/** As a VPC does, this sends an interface's other addresses to it whatever ARP says. */
-export async function routeSecondaries(instances: readonly Instance[]): Promise<void> {
+/** Routes each secondary private address to the instance that it is assigned to, regardless of ARP, as a VPC does. */
+export async function routeSecondaryAddresses(instances: readonly Instance[]): Promise<void> {
   for (const { address, addresses } of instances) {
-    for (const other of addresses.filter((one) => one !== address)) {
+    for (const secondary of addresses.filter((one) => one !== address)) {
       const link = await linkTo(address);
-      if (link) await routeVia(`${other}/32`, address, link);
+      if (link) await routeVia(`${secondary}/32`, address, link);
     }
   }
 }

@@ -6,31 +6,30 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { messageOf } from "../../../../errors.js";
-import type { Present } from "./inside.js";
+import type { LabState } from "../../shared/program/state.js";
+import { LAB_ADDRESS, LAB_FILE } from "../../shared/settings.js";
+import type { Content } from "./content.js";
 import { fromRegistry } from "./registry.js";
-import { LAB_ADDRESS, LAB_FILE } from "./settings.js";
+import type { NodeSettings } from "./settings.js";
 
-/** Text, or a file to send. */
-export interface Content {
-  readonly body: string | { readonly file: string };
-  readonly headers?: Readonly<Record<string, string>>;
-}
-
-/** Every web server that a boot asks: AWS's endpoints, package repositories, registries and `postBoot` downloads. */
-export class Web {
-  readonly #present: Present;
+/**
+ * The web servers that a booting machine contacts: AWS's endpoints, package repositories, registries and `postBoot`
+ * downloads.
+ */
+export class WebServers {
+  readonly #state: LabState<NodeSettings>;
   readonly #ports = new Set<number>();
 
-  constructor(present: Present) {
-    this.#present = present;
+  constructor(state: LabState<NodeSettings>) {
+    this.#state = state;
   }
 
-  /** Opens the ports that the settings call for. */
+  /** Listens on every port that a URL in the settings uses, unless that port is already open. */
   listen(): void {
-    const { folders, files } = this.#present.settings;
-    for (const { protocol, port: written } of Object.keys({ ...folders, ...files }).map((url) => new URL(url))) {
+    const { folders, files } = this.#state.settings;
+    for (const { protocol, port: explicit } of Object.keys({ ...folders, ...files }).map((url) => new URL(url))) {
       const secure = protocol === "https:";
-      const port = Number(written || (secure ? 443 : 80));
+      const port = Number(explicit || (secure ? 443 : 80));
       if (this.#ports.has(port)) continue;
       this.#ports.add(port);
       const handle = (incoming: IncomingMessage, response: ServerResponse): void =>
@@ -43,12 +42,12 @@ export class Web {
   }
 
   #context(name: string): SecureContext {
-    const { certificate: cert, key } = this.#present.settings.hosts[name] ?? {};
+    const { certificate: cert, key } = this.#state.settings.hosts[name] ?? {};
     return createSecureContext({ cert, key });
   }
 
   async #answer(protocol: string, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { settings } = this.#present;
+    const { settings } = this.#state;
     const url = new URL(`${protocol}//${incoming.headers.host}${incoming.url}`);
     if (settings.awsHosts.includes(url.host)) return toEmulator(incoming, response);
 
@@ -65,7 +64,7 @@ export class Web {
   }
 
   #file({ origin, pathname, search }: URL): Content | undefined {
-    const { folders, files } = this.#present.settings;
+    const { folders, files } = this.#state.settings;
     const file = files[origin + pathname + search];
     if (file) return { body: { file } };
     const wanted = origin + join(decodeURIComponent(pathname));

@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import { dirname } from "node:path";
 import { json } from "node:stream/consumers";
 import type { RunOptions } from "../../../../engine/events.js";
-import { KeelsonError } from "../../../../errors.js";
+import { failure } from "../../../../errors.js";
 import { bundlePath } from "../../../../tools/bundles.js";
 import { poll } from "../../../../tools/poll.js";
 import type { Services } from "../../../services.js";
@@ -12,19 +12,22 @@ const SERVICE = "lab-lock";
 const NAME = "keelson-lab-lock";
 const WAIT_TIMEOUT_MS = 60 * 60_000;
 
-/** Nothing when nobody holds the lock, or its holder ends while it answers. */
+/** Returns undefined if the lock is free, or if its holder exits while answering. */
 async function holderOf(name: string): Promise<LockHolder | undefined> {
   const socket = connect(lockAddress(name));
   socket.setTimeout(5000, () => socket.destroy());
   return (await json(socket).catch(() => undefined)) as LockHolder | undefined;
 }
 
-/** Waits for a rehearsal's lab, which ends by itself, and fails behind that of a sandbox that lasts. */
+/**
+ * Waits while a rehearsal holds the lock. Fails at once if a persistent sandbox does, because that never exits by
+ * itself.
+ */
 export function awaitOtherLabs(options: RunOptions, name = NAME): Promise<void> {
   return whenFree(options, name, () => Promise.resolve(true));
 }
 
-/** Makes this sandbox the only one on the computer that may run a lab, until it is removed. It waits in the same way. */
+/** Takes the lock for this sandbox until the sandbox is removed. Waits or fails as `awaitOtherLabs` does. */
 export async function holdLabLock(
   services: Services,
   cluster: string,
@@ -52,21 +55,23 @@ async function whenFree({ onEvent, signal }: RunOptions, name: string, take: () 
   const attempt = async (): Promise<true | undefined> => {
     const other = await holderOf(name);
     if (other?.persistent) {
-      throw new KeelsonError(
-        `The sandbox of ${other.cluster}, in ${other.folder}, runs a lab, and a computer runs only one at a time`,
-        `Run \`keelson down --sandbox\` for the cluster file in ${dirname(dirname(other.folder))}, as the user who started it.`,
+      throw failure(
+        "locked",
+        `The sandbox of ${other.cluster}, in ${other.folder}, runs a lab, and only one lab can run on a computer at a time`,
+        `Run \`keelson down --sandbox\` for the cluster file in ${dirname(dirname(other.folder))}, as the user who started that sandbox.`,
       );
     }
     if (other && other.folder !== awaited) {
-      const message = `Waiting for the rehearsal of ${other.cluster} to end: a computer runs only one lab at a time.`;
+      const message = `Waiting for the rehearsal of ${other.cluster} to end, because only one lab can run on a computer at a time.`;
       onEvent?.({ type: "notice", message });
       awaited = other.folder;
     }
     return (!other && (await take())) || undefined;
   };
   if (await poll(attempt, { milliseconds: WAIT_TIMEOUT_MS, interval: 500, signal })) return;
-  throw new KeelsonError(
-    `Another lab has run on this computer for an hour${awaited ? `, in ${awaited}` : ""}`,
-    "End that rehearsal, and run this again.",
+  throw failure(
+    "locked",
+    `Timed out after an hour of waiting for another rehearsal's lab to stop${awaited ? `, in ${awaited}` : ""}`,
+    "Stop that rehearsal, and run the command again.",
   );
 }

@@ -1,6 +1,7 @@
 /**
- * Holds the lab lock for one sandbox, bundled by itself: `NAME HOLDER_JSON`. It prints `held` or `taken`. When it is told
- * to end, or the sandbox is deleted, it still holds the lock until that sandbox's labs have stopped.
+ * The entry point of the bundle that holds the lab lock for one sandbox. Arguments: `NAME HOLDER_JSON`. Prints `held`
+ * if it got the lock, and `taken` if another process has it. After SIGTERM, or after the sandbox is deleted, it keeps
+ * the lock until that sandbox's labs have stopped.
  */
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -9,10 +10,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../../../../errors.js";
 import { isRunning, type ProcessId } from "../../../../tools/process-id.js";
 import { Services } from "../../../services.js";
+import { LAB_SERVICES } from "../settings.js";
 import { type LockHolder, lockAddress } from "./protocol.js";
-
-/** The services of a sandbox that are labs. */
-const LAB_SERVICES = ["lab", "edge-lab", "libvirtd"];
 
 const [name = "", holder = ""] = process.argv.slice(2);
 const { folder } = JSON.parse(holder) as LockHolder;
@@ -29,7 +28,7 @@ const outcome = await once(server.listen(lockAddress(name)), "listening").then(
 console.log(outcome);
 
 const services = new Services(folder, true);
-// Remembered, because their files go with the folder.
+// Kept in memory, because the files that identify the labs are deleted with the sandbox's directory.
 const labs = new Map<string, ProcessId>();
 do {
   await sleep(200);

@@ -1,19 +1,19 @@
 #!/bin/bash
-# Runs one machine, as the first process of mount and PID namespaces of its own. It runs in the folder of the machine's
-# disk, whose links lower0, lower1… are the image's layers from the top down. The end of its input is the power button.
+# Runs one machine, as PID 1 of its own mount and PID namespaces, and powers it off when standard input closes. The
+# working directory is the machine's disk, where the symlinks lower0, lower1… are the image's layers from the top down.
 set -euo pipefail
 
-# All that systemd-nspawn needs is gathered in a /run of its own, so that it leaves nothing in the host's.
+# Everything that systemd-nspawn needs is mounted under a private /run, so that it leaves nothing in the host's /run.
 mkdir -p upper work run containerd kubelet cni lab
-# They are new, or from the first release, whose machines had no user namespace.
+# The host's root owns these directories if they are new, or from the first release, which had no user namespace.
 [[ ! -O cni ]] || chown --recursive --no-dereference "$ROOT_UID:$ROOT_UID" containerd kubelet cni
 mount -t tmpfs tmpfs run
 mkdir run/root run/disk run/sys
 layers=$(printf '%s:' lower*)
-# The first boot gives every file to the machine's own users. With metacopy, that copies no content.
+# The first boot changes every file's owner to the machine's user id range. With metacopy, that copies no content.
 mount -t overlay overlay -o "lowerdir=${layers%:},upperdir=upper,workdir=work,metacopy=on" run/root
 mount --bind . run/disk
-# In a user namespace, a pod can mount a sysfs only where a whole one is in sight.
+# In a user namespace, a pod can mount sysfs only if a fully visible sysfs is already mounted.
 mount -t sysfs sysfs run/sys
 mount --rbind run /run
 
@@ -23,11 +23,11 @@ kernel=/boot/config-$(uname -r)
 
 (
   while read -r cgroup; do echo 0 >"$cgroup/cgroup.procs"; done <<<"$CGROUPS"
-  # Under cgroup v1, systemd-nspawn hands over only systemd's own hierarchy.
+  # Under cgroup v1, systemd-nspawn delegates only systemd's own hierarchy to the machine.
   ((SYSTEMD_NSPAWN_UNIFIED_HIERARCHY)) || while read -r cgroup; do
     chown "$ROOT_UID:$ROOT_UID" "$cgroup" "$cgroup/cgroup.procs"
   done <<<"$CGROUPS"
-  # The runtime's folders are plain ones, because overlayfs cannot write to itself.
+  # The container runtime's directories are bind mounts, because an overlayfs cannot be the upper layer of another.
   exec systemd-nspawn --quiet --directory /run/root --machine "$NAME" --register=no --keep-unit --settings=no \
     --console=read-only --resolv-conf=off --timezone=off --link-journal=no --kill-signal=SIGRTMIN+14 \
     --private-users="$ROOT_UID:65536" --private-users-ownership=chown \
@@ -49,8 +49,9 @@ status=0
 wait -n || status=$?
 runs || exit "$status"
 
-# The first signal has systemd end every process and power off. After a second, systemd-nspawn kills what is left. Either
-# way it has waited for the last process, and has removed the link, before this script's namespaces go.
+# The first signal makes systemd stop every process and power off. A second signal, three seconds later, makes
+# systemd-nspawn kill whatever is left. Either way, systemd-nspawn waits for the last process and removes the link
+# before this script's namespaces are destroyed.
 kill %1
 for _ in {1..30}; do if runs; then sleep 0.1; fi; done
 ! runs || kill %1

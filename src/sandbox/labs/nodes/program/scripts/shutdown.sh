@@ -1,4 +1,4 @@
 #!/bin/sh
-# systemd runs this last, with what it was asked to do. A machine may not call reboot(2), so systemd then simply exits,
-# and the lab tells a reboot from a power-off by this file.
+# systemd runs this at the end of a shutdown, with the requested action as its argument. A machine may not call
+# reboot(2), so systemd then simply exits. The lab uses this marker file to tell a reboot from a power-off.
 [ "$1" != reboot ] || : >/lab-reboot

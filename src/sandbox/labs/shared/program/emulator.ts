@@ -1,47 +1,50 @@
 import { request } from "node:http";
 import { json } from "node:stream/consumers";
-import { LAB_FILE } from "./settings.js";
+import { LAB_FILE, type LabSettings } from "../settings.js";
 
 export interface Instance {
   readonly id: string;
-  /** False when it is stopped. */
+  /** False when the instance is stopped. Terminated instances are not listed. */
   readonly running: boolean;
   readonly address: string;
-  /** All that its interface has. */
+  /** Every private address of the instance's network interface, including secondary ones. */
   readonly addresses: readonly string[];
   readonly edge: { readonly name: string; readonly side: string } | null;
   readonly account: string;
   readonly zone: string;
   readonly type: string;
   readonly image: string;
-  /** In base64, as EC2 was given it. */
+  /** Base64-encoded, exactly as EC2 received it. */
   readonly userData: string;
 }
 
-/** The name that EC2 gives an instance with this address. */
+/** The host name that EC2 gives an instance with this address. */
 export const hostnameOf = (address: string): string => `ip-${address.replaceAll(".", "-")}`;
 
-export interface Balancer {
+export interface LoadBalancer {
   readonly name: string;
   readonly port: number;
   /** Instance ids. */
   readonly targets: readonly string[];
 }
 
-/** What the emulator holds that the lab must play. `keelson_moto/lab.py` writes it. */
-export interface View {
+/** The emulator's resources that the lab brings to life. `keelson_moto/lab.py` produces this view. */
+export interface EmulatorView {
   readonly instances: readonly Instance[];
-  readonly balancers: readonly Balancer[];
+  readonly balancers: readonly LoadBalancer[];
   readonly kubeconfig: string | null;
 }
 
-/** The emulator's view, after it has terminated the instances that have `ended`. */
-export function look(question: { region: string; adminParameter: string; ended: readonly string[] }): Promise<View> {
-  const body = JSON.stringify(question);
+/** Asks the emulator to terminate the instances in `shutDown`, and returns its view after that. */
+export function fetchView(
+  { region, adminParameter = "" }: LabSettings,
+  shutDown: readonly string[],
+): Promise<EmulatorView> {
+  const body = JSON.stringify({ region, adminParameter, ended: shutDown });
   const headers = { "content-length": Buffer.byteLength(body) };
   return new Promise((resolve, reject) => {
     const options = { socketPath: LAB_FILE.cloud, path: "/_keelson/lab", method: "POST", agent: false, headers };
-    request(options, (response) => resolve(json(response) as Promise<View>))
+    request(options, (response) => resolve(json(response) as Promise<EmulatorView>))
       .on("error", reject)
       .end(body);
   });

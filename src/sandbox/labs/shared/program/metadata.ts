@@ -1,14 +1,10 @@
 import { createServer } from "node:http";
+import { LAB_ADDRESS, METADATA_PORT } from "../settings.js";
 import { hostnameOf, type Instance } from "./emulator.js";
-import { LAB_ADDRESS, METADATA_PORT } from "./settings.js";
+import type { LabState } from "./state.js";
 
 const ROLE = "lab";
 const MAC = "02:00:00:00:00:01";
-
-interface Present {
-  readonly settings: { readonly region: string };
-  readonly view: { readonly instances: readonly Instance[] };
-}
 
 function metadataOf(
   { id, address, addresses, account, zone, type, image }: Instance,
@@ -16,7 +12,7 @@ function metadataOf(
 ): Map<string, string> {
   const credentials = {
     Code: "Success",
-    // By this the emulator knows the machine, and so its role.
+    // The emulator uses the access key to identify the instance, and from that its IAM role.
     AccessKeyId: id,
     SecretAccessKey: "sandbox",
     Token: "sandbox",
@@ -39,10 +35,10 @@ function metadataOf(
   ]);
 }
 
-/** IMDSv2 alone. It knows a machine by its address, so it answers no pod, as with a hop limit of 1. */
-export function serveMetadata(present: Present): void {
+/** Serves IMDSv2 only. Instances are identified by source address, so pods get no answer, as with a hop limit of 1. */
+export function serveMetadata(state: LabState): void {
   createServer(({ method, url = "", headers, socket }, response) => {
-    const instance = present.view.instances.find(({ address, running }) => running && address === socket.remoteAddress);
+    const instance = state.view.instances.find(({ address, running }) => running && address === socket.remoteAddress);
     const token = `token-of-${instance?.id}`;
     const lifetime = "x-aws-ec2-metadata-token-ttl-seconds";
     if (!instance) response.writeHead(403).end();
@@ -50,7 +46,7 @@ export function serveMetadata(present: Present): void {
       response.setHeader(lifetime, headers[lifetime]).end(token);
     else if (headers["x-aws-ec2-metadata-token"] !== token) response.writeHead(401).end();
     else {
-      const answer = metadataOf(instance, present.settings.region).get(url.replace("/latest/", ""));
+      const answer = metadataOf(instance, state.settings.region).get(url.replace("/latest/", ""));
       response.writeHead(answer === undefined ? 404 : 200).end(answer);
     }
   }).listen(METADATA_PORT, LAB_ADDRESS);
