@@ -3,10 +3,9 @@ import { GetParameterCommand, SSMClient } from "@aws-sdk/client-ssm";
 import { STSClient } from "@aws-sdk/client-sts";
 import { MetadataService } from "@aws-sdk/ec2-metadata-service";
 import { fromInstanceMetadata } from "@smithy/credential-provider-imds";
-import { eksToken } from "./eks-token.js";
-import type { Configuration } from "./settings.js";
+import { type Configuration, eksToken } from "./settings.js";
 
-/** All that the agent asks of AWS, with the machine's role. Its callers do the retrying. */
+/** The agent's AWS calls, made with the instance's role. Callers do their own retrying. */
 export class Aws {
   readonly #configuration: Configuration;
   readonly #settings;
@@ -21,26 +20,26 @@ export class Aws {
       maxAttempts: 1,
       requestHandler: { connectionTimeout: 1000, requestTimeout: 10_000, throwOnRequestTimeout: true },
     };
-    // A kept connection may have died in silence, which a failover cannot wait to find out.
+    // A kept-alive connection may have died unnoticed, and a failover cannot wait for its time-out.
     const httpsAgent = { keepAlive: false };
     this.#ec2 = new EC2Client({ ...this.#settings, requestHandler: { ...this.#settings.requestHandler, httpsAgent } });
   }
 
-  /** Takes the floating address from whoever has it. It is never unassigned: that would drop its public address. */
+  /** Reassigns the floating IP to this instance. Unassigning it first would disassociate its public address. */
   async claim(): Promise<void> {
     const { interfaceId: NetworkInterfaceId, floating } = this.#configuration;
     const request = { NetworkInterfaceId, PrivateIpAddresses: [floating], AllowReassignment: true };
     await this.#ec2.send(new AssignPrivateIpAddressesCommand(request));
   }
 
-  /** A move is done when instance metadata shows it. */
+  /** Whether instance metadata shows the floating IP on this instance, which means that a move has finished. */
   async ownsAddress(): Promise<boolean> {
     const read = (path: string): Promise<string> => this.#metadata.request(`latest/meta-data/${path}`, {});
     const addresses = await read(`network/interfaces/macs/${await read("mac")}/local-ipv4s`);
     return addresses.split(/\s+/).includes(this.#configuration.floating);
   }
 
-  /** For the Kubernetes API. */
+  /** Returns a bearer token for the Kubernetes API. */
   async token(): Promise<string> {
     const { credential } = this.#configuration;
     if ("eksCluster" in credential) return eksToken(new STSClient(this.#settings), credential.eksCluster);

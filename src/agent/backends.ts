@@ -6,19 +6,19 @@ export interface Backend {
   readonly address: string;
   readonly port: number;
   readonly weight: number;
-  /** It is in another zone, and serves only while none in the edge's own does. */
+  /** A backend in another zone, which gets traffic only while no backend in the edge's own zone is up. */
   readonly backup: boolean;
 }
 
 export type Place = Pick<Configuration, "zone" | "vpc" | "routablePods">;
 
-/** HAProxy's greatest. */
-const HEAVIEST = 256;
+/** The highest server weight that HAProxy accepts. */
+const MAX_WEIGHT = 256;
 
 const valueOfAddress = (address: string): number =>
   address.split(".").reduce((sum, part) => sum * 256 + Number(part), 0);
 
-/** The first and the last address of a range. Nothing unless it is one of IPv4. */
+/** Returns the first and last address of a CIDR block, or `undefined` unless the block is valid IPv4. */
 export function boundsOf(range: string): [first: number, last: number] | undefined {
   const [address = "", prefix = ""] = range.split("/");
   if (!isIPv4(address) || !/^([12]?\d|3[0-2])$/.test(prefix)) return undefined;
@@ -39,13 +39,13 @@ export class Chooser {
     this.#vpc = boundsOf(place.vpc) ?? [0, -1];
   }
 
-  /** Nothing when that takes a node port, and the Service has none. */
+  /** Returns `undefined` when the traffic must go through a node port and the Service has none. */
   backendsOf(
     service: Service,
     { name = "", nodePort }: Service["ports"][number],
     slices: readonly Slice[],
   ): Backend[] | undefined {
-    // Cilium's ingress, for one, has a made-up endpoint, and is served by every node.
+    // Some Services, such as Cilium's ingress, have a placeholder endpoint and are served by every node.
     const direct =
       this.#place.routablePods &&
       slices.every(({ endpoints }) => endpoints.every(({ address }) => this.#inVpc(address)));
@@ -57,15 +57,16 @@ export class Chooser {
     return [...weights].map(([{ address, zone }, weight]) => this.#backend(address, nodePort, zone, weight));
   }
 
-  /** Why some of a Service's connections will fail, whichever backends are chosen. */
-  doubtAbout({ local }: Service, slices: readonly Slice[]): string | undefined {
+  /** Explains why some of a Service's connections will fail whichever backends are chosen, if they will. */
+  warningFor({ local }: Service, slices: readonly Slice[]): string | undefined {
     const zones = slices.flatMap(({ endpoints }) =>
       endpoints.map(({ zone, node }) => zone ?? this.#nodes.get(node ?? "")?.zone),
     );
     if (zones.every((zone) => this.#reaches(zone))) return undefined;
-    if (!zones.some((zone) => this.#reaches(zone))) return "All its pods are in Wavelength zones other than the edge's";
+    if (!zones.some((zone) => this.#reaches(zone)))
+      return "All of the Service's pods are in other Wavelength zones, which the edge cannot reach";
     if (local || this.#place.routablePods) return undefined;
-    return "Nodes may pass its traffic on to another Wavelength zone. Set externalTrafficPolicy: Local";
+    return "Nodes may forward the Service's traffic to another Wavelength zone, which they cannot reach. Set externalTrafficPolicy: Local";
   }
 
   #pods(slices: readonly Slice[], portName: string): Backend[] {
@@ -81,21 +82,21 @@ export class Chooser {
     return [...distinct.values()];
   }
 
-  /** The nodes that have endpoints, each with how many. */
+  /** Returns the nodes that host endpoints, each weighted by its number of endpoints. */
   #hosts(endpoints: readonly Endpoint[]): Map<Node, number> {
     const placed = endpoints.flatMap(({ ready, node: name }) => {
       const node = this.#nodes.get(name ?? "");
       return node && this.#isUsable(node) ? [{ ready, node }] : [];
     });
     const weights = new Map<Node, number>();
-    for (const { node } of readyOrLast(placed)) weights.set(node, Math.min((weights.get(node) ?? 0) + 1, HEAVIEST));
+    for (const { node } of readyOrLast(placed)) weights.set(node, Math.min((weights.get(node) ?? 0) + 1, MAX_WEIGHT));
     return weights;
   }
 
   #everyNode(): Map<Node, number> {
     const usable = [...this.#nodes.values()].filter((node) => node.ready && this.#isUsable(node));
-    const willing = usable.filter(({ shunned }) => !shunned);
-    return new Map((willing.length > 0 ? willing : usable).map((node) => [node, 1]));
+    const preferred = usable.filter(({ excluded }) => !excluded);
+    return new Map((preferred.length > 0 ? preferred : usable).map((node) => [node, 1]));
   }
 
   #backend(address: string, port: number, zone: string | undefined, weight: number): Backend {
@@ -106,12 +107,12 @@ export class Chooser {
     return this.#inVpc(address) && this.#reaches(zone);
   }
 
-  /** Nothing leads from one Wavelength zone to another. */
+  /** AWS routes no traffic from one Wavelength zone to another. */
   #reaches(zone: string | undefined): boolean {
     return zone === this.#place.zone || !zone?.includes("-wlz-");
   }
 
-  /** This also keeps an EndpointSlice from pointing the edge at instance metadata, or at itself on loopback. */
+  /** This check also keeps an EndpointSlice from pointing the edge at instance metadata, or at itself on loopback. */
   #inVpc(address: string): boolean {
     const value = isIPv4(address) ? valueOfAddress(address) : -1;
     return value >= this.#vpc[0] && value <= this.#vpc[1];

@@ -4,7 +4,7 @@ import { readMachine } from "./machine.js";
 import { storeProxyConfig } from "./proxy/config.js";
 import { messageOf } from "./support.js";
 
-/** What this machine's HAProxy has against a base configuration, given in base64. Empty when it takes it. */
+/** Validates a base64-encoded base configuration with this instance's HAProxy. Returns the errors, or "" if valid. */
 export async function checkConfig(encoded: string): Promise<string> {
   const machine = readMachine();
   const trial = {
@@ -13,7 +13,7 @@ export async function checkConfig(encoded: string): Promise<string> {
     proxyConfig: join(machine.stateFolder, "trial.cfg"),
   };
   const sample = { protocol: "tcp", port: 1, backends: [] } as const;
-  const complaint = await storeProxyConfig(trial, [sample], true).then(() => "", messageOf);
+  const errors = await storeProxyConfig(trial, [sample], true).then(() => "", messageOf);
   await rm(trial.proxyConfig, { force: true });
-  return complaint;
+  return errors;
 }

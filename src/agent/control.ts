@@ -9,7 +9,7 @@ export type Request = "status" | "switchover" | "claim";
 
 type Answer = { readonly result: unknown } | { readonly error: string };
 
-/** Lets root on this machine ask the running agent. */
+/** Serves the Unix socket through which root on this instance sends requests to the running agent. */
 export async function serveControl(handlers: Readonly<Record<Request, () => unknown>>): Promise<void> {
   await rm(RUN_FILE.controlSocket, { force: true });
   const server = createServer((socket) => {
@@ -27,14 +27,14 @@ export async function serveControl(handlers: Readonly<Record<Request, () => unkn
   await once(server.listen(RUN_FILE.controlSocket), "listening");
 }
 
-/** The agent's answer, as JSON. */
+/** Sends a request to the running agent, and returns its answer as JSON. */
 export async function ask(request: Request): Promise<string> {
   const socket = connect(RUN_FILE.controlSocket).setTimeout(40_000, () => socket.destroy(new Error("no answer")));
   socket.write(request);
-  const said = await text(socket).catch((error: unknown) => {
+  const reply = await text(socket).catch((error: unknown) => {
     throw new Error(`The agent does not answer: ${messageOf(error)}`);
   });
-  const answer = JSON.parse(said) as Answer;
+  const answer = JSON.parse(reply) as Answer;
   if ("error" in answer) throw new Error(answer.error);
   return JSON.stringify(answer.result);
 }

@@ -8,7 +8,7 @@ import { type Listener, route, type Snapshot, type Verdict } from "./routes.js";
 
 /** Turns the cluster's objects into HAProxy's servers and nftables' rules. Its methods must not overlap. */
 export class Forwarder {
-  /** The last good ones, also from before a restart. */
+  /** The listeners that were last applied successfully. They survive a restart of the agent. */
   listeners: readonly Listener[] | undefined;
   verdicts: readonly Verdict[] = [];
   readonly #machine: Machine;
@@ -24,7 +24,7 @@ export class Forwarder {
     this.#ruled = this.listeners ?? [];
   }
 
-  /** Without a snapshot it leaves traffic as it is: what runs may be newer than what was saved. */
+  /** Does nothing without a snapshot, because the running configuration may be newer than the saved one. */
   async sync(snapshot: (() => Snapshot) | undefined): Promise<void> {
     if (!snapshot) return;
     const stop = metrics.syncs.startTimer();
@@ -39,7 +39,7 @@ export class Forwarder {
     if (applied) stop();
   }
 
-  /** Saves what runs, for a restart of HAProxy or of the machine, and clears away drained servers. */
+  /** Saves the running listeners for a restart of HAProxy or of the instance, and deletes drained servers. */
   async tidy(): Promise<void> {
     const { listeners } = this;
     const text = JSON.stringify(listeners);

@@ -5,14 +5,14 @@ import type { Listener } from "./routes.js";
 import type { Configuration } from "./settings.js";
 import { store } from "./support.js";
 
-/** The machine's configuration, and what its environment adds. */
+/** The instance's configuration, with the settings from its environment variables. */
 export interface Machine extends Configuration {
   /** The SHA-256 of the configuration. */
   readonly digest: string;
   readonly stateFolder: string;
   readonly proxyProgram: string;
   readonly proxyConfig: string;
-  /** Whom HAProxy's workers run as. */
+  /** The user that HAProxy's workers run as. */
   readonly proxyUser: string | undefined;
   readonly vrrpConfig: string;
 }
@@ -20,7 +20,7 @@ export interface Machine extends Configuration {
 export function readMachine(): Machine {
   const variable = (name: string): string => {
     const value = process.env[name];
-    if (!value) throw new Error(`${name} is not set. Run this through keelson-edge.`);
+    if (!value) throw new Error(`${name} is not set. Run the agent through the keelson-edge command.`);
     return value;
   };
   const bytes = readFileSync(variable("EDGE_CONFIGURATION"));
@@ -39,7 +39,7 @@ export function readMachine(): Machine {
 
 const savedFile = ({ stateFolder }: Machine): string => join(stateFolder, "listeners-1.json");
 
-/** The last good listeners. Nothing on a machine that has never seen the cluster. */
+/** Returns the last saved listeners, or `undefined` on an instance that has never reached the cluster. */
 export function savedListeners(machine: Machine): Listener[] | undefined {
   try {
     return JSON.parse(readFileSync(savedFile(machine), "utf8")) as Listener[];

@@ -1,4 +1,4 @@
-/** The program on edge machines, bundled by itself. `keelson-edge` runs it with the machine's environment. */
+/** The entry point of the edge agent's bundle. `keelson-edge` runs it with the instance's environment variables. */
 import { ask } from "./control.js";
 import { messageOf } from "./support.js";
 
@@ -14,7 +14,7 @@ const COMMANDS: Readonly<Record<string, (() => Promise<unknown>) | undefined>> =
 
 const command = COMMANDS[process.argv[2] ?? ""];
 try {
-  if (!command) throw new Error(`Give one of: ${Object.keys(COMMANDS).join(", ")}`);
+  if (!command) throw new Error(`Unknown command. Use one of: ${Object.keys(COMMANDS).join(", ")}`);
   await command();
 } catch (error) {
   console.error(messageOf(error));

@@ -9,14 +9,14 @@ export const log = pino({ base: undefined, formatters: { level: (level) => ({ le
 const named = (name: string, help: string): { name: string; help: string } => ({ name: `keelson_edge_${name}`, help });
 
 export const metrics = {
-  master: new Gauge(named("master", "Whether this machine is VRRP's master")),
-  ownsAddress: new Gauge(named("owns_address", "Whether EC2 has the floating address on this machine")),
-  healthy: new Gauge(named("healthy", "Whether this machine can be the master")),
-  following: new Gauge(named("following", "Whether the agent follows the cluster's API")),
+  master: new Gauge(named("master", "Whether this instance is the VRRP master")),
+  ownsAddress: new Gauge(named("owns_address", "Whether EC2 has assigned the floating IP to this instance")),
+  healthy: new Gauge(named("healthy", "Whether this instance can be the master")),
+  following: new Gauge(named("following", "Whether the agent is watching the Kubernetes API")),
   listeners: new Gauge(named("listeners", "Ports that are served")),
   backends: new Gauge(named("backends", "Backends of all ports")),
   refusals: new Gauge(named("refusals", "Ports of Services that are not served")),
-  claims: new Counter({ ...named("claims_total", "Calls to EC2 for the address"), labelNames: ["result"] }),
+  claims: new Counter({ ...named("claims_total", "Requests to EC2 for the floating IP"), labelNames: ["result"] }),
   reloads: new Counter(named("reloads_total", "Reloads of HAProxy")),
   syncs: new Histogram({
     ...named("sync_seconds", "Time to apply a change"),
@@ -24,7 +24,7 @@ export const metrics = {
   }),
 };
 
-/** What is wrong at present, by subject. Each change is logged once. */
+/** The agent's current errors, by subject. Each change is logged once. */
 export class Troubles {
   readonly #present = new Map<string, string>();
 

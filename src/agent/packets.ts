@@ -7,13 +7,13 @@ type Addresses = Pick<Configuration, "address" | "floating">;
 
 const dotted = (value: number): string => [24, 16, 8, 0].map((shift) => (value >>> shift) & 255).join(".");
 
-/** Nothing checks a UDP backend's health, so the backups serve only when the zone has no backend at all. */
+/** Nothing checks a UDP backend's health, so backup backends get traffic only when the zone has no backend at all. */
 function inUse({ backends }: Listener): readonly Backend[] {
   const near = backends.filter(({ backup }) => !backup);
   return near.length > 0 ? near : backends;
 }
 
-/** The nftables table that keeps to source ranges, refuses ports that nothing serves, and balances UDP. */
+/** Builds the nftables table that enforces source ranges, rejects ports that nothing serves, and balances UDP. */
 export function ruleset({ address, floating }: Addresses, listeners: readonly Listener[]): string {
   const udp = listeners.filter((listener) => listener.protocol === "udp" && listener.backends.length > 0);
   const tcp = listeners.flatMap(({ protocol, port }) => (protocol === "tcp" ? [port] : []));
@@ -23,7 +23,7 @@ export function ruleset({ address, floating }: Addresses, listeners: readonly Li
     return sources ? [`${protocol} dport ${port} ${ranges && `ip saddr != { ${ranges} } `}drop`] : [];
   });
   const balancing = udp.map((listener) => {
-    // In one order, so that both machines send a flow to the same backend.
+    // The slots are sorted so that both instances send a flow to the same backend.
     const slots = inUse(listener)
       .flatMap(({ address, port, weight }) => Array<string>(weight).fill(`${address} . ${port}`))
       .sort();
@@ -44,7 +44,7 @@ export function ruleset({ address, floating }: Addresses, listeners: readonly Li
     unserved: [
       "type filter hook input priority filter",
       `${opening} ${tcp.length > 0 ? `tcp dport != { ${tcp.join(", ")} } ` : ""}reject with tcp reset`,
-      // Or the flow would be remembered as local, and never reach a backend that comes later.
+      // Otherwise conntrack would record the flow as local, and it would never reach a backend that is added later.
       `ip daddr ${floating} meta l4proto udp drop`,
     ],
     balance: ["type nat hook prerouting priority dstnat", ...balancing],
@@ -57,12 +57,12 @@ export function ruleset({ address, floating }: Addresses, listeners: readonly Li
   return `table ip keelson\ndelete table ip keelson\ntable ip keelson {\n${body.join("")}}\n`;
 }
 
-/** In one transaction. */
+/** Replaces the nftables table in one transaction. */
 export async function applyRules(addresses: Addresses, listeners: readonly Listener[]): Promise<void> {
   await run("nft", ["--file", "-"], ruleset(addresses, listeners));
 }
 
-/** A UDP flow stays with its backend until the kernel forgets it. */
+/** Deletes the conntrack entries of removed UDP backends. A flow stays with its backend for as long as its entry exists. */
 export async function forgetFlows(
   { floating }: Addresses,
   before: readonly Listener[],
@@ -74,7 +74,7 @@ export async function forgetFlows(
       if (kept.some((backend) => backend.address === address && backend.port === port)) continue;
       const flows = [`--orig-dst=${floating}`, `--reply-src=${address}`, "--proto=udp"];
       const ports = [`--orig-port-dst=${listener.port}`, `--reply-port-src=${port}`];
-      // It ends with 1 when there was none.
+      // conntrack exits with 1 when no entry matched.
       await run("conntrack", ["--delete", ...flows, ...ports], "", [0, 1]);
     }
   }

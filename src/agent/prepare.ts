@@ -9,26 +9,26 @@ import { Flag, run, store } from "./support.js";
 
 const KERNEL = {
   ip_nonlocal_bind: 1,
-  // For UDP.
+  // UDP is forwarded by the kernel, and not by HAProxy.
   ip_forward: 1,
   // Only the master answers ARP for the floating address.
   "conf/all/arp_ignore": 1,
   "conf/all/arp_announce": 2,
-  // So that deleting the interface's first address leaves its others.
+  // Deleting the interface's primary address must not delete its other addresses.
   "conf/all/promote_secondaries": 1,
 };
 
-/** Sets up what HAProxy and keepalived need before they start, from the last good state. */
+/** Sets up what HAProxy and keepalived need before they start, from the last saved listeners. */
 export async function prepare(): Promise<void> {
   const machine = readMachine();
   await mkdir(RUN_FOLDER, { recursive: true });
   await mkdir(machine.stateFolder, { recursive: true });
   for (const name of TRACKED) if (!existsSync(RUN_FILE[name])) new Flag(RUN_FILE[name]).set(name !== "yielding");
   for (const [name, value] of Object.entries(KERNEL)) await writeFile(`/proc/sys/net/ipv4/${name}`, String(value));
-  // Both machines serve whatever reaches them. So the old master carries on while EC2 moves the address.
+  // Both instances serve whatever reaches them, so the old master keeps serving while EC2 moves the address.
   await run("ip", ["route", "replace", "local", `${machine.floating}/32`, "dev", "lo"]);
 
-  // Otherwise the agent is in charge of them, and may be ahead of what it has saved.
+  // A running agent manages the rules and HAProxy's file itself, and may be ahead of what it has saved.
   if (!existsSync(RUN_FILE.controlSocket)) {
     const listeners = savedListeners(machine) ?? [];
     await applyRules(machine, listeners);
@@ -39,8 +39,8 @@ export async function prepare(): Promise<void> {
     Object.entries(networkInterfaces()).find(([, all]) => all?.some(({ address }) => address === machine.address)) ??
     [];
   if (!name) throw new Error(`No interface has the address ${machine.address}`);
-  // cloud-init gives the interface every address that EC2 had on it at boot. The floating one would then stay the sender
-  // of this machine's ARP requests after it has moved.
+  // cloud-init configures every address that the interface had in EC2 at boot. The floating IP would then remain the
+  // source address of this instance's ARP requests after it has moved.
   const copy = held.find(({ address, cidr }) => address === machine.floating && !cidr?.endsWith("/32"))?.cidr;
   if (copy) await run("ip", ["address", "delete", copy, "dev", name]);
   await store(

@@ -2,11 +2,11 @@ import { type Backend, boundsOf, Chooser, type Place } from "./backends.js";
 import { type Node, PROXY_ANNOTATION, type Service, type Slice } from "./cluster/objects.js";
 import type { Configuration } from "./settings.js";
 
-/** One port of the floating address. It holds numbers and checked addresses, and no text of the cluster's. */
+/** One port of the floating IP. A listener holds only numbers and validated addresses, and no text from the cluster. */
 export interface Listener {
   readonly protocol: "tcp" | "udp";
   readonly port: number;
-  /** The first and last address of each range that may reach it. Absent when anyone may. */
+  /** The first and last address of each allowed source range. Absent when every source is allowed. */
   readonly sources?: readonly (readonly [number, number])[];
   readonly proxyProtocol?: 1 | 2;
   readonly backends: readonly Backend[];
@@ -28,7 +28,7 @@ export interface Snapshot {
   readonly services: Iterable<Service>;
   readonly slices: Iterable<Slice>;
   readonly nodes: Iterable<Node>;
-  /** TCP ports that another program on the machine has. */
+  /** TCP ports that another process on the instance is listening on. */
   readonly occupied?: ReadonlySet<number>;
 }
 
@@ -38,7 +38,7 @@ const PROXY_VERSIONS: ReadonlyMap<string | undefined, Listener["proxyProtocol"]>
   ["v2", 2],
 ]);
 
-/** What the edge should serve. Both machines come to the same result from the same objects. */
+/** Computes what the edge should serve. Both instances compute the same result from the same objects. */
 export function route(
   edge: Place & Pick<Configuration, "ports">,
   { services, slices, nodes, occupied }: Snapshot,
@@ -52,8 +52,8 @@ export function route(
   const listeners: Listener[] = [];
   for (const { service, served, refusals, warnings } of verdicts) {
     const own = byService.get(nameOf(service)) ?? [];
-    const doubt = chooser.doubtAbout(service, own);
-    if (doubt) warnings.push({ reason: "UnreachableZone", message: doubt });
+    const warning = chooser.warningFor(service, own);
+    if (warning) warnings.push({ reason: "UnreachableZone", message: warning });
     for (const wanted of service.ports) {
       const { port, protocol: written } = wanted;
       const protocol = written === "TCP" ? "tcp" : "udp";
@@ -64,15 +64,20 @@ export function route(
         (range) => range.protocol === protocol && range.first <= port && port <= range.last,
       );
 
-      if (!declared || written === "SCTP") refuse("PortNotDeclared", "it is not among the edge's `ports`");
-      else if (holder !== service) refuse("PortTaken", `the Service ${nameOf(holder)} has it`);
-      else if (protocol === "tcp" && occupied?.has(port)) refuse("PortTaken", "a program on the edge's machine has it");
+      if (!declared || written === "SCTP")
+        refuse("PortNotDeclared", "the edge's `ports` in the cluster file do not include it");
+      else if (holder !== service) refuse("PortTaken", `the Service ${nameOf(holder)} already uses it`);
+      else if (protocol === "tcp" && occupied?.has(port))
+        refuse("PortTaken", "another process on the edge instance is listening on it");
       else if (!PROXY_VERSIONS.has(service.proxyProtocol))
         refuse("InvalidAnnotation", `${PROXY_ANNOTATION} takes v1 or v2`);
       else {
         const backends = chooser.backendsOf(service, wanted, own);
         if (!backends) {
-          refuse("NoNodePort", "the edge cannot reach its pods, so it needs allocateLoadBalancerNodePorts");
+          refuse(
+            "NoNodePort",
+            "the edge cannot reach the pods directly, so the Service needs allocateLoadBalancerNodePorts",
+          );
           continue;
         }
         const proxyProtocol = protocol === "tcp" ? PROXY_VERSIONS.get(service.proxyProtocol) : undefined;
@@ -86,7 +91,7 @@ export function route(
 
 const nameOf = ({ namespace, name }: Service): string => `${namespace}/${name}`;
 
-/** A port stays with the Service whose status has it. A free one goes to the oldest that asks. */
+/** A port stays with the Service whose status lists it. A free port goes to the oldest Service that requests it. */
 function holdersOf(services: readonly Service[]): Map<string, Service> {
   const rank = (service: Service): string => `${service.created} ${nameOf(service)}`;
   const oldestFirst = services.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
@@ -103,7 +108,7 @@ function holdersOf(services: readonly Service[]): Map<string, Service> {
   return holders;
 }
 
-/** Ranges of which none is IPv4 admit nobody. nftables refuses one that lies within another. */
+/** A list with no IPv4 range allows no source. Nested ranges are dropped, because nftables rejects them. */
 function sourcesOf({ sourceRanges }: Service): Listener["sources"] {
   if (sourceRanges.length === 0) return undefined;
   const all = sourceRanges.map(boundsOf).filter((bounds) => bounds !== undefined);

@@ -6,20 +6,16 @@ import { text } from "node:stream/consumers";
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** Runs a program, and fails with what it said unless it ends with one of `successes`. */
+/** Runs a program and returns its output. Throws its stderr unless it exits with one of `successes`. */
 export async function run(program: string, args: readonly string[], input = "", successes = [0]): Promise<string> {
   const child = spawn(program, args, { timeout: 60_000 });
   child.stdin.on("error", () => undefined).end(input);
-  const [[status], output, complaint] = await Promise.all([
-    once(child, "close"),
-    text(child.stdout),
-    text(child.stderr),
-  ]);
-  if (!successes.includes(status)) throw new Error(`${program} failed: ${complaint.trim().slice(-1000)}`);
+  const [[status], output, stderr] = await Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
+  if (!successes.includes(status)) throw new Error(`${program} failed: ${stderr.trim().slice(-1000)}`);
   return output;
 }
 
-/** Replaces a file so that a power cut leaves the old content or the new. `check` may refuse the new one. */
+/** Replaces a file atomically, also across a power cut. `check` can reject the new content by throwing. */
 export async function store(path: string, content: string, check?: (path: string) => Promise<unknown>): Promise<void> {
   const draft = `${path}.${process.pid}.new`;
   const file = await open(draft, "w");
@@ -33,7 +29,7 @@ export async function store(path: string, content: string, check?: (path: string
   await rename(draft, path);
 }
 
-/** A file that keepalived follows. */
+/** A file that keepalived tracks with `track_file`. */
 export class Flag {
   readonly #path: string;
   #raised: boolean | undefined;
@@ -51,7 +47,7 @@ export class Flag {
   }
 }
 
-/** Runs a task whenever it is asked for, and never twice at once. Requests during a run make one more. */
+/** Returns a trigger for a task that never runs twice at once. Triggers during a run cause one more run. */
 export function coalesce(task: () => Promise<void>): () => void {
   let running = false;
   let wanted = false;

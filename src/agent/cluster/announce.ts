@@ -1,18 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Verdict } from "../routes.js";
-import type { Configuration } from "../settings.js";
+import type { Configuration, Ingress } from "../settings.js";
 import type { Api } from "./api.js";
-import type { Ingress, Service } from "./objects.js";
+import type { Service } from "./objects.js";
 
-/** The API server keeps an Event for an hour. */
-const REPEAT = 30 * 60_000;
+/** How often an Event is repeated. The API server deletes Events after an hour. */
+const EVENT_REPEAT_MS = 30 * 60_000;
 
 /** Writes each Service's status and Events. */
 export class Announcer {
   readonly #api: Api;
   readonly #configuration: Configuration;
-  readonly #said = new Map<string, number>();
-  /** Those whose status is written, and has yet to come back through the watch. */
+  readonly #emitted = new Map<string, number>();
+  /** The statuses that have been written, but have not come back through the watch yet. */
   readonly #written = new WeakMap<Service, readonly Ingress[]>();
 
   constructor(api: Api, configuration: Configuration) {
@@ -20,9 +20,9 @@ export class Announcer {
     this.#configuration = configuration;
   }
 
-  /** One Service's failure does not stop the others'. */
+  /** A failure to update one Service does not stop the updates of the others. */
   async announce(verdicts: readonly Verdict[]): Promise<void> {
-    for (const [key, at] of this.#said) if (performance.now() - at > REPEAT) this.#said.delete(key);
+    for (const [key, at] of this.#emitted) if (performance.now() - at > EVENT_REPEAT_MS) this.#emitted.delete(key);
     const failures: unknown[] = [];
     for (const verdict of verdicts) await this.#announce(verdict).catch((error: unknown) => failures.push(error));
     if (failures.length > 0) throw failures[0];
@@ -31,7 +31,7 @@ export class Announcer {
   async #announce({ service, served, refusals, warnings }: Verdict): Promise<void> {
     const { namespace, name, uid } = service;
     const base = `/api/v1/namespaces/${encodeURIComponent(namespace)}`;
-    // With `Proxy`, pods too go through the edge, and get the PROXY header that their backend expects.
+    // With `ipMode: Proxy`, traffic from pods also passes the edge, and gets the PROXY header that backends expect.
     const ingress =
       served.length > 0 ? [{ ip: this.#configuration.publicAddress, ipMode: "Proxy", ports: served }] : [];
     if (!isDeepStrictEqual(this.#written.get(service) ?? service.ingress, ingress)) {
@@ -40,7 +40,7 @@ export class Announcer {
       this.#written.set(service, ingress);
     }
     for (const { reason, message } of [...refusals, ...warnings]) {
-      if (this.#said.has(uid + message)) continue;
+      if (this.#emitted.has(uid + message)) continue;
       const now = new Date().toISOString();
       await this.#api.call("POST", `${base}/events`, {
         metadata: { generateName: `${name}.` },
@@ -53,7 +53,7 @@ export class Announcer {
         firstTimestamp: now,
         lastTimestamp: now,
       });
-      this.#said.set(uid + message, performance.now());
+      this.#emitted.set(uid + message, performance.now());
     }
   }
 }

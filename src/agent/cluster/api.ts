@@ -3,10 +3,10 @@ import { Agent, request } from "node:https";
 import { json, text } from "node:stream/consumers";
 import type { Configuration } from "../settings.js";
 
-/** EKS's tokens last 15 minutes. */
-const TOKEN_LIFE = 300_000;
-/** The server ends each watch after a minute. */
-const SILENCE = 90_000;
+/** How often the token is renewed. EKS tokens expire after 15 minutes. */
+const TOKEN_RENEWAL_MS = 300_000;
+/** Longer than a watch, which the API server closes after a minute. */
+const IDLE_TIMEOUT_MS = 90_000;
 
 export class Api {
   readonly #server: Configuration["api"];
@@ -32,24 +32,29 @@ export class Api {
     };
     const { host, port } = this.#server;
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const outgoing = request({ host, port, method, path, headers, agent: this.#agent, timeout: SILENCE }, resolve);
-      outgoing.on("timeout", () => outgoing.destroy(new Error("The API server is silent")));
+      const outgoing = request(
+        { host, port, method, path, headers, agent: this.#agent, timeout: IDLE_TIMEOUT_MS },
+        resolve,
+      );
+      outgoing.on("timeout", () => outgoing.destroy(new Error("The request to the API server timed out")));
       outgoing.on("error", reject).end(body && JSON.stringify(body));
     });
     const status = response.statusCode ?? 500;
     if (status < 300) return response;
     if (status === 401) this.#renewAt = 0;
-    const said = await text(response);
-    throw new Error(`The API server answered ${status}: ${/"message": *"((?:[^"\\]|\\.)*)"/.exec(said)?.[1] ?? said}`);
+    const reply = await text(response);
+    throw new Error(
+      `The API server answered ${status}: ${/"message": *"((?:[^"\\]|\\.)*)"/.exec(reply)?.[1] ?? reply}`,
+    );
   }
 
   async #currentToken(): Promise<string> {
     if (performance.now() < this.#renewAt) return this.#token;
     try {
       this.#token = await this.#newToken();
-      this.#renewAt = performance.now() + TOKEN_LIFE;
+      this.#renewAt = performance.now() + TOKEN_RENEWAL_MS;
     } catch (error) {
-      // The last one may still be good.
+      // The previous token may not have expired yet.
       if (!this.#token) throw error;
     }
     return this.#token;

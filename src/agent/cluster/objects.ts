@@ -1,42 +1,5 @@
-/** The little that the agent keeps of the cluster's objects. */
-
-type Strings = Readonly<Record<string, string | undefined>>;
-
-export interface Metadata {
-  readonly name: string;
-  readonly namespace?: string;
-  readonly uid: string;
-  readonly resourceVersion: string;
-  readonly creationTimestamp: string;
-  readonly deletionTimestamp?: string;
-  readonly labels?: Strings;
-  readonly annotations?: Strings;
-}
-
-export interface Ingress {
-  readonly ip?: string;
-  readonly ipMode?: string;
-  readonly ports?: readonly { readonly port: number; readonly protocol: string }[];
-}
-
-interface ServicePort {
-  readonly name?: string;
-  readonly protocol: string;
-  readonly port: number;
-  readonly nodePort?: number;
-}
-
-export interface RawService {
-  readonly metadata: Metadata;
-  readonly spec: {
-    readonly type: string;
-    readonly loadBalancerClass?: string;
-    readonly loadBalancerSourceRanges?: readonly string[];
-    readonly externalTrafficPolicy?: string;
-    readonly ports?: readonly ServicePort[];
-  };
-  readonly status?: { readonly loadBalancer?: { readonly ingress?: readonly Ingress[] } };
-}
+/** Reduces Kubernetes objects to the few fields that the agent needs. */
+import type { Ingress, Metadata, RawService, ServicePort } from "../settings.js";
 
 export interface Service {
   readonly namespace: string;
@@ -47,14 +10,14 @@ export interface Service {
   readonly local: boolean;
   readonly sourceRanges: readonly string[];
   readonly proxyProtocol: string | undefined;
-  /** What its status says. */
+  /** The Service's `status.loadBalancer.ingress`. */
   readonly ingress: readonly Ingress[];
 }
 
 export const PROXY_ANNOTATION = "keelson/proxy-protocol";
 const RANGES_ANNOTATION = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
-/** Nothing unless it is this edge's. */
+/** Returns `undefined` unless the Service has this edge's load balancer class. */
 export function serviceOf({ metadata, spec, status }: RawService, className: string): Service | undefined {
   if (spec.type !== "LoadBalancer" || spec.loadBalancerClass !== className) return undefined;
   const { namespace = "", name, uid, creationTimestamp: created, annotations = {} } = metadata;
@@ -88,7 +51,7 @@ export interface RawSlice {
 
 export interface Endpoint {
   readonly address: string;
-  /** If not, it is terminating and still serves. */
+  /** False for an endpoint that is terminating but still serving. */
   readonly ready: boolean;
   readonly node: string | undefined;
   readonly zone: string | undefined;
@@ -128,8 +91,8 @@ export interface Node {
   readonly address: string;
   readonly zone: string | undefined;
   readonly ready: boolean;
-  /** It is about to go, or has asked to be left out of load balancers. */
-  readonly shunned: boolean;
+  /** The node is cordoned, is about to be removed by the autoscaler, or is labelled as excluded from load balancers. */
+  readonly excluded: boolean;
 }
 
 export function nodeOf({ metadata: { name, labels = {} }, spec, status }: RawNode): Node {
@@ -140,6 +103,6 @@ export function nodeOf({ metadata: { name, labels = {} }, spec, status }: RawNod
       status?.addresses?.find(({ type, address }) => type === "InternalIP" && address.includes("."))?.address ?? "",
     zone: labels["topology.kubernetes.io/zone"],
     ready: status?.conditions?.some((condition) => condition.type === "Ready" && condition.status === "True") ?? false,
-    shunned: leaving || "node.kubernetes.io/exclude-from-external-load-balancers" in labels,
+    excluded: leaving || "node.kubernetes.io/exclude-from-external-load-balancers" in labels,
   };
 }

@@ -5,10 +5,10 @@ import { Claimant } from "./claimant.js";
 import type { Vrrp } from "./vrrp.js";
 
 const TICK = 20;
-/** How often instance metadata is read while the address is where it belongs, and while it is not. */
+/** How often instance metadata is read, in milliseconds: normally, and while a move is pending. */
 const CHECK = { settled: 1000, unsettled: 100 };
 
-/** Keeps EC2's idea of the floating address in line with VRRP's. */
+/** Keeps the floating IP assigned in EC2 to whichever instance is the VRRP master. */
 export class FloatingAddress {
   master = false;
   owned: boolean | undefined;

@@ -1,20 +1,10 @@
+import { TIMING } from "../settings.js";
 import type { VrrpState } from "./vrrp.js";
 
-/** In milliseconds. */
-export const TIMING = {
-  /** EC2 moves an address some time after it has answered. */
-  move: 5000,
-  /** A move that has not shown after this long is asked for again. */
-  confirmation: 15_000,
-  /** A beacon must be heard this long. Right after keepalived starts, its silence has yet to show. */
-  sure: 1500,
-  firstRetry: 100,
-  lastRetry: 2000,
-};
-
 /**
- * Decides when to ask EC2 for the floating address. In a partition both machines are masters, and would take it from
- * each other for ever. So each takes it once on becoming the master, and again only when it knows that the other is not.
+ * Decides when to ask EC2 for the floating IP. In a network partition both instances are masters, and would take the
+ * address from each other indefinitely. So an instance claims the address once when it becomes the master, and retakes
+ * it only while it receives the other instance's standby adverts.
  */
 export class Claimant {
   readonly #paired: boolean;
@@ -31,7 +21,7 @@ export class Claimant {
 
   /** `owns` is absent while instance metadata does not answer. */
   shouldClaim({ master, hearsStandby }: VrrpState, owns: boolean | undefined, now: number): boolean {
-    // Metadata may lag at a transition, so it is believed only when the agent starts on a master.
+    // Instance metadata may lag during a transition, so it is trusted only when the agent starts on a master.
     if (master && !this.#wasMaster) {
       this.#owed = this.#wasMaster === false || !owns;
       this.#notBefore = 0;

@@ -5,8 +5,8 @@ import type { Listener } from "../routes.js";
 import { run, store } from "../support.js";
 
 /**
- * The cluster says which backends are ready, so checks are rare. One that refuses a client is down at once, and the
- * client is passed to another.
+ * Kubernetes reports which backends are ready, so health checks are infrequent. A backend that refuses a connection is
+ * marked down at once, and the connection is redispatched to another.
  */
 const CHECKS =
   "check inter 30s fastinter 1s downinter 1s rise 1 fall 2 observe layer4 error-limit 1 on-error mark-down";
@@ -14,7 +14,7 @@ const PROXY_OPTIONS = { 1: " send-proxy check-send-proxy", 2: " send-proxy-v2 ch
 
 export const listenerName = ({ port }: Listener): string => `port_${port}`;
 
-/** It spells out all that cannot be changed at run time, so that a change of those is another server. */
+/** The name encodes every setting that HAProxy cannot change at run time, so that changing one adds a new server. */
 export function serverName({ proxyProtocol }: Listener, { address, port, backup }: Backend): string {
   return `${address}_${port}${backup ? "_backup" : ""}${proxyProtocol ? `_v${proxyProtocol}` : ""}`;
 }
@@ -24,12 +24,12 @@ export function serverOptions({ proxyProtocol }: Listener, { address, port, weig
   return `${address}:${port} weight ${weight} ${CHECKS}${backup ? " backup" : ""}${proxy}`;
 }
 
-/** HAProxy reports it, which tells whether it runs this machine's base configuration. */
+/** HAProxy reports this digest as its description, which shows whether it runs the current base configuration. */
 export function baseDigest({ haproxy, floating }: Machine): string {
   return createHash("sha256").update(`${haproxy}${floating}`).digest("hex").slice(0, 16);
 }
 
-/** Replaces HAProxy's file. With `check`, only if HAProxy accepts the new one. */
+/** Replaces HAProxy's configuration file. With `check`, the file is replaced only if HAProxy accepts the new one. */
 export function storeProxyConfig(machine: Machine, listeners: readonly Listener[], check: boolean): Promise<void> {
   const { haproxy, floating, proxyUser, proxyConfig, proxyProgram } = machine;
   const section = (...lines: string[]): string => `${lines.join("\n  ")}\n`;
@@ -45,7 +45,7 @@ export function storeProxyConfig(machine: Machine, listeners: readonly Listener[
   const text = [
     haproxy,
     section("global", `description ${baseDigest(machine)}`, ...(proxyUser ? [`user ${proxyUser}`] : [])),
-    // HAProxy calls a configuration without any listener an error.
+    // HAProxy rejects a configuration that has no listener.
     section("frontend idle", "bind abns@keelson-idle"),
     ...served,
   ].join("\n");

@@ -8,22 +8,22 @@ import { RUN_FILE } from "../settings.js";
 import { baseDigest, listenerName, serverName, serverOptions, storeProxyConfig } from "./config.js";
 import { identify, readServers, type Servers, tell } from "./runtime.js";
 
-/** HAProxy loses a signal that comes while it is busy with the last. */
-const RELOAD = { signals: 4, patience: 5000 };
+/** HAProxy drops a reload signal that arrives during another reload, so the signal is repeated. */
+const RELOAD = { signals: 4, timeoutMs: 5000 };
 
-/** Keeps the running HAProxy in line with the listeners. Only a new listener, or a new base, makes it reload. */
+/** Reconciles the running HAProxy with the listeners. Only a new listener or base configuration causes a reload. */
 export class LoadBalancer {
-  /** Ports that another program has. */
+  /** Ports that another process is listening on. */
   readonly occupied = new Set<number>();
   readonly #machine: Machine;
-  /** What HAProxy has, as far as is known. */
+  /** The last known state of the running HAProxy. */
   #running: { readonly pid: number; readonly servers: Servers } | undefined;
 
   constructor(machine: Machine) {
     this.#machine = machine;
   }
 
-  /** Tries the ports that HAProxy does not have yet, because one that it could not bind would fail the whole reload. */
+  /** Test-binds each new port, because a port that HAProxy cannot bind would fail the whole reload. */
   async findOccupied(listeners: readonly Listener[]): Promise<boolean> {
     const { servers } = await this.#look();
     const fresh = listeners.filter((listener) => listener.protocol === "tcp" && !servers.has(listenerName(listener)));
@@ -73,20 +73,20 @@ export class LoadBalancer {
     try {
       for (let signals = 0; signals < RELOAD.signals; signals++) {
         process.kill(master, "SIGUSR2");
-        for (const end = performance.now() + RELOAD.patience; performance.now() < end; await sleep(10)) {
+        for (const end = performance.now() + RELOAD.timeoutMs; performance.now() < end; await sleep(10)) {
           if ((await identify().catch(() => ({ pid: worker }))).pid === worker) continue;
           metrics.reloads.inc();
           return log.info({ listeners: listeners.length }, "reloaded HAProxy");
         }
       }
-      throw new Error("HAProxy did not take the new configuration. Its own log says why.");
+      throw new Error("HAProxy did not load the new configuration. See HAProxy's journal for the reason.");
     } finally {
       await rm(RUN_FILE.reloading, { force: true });
     }
   }
 }
 
-/** New servers come before the old ones go. Those keep their connections, and get no more. */
+/** Adds new servers before it disables old ones. A disabled server keeps its connections, and gets no new ones. */
 async function update(servers: Servers, listeners: readonly Listener[]): Promise<void> {
   const wanted = new Map(listeners.map((listener) => [listenerName(listener), listener]));
   const arrivals: string[] = [];

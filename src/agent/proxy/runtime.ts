@@ -2,17 +2,17 @@ import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { RUN_FILE } from "../settings.js";
 
-/** Commands that fit one line of HAProxy's buffer. */
+/** How many commands fit on one line in HAProxy's buffer. */
 const BATCH = 40;
 
-/** Sends commands to HAProxy's runtime API, and gives the answer to each. */
-export async function tell(commands: readonly string[], patience = 5000): Promise<string[]> {
+/** Sends commands to HAProxy's runtime API, and returns the answer to each. */
+export async function tell(commands: readonly string[], timeoutMs = 5000): Promise<string[]> {
   const answers: string[] = [];
   for (let start = 0; start < commands.length; start += BATCH) {
     const batch = commands.slice(start, start + BATCH);
-    const said = await exchange(batch.join(";"), patience);
-    // Each answer is some lines, and then an empty one.
-    const parts = Array.from(said.matchAll(/((?:.+\n)*)\n/g), ([, lines = ""]) => lines.trimEnd());
+    const reply = await exchange(batch.join(";"), timeoutMs);
+    // An empty line terminates each answer.
+    const parts = Array.from(reply.matchAll(/((?:.+\n)*)\n/g), ([, lines = ""]) => lines.trimEnd());
     if (parts.length < batch.length)
       throw new Error(`HAProxy answered only ${parts.length} of ${batch.length} commands`);
     answers.push(...parts.slice(0, batch.length));
@@ -20,26 +20,26 @@ export async function tell(commands: readonly string[], patience = 5000): Promis
   return answers;
 }
 
-export function exchange(line: string, patience: number): Promise<string> {
+export function exchange(line: string, timeoutMs: number): Promise<string> {
   const socket = connect(RUN_FILE.proxySocket);
-  socket.setTimeout(patience, () => socket.destroy(new Error("HAProxy does not answer"))).write(`${line}\n`);
+  socket.setTimeout(timeoutMs, () => socket.destroy(new Error("HAProxy does not answer"))).write(`${line}\n`);
   return text(socket);
 }
 
-/** The worker that answers, and the digest of its base configuration. */
-export async function identify(patience?: number): Promise<{ pid: number; digest: string | undefined }> {
-  const info = await exchange("show info", patience ?? 5000);
+/** Returns the pid of the HAProxy worker that answers, and the digest of its base configuration. */
+export async function identify(timeoutMs?: number): Promise<{ pid: number; digest: string | undefined }> {
+  const info = await exchange("show info", timeoutMs ?? 5000);
   const pid = /^Pid: (\d+)$/m.exec(info)?.[1];
-  if (!pid) throw new Error("HAProxy did not say who it is");
+  if (!pid) throw new Error("HAProxy's answer to `show info` has no pid");
   return { pid: Number(pid), digest: /^description: (.*)$/im.exec(info)?.[1] };
 }
 
-/** Whether an error means that no HAProxy is there, rather than that it is slow. */
+/** Whether an error means that HAProxy is not running, rather than that it is slow. */
 export function isAbsence(error: unknown): boolean {
   return ["ECONNREFUSED", "ENOENT"].includes(String((error as NodeJS.ErrnoException).code));
 }
 
-/** For each listener, each server's weight. That of one in maintenance is 0. */
+/** The weight of each server, by listener. A server in maintenance has weight 0. */
 export type Servers = Map<string, Map<string, number>>;
 
 export async function readServers(): Promise<Servers> {

@@ -1,7 +1,7 @@
 import { CloudWatchLogsClient, DeleteLogGroupCommand } from "@aws-sdk/client-cloudwatch-logs";
 import * as eks from "@aws-sdk/client-eks";
 import { STSClient } from "@aws-sdk/client-sts";
-import { eksToken } from "../../agent/eks-token.js";
+import { eksToken } from "../../agent/settings.js";
 import type { EksAddon, Tags } from "../../cluster/model.js";
 import { type AwsAccess, collect, unless } from "./client.js";
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { Claimant, TIMING } from "../../../src/agent/failover/claimant.js";
+import { Claimant } from "../../../src/agent/failover/claimant.js";
+import { TIMING } from "../../../src/agent/settings.js";
 
 describe("the floating address is claimed", () => {
   /** The times of the claims, over 30 s in which `world` gives the state. */

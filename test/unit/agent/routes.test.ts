@@ -39,7 +39,7 @@ describe("a Service's backends", () => {
   });
 
   test.for([
-    [["dakar"], {}, true, /^All its pods/],
+    [["dakar"], {}, true, /^All of the Service/],
     [["dakar", "near"], {}, false, /externalTrafficPolicy: Local$/],
     [["dakar", "near"], { externalTrafficPolicy: "Local" }, false, /^$/],
     [["dakar", "near"], {}, true, /^$/],

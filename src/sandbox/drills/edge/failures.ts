@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EC2Client, StartInstancesCommand, StopInstancesCommand } from "@aws-sdk/client-ec2";
 import { DeleteRolePolicyCommand, IAMClient, ListRolesCommand, PutRolePolicyCommand } from "@aws-sdk/client-iam";
-import { TIMING } from "../../../agent/failover/claimant.js";
+import { TIMING } from "../../../agent/settings.js";
 import { edgeGroup } from "../../../cluster/firewall.js";
 import type { Post } from "../../../targets/aws/edges/pair.js";
 import { demand } from "../drill.js";

@@ -1,4 +1,4 @@
-import type { RawService } from "../../../agent/cluster/objects.js";
+import type { RawService } from "../../../agent/settings.js";
 import { listOf } from "../../../words.js";
 import { demand } from "../drill.js";
 import type { Trial } from "./trial.js";

@@ -1,4 +1,4 @@
-import type { RawService } from "../../../agent/cluster/objects.js";
+import type { RawService } from "../../../agent/settings.js";
 import { NODE_PORTS } from "../../../catalog/kubernetes.js";
 import { classOf } from "../../../cluster/edges.js";
 import { Helper } from "./traffic.js";

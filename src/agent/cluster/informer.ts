@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { troubles } from "../observe.js";
+import type { Metadata } from "../settings.js";
 import type { Api } from "./api.js";
-import type { Metadata } from "./objects.js";
 
-/** Small pages keep the memory's peak low. */
+/** Small pages keep peak memory use low. */
 const PAGE = "100";
-const LONGEST_PAUSE = 5000;
+const MAX_BACKOFF_MS = 5000;
 
 interface Raw {
   readonly metadata: Metadata;
@@ -17,9 +17,9 @@ interface Page<R> {
   readonly items: readonly R[];
 }
 
-/** A copy of one kind of object, by `namespace/name`. While the API server is away it stays as it was. */
-export class Mirror<R extends Raw, T> {
-  /** Absent until the first list is whole. */
+/** Lists and watches one kind of object, cached by `namespace/name`. The cache is kept while the API is unreachable. */
+export class Informer<R extends Raw, T> {
+  /** Absent until the first list is complete. */
   items: Map<string, T> | undefined;
   following = false;
   readonly #api: Api;
@@ -35,7 +35,7 @@ export class Mirror<R extends Raw, T> {
   }
 
   async run(): Promise<never> {
-    for (let failures = 0; ; await sleep(Math.min(100 * 2 ** failures++, LONGEST_PAUSE))) {
+    for (let failures = 0; ; await sleep(Math.min(100 * 2 ** failures++, MAX_BACKOFF_MS))) {
       try {
         let version: string | undefined = await this.#list();
         while (version) {
@@ -66,7 +66,7 @@ export class Mirror<R extends Raw, T> {
     return page.metadata.resourceVersion;
   }
 
-  /** Gives the version to go on from, or nothing when the server has forgotten it. */
+  /** Returns the resource version to resume from, or `undefined` when that version has expired. */
   async #watch(from: string): Promise<string | undefined> {
     const query = { watch: "true", resourceVersion: from, allowWatchBookmarks: "true", timeoutSeconds: "60" };
     const response = await this.#api.open("GET", `${this.#path}?${new URLSearchParams(query)}`);
@@ -85,13 +85,13 @@ export class Mirror<R extends Raw, T> {
         if (put(this.items, object, type === "DELETED" ? undefined : this.#keep(object))) this.#changed();
       }
     }
-    // A server that is shutting down ends each watch at once.
+    // A server that is shutting down closes each watch at once, so pause to avoid a busy loop.
     if (version === from) await sleep(200);
     return version;
   }
 }
 
-/** Whether that changed anything. */
+/** Stores or deletes an item, and returns whether the cache changed. */
 function put<T>(items: Map<string, T>, { metadata: { namespace = "", name } }: Raw, item: T | undefined): boolean {
   const key = `${namespace}/${name}`;
   if (item === undefined) return items.delete(key);
