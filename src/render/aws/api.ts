@@ -22,8 +22,8 @@ export function apiHosts({ api }: AwsCluster): { internal: Expression; public: E
 export function api(cluster: AwsCluster): Declaration[] {
   if (cluster.distribution !== "kubeadm") return [];
   return [
-    ...balancer(cluster, "internal"),
-    ...(cluster.api.public ? balancer(cluster, "public") : []),
+    ...loadBalancer(cluster, "internal"),
+    ...(cluster.api.public ? loadBalancer(cluster, "public") : []),
     tagged(
       "aws_ssm_parameter",
       "endpoint",
@@ -33,7 +33,7 @@ export function api(cluster: AwsCluster): Declaration[] {
   ];
 }
 
-function balancer(cluster: KubeadmCluster, scheme: Scheme): Declaration[] {
+function loadBalancer(cluster: KubeadmCluster, scheme: Scheme): Declaration[] {
   const { names, controlPlane, aws } = cluster;
   const name = identifier("api", scheme);
   const internal = scheme === "internal";

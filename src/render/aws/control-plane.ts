@@ -6,7 +6,7 @@ import { address, tagged } from "./declare.js";
 import { instanceProfile, rolePolicy } from "./iam.js";
 import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
 import { CLUSTER_TAGS } from "./main.js";
-import { subnetId, wayOut } from "./network.js";
+import { egressRoutes, subnetId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
 const FOUNDER = address("aws_ssm_parameter", "founder");
@@ -56,7 +56,7 @@ function instance(cluster: KubeadmCluster, member: Member): Declaration {
     depends_on: [
       FOUNDER,
       rolePolicy("control-plane"),
-      ...wayOut(cluster, { tier: machines.tier, zones: [member.zone] }),
+      ...egressRoutes(cluster, { tier: machines.tier, zones: [member.zone] }),
     ],
     lifecycle: noted(
       "This machine is an etcd member. A change to these must not replace or restart it; they apply to its successor.",

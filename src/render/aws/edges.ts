@@ -20,7 +20,7 @@ import { ACCOUNT, address, data, resource, tagged } from "./declare.js";
 import { instanceProfile, rolePolicy } from "./iam.js";
 import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
 import { CLUSTER_TAGS } from "./main.js";
-import { publicSide, VPC } from "./network.js";
+import { publicRouteTable, VPC } from "./network.js";
 import { securityGroupId } from "./security.js";
 
 const nameOf = (edge: Edge, part: string): string => identifier("edge", edge.name, part);
@@ -43,15 +43,15 @@ export function edges(cluster: AwsCluster): Declaration[] {
   return [bucket, ...cluster.edges.flatMap((edge) => oneEdge(cluster, edge))];
 }
 
-/** Where an edge's interfaces are. */
-interface Ground {
+/** The subnet that holds an edge's network interfaces. */
+interface EdgeSubnet {
   readonly declarations: readonly Declaration[];
   readonly subnetId: Expression | string;
-  readonly wayOut: readonly Expression[] | undefined;
+  readonly egressRoutes: readonly Expression[] | undefined;
   privateAddress(address: string): Computed | string;
 }
 
-function ownSubnet(edge: Edge, tags: Tags): Ground {
+function ownSubnet(edge: Edge, tags: Tags): EdgeSubnet {
   const name = identifier("edge", edge.name);
   const subnet = tagged("aws_subnet", name, {
     vpc_id: VPC.get("id"),
@@ -61,23 +61,23 @@ function ownSubnet(edge: Edge, tags: Tags): Ground {
   });
   const association = resource("aws_route_table_association", name, {
     subnet_id: subnet.get("id"),
-    route_table_id: address("aws_route_table", publicSide(edge.zone)).get("id"),
+    route_table_id: address("aws_route_table", publicRouteTable(edge.zone)).get("id"),
   });
   return {
     declarations: [subnet, association],
     subnetId: subnet.get("id"),
-    wayOut: [association, address("aws_route", publicSide(edge.zone))],
+    egressRoutes: [association, address("aws_route", publicRouteTable(edge.zone))],
     privateAddress: (known) => known,
   };
 }
 
-function sharedSubnet({ name, subnet, pinned, sides }: Edge, id: string): Ground {
+function sharedSubnet({ name, subnet, pinned, sides }: Edge, id: string): EdgeSubnet {
   const note = "`keelson up` pins free addresses for the edge. Until then they are the subnet's last.";
   const lookup = data("aws_subnet", identifier("edge", name), { id }, note);
   return {
     declarations: pinned.length > sides.length ? [] : [lookup],
     subnetId: id,
-    wayOut: undefined,
+    egressRoutes: undefined,
     privateAddress: (guess) =>
       pinned.includes(guess)
         ? guess
@@ -88,16 +88,16 @@ function sharedSubnet({ name, subnet, pinned, sides }: Edge, id: string): Ground
 function oneEdge(cluster: AwsCluster, edge: Edge): Declaration[] {
   const tags = { Name: cluster.names.of(`edge.${edge.name}`), [TAG.edge]: edge.name };
   const given = givenSubnet(cluster, edge.zone, "public");
-  const ground = given ? sharedSubnet(edge, given) : ownSubnet(edge, tags);
+  const placement = given ? sharedSubnet(edge, given) : ownSubnet(edge, tags);
   const publicAddress = {
     domain: "vpc",
     network_border_group: borderGroupOf(edge.zone),
-    depends_on: ground.wayOut,
+    depends_on: placement.egressRoutes,
   };
   const floating = tagged("aws_eip", nameOf(edge, "floating"), {
     ...publicAddress,
     network_interface: address("aws_network_interface", nameOf(edge, "a")).get("id"),
-    associate_with_private_ip: ground.privateAddress(edge.floating),
+    associate_with_private_ip: placement.privateAddress(edge.floating),
     tags,
     lifecycle: noted(
       "It follows the floating address, which the master claims. A plan must not pull it back.",
@@ -105,24 +105,28 @@ function oneEdge(cluster: AwsCluster, edge: Edge): Declaration[] {
     ),
   });
   const sides = edge.sides.flatMap((side) => {
-    const link = lastingInterface(edge, side, ground);
+    const eni = persistentInterface(edge, side, placement);
     const own = tagged("aws_eip", nameOf(edge, side.side), {
       ...publicAddress,
-      network_interface: link.get("id"),
-      associate_with_private_ip: ground.privateAddress(side.address),
+      network_interface: eni.get("id"),
+      associate_with_private_ip: placement.privateAddress(side.address),
       tags: side.tags,
+      lifecycle: noted(
+        "An import cannot read the private address, and setting it would disassociate this one. It changes only with the interface.",
+        block({ ignore_changes: [ref("associate_with_private_ip")], replace_triggered_by: [eni.get("id")] }),
+      ),
     });
-    return [link, own, instance(cluster, edge, side, [own, floating])];
+    return [eni, own, instance(cluster, edge, side, [own, floating])];
   });
-  return [...ground.declarations, floating, ...sides];
+  return [...placement.declarations, floating, ...sides];
 }
 
-function lastingInterface(edge: Edge, side: EdgeSide, ground: Ground): Declaration & Expression {
+function persistentInterface(edge: Edge, side: EdgeSide, placement: EdgeSubnet): Declaration & Expression {
   return tagged("aws_network_interface", nameOf(edge, side.side), {
-    subnet_id: ground.subnetId,
+    subnet_id: placement.subnetId,
     security_groups: [securityGroupId(edgeGroup(edge))],
     private_ip_list_enabled: true,
-    private_ip_list: [side.address, ...(side.side === "a" ? [edge.floating] : [])].map(ground.privateAddress),
+    private_ip_list: [side.address, ...(side.side === "a" ? [edge.floating] : [])].map(placement.privateAddress),
     tags: side.tags,
     lifecycle: noted(
       "The floating address moves between the interfaces.",

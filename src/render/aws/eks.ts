@@ -11,6 +11,7 @@ import {
   type Expression,
   identifier,
   noted,
+  ref,
   template,
 } from "../../format/hcl/syntax.js";
 import { MIME_END, NODE_CONFIG } from "../boot/nodeadm.js";
@@ -57,6 +58,15 @@ export function eks(cluster: AwsCluster): Declaration[] {
         public_access_cidrs: api.public ? api.allowCidrs.map(String) : undefined,
       }),
       depends_on: [logs, managedPolicy, rolePolicy("eks")],
+      lifecycle: noted(
+        "EKS does not report these, so after an import they would look changed and replace the cluster.",
+        block({
+          ignore_changes: [
+            ref("bootstrap_self_managed_addons"),
+            ref("access_config[0].bootstrap_cluster_creator_admin_permissions"),
+          ],
+        }),
+      ),
     }),
     ...workerRoles(cluster).map((role) =>
       tagged("aws_eks_access_entry", identifier(role), {
@@ -72,7 +82,7 @@ export function eks(cluster: AwsCluster): Declaration[] {
         kubernetes_groups: [groupOf(edge.name)],
       }),
     ),
-    ...cluster.eks.access.flatMap((entry) => teammate(cluster, entry)),
+    ...cluster.eks.access.flatMap((entry) => userAccess(cluster, entry)),
     ...describeRoles(cluster).flatMap(({ name, account }) => {
       if (!account) return [];
       const { namespace, serviceAccount: service_account } = account;
@@ -82,7 +92,7 @@ export function eks(cluster: AwsCluster): Declaration[] {
   ];
 }
 
-function teammate({ aws }: EksCluster, { name, principal, policy, namespaces, groups }: AccessEntry): Declaration[] {
+function userAccess({ aws }: EksCluster, { name, principal, policy, namespaces, groups }: AccessEntry): Declaration[] {
   const [id, cluster_name] = [identifier("access", name), EKS_CLUSTER.get("name")];
   const entry = tagged("aws_eks_access_entry", id, {
     cluster_name,
@@ -125,7 +135,10 @@ function key({ name, names, aws: { partition, region } }: EksCluster): Declarati
   });
 }
 
-/** The pool's file, and after it what only the apply knows. The file is never a template, so a step stays text. */
+/**
+ * Joins the pool's user data file with the cluster details that are known only at apply. The file is never evaluated as
+ * a template, so the user's `postBoot` steps stay literal.
+ */
 export function eksUserData(cluster: EksCluster, pool: Pool): Computed {
   const details = {
     name: EKS_CLUSTER.get("name"),

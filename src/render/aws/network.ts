@@ -14,15 +14,15 @@ export function subnetId(cluster: AwsCluster, tier: Tier, zone: string): Express
   return givenSubnet(cluster, zone, tier) ?? address("aws_subnet", identifier(tier, zone)).get("id");
 }
 
-/** The name of the route table, and of its route, for a zone's public subnets. */
-export function publicSide(zone: string): string {
+/** Returns the name of the route table, and of its default route, for a zone's public subnets. */
+export function publicRouteTable(zone: string): string {
   return kindOf(zone) === "wavelength" ? "carrier" : "public";
 }
 
-/** What machines need in place before they can reach package repositories and SSM. */
-export function wayOut({ aws }: AwsCluster, { tier, zones }: Pick<Machines, "tier" | "zones">): Expression[] {
+/** Returns the routes and associations that must exist before instances can reach package repositories and SSM. */
+export function egressRoutes({ aws }: AwsCluster, { tier, zones }: Pick<Machines, "tier" | "zones">): Expression[] {
   if (aws.vpc) return [];
-  const routes = new Set(zones.map((zone) => (tier === "public" ? publicSide(zone) : identifier(tier, zone))));
+  const routes = new Set(zones.map((zone) => (tier === "public" ? publicRouteTable(zone) : identifier(tier, zone))));
   return [
     ...[...routes].map((name) => address("aws_route", name)),
     ...zones.map((zone) => address("aws_route_table_association", identifier(tier, zone))),
@@ -30,8 +30,8 @@ export function wayOut({ aws }: AwsCluster, { tier, zones }: Pick<Machines, "tie
 }
 
 /**
- * A route has the name of its table, and an association that of its subnet. Neither takes tags, so
- * `tools/aws/inventory/` finds them by those names.
+ * Declares the VPC. Routes and associations take no tags, so a route is named after its table and an association after
+ * its subnet, which is how `tools/aws/inventory/` finds them.
  */
 export function network(cluster: AwsCluster): Declaration[] {
   const { names, network } = cluster;
@@ -56,14 +56,14 @@ export function network(cluster: AwsCluster): Declaration[] {
     }),
     ...carrierGateway(cluster),
     ...network.zones.flatMap((zone) => [
-      ...subnet(cluster, zone, "public", address("aws_route_table", publicSide(zone.name))),
+      ...subnet(cluster, zone, "public", address("aws_route_table", publicRouteTable(zone.name))),
       ...(zone.natZone === zone.name ? natGateway(cluster, zone) : []),
-      ...privateSide(cluster, zone),
+      ...privateSubnet(cluster, zone),
     ]),
   ];
 }
 
-/** A Wavelength zone's way to the carrier's network, and through that to the internet. */
+/** Declares the carrier gateway, which connects a Wavelength zone to the carrier's network and so to the internet. */
 function carrierGateway(cluster: AwsCluster): Declaration[] {
   const subnets = hardwareOf(cluster).flatMap((machines) => {
     if (machines.place !== "wavelength") return [];
@@ -126,14 +126,14 @@ function natGateway(cluster: AwsCluster, zone: Zone): Declaration[] {
       tags,
       depends_on: noted(
         "It is of no use before its own subnet has a way out.",
-        wayOut(cluster, { tier: "public", zones: [zone.name] }),
+        egressRoutes(cluster, { tier: "public", zones: [zone.name] }),
       ),
     }),
   ];
 }
 
-/** Each zone has a table of its own, so that changing `aws.nat` changes only routes. */
-function privateSide(cluster: AwsCluster, zone: Zone): Declaration[] {
+/** Each zone has its own private route table, so that changing `aws.nat` changes only routes. */
+function privateSubnet(cluster: AwsCluster, zone: Zone): Declaration[] {
   const name = identifier("private", zone.name);
   const tags = { Name: cluster.names.of(`private.${zone.name}`) };
   const table = tagged("aws_route_table", name, { vpc_id: VPC.get("id"), tags });

@@ -19,7 +19,7 @@ import { accessEntry, eksUserData } from "./eks.js";
 import { attachment, instanceProfile, roleArn, rolePolicy } from "./iam.js";
 import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
 import { CLUSTER_TAGS } from "./main.js";
-import { subnetId, wayOut } from "./network.js";
+import { egressRoutes, subnetId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
 const nameOf = (pool: Pool): string => identifier("pool", pool.name);
@@ -77,7 +77,7 @@ function group(cluster: AwsCluster, pool: Pool, template: Expression): Declarati
     name: cluster.names.of(pool.name),
     min_size: pool.min,
     max_size: pool.max,
-    // Left out, the size starts at the minimum and is the autoscaler's from then on, within new bounds too.
+    // Without this, the group starts at its minimum and the autoscaler owns its size, even when the bounds change.
     desired_capacity: pool.autoscaled ? undefined : pool.min,
     capacity_rebalance: spot ? true : undefined,
     suspended_processes: noted("Evening out the zones would end nodes without draining them.", ["AZRebalance"]),
@@ -121,14 +121,14 @@ function group(cluster: AwsCluster, pool: Pool, template: Expression): Declarati
   );
 }
 
-/** What a machine needs in order to join. */
+/** Returns the resources that must exist before an instance can join the cluster. */
 function prerequisites(cluster: AwsCluster, pool: Pool): Expression[] {
   const role = roleOf(pool);
   return [
     rolePolicy(role),
     ...pool.policies.map((arn) => attachment(role, arn)),
     ...(cluster.eks ? [accessEntry(role)] : []),
-    ...wayOut(cluster, pool),
+    ...egressRoutes(cluster, pool),
   ];
 }
 
@@ -152,7 +152,7 @@ function spotFleet(cluster: AwsCluster, pool: Pool, template: Expression): Decla
     ),
     allocation_strategy: "priceCapacityOptimized",
     replace_unhealthy_instances: true,
-    // A fleet of none is never reported as fulfilled.
+    // EC2 never reports a fleet with a target capacity of 0 as fulfilled.
     wait_for_fulfillment: pool.min > 0,
     terminate_instances_on_delete: "true",
     spot_maintenance_strategies: noted(
@@ -168,5 +168,16 @@ function spotFleet(cluster: AwsCluster, pool: Pool, template: Expression): Decla
     }),
     tags: pool.tags,
     depends_on: [rolePolicy("spot-fleet"), ...prerequisites(cluster, pool)],
+    lifecycle: noted(
+      "An import leaves these unset. The first two would then replace the fleet, and EC2 rejects an update of the others.",
+      block({
+        ignore_changes: [
+          "load_balancers",
+          "target_group_arns",
+          "terminate_instances_on_delete",
+          "wait_for_fulfillment",
+        ].map(ref),
+      }),
+    ),
   });
 }

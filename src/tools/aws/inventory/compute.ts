@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import { AutoScalingClient, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
 import * as ec2 from "@aws-sdk/client-ec2";
 import { collect } from "../client.js";
@@ -15,13 +16,14 @@ export async function findCompute(search: Search): Promise<Found[]> {
     collect(ec2.paginateDescribeSpotFleetRequests(config, {}), (page) => page.SpotFleetRequestConfigs),
     collect(paginateDescribeAutoScalingGroups(scaling, { Filters }), (page) => page.AutoScalingGroups),
   ]);
+  const foundInstances = instances.flatMap((one) => search.tagged("aws_instance", one.InstanceId, one.Tags));
   return [
-    ...instances.flatMap((one) => search.tagged("aws_instance", one.InstanceId, one.Tags)),
-    // Those in use go with their instance, unless OpenTofu made them.
+    ...(await Promise.all(foundInstances.map((instance) => withUserData(config.client, instance)))),
+    // Attached volumes and interfaces are deleted with their instance, unless OpenTofu created them separately.
     ...volumes
       .filter(({ State }) => State === "available")
       .flatMap((one) => search.tagged("aws_ebs_volume", one.VolumeId, one.Tags))
-      // The user has tagged this one for the EBS driver.
+      // A volume without an owner tag is one that the user has tagged for the EBS CSI driver.
       .filter(({ owner }) => owner !== undefined),
     ...interfaces.flatMap((one) =>
       search
@@ -34,4 +36,17 @@ export async function findCompute(search: Search): Promise<Found[]> {
       .flatMap((one) => search.tagged("aws_spot_fleet_request", one.SpotFleetRequestId, one.Tags)),
     ...groups.flatMap((one) => search.tagged("aws_autoscaling_group", one.AutoScalingGroupName, one.Tags)),
   ];
+}
+
+/** Adds the user data to an edge's instance. An import cannot compare that with the module, so Keelson does. */
+async function withUserData(client: ec2.EC2Client, instance: Found): Promise<Found> {
+  if (!instance.address?.startsWith("aws_instance.edge_")) return instance;
+  const query = { InstanceId: instance.id, Attribute: "userData" } as const;
+  const { UserData } = await client.send(new ec2.DescribeInstanceAttributeCommand(query));
+  try {
+    return { ...instance, userData: gunzipSync(Buffer.from(UserData?.Value ?? "", "base64")).toString() };
+  } catch {
+    // Keelson always compresses user data, so someone else has changed this instance's.
+    return instance;
+  }
 }

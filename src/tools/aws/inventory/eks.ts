@@ -2,21 +2,22 @@ import * as logs from "@aws-sdk/client-cloudwatch-logs";
 import * as eks from "@aws-sdk/client-eks";
 import { DescribeKeyCommand, KMSClient } from "@aws-sdk/client-kms";
 import { paginateGetResources, ResourceGroupsTaggingAPIClient } from "@aws-sdk/client-resource-groups-tagging-api";
+import type { AccessEntry } from "../../../cluster/model.js";
 import { TAG } from "../../../cluster/names.js";
 import { collect, unless } from "../client.js";
-import type { Found, Search } from "./found.js";
+import { derive, type Found, type Search } from "./found.js";
 
-export async function findEks(search: Search): Promise<Found[]> {
-  return (await Promise.all([findCluster(search), findKeys(search), findLogGroup(search)])).flat();
+export async function findEks(search: Search, access: readonly AccessEntry[]): Promise<Found[]> {
+  return (await Promise.all([findCluster(search, access), findKeys(search), findLogGroup(search)])).flat();
 }
 
-async function findCluster(search: Search): Promise<Found[]> {
+async function findCluster(search: Search, access: readonly AccessEntry[]): Promise<Found[]> {
   const client = new eks.EKSClient(search.access);
   const clusterName = search.cluster;
   const ask = <T>(request: Promise<T>): Promise<T | undefined> => unless(request, "ResourceNotFoundException");
   const cluster = (await ask(client.send(new eks.DescribeClusterCommand({ name: clusterName }))))?.cluster;
   if (!cluster) return [];
-  // One of this name stands in the way whoever made it.
+  // An EKS cluster with this name conflicts with ours whoever created it, so it counts even without the tag.
   const found = search.owned("aws_eks_cluster", clusterName, { ...cluster.tags, [TAG.cluster]: clusterName });
   if (cluster.status !== "ACTIVE" && cluster.status !== "UPDATING") return found;
 
@@ -25,7 +26,17 @@ async function findCluster(search: Search): Promise<Found[]> {
     (page) => page.accessEntries,
   )) {
     const entry = await ask(client.send(new eks.DescribeAccessEntryCommand({ clusterName, principalArn })));
-    found.push(...search.owned("aws_eks_access_entry", `${clusterName}:${principalArn}`, entry?.accessEntry?.tags));
+    const [owned] = search.owned("aws_eks_access_entry", `${clusterName}:${principalArn}`, entry?.accessEntry?.tags);
+    if (!owned) continue;
+    found.push(owned);
+    // An association has no tags. Only the one with the policy that the cluster file names is Keelson's.
+    const policy = access.find(({ principal }) => principal === principalArn)?.policy;
+    if (!policy) continue;
+    const pages = eks.paginateListAssociatedAccessPolicies({ client }, { clusterName, principalArn });
+    for (const { policyArn } of (await ask(collect(pages, (page) => page.associatedAccessPolicies))) ?? []) {
+      if (policyArn?.endsWith(`/${policy}`))
+        found.push(derive(owned, "aws_eks_access_policy_association", `${clusterName}#${principalArn}#${policyArn}`));
+    }
   }
   const pages = eks.paginateListPodIdentityAssociations({ client }, { clusterName });
   for (const { associationId } of await collect(pages, (page) => page.associations)) {
@@ -40,7 +51,7 @@ async function findCluster(search: Search): Promise<Found[]> {
   return found;
 }
 
-/** KMS cannot list keys by tag. A deleted key stays for a week, and costs nothing. */
+/** KMS cannot list keys by tag. Keys that are pending deletion are left out: they remain for a week, at no cost. */
 async function findKeys(search: Search): Promise<Found[]> {
   const query = { ResourceTypeFilters: ["kms"], TagFilters: [{ Key: TAG.cluster, Values: [search.cluster] }] };
   const pages = paginateGetResources({ client: new ResourceGroupsTaggingAPIClient(search.access) }, query);

@@ -1,22 +1,25 @@
 import { type Names, TAG } from "../../../cluster/names.js";
 import { type AwsAccess, tagsOf } from "../client.js";
 
-/** Something in the account that carries a cluster's tag, or belongs to something that does. */
+/** An AWS resource that carries a cluster's tag, or belongs to a resource that does. */
 export interface Found {
-  /** OpenTofu's name for its kind. */
+  /** The OpenTofu resource type. */
   readonly type: string;
-  /** What `tofu import` takes. */
+  /** The id that `tofu import` takes. */
   readonly id: string;
+  /** The owner tag, which identifies the state that created the resource. */
   readonly owner: string | undefined;
-  /** Absent on what OpenTofu did not make itself, such as a pool's machines. */
+  /** The OpenTofu address. Absent on resources that OpenTofu did not create itself, such as a pool's instances. */
   readonly address: string | undefined;
-  /** The state knows it by another id. */
+  /** Set when the id in the state differs from the import id, so that only the addresses can be compared. */
   readonly derived?: true;
+  /** On an edge's instance: the user data that it was launched with, decompressed. */
+  readonly userData?: string;
 }
 
 type TagList = readonly { Key?: string; Value?: string }[] | undefined;
 
-/** Where to look, and for whose things. */
+/** The account and region to search, and the cluster whose resources to find. */
 export class Search {
   readonly access: AwsAccess;
   readonly cluster: string;
@@ -37,14 +40,15 @@ export class Search {
   }
 
   owned(type: string, id: string, tags: Readonly<Record<string, string | undefined>> = {}): Found[] {
-    // What a controller in the cluster made is in no state.
+    // Resources that a controller in the cluster created are in no OpenTofu state.
     if (tags[TAG.cluster] !== this.cluster || tags[TAG.madeBy]) return [];
     const address = tags[TAG.address];
     return [{ type, id, owner: tags[TAG.owner], address: address?.startsWith(`${type}.`) ? address : undefined }];
   }
 }
 
-/** A resource without tags, which has the name of its parent. */
-export function derive(parent: Found, type: string, id: string): Found {
-  return { type, id, owner: parent.owner, address: parent.address?.replace(parent.type, type), derived: true };
+/** Describes a resource that takes no tags. Its OpenTofu name is its parent's, followed by `suffix`. */
+export function derive(parent: Found, type: string, id: string, suffix = ""): Found {
+  const address = parent.address && parent.address.replace(parent.type, type) + suffix;
+  return { type, id, owner: parent.owner, address, derived: true };
 }

@@ -3,7 +3,7 @@ import { identifier } from "../../../format/hcl/syntax.js";
 import { collect, unless } from "../client.js";
 import { derive, type Found, type Search } from "./found.js";
 
-/** IAM's listings lag behind deletions. */
+/** IAM can still list an entity after it has been deleted. */
 const ask = <T>(request: Promise<T>): Promise<T | undefined> => unless(request, "NoSuchEntityException");
 
 export async function findIdentities(search: Search): Promise<Found[]> {
@@ -21,8 +21,9 @@ export async function findIdentities(search: Search): Promise<Found[]> {
     for (const role of search.tagged("aws_iam_role", RoleName, tags?.Tags)) {
       found.push(role, ...(policy ? [derive(role, "aws_iam_role_policy", `${RoleName}:${policy.PolicyName}`)] : []));
       for (const { PolicyArn, PolicyName = "" } of attached?.AttachedPolicies ?? []) {
-        const attachment = derive(role, "aws_iam_role_policy_attachment", `${RoleName}/${PolicyArn}`);
-        found.push({ ...attachment, address: attachment.address && `${attachment.address}_${identifier(PolicyName)}` });
+        found.push(
+          derive(role, "aws_iam_role_policy_attachment", `${RoleName}/${PolicyArn}`, `_${identifier(PolicyName)}`),
+        );
       }
     }
   }

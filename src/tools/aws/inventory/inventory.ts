@@ -3,35 +3,38 @@ import { Bucket } from "../bucket.js";
 import type { AwsAccess } from "../client.js";
 import { accountOf } from "../identity.js";
 import { Parameters } from "../parameters.js";
-import { findBalancers } from "./balancers.js";
 import { findCompute } from "./compute.js";
 import { findEks } from "./eks.js";
 import { type Found, Search } from "./found.js";
 import { findIdentities } from "./identities.js";
+import { findLoadBalancers } from "./load-balancers.js";
 import { findNetwork } from "./network.js";
 
 export type { Found };
 
 /**
- * Asks each service itself. The Resource Groups Tagging API would be one call, but it lags, lists what is long
- * deleted, and knows neither IAM nor Auto Scaling.
+ * Lists a cluster's resources by querying each service. The Resource Groups Tagging API would need only one call, but
+ * it lags, lists resources that were deleted long ago, and covers neither IAM nor Auto Scaling.
  */
 export async function takeInventory(access: AwsAccess, cluster: AwsCluster, owner?: string): Promise<Found[]> {
   const search = new Search(access, cluster);
+  const compute = findCompute(search);
   const [global, ...parts] = await Promise.all([
     findIdentities(search),
     findNetwork(search),
-    findCompute(search),
-    ...(cluster.eks ? [findEks(search)] : [findBalancers(search), findParameters(search)]),
+    compute,
+    ...(cluster.eks
+      ? [findEks(search, cluster.eks.access)]
+      : [compute.then((instances) => findLoadBalancers(search, instances)), findParameters(search)]),
     ...(cluster.edges.length > 0 ? [findBucket(search)] : []),
   ]);
   const regional = parts.flat();
-  // IAM has no regions, so it also lists the roles of a namesake in another one.
+  // IAM is global, so it also lists the roles of a cluster with the same name in another region.
   const owners = new Set([owner, ...regional.map((found) => found.owner)]);
   return [...regional, ...global.filter((found) => owners.has(found.owner))];
 }
 
-/** Those that OpenTofu makes. What machines store has no tags, and is found by its path. */
+/** Finds the SSM parameters that OpenTofu creates. Parameters that instances write have no tags, and are found by path. */
 async function findParameters(search: Search): Promise<Found[]> {
   const parameters = new Parameters(search.access);
   const found = [search.names.endpointParameter, search.names.founderParameter].map(async (name) =>

@@ -1,8 +1,11 @@
 import * as elb from "@aws-sdk/client-elastic-load-balancing-v2";
 import { unless } from "../client.js";
-import type { Found, Search } from "./found.js";
+import { derive, type Found, type Search } from "./found.js";
 
-export async function findBalancers(search: Search): Promise<Found[]> {
+const MEMBER = /^aws_instance\.control_plane(_\d+)$/;
+
+/** `compute` holds the control-plane instances, after which the target group attachments are named. */
+export async function findLoadBalancers(search: Search, compute: readonly Found[]): Promise<Found[]> {
   const client = new elb.ElasticLoadBalancingV2Client(search.access);
   const arns: [type: string, arn: string | undefined][] = [];
   for (const scheme of ["internal", "public"] as const) {
@@ -18,9 +21,26 @@ export async function findBalancers(search: Search): Promise<Found[]> {
       for (const { ListenerArn } of Listeners) arns.push(["aws_lb_listener", ListenerArn]);
     }
   }
-  const found = arns.map(async ([type, arn = ""]) => {
+  const tagged = arns.map(async ([type, arn = ""]) => {
     const { TagDescriptions } = await client.send(new elb.DescribeTagsCommand({ ResourceArns: [arn] }));
     return search.tagged(type, arn, TagDescriptions?.[0]?.Tags);
   });
-  return (await Promise.all(found)).flat();
+  const found = (await Promise.all(tagged)).flat();
+  const groups = found.filter(({ type }) => type === "aws_lb_target_group");
+  return [...found, ...(await Promise.all(groups.map((group) => findAttachments(client, group, compute)))).flat()];
+}
+
+async function findAttachments(
+  client: elb.ElasticLoadBalancingV2Client,
+  group: Found,
+  compute: readonly Found[],
+): Promise<Found[]> {
+  const request = client.send(new elb.DescribeTargetHealthCommand({ TargetGroupArn: group.id }));
+  const targets = (await unless(request, "TargetGroupNotFoundException"))?.TargetHealthDescriptions ?? [];
+  return targets.flatMap(({ Target, TargetHealth }) => {
+    const suffix = compute.find(({ id }) => id === Target?.Id)?.address?.match(MEMBER)?.[1];
+    // A draining target has already been deregistered, so there is no attachment to import.
+    if (!suffix || TargetHealth?.State === "draining") return [];
+    return [derive(group, "aws_lb_target_group_attachment", `${group.id},${Target?.Id},${Target?.Port}`, suffix)];
+  });
 }

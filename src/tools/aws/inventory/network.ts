@@ -2,7 +2,7 @@ import * as ec2 from "@aws-sdk/client-ec2";
 import { collect, unless } from "../client.js";
 import { derive, type Found, type Search } from "./found.js";
 
-const lives = (state = ""): boolean => /^(pending|available)$/i.test(state);
+const isLive = (state = ""): boolean => /^(pending|available)$/i.test(state);
 
 export async function findNetwork(search: Search): Promise<Found[]> {
   const [config, Filters] = [{ client: new ec2.EC2Client(search.access) }, search.filters];
@@ -10,7 +10,7 @@ export async function findNetwork(search: Search): Promise<Found[]> {
     collect(ec2.paginateDescribeVpcs(config, { Filters }), (page) => page.Vpcs),
     collect(ec2.paginateDescribeSubnets(config, { Filters }), (page) => page.Subnets),
     collect(ec2.paginateDescribeInternetGateways(config, { Filters }), (page) => page.InternetGateways),
-    // A region without Wavelength zones does not know the call.
+    // A region without Wavelength zones does not support this call.
     unless(
       collect(ec2.paginateDescribeCarrierGateways(config, { Filters }), (page) => page.CarrierGateways),
       "InvalidAction",
@@ -29,11 +29,11 @@ export async function findNetwork(search: Search): Promise<Found[]> {
     ...foundSubnets,
     ...gateways.flatMap((one) => search.tagged("aws_internet_gateway", one.InternetGatewayId, one.Tags)),
     ...(carriers ?? []).flatMap((one) =>
-      lives(one.State) ? search.tagged("aws_ec2_carrier_gateway", one.CarrierGatewayId, one.Tags) : [],
+      isLive(one.State) ? search.tagged("aws_ec2_carrier_gateway", one.CarrierGatewayId, one.Tags) : [],
     ),
-    ...nats.flatMap((one) => (lives(one.State) ? search.tagged("aws_nat_gateway", one.NatGatewayId, one.Tags) : [])),
+    ...nats.flatMap((one) => (isLive(one.State) ? search.tagged("aws_nat_gateway", one.NatGatewayId, one.Tags) : [])),
     ...endpoints.flatMap((one) =>
-      lives(one.State) ? search.tagged("aws_vpc_endpoint", one.VpcEndpointId, one.Tags) : [],
+      isLive(one.State) ? search.tagged("aws_vpc_endpoint", one.VpcEndpointId, one.Tags) : [],
     ),
     ...(ips.Addresses ?? []).flatMap((one) => search.tagged("aws_eip", one.AllocationId, one.Tags)),
     ...tables.flatMap((table) => routing(search, table, foundSubnets)),

@@ -1,8 +1,9 @@
-"""Spot Fleets."""
+"""Patches for Spot Fleets."""
 
 from typing import cast
 
 from moto.core.responses import ActionResult
+from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models import EC2Backend
 from moto.ec2.models.spot_requests import SpotFleetRequest, SpotRequestBackend
 from moto.ec2.responses.instances import InstanceResponse
@@ -17,12 +18,28 @@ def install() -> None:
     """Applies this module's patches."""
     describe_as_requested()
     keep_cancelled_fleets()
-    replace_ended_instances()
+    replace_terminated_instances()
     follow_the_latest_template()
+    reject_empty_modifications()
 
 
-def replace_ended_instances() -> None:
-    """A fleet of the type `maintain` starts a machine for each that ends."""
+def reject_empty_modifications() -> None:
+    """EC2 rejects a ModifySpotFleetRequest that changes nothing, and keeps the target capacity if none is given."""
+    original = SpotFleets.modify_spot_fleet_request
+
+    def modify_spot_fleet_request(self: SpotFleets) -> str:
+        names = ("TargetCapacity", "OnDemandTargetCapacity", "ExcessCapacityTerminationPolicy")
+        if all(self._get_param(name) is None for name in names):
+            raise EC2ClientError("InvalidParameterCombination", "No attributes specified.")
+        fleet = self.ec2_backend.spot_fleet_requests[self._get_param("SpotFleetRequestId")]
+        self.params.setdefault("TargetCapacity", fleet.target_capacity)
+        return original(self)
+
+    replace(SpotFleets, modify_spot_fleet_request)
+
+
+def replace_terminated_instances() -> None:
+    """A fleet of type `maintain` launches a replacement for each terminated instance."""
     original = InstanceResponse.terminate_instances
 
     def terminate_instances(self: InstanceResponse) -> ActionResult:
@@ -34,14 +51,14 @@ def replace_ended_instances() -> None:
 
 
 def maintain(ec2: EC2Backend) -> None:
-    """Brings every fleet back to its size."""
+    """Launches instances until every fleet has its target capacity."""
     for fleet in ec2.spot_fleet_requests.values():
         if fleet.state == "active" and fleet.fulfilled_capacity < fleet.target_capacity:
             fleet.create_spot_requests(fleet.target_capacity - fleet.fulfilled_capacity)
 
 
 def follow_the_latest_template() -> None:
-    """With `$Latest`, each new machine gets what the template has by then."""
+    """With `$Latest`, each new instance uses the launch template's latest version at that time."""
     original = SpotFleetRequest.create_spot_requests
 
     def create_spot_requests(self: SpotFleetRequest, weight_to_add: float) -> None:
@@ -77,7 +94,7 @@ def describe_as_requested() -> None:
 
 
 def describe(fleet: SpotFleetRequest) -> dict[str, object]:
-    """One item of DescribeSpotFleetRequests. Tags given at creation can be changed or removed by CreateTags later."""
+    """Returns one item of DescribeSpotFleetRequests. Tags given at creation can be changed or removed later."""
     fleet.add_tags(fleet.tags.pop("spot-fleet-request", {}))
     sizes = {"TargetCapacity": fleet.target_capacity, "FulfilledCapacity": fleet.fulfilled_capacity}
     return {
@@ -90,7 +107,7 @@ def describe(fleet: SpotFleetRequest) -> dict[str, object]:
 
 
 def keep_cancelled_fleets() -> None:
-    """AWS goes on listing a fleet for a while after it is cancelled."""
+    """AWS still lists a fleet for a while after it has been cancelled."""
     original = SpotRequestBackend.cancel_spot_fleet_requests
 
     def cancel_spot_fleet_requests(self: SpotRequestBackend, ids: list[str], terminate: bool) -> list[SpotFleetRequest]:
