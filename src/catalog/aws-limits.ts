@@ -5,7 +5,7 @@ export const TYPES_PER_GROUP = 40;
 export const TAGS = { count: 50, keyLength: 127, valueLength: 256 } as const;
 export const VPC_PREFIX = { shortest: 16, longest: 28 } as const;
 export const RESERVED_ADDRESSES_PER_SUBNET = 5;
-/** What a network load balancer wants to find free in each of its subnets. */
+/** The free addresses that a Network Load Balancer requires in each of its subnets. */
 export const LOAD_BALANCER_FREE_ADDRESSES = 8;
 
 export const DEFAULT_QUOTAS = {
@@ -26,7 +26,7 @@ export type Bounds = readonly [least: number, most: number];
 
 export interface VolumeLimits {
   readonly gibibytes: Bounds;
-  /** Absent where it cannot be set. `baseline` is absent where it must be. */
+  /** Absent for volume types whose IOPS cannot be set. `baseline` is absent for types that require a value. */
   readonly iops?: { readonly bounds: Bounds; readonly perGibibyte: number; readonly baseline?: number };
   readonly throughput?: { readonly bounds: Bounds; readonly perIops: number };
 }

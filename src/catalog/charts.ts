@@ -3,7 +3,7 @@
 export interface ChartLine {
   /** The newest chart of this minor. */
   readonly chart: string;
-  /** The Kubernetes minors that its makers test it with. */
+  /** The range of Kubernetes minors that upstream tests this chart with. */
   readonly kubernetes: readonly [oldest: number, newest: number];
 }
 
@@ -11,7 +11,7 @@ export interface Product {
   readonly title: string;
   readonly repository: string;
   readonly defaultLine: string;
-  /** By the product's minor. Keelson is tested with these. */
+  /** The release lines that Keelson is tested with, by the product's minor version. */
   readonly lines: ReadonlyMap<string, ChartLine>;
 }
 
@@ -26,7 +26,9 @@ export const CILIUM: Product = {
   ]),
 };
 
-/** Linkerd's open-source charts are its edge releases, numbered by date. Each minor is one of them. */
+/**
+ * Linkerd's open-source charts are its edge releases, numbered by date. Each Linkerd minor maps to one such release.
+ */
 export const LINKERD: Product = {
   title: "Linkerd",
   repository: "https://helm.linkerd.io/edge",
@@ -52,7 +54,9 @@ export const EBS_DRIVER = {
 export const CLOUD_CONTROLLER = {
   repository: "https://kubernetes.github.io/cloud-provider-aws",
   version: "0.0.11",
-  /** Its image follows Kubernetes' minor. The newest patch of each. */
+  /**
+   * The newest patch of the controller's image for each Kubernetes minor. The image's minor must match the cluster's.
+   */
   patches: new Map([
     [31, 9],
     [32, 8],
@@ -63,7 +67,10 @@ export const CLOUD_CONTROLLER = {
   ]),
 } as const;
 
-/** The version that Linkerd recommends. Its own chart can only bring an older one. It is not published as a chart. */
+/**
+ * The Gateway API version that Linkerd recommends. Linkerd's chart can only install an older one, and Gateway API
+ * publishes no chart.
+ */
 export const GATEWAY_API = {
   version: "1.2.1",
   repository: "https://raw.githubusercontent.com/kubernetes-sigs/gateway-api/v1.2.1/config/crd/standard",
@@ -78,7 +85,9 @@ export const GATEWAY_API = {
   },
 } as const;
 
-/** The SHA-256 of released archives, from their repository's index. Any other is pinned when it is first fetched. */
+/**
+ * The SHA-256 of released chart archives, from their repository's index. Other charts are pinned when first fetched.
+ */
 export const KNOWN_DIGESTS: ReadonlyMap<string, string> = new Map([
   [`${CILIUM.repository}/cilium@1.18.2`, "39b62a72f0892dd16548bd08ee97d5db2e975f7c1f57155578a144186e22992f"],
   [`${CILIUM.repository}/cilium@1.18.12`, "5923f9d9fcb11bc4692ad52353cc791b935d96e09ba0c535c5a8b88ea8a37572"],

@@ -1,6 +1,6 @@
 import type { Architecture } from "./instance-types.js";
 
-/** Where an edition of HAProxy and of keepalived keeps its things. */
+/** The package names, paths and systemd units of an edition of HAProxy and keepalived. */
 export interface Edition {
   readonly proxy: {
     readonly package: string;
@@ -37,7 +37,7 @@ export const EDITIONS = {
 
 const NODE_VERSION = "v24.13.0";
 
-/** The Node.js that runs the agent on an image that has none. Ubuntu 24.04's own is too old. */
+/** The Node.js build that runs the agent on an image without one. Ubuntu 24.04's package is too old. */
 export const NODE_ARCHIVES: Readonly<Record<Architecture, { readonly url: string; readonly sha256: string }>> = {
   amd64: {
     url: `https://nodejs.org/dist/${NODE_VERSION}/node-${NODE_VERSION}-linux-x64.tar.gz`,

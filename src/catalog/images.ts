@@ -1,15 +1,15 @@
 import { type Architecture, ec2Architecture } from "./instance-types.js";
 
-/** An image that its makers keep up to date. */
+/** An AMI that its publisher keeps up to date. */
 export interface StockImage {
-  /** Its key in the lock file. */
+  /** The image's key in the lock file. */
   readonly key: string;
-  /** Its name in the module. */
+  /** The name of the image's data source in the OpenTofu module. */
   readonly name: string;
   readonly title: string;
-  /** The size of its snapshot. */
+  /** The size of the image's root snapshot. */
   readonly gibibytes: number;
-  /** The public SSM parameter that names the current one, or how to find the newest. */
+  /** The public SSM parameter that holds the current AMI id, or the owner and name pattern to search for. */
   readonly source: { readonly parameter: string } | { readonly owner: string; readonly pattern: string };
 }
 
@@ -25,7 +25,7 @@ export function ubuntu(architecture: Architecture): StockImage {
   };
 }
 
-/** EKS's build of Amazon Linux 2023. */
+/** The EKS-optimized Amazon Linux 2023 AMI. */
 export function eksImage(series: string, architecture: Architecture, variant: "standard" | "nvidia"): StockImage {
   const path = `${series}/amazon-linux-2023/${ec2Architecture(architecture)}/${variant}`;
   return {
@@ -37,7 +37,7 @@ export function eksImage(series: string, architecture: Architecture, variant: "s
   };
 }
 
-/** It needs a subscription in AWS Marketplace, whose account owns it. */
+/** This AMI needs an AWS Marketplace subscription. Its owner is the Marketplace's account. */
 export const HAPROXY_ENTERPRISE: StockImage = {
   key: "haproxy-enterprise-3.0",
   name: "haproxy-enterprise",

@@ -8,7 +8,7 @@ export interface InstanceType {
   readonly gpus: number;
 }
 
-/** Every type that the catalog knows in the family of `name`. */
+/** Returns every known instance type in the same family as `name`. */
 export function familyOf(name: string): Map<string, InstanceType> {
   const family = name.slice(0, name.indexOf("."));
   const sizes = Object.hasOwn(FAMILIES, family) ? (FAMILIES[family]?.split(" ") ?? []) : [];
@@ -25,12 +25,12 @@ export function instanceType(name: string): InstanceType | undefined {
   return familyOf(name).get(name);
 }
 
-/** AWS marks Graviton with a `g` after the generation's digit, so this holds for types newer than the catalog too. */
+/** AWS marks Graviton types with a `g` after the generation, so this also works for types newer than the catalog. */
 export function architectureOf(name: string): Architecture {
   return /^(a1\.|[a-z]+\d+g|p\d+e?-gb)/.test(name) ? "arm64" : "amd64";
 }
 
-/** The G and P families have NVIDIA's, except that g4ad has AMD's. */
+/** The G and P families have NVIDIA GPUs, except for g4ad, whose GPUs are AMD's. */
 export function hasNvidiaGpu(name: string): boolean {
   return /^(gr?|p)\d/.test(name) && !name.startsWith("g4ad.");
 }

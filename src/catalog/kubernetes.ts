@@ -21,10 +21,10 @@ export const NEWEST_PATCH: ReadonlyMap<number, number> = new Map([
 /** How many minors a kubelet may lag behind the API server. */
 export const KUBELET_SKEW = 3;
 
-/** What kubeadm's preflight demands of a control-plane machine. */
+/** The minimum that kubeadm's preflight checks require of a control-plane node. */
 export const CONTROL_PLANE_MINIMUM = { cpus: 2, memoryMiB: 1700 } as const;
 
-/** The controller manager gives each node a range of this length out of the pods' range. */
+/** The prefix length of the pod CIDR that the controller manager allocates to each node. */
 export const NODE_POD_PREFIX = 24;
 
 /** gVisor's shim works with CRI-O from this minor on. */
@@ -47,7 +47,7 @@ const KUBELET_LABELS = new Set([
   "failure-domain.beta.kubernetes.io/region",
 ]);
 
-/** Whether a kubelet starts with this key in `--node-labels`. */
+/** Whether the kubelet accepts this key in `--node-labels`. It refuses to start with a reserved one. */
 export function kubeletMaySet(label: string): boolean {
   const domain = label.includes("/") ? label.slice(0, label.indexOf("/")) : "";
   if (!/(^|\.)(kubernetes|k8s)\.io$/.test(domain)) return true;

@@ -1,9 +1,9 @@
-/** The engine that the rendered modules are written for. */
+/** The OpenTofu version that Keelson installs, and the range that the rendered modules support. */
 export const OPENTOFU = { version: "1.11.5", oldest: "1.11.0", below: "2.0.0" } as const;
 
 export const AWS_PROVIDER = { source: "hashicorp/aws", version: "6.46.0" } as const;
 
-/** Every type that a release has rendered. One that is no longer rendered stays, because a state may hold it. */
+/** Every resource type that any release has rendered. Never remove one, because a user's state may still hold it. */
 export const RESOURCE_TYPES = [
   "aws_autoscaling_group",
   "aws_cloudwatch_log_group",

@@ -1,4 +1,4 @@
-/** Wavelength and Local Zones, as of 2025. Keelson calls both outlying: they are a long way from their Region. */
+/** Facts about Wavelength and Local Zones, as of 2025. Both kinds are far from their parent Region. */
 import { parseZone } from "./regions.js";
 
 const cities = (prefix: string, codes: string): string[] => codes.split(" ").map((code) => `${prefix}-${code}-wlz-1`);
@@ -15,7 +15,7 @@ export const WAVELENGTH_ZONES: readonly string[] = [
   ...AFRICAN,
 ];
 
-/** Nothing for a zone that is not in the table. */
+/** Returns the instance types that a Wavelength zone offers, or `undefined` for a zone that is not in the table. */
 export function wavelengthTypes(zone: string): readonly string[] | undefined {
   if (AFRICAN.includes(zone))
     return [
@@ -37,15 +37,15 @@ export function kindOf(zone: string): ZoneKind {
   return parseZone(zone)?.kind ?? "availability";
 }
 
-/** The group that a zone's public or carrier addresses come from. Nothing where that is the Region's. */
+/** Returns the network border group of a zone's public or carrier addresses, or `undefined` if it is the Region. */
 export function borderGroupOf(zone: string): string | undefined {
   return kindOf(zone) === "availability" ? undefined : zone.replace(/(?<=\d)[a-z]$/, "");
 }
 
-/** Between availability zones of one VPC. */
+/** The MTU between the Availability Zones of one VPC. */
 export const VPC_MTU = 9001;
 
-/** The largest packet that passes between all of these zones and their Region, over private addresses. */
+/** Returns the smallest MTU between any of these zones and their Region, for traffic over private addresses. */
 export function mtuOf(zones: readonly string[]): number {
   const each = zones.map((zone) => {
     if (kindOf(zone) === "availability" || /-lax-1[ab]$/.test(zone)) return VPC_MTU;

@@ -59,7 +59,7 @@ export interface ZoneName {
   readonly kind: "availability" | "local" | "wavelength";
 }
 
-/** What a zone's name says about it, or nothing when no zone is named like that. */
+/** Returns the region and the kind of zone that a name implies, or `undefined` if it is not a zone's name. */
 export function parseZone(name: string): ZoneName | undefined {
   const [, region, rest = ""] = /^([a-z]{2,4}(?:-[a-z]+)+-\d+)(.*)$/.exec(name) ?? [];
   if (region === undefined) return undefined;

@@ -1,6 +1,6 @@
-/** Talos' releases and needs, as of August 2026. */
+/** Talos releases and requirements, as of August 2026. */
 
-/** The minors whose configuration Keelson writes: the tested patch, the newest one, and the Kubernetes minors they run. */
+/** The Talos minors that Keelson supports, each with its tested patch, its newest patch and its Kubernetes minors. */
 export const TALOS_LINES: ReadonlyMap<
   number,
   { patch: number; newest: number; kubernetes: readonly [number, number] }
@@ -15,7 +15,7 @@ export const KUBE_PRISM_PORT = 7445;
 
 export const IMAGE_FACTORY = "https://factory.talos.dev";
 
-/** The Image Factory's id for an image with nothing added. */
+/** The Image Factory's schematic id for an image with no extensions or kernel arguments. */
 export const PLAIN_SCHEMATIC = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba";
 
 /** Memory and disk in MiB. */
@@ -24,7 +24,7 @@ export const TALOS_MINIMUM = {
   worker: { cpus: 1, memory: 1024, disk: 10_240 },
 } as const;
 
-/** What Talos leaves Cilium's containers. It lets no pod load a kernel module. */
+/** The capabilities that Cilium's containers may have on Talos, which lets no pod load a kernel module. */
 export const CILIUM_CAPABILITIES = {
   ciliumAgent: [
     ...["CHOWN", "DAC_OVERRIDE", "FOWNER", "IPC_LOCK", "KILL", "NET_ADMIN"],

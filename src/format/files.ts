@@ -1,10 +1,10 @@
 /** Text files by their relative path. */
 export type Files = ReadonlyMap<string, string>;
 
-/** Opens every rendered file, so that Keelson can tell its own files from the user's. */
+/** The first line of every rendered file, by which Keelson tells its own files from the user's. */
 export const HEADER = "# Written by Keelson. Edit the cluster file instead.";
 
 export const EXTRA_PREFIX = "extra_";
 
-/** What a file of the user's is called within the module. Its end stays, by which OpenTofu knows an override file. */
+/** Returns the name of a user's file within the module. The suffix is kept, because it marks an override file. */
 export const extraName = (file: string): string => EXTRA_PREFIX + file.slice(file.lastIndexOf("/") + 1);

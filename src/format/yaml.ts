@@ -1,8 +1,10 @@
 import { Document, Scalar, visit } from "yaml";
 
-/** Printable ASCII that holds no space at the end of a line, and does not start with one. */
+/** Text that is safe in a block scalar: printable ASCII with no leading space and no space at the end of a line. */
 const BLOCK_SAFE = /^(?![ \n])(?!.* (\n|$))(?!.*\n\n$)[ -~\n]*\n[ -~\n]*$/s;
-/** Words, paths and versions, which no reader takes for anything but text unless the 1.1 schema does. */
+/**
+ * Words, paths and versions, which are safe without quotes. The printer quotes any that YAML 1.1 reads as another type.
+ */
 const PLAIN_SAFE = /^[A-Za-z/][\w/.,=+-]*(:[\w/.,=+-]+)*$/;
 
 /**
@@ -20,7 +22,7 @@ export function printYaml(...values: unknown[]): string {
     });
     return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
   });
-  // Whatever is not ASCII stands between double quotes by now.
+  // Every non-ASCII character is inside double quotes at this point, so it can be escaped.
   return documents.join("---\n").replace(/[^ -~\n]/gu, (character) => {
     return `\\U${(character.codePointAt(0) ?? 0).toString(16).padStart(8, "0")}`;
   });

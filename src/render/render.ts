@@ -37,14 +37,14 @@ const CONCERNS: Concerns = {
   outputs,
 };
 
-/** Everything that `keelson render` writes. */
+/** Renders every file that `keelson render` writes. */
 export function renderCluster(cluster: Cluster): Files {
   if (cluster.distribution === "talos") return new Map([...renderTalos(cluster), ...renderAddons(cluster)]);
   const infra = [...renderModule(cluster)].map(([path, content]) => [`infra/${path}`, content] as const);
   return new Map([...infra, ...renderEdges(cluster), ...renderAddons(cluster)]);
 }
 
-/** The OpenTofu root module. */
+/** Renders the OpenTofu root module. */
 export function renderModule(cluster: AwsCluster): Files {
   const nodes = machinesOf(cluster).flatMap((machines) => {
     const members = machines.role === "worker" ? [undefined] : machines.members.map(({ number }) => number);
@@ -59,13 +59,15 @@ export function renderModule(cluster: AwsCluster): Files {
   return new Map([...renderConcerns(cluster, CONCERNS), ...extra, ...nodes, ...sides]);
 }
 
-/** The addresses of the resources that Keelson declares. Those in the user's own files are not among them. */
+/** Returns the addresses of the resources that Keelson declares, without those in the user's own files. */
 export function declaredAddresses(cluster: AwsCluster): Set<string> {
   const declarations = Object.values(CONCERNS).flatMap((declare) => declare(cluster));
   return new Set(declarations.flatMap(({ type, labels }) => (type === "resource" ? labels.join(".") : [])));
 }
 
-/** A module with no resources and no look-ups. Destroying with it works even when an image or a key is gone. */
+/**
+ * Renders a module with no resources or data sources. A destroy with this module works even if an AMI or a key is gone.
+ */
 export function renderEmptyModule(cluster: AwsCluster): Files {
   return new Map(renderConcerns(cluster, { main }));
 }

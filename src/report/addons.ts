@@ -19,7 +19,7 @@ function leavesOf(value: Json | undefined, path: readonly string[] = []): [reado
   return Object.entries(value).flatMap(([key, item]) => leavesOf(item as Json, [...path, key]));
 }
 
-/** `own` are those of the `values` that the user wrote. They are masked as in a plan. */
+/** `own` is the part of `values` that the user wrote. Those values are masked as they are in a plan. */
 export function explainValues(name: string, values: ChartValues, own: ChartValues | undefined): Explained[] {
   const isUsers = (path: readonly string[]): boolean => valueAt(own, path) !== undefined;
   const derived = leavesOf(values).flatMap(([path, value]) => {
@@ -30,10 +30,17 @@ export function explainValues(name: string, values: ChartValues, own: ChartValue
     return isUsers(path) ? [] : [{ path: path.join("."), value: shown, reason: reasonFor(name, path.join(".")) }];
   });
   const written = leavesOf(own).length > 0 ? diffValues(undefined, own) : [];
-  return [...derived, ...written.map(({ path, after = "" }) => ({ path, value: after, reason: "Your own value." }))];
+  return [
+    ...derived,
+    ...written.map(({ path, after = "" }) => ({
+      path,
+      value: after,
+      reason: "You set this value in the cluster file.",
+    })),
+  ];
 }
 
-/** Each release and add-on of EKS, with what it is and its values. */
+/** Describes each Helm release and EKS add-on, with its source and its values. */
 export function explainAddons(
   { releases, eks }: Cluster,
   spec: Spec,
@@ -46,7 +53,7 @@ export function explainAddons(
     ...(eks?.addons ?? []).map(({ name, version, values }) => {
       return {
         name,
-        source: `EKS's add-on ${version ?? ""}`,
+        source: `EKS add-on ${version ?? ""}`,
         values: explainValues(name, values, spec.eks?.addons?.[name]?.values),
       };
     }),
@@ -55,7 +62,7 @@ export function explainAddons(
       const hidden = secrets.map(({ key, variable }) => ({
         path: key,
         value: "(secret)",
-        reason: `From the variable \`${variable}\`.`,
+        reason: `Read from the environment variable \`${variable}\`.`,
       }));
       const shown = explainValues(name, values, isOwn(release) ? written[name] : values);
       return { name, source: `${describeChart(chart)}, in ${namespace}`, values: [...shown, ...hidden] };
@@ -69,7 +76,7 @@ export function addons(cluster: Cluster, spec: Spec): Section {
       lines(values.filter((one) => one.reason === reason).map(({ path, value }) => code(`${path}: ${value}`))),
       prose(reason ?? ""),
     ]);
-    return [tag("h3", {}, name, tag("small", {}, ` ${source}`)), rows.length > 0 && table(["Value", "Why"], rows)];
+    return [tag("h3", {}, name, tag("small", {}, ` ${source}`)), rows.length > 0 && table(["Value", "Reason"], rows)];
   });
   const manifests = cluster.manifests.map(({ name, objects }) =>
     tag("h3", {}, name, tag("small", {}, ` a manifest of ${counted(objects.length, "object")}`)),

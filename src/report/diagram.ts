@@ -2,13 +2,13 @@ import type { ELK, ElkExtendedEdge, ElkNode } from "elkjs";
 import { type Content, type Markup, tag } from "./html.js";
 import type { Arrow, Box, Topology } from "./topology.js";
 
-/** In pixels. The text is monospaced, so its width is known without a browser. */
+/** Text metrics in pixels. The font is monospaced, so a text's width is known without a browser. */
 const TEXT = { character: 7.3, line: 16, margin: 10 };
 
 const LEGEND: Readonly<Record<Arrow["kind"], string>> = {
-  traffic: "Services' traffic",
-  api: "The Kubernetes API",
-  egress: "The way out",
+  traffic: "Service traffic",
+  api: "Kubernetes API traffic",
+  egress: "Outbound traffic",
 };
 
 function nodeOf({ id, lines, children = [] }: Box): ElkNode {
@@ -47,7 +47,7 @@ function drawArrow({ kind }: Arrow, { sections = [] }: ElkExtendedEdge): Content
 
 /** Lays the boxes out with ELK, and draws them. */
 export async function diagram({ boxes, arrows }: Topology): Promise<Markup> {
-  // Its types describe an ES module, and it is a CommonJS one.
+  // elkjs is a CommonJS module, but its types describe an ES module.
   const Elk = (await import("elkjs/lib/elk.bundled.js")).default as unknown as new () => ELK;
   const laid = await new Elk().layout<ElkNode>({
     id: "",

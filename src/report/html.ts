@@ -35,7 +35,7 @@ export const code = (text: unknown): Markup => tag("code", {}, String(text));
 
 export const lines = (items: readonly Content[]): Markup[] => items.map((item) => tag("div", {}, item));
 
-/** What stands between backticks is code. */
+/** Renders text in which backticks mark code. */
 export const prose = (text: string): Content => text.split("`").map((part, index) => (index % 2 ? code(part) : part));
 
 export function table(heads: readonly string[], rows: readonly (readonly Content[])[]): Markup {
@@ -54,7 +54,7 @@ export function table(heads: readonly string[], rows: readonly (readonly Content
   return tag("div", { class: "wide" }, tag("table", {}, tag("thead", {}, head), tag("tbody", {}, body)));
 }
 
-/** `word` is also its class. */
+/** Renders a badge whose CSS class is the same as its text. */
 export const badge = (word: string): Markup => tag("span", { class: `badge ${word}` }, word);
 
 export interface Section {

@@ -13,7 +13,9 @@ const range = (what: string, cidr: Cidr): Row => [what, code(cidr), cidr.size];
 function awsAddresses(cluster: AwsCluster): Row[] {
   const { aws, network, edges } = cluster;
   const subnets = aws.vpc
-    ? subnetsInUse(cluster).map(({ zone, tier, id }): Row => [`${zone}, ${tier}`, code(id ?? "not given")])
+    ? subnetsInUse(cluster).map(
+        ({ zone, tier, id }): Row => [`${zone}, ${tier}`, code(id ?? "not set in aws.vpc.subnets")],
+      )
     : network.zones.flatMap((zone) =>
         (["private", "public"] as const).map((tier) => range(`${zone.name}, ${tier}`, zone[tier])),
       );
@@ -21,11 +23,11 @@ function awsAddresses(cluster: AwsCluster): Row[] {
     ...subnets,
     ...edges.flatMap(({ name, subnet, floating, sides, pinned }): Row[] => {
       const known = (address: string): Content =>
-        !aws.vpc || pinned.includes(address) ? code(address) : "chosen at the first up";
+        !aws.vpc || pinned.includes(address) ? code(address) : "assigned by the first keelson up";
       return [
         ...(aws.vpc ? [] : [range(`Edge ${name}`, subnet)]),
-        [`Edge ${name}, floating`, known(floating)],
-        ...sides.map(({ side, address }): Row => [`Edge ${name}, machine ${side}`, known(address)]),
+        [`Edge ${name}, floating IP`, known(floating)],
+        ...sides.map(({ side, address }): Row => [`Edge ${name}, instance ${side}`, known(address)]),
       ];
     }),
   ];
@@ -56,13 +58,13 @@ export function addressPlan(cluster: Cluster): Section {
     ...(cluster.distribution === "talos" ? guestAddresses(cluster) : awsAddresses(cluster)),
   ];
   const content = table(
-    ["For", "Addresses", "Size"],
+    ["Purpose", "Addresses", "Size"],
     rows.map(([what, where, size]) => [what, where, size?.toLocaleString("en")]),
   );
   return { id: "addresses", title: "Address plan", content };
 }
 
-function awsOpenings(cluster: AwsCluster): Content[][] {
+function awsFirewallRows(cluster: AwsCluster): Content[][] {
   const { eks, api, pools } = cluster;
   const groups = new Map<string, { cells: Content[]; peers: string[] }>();
   for (const { group, direction, peer, traffic } of firewallOf(cluster)) {
@@ -91,22 +93,40 @@ function awsOpenings(cluster: AwsCluster): Content[][] {
       : []),
     ...rows.map(([, { cells, peers }]) => cells.toSpliced(3, 0, lines(peers.map(peer)))),
     ...pools.flatMap(({ name, securityGroups }) =>
-      securityGroups.map((id) => [`pool ${name}`, "", "", code(id), "A group of yours, whose rules are not shown"]),
+      securityGroups.map((id) => [
+        `pool ${name}`,
+        "",
+        "",
+        code(id),
+        "Your own security group, whose rules are not shown",
+      ]),
     ),
   ];
 }
 
-export function openings(cluster: Cluster): Section {
-  const [id, title] = ["open", "What is open to whom"];
+export function firewallRules(cluster: Cluster): Section {
+  const [id, title] = ["open", "Firewall rules"];
   if (cluster.distribution !== "talos")
-    return { id, title, content: table(["Where", "Way", "Ports", "Peer", "For"], awsOpenings(cluster)) };
+    return {
+      id,
+      title,
+      content: table(
+        ["Security group", "Direction", "Ports", "Source or destination", "Purpose"],
+        awsFirewallRows(cluster),
+      ),
+    };
   const who = cluster.network.bridge ? "Everything on the bridge's network" : "The host and its guests";
   const rows = [
-    ["API", code("6443/tcp"), who, "Needs a client certificate or a token"],
-    ["Every node", code("50000/tcp"), who, "Talos' API. It needs a client certificate once the node is configured."],
-    ["Every node and Service", "any", who, "Keelson sets no firewall. A patch can add Talos' own."],
+    ["API", code("6443/tcp"), who, "The Kubernetes API requires a client certificate or a token."],
+    ["Every node", code("50000/tcp"), who, "The Talos API requires a client certificate once the node is configured."],
+    [
+      "Every node and Service",
+      "any",
+      who,
+      "Keelson configures no firewall. A patch can enable the Talos ingress firewall.",
+    ],
   ];
-  return { id, title, content: table(["Where", "Ports", "Peer", "For"], rows) };
+  return { id, title, content: table(["Destination", "Ports", "Source", "Notes"], rows) };
 }
 
 export function roles(cluster: AwsCluster): Section {
@@ -122,10 +142,10 @@ export function roles(cluster: AwsCluster): Section {
           lines([...Resource.map((one) => (one === "*" ? "anything" : one)), ...conditions]),
         ];
       }),
-      ...attached.map((arn) => [["All of ", code(arn)], "as that policy says"]),
+      ...attached.map((arn) => [["Everything in ", code(arn)], "the resources that this policy names"]),
     ];
     const holder = account ? `the pods of ${account.namespace}/${account.serviceAccount}` : service;
-    return [tag("h3", {}, name, tag("small", {}, ` for ${holder}`)), table(["May", "On"], rows)];
+    return [tag("h3", {}, name, tag("small", {}, ` for ${holder}`)), table(["Allowed actions", "Resources"], rows)];
   });
   const people = (cluster.eks?.access ?? []).map(({ principal, policy, namespaces, groups }) => [
     code(principal),
@@ -134,9 +154,12 @@ export function roles(cluster: AwsCluster): Section {
     groups.join(", "),
   ]);
   const content = [
-    permissionsBoundary && tag("p", {}, "Every role is bounded by ", code(permissionsBoundary), "."),
+    permissionsBoundary && tag("p", {}, "Every role has the permissions boundary ", code(permissionsBoundary), "."),
     all,
-    people.length > 0 && [tag("h3", {}, "In the cluster"), table(["Principal", "Policy", "In", "Groups"], people)],
+    people.length > 0 && [
+      tag("h3", {}, "EKS access entries"),
+      table(["Principal", "Policy", "Scope", "Groups"], people),
+    ],
   ];
-  return { id: "roles", title: "What each role may do", content };
+  return { id: "roles", title: "IAM roles", content };
 }

@@ -8,7 +8,7 @@ export interface Rehearsed {
 
 const PLOT = { width: 460, height: 70, top: 18, bottom: 22 };
 
-/** The client's answers over time. The longest gap starts at 0. */
+/** Charts the responses that a client received over time. Time 0 is the start of the longest gap. */
 function chart(id: string, edge: string, { startMs, bucketMs, answers, gapMs }: Trace): Markup {
   const { width, height, top, bottom } = PLOT;
   const step = width / answers.length;
@@ -33,11 +33,11 @@ function chart(id: string, edge: string, { startMs, bucketMs, answers, gapMs }: 
       class: "chart",
       viewBox: `0 0 ${width} ${top + height + bottom}`,
       role: "img",
-      "aria-label": `${gapMs} ms without an answer`,
+      "aria-label": `${gapMs} ms without a response`,
     },
     tag("rect", { class: "gap", x: xOf(0), y: top, width: Math.max(xOf(gapMs) - xOf(0), 1), height }),
     bars,
-    label(xOf(gapMs / 2), top - 6, "middle", `${gapMs} ms without an answer`),
+    label(xOf(gapMs / 2), top - 6, "middle", `${gapMs} ms without a response`),
     label(0, base, "start", `${startMs} ms`),
     label(xOf(0), base, "middle", "0"),
     label(width, base, "end", `${startMs + answers.length * bucketMs} ms`),
@@ -45,7 +45,7 @@ function chart(id: string, edge: string, { startMs, bucketMs, answers, gapMs }: 
   return tag(
     "figure",
     {},
-    tag("figcaption", {}, tag("strong", {}, id), ` on ${edge}: answers in each ${bucketMs} ms`),
+    tag("figcaption", {}, tag("strong", {}, id), ` on ${edge}: responses per ${bucketMs} ms`),
     picture,
   );
 }
@@ -63,11 +63,16 @@ export function rehearsal({ steps, standIns }: Rehearsed): Section {
   const content = [
     table(["Step", "Result", "Time", "Detail"], rows),
     charts.length > 0 && [
-      tag("h3", {}, "Failovers", tag("small", {}, " as a client saw them, without AWS's own time to move the address")),
+      tag(
+        "h3",
+        {},
+        "Failovers",
+        tag("small", {}, " as seen by a client, excluding the time that AWS takes to move the floating IP"),
+      ),
       tag("div", { class: "charts" }, charts),
     ],
     standIns.length > 0 && [
-      tag("h3", {}, "Stood in for"),
+      tag("h3", {}, "Simulated in this rehearsal"),
       tag(
         "ul",
         {},

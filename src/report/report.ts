@@ -7,17 +7,17 @@ import { counted } from "../words.js";
 import { addons } from "./addons.js";
 import { diagram } from "./diagram.js";
 import { badge, code, Markup, prose, type Section, table, tag } from "./html.js";
-import { addressPlan, openings, roles } from "./network.js";
+import { addressPlan, firewallRules, roles } from "./network.js";
 import { type Rehearsed, rehearsal } from "./rehearsal.js";
 import style from "./style.css?raw";
 import { topologyOf } from "./topology.js";
 
 export interface ReportOptions {
-  /** What `rehearse` gave. */
+  /** The result of `rehearse`. */
   readonly rehearsal?: Rehearsed;
 }
 
-/** By this, a later report knows that it may replace the file. */
+/** Marks a file as a report, so that a later `keelson report` may overwrite it. */
 export const GENERATOR = tag("meta", { name: "generator", content: "Keelson" });
 
 function diagnosticsOf(all: readonly Diagnostic[]): Section {
@@ -28,7 +28,9 @@ function diagnosticsOf(all: readonly Diagnostic[]): Section {
     code(rule),
   ]);
   const content =
-    rows.length > 0 ? table(["", "Where", "What", "Rule"], rows) : tag("p", {}, prose("`check` finds nothing."));
+    rows.length > 0
+      ? table(["", "Location", "Problem", "Rule"], rows)
+      : tag("p", {}, prose("`keelson check` found no problems."));
   return { id: "diagnostics", title: "Diagnostics", content };
 }
 
@@ -46,25 +48,26 @@ function summaryOf(cluster: Cluster, diagnostics: readonly Diagnostic[]): string
   ].join(" · ");
 }
 
-/** One HTML page that needs nothing else, and holds no script. Mistakes in the file are part of it. */
+/** Renders one self-contained HTML page with no scripts. Errors in the cluster file are shown on the page. */
 export async function report(project: Project, options: ReportOptions = {}): Promise<{ ok: boolean; html: string }> {
   const { cluster, spec, diagnostics } = compileLeniently(project);
   const ok = !diagnostics.some(isError);
-  const faulty = tag("p", {}, "The file has errors, so this page may be incomplete, and has no diagram.");
-  const escaped = cluster.distribution !== "talos" && cluster.aws.extraTofu.length > 0;
+  const faulty = tag("p", {}, "The cluster file has errors, so this page has no diagram and may be incomplete.");
+  const hasExtraTofu = cluster.distribution !== "talos" && cluster.aws.extraTofu.length > 0;
   const sections: Section[] = [
     {
       id: "overview",
       title: "Overview",
       content: [
         ok ? await diagram(topologyOf(cluster)) : faulty,
-        escaped && tag("p", {}, prose("What `aws.extraTofu` adds or overrides is not on this page.")),
+        hasExtraTofu &&
+          tag("p", {}, prose("This page does not show the resources that `aws.extraTofu` adds or overrides.")),
       ],
     },
     diagnosticsOf(diagnostics),
     ...(options.rehearsal ? [rehearsal(options.rehearsal)] : []),
     addressPlan(cluster),
-    openings(cluster),
+    firewallRules(cluster),
     ...(cluster.distribution === "talos" ? [] : [roles(cluster)]),
     addons(cluster, spec),
   ];

@@ -1,4 +1,4 @@
-/** What the diagram shows, with no position yet. */
+/** The diagram's boxes and arrows, before layout. */
 import { edgeGroup } from "../cluster/firewall.js";
 import { givenSubnet } from "../cluster/given-vpc.js";
 import type { AwsCluster, Cluster, NodePool, Tier, Zone } from "../cluster/model.js";
@@ -10,7 +10,7 @@ import { counted } from "../words.js";
 export interface Box {
   readonly id: string;
   readonly kind: "outside" | "network" | "zone" | "subnet" | "control" | "pool" | "edge" | "gateway";
-  /** Its title, and then what there is to say of it. */
+  /** The box's title, followed by its details. */
   readonly lines: readonly string[];
   readonly children?: readonly Box[];
 }
@@ -26,9 +26,9 @@ export interface Topology {
   readonly arrows: readonly Arrow[];
 }
 
-const MOST_POOLS = 6;
+const MAX_POOLS_SHOWN = 6;
 
-function few(items: readonly unknown[], most = 3): string {
+function abbreviate(items: readonly unknown[], most = 3): string {
   return items.length > most ? `${items.slice(0, most).join(", ")} and ${items.length - most} more` : items.join(", ");
 }
 
@@ -38,9 +38,9 @@ export const topologyOf = (cluster: Cluster): Topology =>
   cluster.distribution === "talos" ? onLibvirt(cluster) : onAws(cluster);
 
 /** A NAT gateway is drawn outside its zone, so that the zones can stand in one column. */
-function exitOf({ aws }: AwsCluster, { kind, natZone }: Zone, tier: Tier): Box {
+function gatewayOf({ aws }: AwsCluster, { kind, natZone }: Zone, tier: Tier): Box {
   const gateway = (...lines: string[]): Box => ({ id: lines.join(" "), kind: "gateway", lines });
-  if (aws.vpc) return gateway("The VPC's routes");
+  if (aws.vpc) return gateway("Existing VPC routes");
   if (tier === "private" && natZone) return gateway("NAT gateway", `in ${natZone}`);
   return gateway(kind === "wavelength" ? "Carrier gateway" : "Internet gateway");
 }
@@ -61,26 +61,26 @@ function onAws(cluster: AwsCluster): Topology {
         ({ number }): Box => ({
           id: `member.${number}`,
           kind: "control",
-          lines: [`Control plane ${number}`, few(controlPlane?.instanceTypes ?? [])],
+          lines: [`Control plane ${number}`, abbreviate(controlPlane?.instanceTypes ?? [])],
         }),
       ),
-      ...pools.slice(0, MOST_POOLS).map((pool): Box => {
+      ...pools.slice(0, MAX_POOLS_SHOWN).map((pool): Box => {
         const spread = pool.zones.length > 1 ? ` in ${pool.zones.length} zones` : "";
         return {
           id: `${id}.${pool.name}`,
           kind: "pool",
-          lines: [`Pool ${pool.name}`, `${sizeOf(pool)}${spread}, ${pool.capacity}`, few(pool.instanceTypes, 2)],
+          lines: [`Pool ${pool.name}`, `${sizeOf(pool)}${spread}, ${pool.capacity}`, abbreviate(pool.instanceTypes, 2)],
         };
       }),
-      ...(pools.length > MOST_POOLS
-        ? [{ id: `${id}+`, kind: "pool", lines: [`${pools.length - MOST_POOLS} more pools`] } as const]
+      ...(pools.length > MAX_POOLS_SHOWN
+        ? [{ id: `${id}+`, kind: "pool", lines: [`${pools.length - MAX_POOLS_SHOWN} more pools`] } as const]
         : []),
 
       ...(aws.vpc && tier === "public" ? edgesIn(zone.name) : []),
     ];
     for (const { number } of members) arrows.push({ from: "api", to: `member.${number}`, kind: "api" });
     if (pools.length + members.length > 0) {
-      const exit = exitOf(cluster, zone, tier);
+      const exit = gatewayOf(cluster, zone, tier);
       exits.set(exit.id, exit);
       arrows.push({ from: id, to: exit.id, kind: "egress" });
     }
@@ -99,8 +99,8 @@ function onAws(cluster: AwsCluster): Topology {
         kind: "edge",
         lines: [
           `Edge ${edge.name}`,
-          edge.sides.length > 1 ? "HAProxy, a pair" : "HAProxy, one machine",
-          `ports ${few(edge.ports.map(formatPorts))}`,
+          edge.sides.length > 1 ? "HAProxy, two instances" : "HAProxy, one instance",
+          `ports ${abbreviate(edge.ports.map(formatPorts))}`,
         ],
       }));
   const ownSubnets = (zone: string): Box[] =>
@@ -126,12 +126,15 @@ function onAws(cluster: AwsCluster): Topology {
     return {
       id: `clients.${edge.name}`,
       kind: "outside",
-      lines: [edge.place === "wavelength" ? "The carrier's clients" : "Clients", few(edge.allowCidrs, 2)],
+      lines: [
+        edge.place === "wavelength" ? "Clients on the carrier network" : "Clients",
+        abbreviate(edge.allowCidrs, 2),
+      ],
     };
   });
   return {
     boxes: [
-      { id: "admins", kind: "outside", lines: ["Administrators", few(api.allowCidrs, 2)] },
+      { id: "admins", kind: "outside", lines: ["Administrators", abbreviate(api.allowCidrs, 2)] },
       ...clients,
       {
         id: "vpc",
@@ -155,7 +158,7 @@ function onLibvirt({ network, api, controlPlane, pools, libvirt }: TalosCluster)
       lines: [
         title,
         size,
-        few(
+        abbreviate(
           group.members.map(({ address }) => address),
           2,
         ),

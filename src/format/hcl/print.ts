@@ -36,7 +36,7 @@ export function printValue(value: Value, indent = ""): string {
 function printBlock(type: string, labels: readonly string[], body: Body, indent: string): string {
   const head = [type, ...labels.map((label) => printValue(label))].join(" ");
   const inner = indent + INDENT;
-  // Runs of one-line arguments form a paragraph. Whatever is longer, or has a comment, stands apart.
+  // Consecutive one-line arguments form a paragraph. A longer or commented argument is a paragraph of its own.
   const paragraphs: string[] = [];
   let run: Assignment[] = [];
   const endRun = (...next: string[]): void => {
@@ -63,7 +63,7 @@ interface Assignment {
   readonly text: string;
 }
 
-/** `tofu fmt` aligns the equals signs of neighbouring lines. A value of several lines takes no part and ends the run. */
+/** `tofu fmt` aligns the equals signs of consecutive lines. A multi-line value is not aligned, and ends the group. */
 function printAssignments(assignments: readonly Assignment[], indent: string): string {
   const runs: Assignment[][] = [[]];
   for (const assignment of assignments) {
@@ -83,7 +83,7 @@ function printNote(note: string | undefined, indent: string): string {
 
 function printKey(key: string): string {
   if (/^[A-Za-z_]\w*$/.test(key) && !KEYWORDS.has(key)) return key;
-  // Alignment counts grapheme clusters, which only for ASCII is the same as the length in every Unicode version.
+  // `tofu fmt` aligns by grapheme clusters. Only for ASCII is their count the length in every Unicode version.
   return `"${escapeText(key).replace(/[^ -~]/gu, escapeCodePoint)}"`;
 }
 
@@ -99,7 +99,7 @@ function escapeText(text: string): string {
   return (
     text
       .replace(/["\\\p{C}\u2028\u2029]/gu, (character) => ESCAPES[character] ?? escapeCodePoint(character))
-      // Doubling escapes one sign. HCL's scanner miscounts a longer run, so that is spelt out.
+      // Doubling escapes a single `$` or `%`. HCL's scanner miscounts longer runs, so those use Unicode escapes.
       .replace(/[$%]+\{/g, (run) => (run.length === 2 ? run[0] + run : run.replace(/[$%]/g, escapeCodePoint)))
   );
 }

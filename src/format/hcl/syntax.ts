@@ -7,7 +7,7 @@ export class Expression {
     this.source = source;
   }
 
-  /** An attribute of what this refers to. */
+  /** Returns a reference to an attribute of this expression. */
   get(attribute: string): Expression {
     return new Expression(`${this.source}.${attribute}`);
   }
@@ -23,7 +23,7 @@ export class Call {
   }
 }
 
-/** Text with expressions in it. */
+/** A string with interpolated expressions. */
 export class Template {
   readonly parts: readonly (string | Expression)[];
 
@@ -61,7 +61,7 @@ export class Blocks<B = Body> {
 
 export type Body = { readonly [name: string]: Value | Blocks | Noted<Value | Blocks> | undefined };
 
-/** A block at the top of a file. */
+/** A top-level block, such as a resource or an output. */
 export interface Declaration {
   readonly type: string;
   readonly labels: readonly string[];
@@ -69,7 +69,7 @@ export interface Declaration {
   readonly note?: string;
 }
 
-/** What the generated provider types are made of. */
+/** The building blocks of the generated provider types. */
 export type Argument<T> = T | Computed | Noted<T | Computed>;
 export type Items<T> = readonly (T | Computed)[];
 export type Entries<T> = { readonly [key: string]: T | Computed };

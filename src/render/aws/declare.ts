@@ -31,7 +31,10 @@ export function address(type: ResourceType, name: string): Expression {
   return new Expression(`${type}.${name}`);
 }
 
-/** A resource that takes tags. It gets its own address as one, by which a state that lost it can find it again. */
+/**
+ * Declares a taggable resource. Its OpenTofu address is one of its tags, so that it can be imported if the state is
+ * lost.
+ */
 export function tagged<T extends Taggable>(
   type: T,
   name: string,

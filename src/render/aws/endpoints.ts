@@ -4,10 +4,10 @@ import { address, tagged } from "./declare.js";
 import { subnetId, VPC } from "./network.js";
 import { securityGroupId } from "./security.js";
 
-/** AWS bills an endpoint in each zone. Two survive the loss of one. */
+/** AWS bills an interface endpoint per zone. Two zones are enough to survive the loss of one. */
 const ZONES = 2;
 
-/** AWS's APIs at private addresses. They cannot be in a Wavelength zone themselves. */
+/** Declares the VPC endpoints for AWS APIs. An endpoint cannot itself be in a Wavelength zone. */
 export function endpoints(cluster: AwsCluster): Declaration[] {
   const { aws, names, network } = cluster;
   const zones = network.zones.filter(({ kind }) => kind === "availability").slice(0, ZONES);
@@ -17,7 +17,7 @@ export function endpoints(cluster: AwsCluster): Declaration[] {
     subnet_ids: zones.map(({ name }) => subnetId(cluster, "private", name)),
     security_group_ids: [securityGroupId("endpoints")],
   };
-  // S3's is a route, and costs nothing.
+  // The S3 endpoint is a gateway endpoint, which is a route and is free.
   const gateway = { vpc_endpoint_type: "Gateway", route_table_ids: [address("aws_route_table", "carrier").get("id")] };
   return aws.endpoints.map((service) =>
     tagged("aws_vpc_endpoint", identifier(service), {

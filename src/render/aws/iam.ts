@@ -18,7 +18,7 @@ export const roleName = (role: RoleName): Expression => address("aws_iam_role", 
 export const rolePolicy = (role: RoleName): Expression => address("aws_iam_role_policy", identifier(role));
 export const instanceProfile = (role: RoleName): Expression => address("aws_iam_instance_profile", identifier(role));
 
-/** It has the names of its role and its policy, by which `tools/aws/inventory/` finds it. */
+/** An attachment is named after its role and its policy, which is how `tools/aws/inventory/` finds it. */
 export const attachmentName = (role: RoleName, arn: string): string =>
   identifier(role, arn.slice(arn.lastIndexOf("/") + 1));
 
@@ -47,7 +47,7 @@ export function policyDocument(statements: readonly object[]): Computed {
   });
 }
 
-/** The policy has the name of its role. It takes no tags, so `tools/aws/inventory/` finds it by that name. */
+/** The inline policy takes no tags, so it is named after its role, which is how `tools/aws/inventory/` finds it. */
 function declareRole(
   { names, aws }: AwsCluster,
   { name, service, policy, attached }: Role<Computed | string>,

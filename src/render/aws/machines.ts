@@ -28,7 +28,7 @@ export function compressedUserData(path: string): Computed {
   return call("base64gzip", moduleFile(path));
 }
 
-/** IMDSv2 alone. With one hop, no pod outside the host's network can get the machine's credentials. */
+/** Requires IMDSv2. With a hop limit of 1, only pods on the host network can get the instance's credentials. */
 export const METADATA_OPTIONS = { http_endpoint: "enabled", http_tokens: "required", http_put_response_hop_limit: 1 };
 
 interface Volume {
@@ -49,7 +49,7 @@ export function volume({ aws }: AwsCluster, disk: Disk): Volume {
   };
 }
 
-/** The images and the disk key. */
+/** Declares the data sources for the AMIs and for the KMS key of the EBS volumes. */
 export function lookups(cluster: AwsCluster): Declaration[] {
   const images = Object.fromEntries(hardwareOf(cluster).map(({ image }) => [imageName(image), image]));
   const { diskKmsKey } = cluster.aws;

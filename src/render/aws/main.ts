@@ -14,7 +14,7 @@ const FOLDER: Declaration = {
   body: { description: "The folder of the cluster file, for your own files.", type: ref("string"), default: "." },
 };
 
-/** The provider and what all resources share. By itself it is a module that describes nothing. */
+/** Declares the provider and the settings that all resources share. Alone, these form a valid, empty module. */
 export function main({ aws }: AwsCluster): Declaration[] {
   const { source, version } = AWS_PROVIDER;
   return [

@@ -17,7 +17,7 @@ function byName<K extends string>(names: readonly K[], read: (name: K) => Value)
   return Object.fromEntries(names.map((name) => [name, read(name)]));
 }
 
-/** Each is a local value too, because the user's own files in this module cannot refer to an output. */
+/** Each output is also a local value, because the user's own files in this module cannot refer to an output. */
 export function outputs(cluster: AwsCluster): Declaration[] {
   const { eks, aws, network, names } = cluster;
   const hosts = apiHosts(cluster);

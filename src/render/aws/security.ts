@@ -4,7 +4,7 @@ import { type Declaration, type Expression, identifier } from "../../format/hcl/
 import { address, tagged } from "./declare.js";
 import { vpcId } from "./network.js";
 
-/** Changing a description replaces its group. */
+/** Changing a description replaces its security group. */
 const DESCRIPTIONS: Readonly<Partial<Record<Group, string>>> = {
   endpoints: "Endpoints of AWS APIs",
   "control-plane": "Kubernetes control plane",

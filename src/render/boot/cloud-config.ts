@@ -11,7 +11,7 @@ export interface Boot {
   readonly settings?: Scripts;
   readonly scripts: Scripts;
   readonly command: readonly string[];
-  /** Commands for every boot, before the network is used. */
+  /** Commands that run at every boot, before the network is used. */
   readonly early?: readonly (readonly string[])[];
   readonly sshKeys?: readonly string[];
   readonly postBoot?: readonly BootStep[];
@@ -39,7 +39,7 @@ export function cloudConfig(cluster: AwsCluster, { mtu }: Hardware, boot: Boot):
   return `#cloud-config\n${HEADER}\n${printYaml(config)}`;
 }
 
-/** Where a node keeps the script of a `postBoot` step. */
+/** Returns the path on a node of a `postBoot` step's script. */
 export function stepPath(index: number): string {
   return `/etc/keelson/post-boot/${String(index + 1).padStart(4, "0")}`;
 }

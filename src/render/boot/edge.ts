@@ -6,12 +6,12 @@ import { revisionOf, UNITS } from "./revisions.js";
 
 export const edgeUserDataPath = ({ name }: Edge, { side }: EdgeSide): string => `boot/edge-${name}.${side}.yaml`;
 
-/** Where a machine's configuration is in the bucket. */
+/** Returns the S3 key of an edge instance's configuration. */
 export function configurationKey({ names }: AwsCluster, { name }: Edge, { side }: EdgeSide): string {
   return `${names.edgeFolder(name)}${side}.json`;
 }
 
-/** It holds nothing that an edit of ports or addresses changes, because new user data replaces the machine. */
+/** The user data must not depend on the edge's ports or addresses, because new user data replaces the instance. */
 export function edgeUserData(cluster: AwsCluster, edge: Edge, side: EdgeSide): string {
   const { region, partition } = cluster.aws;
   const { proxy, vrrp } = EDITIONS[edge.edition];

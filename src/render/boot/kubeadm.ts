@@ -6,7 +6,7 @@ import { LABEL } from "../../cluster/names.js";
 import type { Json } from "../../config/schema/chart-values.js";
 import { printYaml } from "../../format/yaml.js";
 
-/** What a node fills in at boot. See `fill` in `scripts/common.sh`. */
+/** Placeholders that a node fills in at boot. See `fill` in `scripts/common.sh`. */
 export const AT_BOOT = {
   instanceId: "@INSTANCE_ID@",
   zone: "@ZONE@",
@@ -24,7 +24,9 @@ export const CRI_SOCKETS: Readonly<Record<Machines["runtime"], string>> = {
 };
 
 const apiVersion = "kubeadm.k8s.io/v1beta4";
-/** Nodes use the internal endpoint: the public one would see their NAT address, which `api.allowCidrs` locks out. */
+/**
+ * Nodes use the internal endpoint. The public one would see their NAT address, which `api.allowCidrs` does not allow.
+ */
 const ENDPOINT = `${AT_BOOT.internalHost}:${API_PORT}`;
 const LOCAL_ENDPOINT = { advertiseAddress: AT_BOOT.nodeIp, bindPort: API_PORT };
 
@@ -39,7 +41,7 @@ function nodeRegistration({ runtime, labels, taints }: Machines): object {
     taints: taints.map(({ key, value, effect }) => ({ key, value: value || undefined, effect })),
     kubeletExtraArgs: flags({
       "cloud-provider": "external",
-      // The cloud controller would set these two, but it cannot run before the nodes have a network.
+      // The cloud controller manager would set these two, but it cannot run before the nodes have a pod network.
       "node-ip": AT_BOOT.nodeIp,
       "provider-id": `aws:///${AT_BOOT.zone}/${AT_BOOT.instanceId}`,
       "node-labels": Object.entries(labels)
@@ -49,7 +51,7 @@ function nodeRegistration({ runtime, labels, taints }: Machines): object {
   };
 }
 
-/** What kubeadm applies itself, to the kubelet's configuration and the control plane's Pods. By path in /etc/keelson. */
+/** The patches that kubeadm applies to the kubelet's configuration and to the static Pods, by path in /etc/keelson. */
 export function patchFiles(
   { patches }: KubeadmCluster,
   { role, kubelet }: ControlPlane | Pool,
@@ -64,7 +66,7 @@ export function patchFiles(
   ]);
 }
 
-function patchFolder(cluster: KubeadmCluster, machines: ControlPlane | Pool): object | undefined {
+function patchDirectory(cluster: KubeadmCluster, machines: ControlPlane | Pool): object | undefined {
   return Object.keys(patchFiles(cluster, machines)).length > 0 ? { directory: "/etc/keelson/patches" } : undefined;
 }
 
@@ -89,7 +91,7 @@ export function initConfiguration(cluster: KubeadmCluster): object[] {
       skipPhases: ["addon/kube-proxy"],
       // A new load balancer takes minutes to pass traffic to its first target.
       timeouts: { kubernetesAPICall: "5m0s" },
-      patches: patchFolder(cluster, cluster.controlPlane),
+      patches: patchDirectory(cluster, cluster.controlPlane),
     }),
     patched(cluster, {
       apiVersion,
@@ -101,7 +103,7 @@ export function initConfiguration(cluster: KubeadmCluster): object[] {
       proxy: { disabled: true },
       apiServer: {
         certSANs: [AT_BOOT.internalHost, ...(api.public ? [AT_BOOT.publicHost] : []), ...api.names],
-        // kubeadm mounts that folder into the API server already.
+        // kubeadm already mounts this directory into the API server's pod.
         extraArgs: flags({ "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml" }),
       },
       controllerManager: { extraArgs: flags({ "cloud-provider": "external" }) },
@@ -119,11 +121,11 @@ export function joinConfiguration(cluster: KubeadmCluster, machines: ControlPlan
     },
     nodeRegistration: nodeRegistration(machines),
     controlPlane: machines.role === "control-plane" ? { localAPIEndpoint: LOCAL_ENDPOINT } : undefined,
-    // Short, so that a stale token is soon read again.
+    // The time-out is short, so that a node with an expired token soon reads the current one from SSM.
     timeouts: { discovery: "15s" },
-    patches: patchFolder(cluster, machines),
+    patches: patchDirectory(cluster, machines),
   });
-  // A patch's settings for control planes would make one of a worker.
+  // If a user's patch set `controlPlane` on a worker, kubeadm would join that worker as a control plane.
   return machines.role === "worker" ? { ...configuration, controlPlane: undefined } : configuration;
 }
 
@@ -135,7 +137,7 @@ export const ENCRYPTION_CONFIGURATION = {
   ],
 };
 
-/** Made when the cluster is founded, so that a pool can take gVisor up at any later time. */
+/** Created when the cluster is bootstrapped, so that a pool can enable gVisor at any later time. */
 export const GVISOR_RUNTIME_CLASS = {
   apiVersion: "node.k8s.io/v1",
   kind: "RuntimeClass",

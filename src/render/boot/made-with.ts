@@ -1,13 +1,15 @@
-/** Each worker has a tag that says what it was made with. `up` replaces those that differ from their pool. */
+/**
+ * Each worker has a tag with digests of its launch settings. `up` replaces workers whose tag differs from their pool's.
+ */
 import { createHash } from "node:crypto";
 import type { AwsCluster, Pool } from "../../cluster/model.js";
 import { roleOf } from "../../cluster/roles.js";
 import { userData } from "./user-data.js";
 
-/** The tag's value on a machine that is to go whatever it was made with. */
+/** The tag's value on an instance that is to be terminated, whatever its launch settings. */
 export const RELEASED = "released";
 
-/** Each aspect's key in the tag, and its name. The keys, and what goes into each, belong to the stored format. */
+/** The name that a plan shows for each key in the tag. The keys, and what each digest covers, are a stored format. */
 const ASPECTS = {
   version: "Kubernetes version",
   image: "image",
@@ -47,7 +49,7 @@ export function madeWith(cluster: AwsCluster, pool: Pool): string {
     .join(" ");
 }
 
-/** What differs between two such tags. An aspect that the machine's does not know is no reason to replace it. */
+/** Names the settings that differ between two tags. A key that the instance's tag lacks is no reason to replace it. */
 export function changedAspects(held: string, wanted: string): string[] {
   const [was, now] = [held, wanted].map(
     (tag) => new Map(tag.split(" ").map((pair) => pair.split("=") as [Aspect, string])),

@@ -5,16 +5,19 @@ import { printYaml } from "../../format/yaml.js";
 import { cloudConfig } from "./cloud-config.js";
 import { revisionOf } from "./revisions.js";
 
-/** No line of YAML that Keelson prints starts with two hyphens and a letter. */
+/** The MIME boundary cannot occur in the content: no YAML line that Keelson prints starts with `--` and a letter. */
 const BOUNDARY = "keelson";
 const NODE_CONFIG_TYPE = "application/node.eks.aws";
 
 export const NODE_CONFIG = { apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig" } as const;
 
-/** The module adds the last part's content, which has the cluster's endpoint and CA, and then this. */
+/** The OpenTofu module appends the last part's content, with the cluster's endpoint and CA, and then this delimiter. */
 export const MIME_END = `\n--${BOUNDARY}--\n`;
 
-/** A MIME message whose last part is still empty. nodeadm merges its own parts, and cloud-init takes the other. */
+/**
+ * Renders a MIME message whose last part is still empty. nodeadm merges the NodeConfig parts, and cloud-init runs the
+ * other.
+ */
 export function nodeadmUserData(cluster: EksCluster, machines: Machines): string {
   const { labels, taints, sshKeys, postBoot } = machines;
   const flags = {

@@ -30,15 +30,15 @@ import restore from "./scripts/restore.sh?raw";
 import wayOut from "./scripts/way-out.sh?raw";
 import worker from "./scripts/worker.sh?raw";
 
-/** Files by their path on the machine. */
+/** File contents, by their path on the instance. */
 export type Scripts = Readonly<Record<string, string>>;
 
 export interface Revision extends Readonly<Record<"control-plane" | "worker" | "eks-worker" | "edge", Scripts>> {
-  /** Runs at each boot of a machine whose link to the Region takes only small packets. */
+  /** Lowers the MTU at each boot of an instance whose link to the Region has no jumbo frames. */
   readonly mtu: string;
-  /** Runs at each boot of an EKS node that has no NAT gateway. */
+  /** Sets up routing for pod egress at each boot of an EKS node that has no NAT gateway. */
   readonly wayOut: string;
-  /** A drop-in for HAProxy's and keepalived's units. */
+  /** A systemd drop-in for the HAProxy and keepalived units. */
   readonly supervised: string;
 }
 
@@ -54,8 +54,8 @@ const kubeadmNode = {
 };
 
 /**
- * A lock file pins one of these, so that a newer Keelson gives an unchanged cluster the same user data. Once released,
- * a revision never changes: copy its scripts, add a revision, and raise `BOOT_REVISION`.
+ * The lock file pins a revision, so that a newer Keelson renders the same user data for an unchanged cluster. Never
+ * change a released revision: copy its scripts, add a revision, and raise `BOOT_REVISION`.
  */
 export const REVISIONS: ReadonlyMap<number, Revision> = new Map([
   [

@@ -22,15 +22,16 @@ import {
 import { nodeadmUserData } from "./nodeadm.js";
 import { ENTRY_POINT, revisionOf } from "./revisions.js";
 
-/** Where a node's user data is, within the OpenTofu module. */
+/** Returns the path of a node's user data within the OpenTofu module. */
 export function userDataPath({ eks }: AwsCluster, machines: ControlPlane | Pool, member?: number): string {
   if (machines.role === "control-plane") return `boot/control-plane-${member}.yaml`;
   return `boot/pool-${machines.name}.${eks ? "mime" : "yaml"}`;
 }
 
 /**
- * That of a pool, or of one member of the control plane. On kubeadm nothing in it is known only at apply, because
- * nodes read the endpoint from SSM. So it needs no templating, and its size is known to `check`.
+ * Renders the user data of a pool or of one control-plane member. On kubeadm the user data has no value that is known
+ * only at apply, because nodes read the endpoint from SSM. It therefore needs no templating, and `check` knows its
+ * size.
  */
 export function userData(cluster: AwsCluster, machines: ControlPlane | Pool, member?: number): string {
   if (cluster.distribution === "eks") return nodeadmUserData(cluster, machines);

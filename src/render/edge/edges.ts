@@ -16,10 +16,10 @@ export function renderEdges({ edges }: AwsCluster): Files {
   );
 }
 
-/** What is known only after the apply. */
+/** The settings that are known only after the apply. */
 export type EdgeFacts = Pick<Configuration, "agent" | "interfaceId" | "publicAddress" | "api">;
 
-/** All that one machine is told. It holds no secret. */
+/** Renders the agent's configuration for one edge instance. The configuration holds no secret. */
 export function edgeConfiguration(cluster: AwsCluster, edge: Edge, side: EdgeSide, facts: EdgeFacts): string {
   const { name, names, aws, network, eks } = cluster;
   const configuration: Configuration = {

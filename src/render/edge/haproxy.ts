@@ -28,7 +28,10 @@ const DEFAULTS = [
   "timeout server-fin 1m",
 ];
 
-/** What the agent adds its listeners to. The user's lines come after Keelson's in a section, where the last wins. */
+/**
+ * Renders the base configuration, to which the agent adds its listeners. In each section the user's lines follow
+ * Keelson's, and so take precedence.
+ */
 export function haproxyConfig({ extraConfig }: Edge): string {
   const extra = sectionsOf(extraConfig);
   const [global, defaults] = [
@@ -39,7 +42,7 @@ export function haproxyConfig({ extraConfig }: Edge): string {
     string[],
   ];
   const others = extra.filter(([heading]) => heading !== "global" && heading !== "defaults");
-  // A listener takes the nearest defaults above it.
+  // A listener uses the nearest `defaults` section above it, so Keelson's is repeated after any of the user's.
   const again = others.some(([heading]) => heading?.startsWith("defaults")) ? [defaults] : [];
   const sections = [global, defaults, ...others, ...again].map((lines) => `${lines.join("\n  ")}\n`);
   return [`${HEADER}\n# The agent adds a listener for each port that a Service uses.\n`, ...sections].join("\n");

@@ -14,7 +14,7 @@ function print(entries: readonly Entry[], indent = ""): string {
   return printed.join("");
 }
 
-/** Without the last three, a partition can take half a minute to heal. */
+/** Without the last three settings, recovery from a network partition can take half a minute. */
 const GLOBALS = [
   "vrrp_version 3",
   "vrrp_rt_priority 50",
@@ -40,7 +40,7 @@ export function keepalivedConfig(edge: Edge, { side, address, peer }: EdgeSide):
     ],
   ];
   const main = instance("edge", ROUTER_ID, [
-    // The higher a priority, the sooner the standby takes over.
+    // The higher the standby's priority, the sooner it takes over.
     `priority ${side === "a" ? 254 : 253}`,
     `advert_int ${edge.advertMilliseconds / 1000}`,
     "nopreempt",

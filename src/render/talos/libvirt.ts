@@ -12,9 +12,9 @@ import {
 import { addressText } from "../../config/cidr.js";
 import { type Element, element as x } from "../../format/xml.js";
 
-/** What only the host and the state can say. */
+/** The settings that come from the host and from the state, and not from the cluster file. */
 export interface Placement {
-  /** The folder of the storage pool. */
+  /** The storage pool's directory. */
   readonly folder: string;
   readonly kvm: boolean;
   readonly imageFormat: string;
@@ -76,7 +76,9 @@ export function volume(cluster: TalosCluster, node: string, disk: GuestDisk, pla
   );
 }
 
-/** Talos logs to the serial port only when told to. On a bridge, no DHCP gives a new node its address. */
+/**
+ * Talos logs to the serial port only when told to. On a bridge there is no DHCP, so `ip=` sets a new node's address.
+ */
 function kernelArguments(
   { network: { gateway, nodes, nameservers, bridge } }: TalosCluster,
   { address, mac }: Guest,
@@ -99,7 +101,7 @@ export function domain(cluster: TalosCluster, node: TalosNode, placement: Placem
       "disk",
       { type: "file", device: "disk" },
       x("driver", { name: "qemu", type: "qcow2", discard: "unmap" }),
-      // By its path, because AppArmor's helper does not follow a volume's name.
+      // The disk is given by path, because libvirt's AppArmor helper does not resolve volume names.
       x("source", { file: `${placement.folder}/${volumeOf(cluster.name, node.name, name)}` }),
       x("target", { dev: `vd${String.fromCharCode(97 + index)}`, bus: "virtio" }),
       x("serial", {}, name),

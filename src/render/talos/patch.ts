@@ -4,12 +4,12 @@ import { installerOf } from "../../cluster/talos/names.js";
 import { HEADER } from "../../format/files.js";
 import { printYaml } from "../../format/yaml.js";
 
-/** Talos' own name for the one interface, whatever the kernel calls it. */
+/** The Talos link alias of the node's only interface, whatever the kernel names it. */
 const LINK = "net0";
 
 const document = (kind: string, fields: object): object => ({ apiVersion: "v1alpha1", kind, ...fields });
 
-/** Keelson's patch for `talosctl gen config`. It holds no secret. */
+/** Renders Keelson's patch for `talosctl gen config`. The patch holds no secret. */
 export function nodePatch(cluster: TalosCluster, { name, address, mac, group }: TalosNode): string {
   const { nodes, pods, services, gateway, nameservers } = cluster.network;
   const worker = group.role === "worker";
@@ -27,7 +27,7 @@ export function nodePatch(cluster: TalosCluster, { name, address, mac, group }: 
       },
       kubelet: {
         nodeIP: { validSubnets: [`${address}/32`] },
-        // A worker may not change its taints once it has registered, so `nodeTaints` would not do.
+        // A worker may not change its taints once it has registered, so `nodeTaints` would not work.
         extraConfig: taints.length > 0 ? { registerWithTaints: taints } : undefined,
       },
       nodeLabels: worker ? group.labels : controlPlaneLabels,

@@ -4,7 +4,7 @@ import { type Element, printXml } from "../../format/xml.js";
 import { domain, network, pool, usualPlacement, volume } from "./libvirt.js";
 import { nodePatch } from "./patch.js";
 
-/** The machines' XML and the nodes' patches. */
+/** Renders the libvirt XML and each node's Talos patch. */
 export function renderTalos(cluster: TalosCluster): Files {
   const placement = usualPlacement(cluster);
   const { name, storagePool } = cluster.libvirt;

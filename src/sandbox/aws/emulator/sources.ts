@@ -18,7 +18,7 @@ import server from "./keelson_moto/server.py?raw";
 
 export const PACKAGE_NAME = "keelson_moto";
 
-/** The Python package's modules. They travel inside the bundle, and each sandbox writes them out. */
+/** The Python package's modules. The bundle embeds them, and each sandbox writes them to its directory. */
 export const MODULES = {
   __init__: init,
   __main__: main,

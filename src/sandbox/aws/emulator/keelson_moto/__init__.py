@@ -1,4 +1,4 @@
-"""moto 5.1.22, with the behaviour of AWS that it lacks and Keelson's clusters need.
+"""moto 5.1.22, extended with the AWS behaviour that it lacks and Keelson's clusters need.
 
-Each patch says which behaviour it models. They reach into moto's internals, so its version is pinned.
+Each patch documents the behaviour that it models. The patches use moto's internals, so moto's version is pinned.
 """

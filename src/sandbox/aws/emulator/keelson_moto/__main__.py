@@ -11,13 +11,14 @@ LOOPBACK = "127.0.0.1"
 
 
 def main() -> None:
-    """Runs until it is killed."""
+    """Serves until the process is killed."""
     trap = EgressTrap(LOOPBACK)
     threading.Thread(target=trap.serve_forever, daemon=True).start()
     listener = socket.create_server((LOOPBACK, 0), backlog=128)
     print(json.dumps({"port": listener.getsockname()[1], "proxyPort": trap.server_address[1]}), flush=True)
 
-    # moto's tables are millions of objects that live for good. Collecting among them would take half of its start.
+    # moto's tables are millions of permanent objects. Garbage collection over them would take half of the start-up
+    # time.
     gc.set_threshold(200_000)
     # Importing moto takes a second. Other services start meanwhile, and early calls wait in the backlog.
     from .server import serve

@@ -1,4 +1,4 @@
-"""What an account holds before Keelson comes, and a count of what it holds afterwards."""
+"""Seeds the account with the resources that a cluster file requires, and lists what the account holds."""
 
 import json
 from base64 import b64encode
@@ -29,7 +29,7 @@ from .patching import replace
 UBUNTU = "/aws/service/canonical/ubuntu/server/24.04/stable/current/{}/hvm/ebs-gp3/ami-id"
 UBUNTU_IMAGES = {"x86_64": "ami-00000000000a3d640", "arm64": "ami-00000000000a23640"}
 EKS = "/aws/service/eks/optimized-ami/1.{}/amazon-linux-2023/{}/{}/recommended/image_id"
-# By id: the parameter that names it, and its architecture.
+# Maps each AMI id to its public SSM parameter and its architecture.
 EKS_IMAGES = {
     f"ami-00000000000e{minor}{kind}{bits}0": (EKS.format(minor, architecture, variant), architecture)
     for minor in range(31, 37)
@@ -44,25 +44,28 @@ HAPROXY_IMAGE = "ami-000000000004a9ee0"
 
 
 class GivenPolicy(ManagedPolicy):
-    """One that has whichever ARN the file names."""
+    """A managed policy with whichever ARN the cluster file names."""
 
     given = ""
 
     @property
     def arn(self) -> str:
-        """As it was given."""
+        """Returns the ARN from the cluster file."""
         return self.given
 
 
 class Bucket(TypedDict):
-    """Where a team keeps its state."""
+    """The S3 bucket that holds the state."""
 
     name: str
     region: str
 
 
 class Seed(TypedDict):
-    """What a cluster file takes for granted. `zones` gives each name's kind, and `images` each id's architecture."""
+    """The existing resources that a cluster file requires.
+
+    `zones` maps each zone to its kind, and `images` maps each AMI id to its architecture.
+    """
 
     region: str
     zones: dict[str, str]
@@ -83,7 +86,7 @@ def install() -> None:
 
 
 def keep_a_default_disk_key() -> None:
-    """An account has a default EBS key in each region, which is AWS's own until it is changed."""
+    """An account has a default EBS encryption key in each region, which is AWS-managed until it is changed."""
     keys: dict[str, str] = {}
 
     def get_ebs_default_kms_key_id(self: EC2Response) -> ActionResult:
@@ -112,7 +115,7 @@ def serve_public_parameters() -> None:
 
 
 def seed(wanted: Seed) -> None:
-    """Makes whichever of these things is missing."""
+    """Creates each of the required resources that does not exist yet."""
     region = wanted["region"]
     zones = RegionsAndZonesBackend.zones.setdefault(region, [])
     for name in sorted(set(wanted["zones"]) - {zone.name for zone in zones}):
@@ -154,14 +157,14 @@ def aws_policies() -> dict[str, dict[str, object]]:
 
 
 def seed_policy(region: str, arn: str) -> None:
-    """Loading all of AWS's would slow every start."""
+    """Creates one managed policy. Loading all of the AWS-managed policies would slow every start."""
     iam = iam_backends[ACCOUNT][get_partition(region)]
     name = arn.rpartition("/")[2]
     if ":iam::aws:" in arn and name in (known := aws_policies()):
         policy = AWSManagedPolicy.from_data(name, ACCOUNT, region, known[name])
         iam.managed_policies.setdefault(policy.arn, policy)
     if arn not in iam.managed_policies:
-        # moto's list of AWS's policies has aged, and the user's own may be in any account.
+        # moto's list of AWS-managed policies is out of date, and a user's policy may be in any account.
         document = json.dumps({"Version": "2012-10-17", "Statement": []})
         given = GivenPolicy(name, ACCOUNT, region, document=document)
         given.given = arn
@@ -169,7 +172,7 @@ def seed_policy(region: str, arn: str) -> None:
 
 
 def seed_key(region: str, name: str) -> None:
-    """`name` is `alias/<name>`, `key/<id>` or an id."""
+    """Creates a KMS key unless it exists. `name` is `alias/<name>`, `key/<id>` or a key id."""
     kms = kms_backends[ACCOUNT][region]
     key_id = name.removeprefix("key/")
     if key_id in kms.keys or kms.alias_exists(name):
@@ -183,7 +186,7 @@ def seed_key(region: str, name: str) -> None:
 
 
 def census(region: str) -> dict[str, list[str]]:
-    """The id of everything that exists, by kind, read from moto's own tables and whatever its tags."""
+    """Returns the id of every resource by kind, read from moto's own tables regardless of tags."""
     ec2 = ec2_backends[ACCOUNT][region]
     elb = elbv2_backends[ACCOUNT][region]
     iam = iam_backends[ACCOUNT][get_partition(region)]
@@ -196,7 +199,7 @@ def census(region: str) -> dict[str, list[str]]:
         "endpoint": [endpoint.id for endpoint in ec2.vpc_end_points.values() if endpoint.state != "deleted"],
         "NAT gateway": [nat.id for nat in ec2.nat_gateways.values() if nat.state != "deleted"],
         "address": [address.allocation_id for address in ec2.addresses if address.allocation_id],
-        # A VPC brings one of each of these two along.
+        # Every VPC comes with a main route table and a default security group, which are left out.
         "route table": [table.id for table in ec2.route_tables.values() if not table.main_association_id],
         "security group": [g.id for vpc in ec2.groups.values() for g in vpc.values() if g.name != "default"],
         "launch template": list(ec2.launch_templates),
@@ -211,7 +214,7 @@ def census(region: str) -> dict[str, list[str]]:
         "instance profile": [profile.name for profile in iam.instance_profiles.values()],
         "parameter": [name for name, versions in dict.items(ssm_backends[ACCOUNT][region]._parameters) if versions],
         "EKS cluster": [name for name, cluster in eks.CLUSTERS.items() if cluster.region == region],
-        # AWS makes a key of its own for a service when that is first needed.
+        # AWS creates a managed key for a service on first use, and such keys are left out.
         "key": [
             key.id
             for key in kms_backends[ACCOUNT][region].keys.values()

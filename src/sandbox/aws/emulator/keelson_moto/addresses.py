@@ -1,4 +1,4 @@
-"""Public and carrier addresses, and private ones that move."""
+"""Patches for Elastic IPs, carrier IPs and the reassignment of private addresses."""
 
 from ipaddress import ip_address, ip_network
 from typing import cast
@@ -13,7 +13,7 @@ from moto.ec2.responses.elastic_network_interfaces import ElasticNetworkInterfac
 from .callers import access_key, allows
 from .patching import replace
 
-# By allocation id.
+# Both tables are keyed by allocation id.
 BORDER_GROUPS: dict[str | None, str] = {}
 PRIVATE_ADDRESSES: dict[str | None, str] = {}
 
@@ -26,7 +26,7 @@ def install() -> None:
 
 
 def describe(address: ElasticAddress) -> dict[str, object]:
-    """One item of DescribeAddresses. An address of a Wavelength zone is a carrier's."""
+    """Returns one item of DescribeAddresses. An address in a Wavelength zone is a carrier IP."""
     group = BORDER_GROUPS.get(address.allocation_id, address.ec2_backend.region_name)
     interface = cast("NetworkInterface | None", address.eni)
     return {
@@ -42,7 +42,7 @@ def describe(address: ElasticAddress) -> dict[str, object]:
 
 
 def keep_border_groups() -> None:
-    """An address comes from the border group that was asked for."""
+    """An address is allocated from the requested network border group."""
     original = ElasticIPAddresses.allocate_address
 
     def allocate_address(self: ElasticIPAddresses) -> ActionResult:
@@ -61,7 +61,7 @@ def keep_border_groups() -> None:
 
 
 def associate_with_private_addresses() -> None:
-    """An address leads to one private address, which the interface must have, in a zone of its border group."""
+    """An Elastic IP maps to one private address of an interface, which must be in the same border group."""
     original = ElasticIPAddresses.associate_address
 
     def associate_address(self: ElasticIPAddresses) -> str:
@@ -80,7 +80,7 @@ def associate_with_private_addresses() -> None:
 
 
 def addresses_of(interface: NetworkInterface) -> list[str]:
-    """Its private addresses."""
+    """Returns an interface's private addresses."""
     return [one["PrivateIpAddress"] for one in interface.private_ip_addresses]
 
 
@@ -95,7 +95,7 @@ def move_addresses() -> None:
             if ip_address(wanted) not in ip_network(taker.subnet.cidr_block):
                 raise EC2ClientError("InvalidParameterValue", f"{wanted} is not in the interface's subnet")
             holders = [one for one in ec2.enis.values() if one.subnet is taker.subnet and wanted in addresses_of(one)]
-            # Whether AWS also judges the interface that loses it is not known, so this does.
+            # AWS may also require permission on the interface that loses the address, so the emulator does.
             for interface in [taker, *holders]:
                 arn = f"arn:{self.partition}:ec2:{self.region}:{self.current_account}:network-interface/{interface.id}"
                 if not allows(access_key(self.headers.get("Authorization", "")), "ec2:AssignPrivateIpAddresses", arn):

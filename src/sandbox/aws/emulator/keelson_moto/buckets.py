@@ -1,4 +1,4 @@
-"""Buckets."""
+"""Patches for S3 buckets."""
 
 from xml.etree.ElementTree import fromstring
 
@@ -10,7 +10,7 @@ from .patching import replace
 
 
 def install() -> None:
-    """CreateBucket takes tags."""
+    """Makes CreateBucket accept tags, as S3 does."""
     original = S3Response._bucket_response_put
 
     def _bucket_response_put(

@@ -16,7 +16,7 @@ CALLS: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
 
 def record(environ: WSGIEnvironment) -> tuple[str, str]:
-    """Gives the service and the operation. The request's body can still be read afterwards."""
+    """Counts a call, and returns its service and operation. The request's body can still be read afterwards."""
     request = Request(environ)
     body = request.get_data()
     environ.update({"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))})
@@ -35,7 +35,7 @@ def record(environ: WSGIEnvironment) -> tuple[str, str]:
 
 @cache
 def routes(service: str) -> list[tuple[str, str, re.Pattern[str], set[str]]]:
-    """Each operation's name, method and path, and the query keys and headers that tell it from others."""
+    """Returns each operation's name, method and path, and the query keys and headers that distinguish it."""
     model = get_session().get_service_model(service)
     found = []
     for name in model.operation_names:
@@ -47,12 +47,12 @@ def routes(service: str) -> list[tuple[str, str, re.Pattern[str], set[str]]]:
         marks = {one["name"].lower() for one in required if one.get("location") in ("querystring", "header")}
         marks |= {part.partition("=")[0].lower() for part in query.split("&") if part}
         found.append((name, operation.http["method"], re.compile(f"{pattern}/?"), marks))
-    # The most particular first.
+    # The most specific route comes first.
     return sorted(found, key=lambda route: (-len(route[3]), -len(route[2].pattern), len(route[0])))
 
 
 def rest_operation(service: str, request: Request) -> str:
-    """Which operation a request is, going by the service's model."""
+    """Identifies the operation of a REST request from botocore's service model."""
     given = {name.lower() for name in [*request.args, *dict(request.headers)]}
     for name, method, path, marks in routes(service):
         if method == request.method and path.fullmatch(request.path) and marks <= given:

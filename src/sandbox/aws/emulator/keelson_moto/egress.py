@@ -1,4 +1,4 @@
-"""A proxy that lets nothing through, and remembers what was asked of it."""
+"""A proxy that rejects every request, and records each attempt."""
 
 import re
 from socketserver import StreamRequestHandler, ThreadingTCPServer
@@ -6,7 +6,7 @@ from wsgiref.types import WSGIEnvironment
 
 
 class EgressTrap(ThreadingTCPServer):
-    """OpenTofu and its provider are given this as their proxy for every host but loopback."""
+    """The proxy that OpenTofu and its provider are given for every host except loopback."""
 
     daemon_threads = True
 
@@ -22,7 +22,11 @@ class EgressTrap(ThreadingTCPServer):
         super().__init__((host, 0), Refuse)
 
     def catches(self, environ: WSGIEnvironment) -> bool:
-        """Plain HTTP has the emulator for its proxy, because S3 Control puts the account before the endpoint's name."""
+        """Records and reports a plain HTTP request for another host.
+
+        The emulator itself is the proxy for plain HTTP, because S3 Control prefixes the endpoint's host name with the
+        account id.
+        """
         foreign = re.match(r"http://(?!\d{12}\.127\.0\.0\.1:)", environ["RAW_URI"]) is not None
         if foreign:
             self.attempts.append(f"{environ['REQUEST_METHOD']} {environ['RAW_URI']}")

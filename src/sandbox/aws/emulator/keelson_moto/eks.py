@@ -1,4 +1,7 @@
-"""EKS, in place of moto's, which has neither access entries nor add-ons. It stores and echoes, and is never slow."""
+"""Replaces moto's EKS, which has neither access entries nor add-ons.
+
+This emulation stores and returns what it is given, and completes every operation at once.
+"""
 
 import json
 import re
@@ -18,9 +21,9 @@ from .callers import role_of
 
 Fields = dict[str, object]
 
-# Those that a cluster file has named.
+# The add-ons that a cluster file has named. No others are offered.
 ADDONS: set[str] = set()
-# For each collection in a path: what one of it is called, what a list of them is, and the field that names one.
+# For each collection in a URL path: the response key of one item, that of a list, and the field that names an item.
 PARTS = {
     "access-entries": ("accessEntry", "accessEntries", "principalArn"),
     "addons": ("addon", "addons", "addonName"),
@@ -33,7 +36,7 @@ PATH = re.compile(rf"/clusters/([^/]+)(?:/({'|'.join(PARTS)})(?:/(.+?))?)?(/upda
 
 @dataclass
 class Cluster:
-    """`parts` has each collection's items by name."""
+    """An EKS cluster. `parts` holds the items of each collection by name."""
 
     region: str
     fields: Fields
@@ -46,28 +49,28 @@ CLUSTERS: dict[str, Cluster] = {}
 AUTHORITY = {"data": ""}
 
 
-class RefusalError(Exception):
-    """Its arguments are the status, the type and the message."""
+class ApiError(Exception):
+    """An API error, whose arguments are the HTTP status, the error type and the message."""
 
 
 def serve(request: Request, operation: str) -> Response:
-    """Answers one call."""
+    """Handles one call to the EKS API."""
     try:
         answer = dispatch(request, operation, json.loads(request.get_data() or "{}"))
     except KeyError as missing:
-        return refuse(404, "ResourceNotFoundException", f"There is no {missing}")
-    except RefusalError as refusal:
-        return refuse(*refusal.args)
+        return error_response(404, "ResourceNotFoundException", f"There is no {missing}")
+    except ApiError as error:
+        return error_response(*error.args)
     return Response(json.dumps(answer), mimetype="application/json")
 
 
-def refuse(status: int, kind: str, message: str) -> Response:
-    """An error as the SDKs read it."""
+def error_response(status: int, kind: str, message: str) -> Response:
+    """Builds an error response in the format that the SDKs parse."""
     return Response(json.dumps({"message": message}), status, {"x-amzn-ErrorType": kind})
 
 
 def dispatch(request: Request, operation: str, body: Fields) -> Fields:
-    """Finds what a request is about."""
+    """Routes a request to the handler for its resource."""
     if operation == "CreateCluster":
         return create_cluster(request.headers["Authorization"].split("/")[2], body)
     if operation == "DescribeAddonVersions":
@@ -78,7 +81,7 @@ def dispatch(request: Request, operation: str, body: Fields) -> Fields:
         return retag(request, body)
     match = PATH.fullmatch(request.path)
     if not match:
-        raise RefusalError(400, "NotEmulated", f"The emulator lacks {operation}")
+        raise ApiError(400, "NotEmulated", f"The emulator does not implement {operation}")
     name, kind, key, rest = match.groups()
     if "Polic" in operation:
         return associate(CLUSTERS[name], key, rest.removeprefix("/access-policies/"), request.method, body)
@@ -86,14 +89,14 @@ def dispatch(request: Request, operation: str, body: Fields) -> Fields:
 
 
 def create_cluster(region: str, body: Fields) -> Fields:
-    """It needs subnets in two availability zones."""
+    """Creates a cluster, which needs subnets in at least two Availability Zones."""
     name, network = str(body["name"]), cast("dict[str, list[str]]", body["resourcesVpcConfig"])
     subnets = [ec2_backends[ACCOUNT][region].get_subnet(one) for one in network["subnetIds"]]
     zones = {subnet.availability_zone for subnet in subnets}
     if name in CLUSTERS:
-        raise RefusalError(409, "ResourceInUseException", f"A cluster named {name} exists")
+        raise ApiError(409, "ResourceInUseException", f"A cluster named {name} exists")
     if len(zones) < 2 or any(zone[:-1] != region for zone in zones):
-        raise RefusalError(400, "InvalidParameterException", "The subnets must be in two or more availability zones")
+        raise ApiError(400, "InvalidParameterException", "The subnets must be in two or more availability zones")
     unique = uuid4().hex.upper()
     fields = body | {
         "arn": f"arn:{get_partition(region)}:eks:{region}:{ACCOUNT}:cluster/{name}",
@@ -110,13 +113,13 @@ def create_cluster(region: str, body: Fields) -> Fields:
 
 
 def on_cluster(cluster: Cluster, operation: str, body: Fields) -> Fields:
-    """An update is done at once."""
+    """Describes, updates or deletes a cluster. An update completes at once."""
     if operation == "DeleteCluster":
         del CLUSTERS[str(cluster.fields["name"])]
     if operation == "UpdateClusterVersion":
         old, new = (int(str(one["version"]).split(".")[1]) for one in (cluster.fields, body))
         if new != old + 1:
-            raise RefusalError(400, "InvalidParameterException", "A cluster is upgraded one minor at a time")
+            raise ApiError(400, "InvalidParameterException", "A cluster is upgraded one minor at a time")
     for name, value in body.items():
         held = cluster.fields.get(name)
         cluster.fields[name] = held | value if isinstance(held, dict) and isinstance(value, dict) else value
@@ -124,12 +127,12 @@ def on_cluster(cluster: Cluster, operation: str, body: Fields) -> Fields:
 
 
 def done() -> Fields:
-    """Any update."""
+    """Returns the response for an update that has succeeded."""
     return {"update": {"id": str(uuid4()), "status": "Successful"}}
 
 
 def on_part(cluster: Cluster, kind: str, key: str, operation: str, body: Fields) -> Fields:
-    """Access entries, add-ons and pod identities."""
+    """Handles the calls for access entries, add-ons and Pod Identity associations."""
     one, many, naming = PARTS[kind]
     items = cluster.parts[kind]
     if operation.startswith("List"):
@@ -137,7 +140,7 @@ def on_part(cluster: Cluster, kind: str, key: str, operation: str, body: Fields)
     if operation.startswith("Create"):
         key = str(body.get(naming, f"a-{uuid4().hex[:17]}"))
         if key in items:
-            raise RefusalError(409, "ResourceInUseException", f"{key} exists")
+            raise ApiError(409, "ResourceInUseException", f"{key} exists")
         arn = f"{str(cluster.fields['arn']).replace(':cluster/', f':{kind}/')}/{uuid4()}"
         given = {"type": "STANDARD", "username": key, "kubernetesGroups": []} if one == "accessEntry" else {}
         made = {naming: key, f"{one}Arn": arn, "clusterName": cluster.fields["name"], "status": "ACTIVE"}
@@ -150,7 +153,7 @@ def on_part(cluster: Cluster, kind: str, key: str, operation: str, body: Fields)
 
 
 def associate(cluster: Cluster, principal: str, policy: str, method: str, body: Fields) -> Fields:
-    """The access policies of an entry, which must exist."""
+    """Lists, associates or disassociates the access policies of an access entry, which must exist."""
     held = cluster.policies.setdefault(str(cluster.parts["access-entries"][principal]["accessEntryArn"]), {})
     if method == "POST":
         held[str(body["policyArn"])] = body | {"associatedAt": time.time(), "modifiedAt": time.time()}
@@ -160,7 +163,7 @@ def associate(cluster: Cluster, principal: str, policy: str, method: str, body: 
 
 
 def retag(request: Request, body: Fields) -> Fields:
-    """The tags of anything here."""
+    """Lists, adds or removes the tags of any EKS resource."""
     everything = {str(one.fields["arn"]): one.fields for one in CLUSTERS.values()} | {
         str(item[f"{PARTS[kind][0]}Arn"]): item
         for one in CLUSTERS.values()
@@ -175,7 +178,10 @@ def retag(request: Request, body: Fields) -> Fields:
 
 
 def review_token(request: Request) -> Fields:
-    """Answers the API server's TokenReview. A machine is who its role's access entry says; anyone else, the creator."""
+    """Answers the API server's TokenReview.
+
+    An instance authenticates as its role's access entry, and any other caller as the cluster's creator.
+    """
     review = json.loads(request.get_data())
     prefix, _, encoded = review["spec"]["token"].partition(".")
     # A sandbox has one API server.

@@ -1,4 +1,4 @@
-"""A VPC that the cluster file takes for granted, with the very ids that it names."""
+"""Seeds the existing VPC that a cluster file names, with the same ids."""
 
 from typing import TypedDict
 from unittest.mock import patch
@@ -7,7 +7,7 @@ from moto.ec2.models import EC2Backend
 
 
 class Subnet(TypedDict):
-    """`wayOut` is `internet`, `carrier` or `transit`."""
+    """An existing subnet. `wayOut` is the target of its default route: `internet`, `carrier` or `transit`."""
 
     id: str
     zone: str
@@ -16,7 +16,7 @@ class Subnet(TypedDict):
 
 
 class Vpc(TypedDict):
-    """`groups` are the ids of security groups."""
+    """An existing VPC. `groups` holds the ids of its security groups."""
 
     id: str
     range: str
@@ -25,7 +25,7 @@ class Vpc(TypedDict):
 
 
 def seed_vpc(ec2: EC2Backend, wanted: Vpc) -> None:
-    """Makes whichever part is missing."""
+    """Creates each part of the VPC that does not exist yet."""
     vpc = wanted["id"]
     if vpc not in ec2.vpcs:
         with patch("moto.ec2.models.vpcs.random_vpc_id", return_value=vpc):
@@ -43,7 +43,7 @@ def seed_vpc(ec2: EC2Backend, wanted: Vpc) -> None:
 
 
 def route(ec2: EC2Backend, vpc: str, subnet: Subnet) -> None:
-    """Gives a subnet a table of its own. Nothing is ever sent through these gateways."""
+    """Gives a subnet its own route table with a default route. No traffic ever passes through these gateways."""
     table = ec2.create_route_table(vpc).id
     ec2.associate_route_table(table, subnet_id=subnet["id"])
     if subnet["wayOut"] == "carrier":

@@ -1,4 +1,4 @@
-"""What the lab asks, so that it can boot the instances and play their load balancers."""
+"""Tells the lab which instances to boot and which load balancers to simulate."""
 
 from typing import TypedDict
 
@@ -13,26 +13,26 @@ from .addresses import addresses_of
 from .fleets import maintain
 
 
-class Question(TypedDict):
-    """`ended` are the machines that have powered themselves off."""
+class LabRequest(TypedDict):
+    """The lab's request. `ended` lists the instances that have powered themselves off."""
 
     region: str
     adminParameter: str
     ended: list[str]
 
 
-def view(question: Question) -> dict[str, object]:
-    """The `View` of `lab/emulator.ts`."""
-    region = question["region"]
+def view(request: LabRequest) -> dict[str, object]:
+    """Terminates the instances that have powered off, and returns the lab's `View` of the account."""
+    region = request["region"]
     ec2 = ec2_backends[ACCOUNT][region]
     elb = elbv2_backends[ACCOUNT][region]
-    if ended := [one for one in question["ended"] if ec2.get_instance(one).state != "terminated"]:
+    if ended := [one for one in request["ended"] if ec2.get_instance(one).state != "terminated"]:
         ec2.terminate_instances(ended)
         autoscaling_backends[ACCOUNT][region].notify_terminate_instances(ended)
         elb.notify_terminate_instances(ended)
         maintain(ec2)
 
-    admin = ssm_backends[ACCOUNT][region].get_parameter(question["adminParameter"] or "/none")
+    admin = ssm_backends[ACCOUNT][region].get_parameter(request["adminParameter"] or "/none")
     return {
         "instances": [
             {
@@ -64,13 +64,13 @@ def view(question: Question) -> dict[str, object]:
 
 
 def edge_of(instance: Instance) -> dict[str, str] | None:
-    """Which machine of which edge it is, if any."""
+    """Returns the edge and the side that an instance belongs to, if any."""
     tags = {tag["key"]: tag["value"] for tag in instance.get_tags()}
     return {"name": tags["keelson/edge"], "side": tags["keelson/side"]} if "keelson/side" in tags else None
 
 
 def targets(region: str, actions: list[FakeAction]) -> list[str]:
-    """The instances that a listener's actions forward to."""
+    """Returns the instances that a listener's actions forward to."""
     groups = elbv2_backends[ACCOUNT][region].target_groups
     arns = [action.data.get("TargetGroupArn") for action in actions]
     return [target["Id"] for arn in arns if arn in groups for target in groups[arn].targets.values()]

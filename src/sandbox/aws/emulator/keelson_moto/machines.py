@@ -1,4 +1,4 @@
-"""Instances, launch templates and Auto Scaling groups."""
+"""Patches for instances, launch templates and Auto Scaling groups."""
 
 from copy import deepcopy
 
@@ -14,8 +14,8 @@ from moto.ec2.utils import parse_user_data
 
 from .patching import replace
 
-# The interfaces that instances were given.
-LASTING: set[str] = set()
+# The ids of the existing network interfaces that instances were launched with.
+EXISTING_INTERFACES: set[str] = set()
 
 
 def install() -> None:
@@ -28,12 +28,12 @@ def install() -> None:
     keep_one_root_disk()
     keep_disk_speeds()
     delete_interfaces_with_instances()
-    launch_on_lasting_interfaces()
+    launch_with_existing_interfaces()
     monitor_in_detail()
 
 
 def keep_template_tags_apart() -> None:
-    """On AWS, a template's own tags are not among those that it gives to what it launches."""
+    """On AWS, a launch template's own tags are not applied to the instances that it launches."""
     original = LaunchTemplates.create_launch_template
 
     def create_launch_template(self: LaunchTemplates) -> ActionResult:
@@ -47,7 +47,7 @@ def keep_template_tags_apart() -> None:
 
 
 def describe_templates_as_they_are() -> None:
-    """AWS lists every template, not the first 15, each with the tags that it has now."""
+    """AWS lists every launch template with its current tags, whereas moto stops after 15."""
     original = LaunchTemplates.describe_launch_templates
 
     def describe_launch_templates(self: LaunchTemplates) -> ActionResult:
@@ -72,7 +72,7 @@ def keep_later_user_data() -> None:
 
 
 def launch_as_the_policy_says() -> None:
-    """AWS spreads a group over its subnets, takes a type from its overrides, and buys Spot when told to."""
+    """AWS spreads an Auto Scaling group over its subnets, uses its type overrides, and launches Spot if asked."""
     original = FakeAutoScalingGroup.replace_autoscaling_group_instances
 
     def replace_autoscaling_group_instances(self: FakeAutoScalingGroup, count: int, tags: dict[str, str]) -> None:
@@ -114,7 +114,7 @@ def update_only_what_is_given() -> None:
 
 
 def keep_one_root_disk() -> None:
-    """On AWS, a template's mapping for the root device takes the place of the image's. It adds no second disk."""
+    """On AWS, a launch template's mapping for the root device replaces the AMI's, and adds no second volume."""
     original = Instance.add_block_device
 
     def add_block_device(
@@ -130,7 +130,7 @@ def keep_one_root_disk() -> None:
         if present := self.block_device_mapping.get(device_path):
             self.ec2_backend.detach_volume(present.volume_id, self.id, device_path)
             self.ec2_backend.delete_volume(present.volume_id)
-        # moto passes no IOPS on, and would then refuse io1 and io2 for having none.
+        # moto does not pass the IOPS on, and would then reject io1 and io2 volumes for having none.
         original(self, size, device_path, snapshot_id, encrypted, delete_on_termination, kms_key_id, "gp3")
         self.ec2_backend.get_volume(self.block_device_mapping[device_path].volume_id).volume_type = volume_type or "gp2"
 
@@ -138,7 +138,7 @@ def keep_one_root_disk() -> None:
 
 
 def keep_disk_speeds() -> None:
-    """RunInstances gives each disk the IOPS and the throughput that were asked for."""
+    """RunInstances gives each volume the requested IOPS and throughput."""
     original = InstanceResponse.run_instances
 
     def run_instances(self: InstanceResponse) -> ActionResult:
@@ -165,13 +165,13 @@ def monitor_in_detail() -> None:
 
 
 def delete_interfaces_with_instances() -> None:
-    """On AWS, the interface that a launch makes is deleted with its instance. One that it was given is set free."""
+    """On AWS, terminating an instance deletes the interface that its launch created, and detaches any other."""
     original = Instance.terminate
 
     def terminate(self: Instance) -> InstanceState:
         state = original(self)
         for interface in self.nics.values():
-            if interface.id in LASTING:
+            if interface.id in EXISTING_INTERFACES:
                 interface.instance = interface.attachment_id = interface.device_index = None
                 interface.status = "available"
             else:
@@ -183,15 +183,15 @@ def delete_interfaces_with_instances() -> None:
     replace(Instance, terminate)
 
 
-def launch_on_lasting_interfaces() -> None:
-    """An instance that is given an interface is in that one's zone and groups."""
+def launch_with_existing_interfaces() -> None:
+    """An instance that is launched with an existing interface has that interface's zone and security groups."""
     original = InstanceResponse.run_instances
 
     def run_instances(self: InstanceResponse) -> ActionResult:
         given = [
             one["NetworkInterfaceId"] for one in self._get_param("NetworkInterfaces", []) if "NetworkInterfaceId" in one
         ]
-        LASTING.update(given)
+        EXISTING_INTERFACES.update(given)
         for interface in map(self.ec2_backend.get_network_interface, given):
             if interface.instance:
                 raise EC2ClientError("InvalidNetworkInterface.InUse", f"{interface.id} is in use")

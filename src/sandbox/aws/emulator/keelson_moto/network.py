@@ -1,4 +1,4 @@
-"""Security group rules and NAT gateways."""
+"""Patches for security group rules and NAT gateways."""
 
 from moto.core.responses import ActionResult
 from moto.ec2.models.nat_gateways import NatGateway, NatGatewayBackend
@@ -31,7 +31,7 @@ def accept_protocols_without_ports() -> None:
 
 
 def describe_rules_between_groups() -> None:
-    """AWS keeps the description of a rule whose source is a group, as it does when that is a range."""
+    """AWS keeps the description of a rule whose source is a security group, as it does for a CIDR block."""
 
     def description(rule: SecurityGroupRule) -> str | None:
         return rule.ip_range.get("Description") or rule.source_group.get("Description")
@@ -40,7 +40,7 @@ def describe_rules_between_groups() -> None:
 
 
 def describe_gateways_as_zonal() -> None:
-    """AWS says that a NAT gateway is zonal. Without that, the provider reads neither its subnet nor its address."""
+    """AWS reports a NAT gateway as zonal. Without that, the provider reads neither its subnet nor its address."""
     original = NatGateways.describe_nat_gateways
 
     def describe_nat_gateways(self: NatGateways) -> str:
@@ -50,7 +50,7 @@ def describe_gateways_as_zonal() -> None:
 
 
 def delete_interfaces_with_gateways() -> None:
-    """On AWS, a NAT gateway's interface goes when the gateway does, which frees its Elastic IP."""
+    """On AWS, deleting a NAT gateway deletes its network interface, which frees its Elastic IP."""
     original = NatGatewayBackend.delete_nat_gateway
 
     def delete_nat_gateway(self: NatGatewayBackend, nat_gateway_id: str) -> NatGateway:

@@ -1,4 +1,4 @@
-"""How a patch takes the place of one of moto's methods."""
+"""Replaces moto's methods with patched ones."""
 
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
@@ -9,6 +9,6 @@ Arguments = ParamSpec("Arguments")
 
 
 def replace(owner: type[Self], method: Callable[Concatenate[Self, Arguments], Result]) -> None:
-    """Puts `method` in the place of the one with its name, which must exist."""
+    """Replaces the method of `owner` that has the same name as `method`, and fails if there is none."""
     getattr(owner, method.__name__)
     setattr(owner, method.__name__, method)

@@ -32,7 +32,7 @@ def application(trap: EgressTrap) -> WSGIApplication:
         return answer(environ, start_response)
 
     # moto's dictionaries are not safe against the provider's parallel requests.
-    turn = threading.Lock()
+    lock = threading.Lock()
 
     endpoints: dict[str, Callable[[Request], object]] = {
         "/_keelson/seed": lambda request: account.seed(json.loads(request.get_data())),
@@ -45,7 +45,7 @@ def application(trap: EgressTrap) -> WSGIApplication:
 
     def route(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         endpoint = endpoints.get(environ["PATH_INFO"])
-        with turn:
+        with lock:
             if not endpoint:
                 return list(aws(environ, start_response))
             try:
@@ -58,10 +58,10 @@ def application(trap: EgressTrap) -> WSGIApplication:
 
 
 def serve(listener: socket.socket, trap: EgressTrap) -> None:
-    """Runs until it is killed."""
+    """Applies the patches, and serves until the process is killed."""
     for module in (account, addresses, buckets, fleets, machines, network):
         module.install()
-    # moto lists a service's methods again for every call. After the patches they no longer change.
+    # moto lists a service's methods on every call. The list is fixed once the patches are applied, so cache it.
     vars(responses)["method_names_from_class"] = cache(utils.method_names_from_class)
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     host, port = listener.getsockname()
