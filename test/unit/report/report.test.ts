@@ -16,6 +16,6 @@ test.for(SCENARIOS)("every derived value of %s has its reason", async ([, text])
 test("`report` replaces an earlier report, and no other file", async () => {
   const cwd = folderWith({ "cluster.yaml": EXAMPLE });
   for (const _ of [1, 2]) await keelson(["report", "--out", "page.html"], { cwd, reject: true });
-  expect((await keelson(["report", "--out", "cluster.yaml"], { cwd })).stderr).toContain("is no report");
+  expect((await keelson(["report", "--out", "cluster.yaml"], { cwd })).stderr).toContain("not a Keelson report");
   expect(readFileSync(join(cwd, "cluster.yaml"), "utf8")).toBe(EXAMPLE);
 });
