@@ -9,13 +9,13 @@ import type { KeyPair, MeshCertificates } from "./record.js";
 const DAY = 86_400_000;
 const ANCHOR_DAYS = 3650;
 const LEAF_DAYS = 365;
-/** `linkerd check` warns from here on too. */
+/** `linkerd check` starts to warn at the same point. */
 const RENEW_WITHIN_DAYS = 60;
-/** For nodes whose clocks are behind this machine's. */
-const BACKDATING = 3_600_000;
+/** Certificates start an hour early, for nodes whose clocks are behind this computer's. */
+const BACKDATING_MS = 3_600_000;
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 
-/** What the anchor signs, by the chart's name for it. */
+/** The subjects of the certificates that the trust anchor signs, by their names in Linkerd's chart. */
 const SUBJECTS = {
   issuer: "identity.linkerd.cluster.local",
   proxyInjector: `linkerd-proxy-injector.${LINKERD_NAMESPACE}.svc`,
@@ -24,8 +24,9 @@ const SUBJECTS = {
 } as const;
 
 /**
- * Makes what is missing, and renews what expires soon. The anchor is made only when there is nothing at all. It signs
- * the webhooks' certificates too, so that the API server trusts the old and the new one while their pods roll.
+ * Issues Linkerd's missing certificates, and renews those that expire soon. The trust anchor is created only when there
+ * are no certificates at all. The anchor also signs the webhooks' certificates, so that the API server trusts both the
+ * old and the new one while their pods restart.
  */
 export async function ensureMeshCertificates(
   present: MeshCertificates | undefined,
@@ -36,7 +37,7 @@ export async function ensureMeshCertificates(
   const end = Math.min(days(LEAF_DAYS), expiryOf(anchor.certificate).getTime());
   const ensure = (name: keyof typeof SUBJECTS): KeyPair | Promise<KeyPair> => {
     const held = present?.[name];
-    // Near the anchor's own end, a new one would last no longer.
+    // Close to the anchor's own expiry, a renewed certificate would not last any longer.
     if (held && expiryOf(held.certificate).getTime() >= Math.min(days(RENEW_WITHIN_DAYS), end)) return held;
     return issue(SUBJECTS[name], name === "issuer" ? 0 : undefined, now, end, anchor);
   };
@@ -50,14 +51,17 @@ export async function ensureMeshCertificates(
 }
 
 /**
- * Cilium's CronJob renews Hubble's certificates under this. The CA that it would make itself lasts three years, and
- * it issues nothing in the last of them.
+ * The CA with which Cilium's CronJob renews Hubble's certificates. The CA that Cilium would create itself lasts three
+ * years, and the CronJob issues no certificates during the last year.
  */
 export function makeHubbleCa(now: Date): Promise<KeyPair> {
   return issue("Cilium CA", 0, now, now.getTime() + ANCHOR_DAYS * DAY);
 }
 
-/** `pathLength` makes it a CA. Without `signer` it signs itself. `group` makes it a client's, in that group. */
+/**
+ * Issues a certificate. `pathLength` makes it a CA, and `group` makes it a client certificate for that Kubernetes
+ * group. Without `signer`, the certificate is self-signed.
+ */
 export async function issue(
   name: string,
   pathLength: number | undefined,
@@ -75,7 +79,7 @@ export async function issue(
     serialNumber: `01${randomBytes(16).toString("hex")}`,
     subject: group ? `O=${group}, CN=${name}` : `CN=${name}`,
     issuer: parent?.subject ?? `CN=${name}`,
-    notBefore: new Date(now.getTime() - BACKDATING),
+    notBefore: new Date(now.getTime() - BACKDATING_MS),
     notAfter: new Date(end),
     signingAlgorithm: ALGORITHM,
     publicKey: keys.publicKey,

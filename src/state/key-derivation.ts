@@ -1,4 +1,4 @@
-/** How much work turns a passphrase into a key. Each encrypted file stores its own setting, so any of them opens. */
+/** The cost of deriving a key from a passphrase. Each encrypted file stores its own cost, so older files still open. */
 export interface KeyDerivation {
   /** For age: the base-2 logarithm of scrypt's cost. */
   readonly scryptWorkFactor: number;
@@ -6,5 +6,5 @@ export interface KeyDerivation {
   readonly pbkdf2: { readonly iterations?: number; readonly hash_function?: string };
 }
 
-/** For a passphrase that a person may have chosen. scrypt then costs a guesser about as much as OpenTofu's default. */
+/** For a passphrase that a person may have chosen. A guess costs about as much as with OpenTofu's default. */
 export const SLOW_DERIVATION: KeyDerivation = { scryptWorkFactor: 16, pbkdf2: {} };

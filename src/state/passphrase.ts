@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import { createExclusively, readIfPresent } from "../tools/files.js";
 import { configFolder, type Environment } from "../tools/folders.js";
 
-/** OpenTofu's least. */
+/** The shortest passphrase that OpenTofu accepts. */
 const SHORTEST = 16;
 
 export interface PassphraseNeed {
-  /** The state is in S3, where others must be able to read it too. */
+  /** The state is in S3, where teammates must be able to decrypt it too. */
   readonly shared: boolean;
-  /** `open` state that exists; `create` new state; or a `trial`, which stores nothing. */
+  /** `open` reads existing state, `create` writes new state, and `trial` is a plan that stores nothing. */
   readonly purpose: "open" | "create" | "trial";
   readonly notify: (message: string) => void;
 }
@@ -19,24 +19,33 @@ export function randomPassphrase(): string {
   return randomBytes(32).toString("base64url");
 }
 
-/** `KEELSON_PASSPHRASE`, or else the key in the user's configuration folder. */
+/** `KEELSON_PASSPHRASE`, or else the key in the user's configuration directory. */
 export async function userPassphrase(env: Environment, { shared, purpose, notify }: PassphraseNeed): Promise<string> {
   const given = env.KEELSON_PASSPHRASE;
   if (given !== undefined) {
     if (given.length >= SHORTEST) return given;
-    const hint = `Use ${SHORTEST} or more, such as the output of \`openssl rand -base64 32\`.`;
-    throw new KeelsonError(`KEELSON_PASSPHRASE has ${given.length} characters`, hint);
+    const hint = `Use a passphrase of at least ${SHORTEST} characters, such as the output of \`openssl rand -base64 32\`.`;
+    throw failure("passphrase", `KEELSON_PASSPHRASE has ${given.length} characters`, hint);
   }
   if (shared) {
-    throw new KeelsonError("State in S3 needs KEELSON_PASSPHRASE", "Set it to the passphrase that your team shares.");
+    throw failure(
+      "passphrase",
+      "State in S3 needs KEELSON_PASSPHRASE",
+      "Set KEELSON_PASSPHRASE to the passphrase that your team shares.",
+    );
   }
   const file = join(configFolder(env), "state.key");
   if (purpose === "create" && (await createExclusively(file, `${randomPassphrase()}\n`))) {
-    notify(`Made a key for the state in ${file}. Back it up: without it, the state cannot be read.`);
+    notify(`Created an encryption key for the state in ${file}. Back it up: the state cannot be read without it.`);
   }
   const key = (await readIfPresent(file))?.toString().trim();
   if (key) return key;
   if (purpose === "trial") return randomPassphrase();
-  const hint = "Restore that file from your backup, or set KEELSON_PASSPHRASE to what the state was encrypted with.";
-  throw new KeelsonError(`The state is encrypted, and there is no key in ${file}`, hint);
+  if (purpose === "create") {
+    const hint = "Restore that file from your backup. If no cluster uses the key, delete the file to get a new one.";
+    throw failure("passphrase", `The key file ${file} is empty`, hint);
+  }
+  const hint =
+    "Restore that file from your backup, or set KEELSON_PASSPHRASE to the passphrase that the state was encrypted with.";
+  throw failure("passphrase", `The state is encrypted, and there is no key in ${file}`, hint);
 }

@@ -1,16 +1,16 @@
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import type { S3State } from "../cluster/model.js";
-import { KeelsonError } from "../errors.js";
-import { type AwsSettings, isAwsError, unless } from "../tools/aws/client.js";
+import { failure } from "../errors.js";
+import { type AwsSettings, clientFor, isAwsError, unless } from "../tools/aws/client.js";
 import type { Store } from "./store.js";
 
 export function s3Store({ bucket, region, folder }: S3State, settings: AwsSettings): Store {
-  const client = new S3Client({ ...settings, region });
+  const client = clientFor(S3Client, { ...settings, region });
   const at = (name: string) => ({ Bucket: bucket, Key: `${folder}/${name}` });
   const explain = (error: unknown): never => {
     if (!isAwsError(error, "NoSuchBucket", "PermanentRedirect")) throw error;
-    const hint = "Create it first, with versioning on, or correct state.s3.";
-    throw new KeelsonError(`The state's bucket ${bucket} does not exist in ${region}`, hint);
+    const hint = "Create the bucket with versioning enabled, or fix state.s3 in the cluster file.";
+    throw failure("wrong-location", `The state bucket ${bucket} does not exist in ${region}`, hint);
   };
   return {
     location: `s3://${bucket}/${folder}`,

@@ -1,39 +1,40 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { join, relative, resolve } from "node:path";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { isMap, parseAllDocuments } from "yaml";
 import { KNOWN_DIGESTS } from "../catalog/charts.js";
 import { type Chart, describeChart } from "../cluster/addons/release.js";
-import { hasCode, KeelsonError, messageOf } from "../errors.js";
+import { failure, hasCode, KeelsonError, messageOf } from "../errors.js";
 import { sha256 } from "./digest.js";
 import { DOWNLOAD_TIMEOUT, fetchBytes } from "./download.js";
-import { readIfPresent, writeAtomically } from "./files.js";
+import { diskFull, readIfPresent, reportsFullDisk, writeAtomically } from "./files.js";
 import { cacheFolder, type Environment } from "./folders.js";
+import { type Obtained, readChart } from "./local-chart.js";
 import type { Toolchain } from "./toolchain.js";
 
-/** A chart on this machine. */
-export interface Obtained {
-  readonly path: string;
-  /** The SHA-256 of an archive, or of a folder's content. */
-  readonly digest: string;
-  /** Only an archive can be pinned: a folder is not what a repository serves. */
-  readonly isArchive: boolean;
-}
+export type { Obtained };
 
-/** A chart cannot be had. One that is there and is not what it should be gives another error. */
+/** A chart could not be found or downloaded. A chart with the wrong digest is a `digest-mismatch` instead. */
 export class ChartUnavailable extends KeelsonError {
-  /** Its repository gave no answer, so nothing speaks against its name or version. */
+  /** True when the repository did not answer, so the chart's name and version may well be right. */
   unreachable = false;
+
+  constructor(message: string, hint?: string) {
+    super(message, hint, { code: "chart-unavailable" });
+  }
 }
 
-/** How Helm and Node say that no connection was made. */
+/** What Helm and Node report when they cannot connect. */
 const NO_CONNECTION =
-  /dial tcp|i\/o timeout|proxyconnect|timed out|\bE(NOTFOUND|AI_AGAIN|CONNREFUSED|NETUNREACH|TIMEDOUT)\b/;
+  /dial tcp|i\/o timeout|proxyconnect|timed out|Connect Timeout|Proxy response|\bE(NOTFOUND|AI_AGAIN|CONNREFUSED|NETUNREACH|TIMEDOUT)\b/;
 
 export interface ChartSource {
-  /** `folder` is what a path is relative to. */
-  obtain(chart: Chart, folder: string): Promise<Obtained>;
+  /**
+   * A chart's path is relative to `folder`. A chart that the user can edit is copied into `scratch`, if given, so that
+   * the bytes that were planned are the ones that get installed.
+   */
+  obtain(chart: Chart, folder: string, scratch?: string): Promise<Obtained>;
 }
 
 type Remote = Extract<Chart, { version: string }>;
@@ -54,8 +55,8 @@ export class Charts implements ChartSource {
     this.#cache = join(cacheFolder(env), "charts");
   }
 
-  async obtain(chart: Chart, folder: string): Promise<Obtained> {
-    if (chart.kind === "path") return inspect(resolve(folder, chart.name));
+  async obtain(chart: Chart, folder: string, scratch?: string): Promise<Obtained> {
+    if (chart.kind === "path") return readChart(resolve(folder, chart.name), scratch);
     if (chart.kind === "objects")
       return this.#make(chart.name, "1.0.0", sha256(OBJECTS), { "templates/objects.yaml": OBJECTS });
     const local = this.#env.KEELSON_CHART_DIR && resolve(this.#env.KEELSON_CHART_DIR);
@@ -65,8 +66,8 @@ export class Charts implements ChartSource {
 
     const names = [`${chart.name}-${chart.version}.tgz`, chart.name];
     const found = names.map((name) => join(local, name)).find(existsSync);
-    if (!found) throw unavailable(chart, `KEELSON_CHART_DIR has neither ${names[0]} nor a folder ${names[1]}`);
-    const obtained = await inspect(found);
+    if (!found) throw unavailable(chart, `KEELSON_CHART_DIR has neither ${names[0]} nor a directory ${names[1]}`);
+    const obtained = await readChart(found, scratch);
     if (obtained.isArchive) requireDigest(chart, obtained.digest, chart.digest);
     return obtained;
   }
@@ -75,14 +76,14 @@ export class Charts implements ChartSource {
     const { repository, name, version } = chart;
     const expected = chart.digest ?? KNOWN_DIGESTS.get(`${repository}/${name}@${version}`);
     const cached = join(this.#cache, `${expected}.tgz`);
-    const held = expected && existsSync(cached) ? await inspect(cached) : undefined;
+    const held = expected && existsSync(cached) ? await readChart(cached) : undefined;
     if (held && held.digest === expected) return held;
 
     await mkdir(this.#cache, { recursive: true });
     const scratch = await mkdtemp(join(this.#cache, "pull-"));
     try {
       const source = repository.startsWith("oci://") ? [`${repository}/${name}`] : [name, `--repo=${repository}`];
-      // The user's proxies and registry logins apply. Their cloud credentials and their cluster do not.
+      // Helm gets the user's proxy settings and registry logins, but not their cloud credentials or kubeconfig.
       const inherited = Object.entries(this.#env).filter(([key]) => !/^(AWS_|KUBECONFIG|KEELSON_)/.test(key));
       const env = { ...Object.fromEntries(inherited), KUBECONFIG: "/dev/null", HELM_REPOSITORY_CACHE: scratch };
       const { failed, stderr, shortMessage } = await execa(
@@ -98,9 +99,10 @@ export class Charts implements ChartSource {
         },
       );
       this.#signal?.throwIfAborted();
+      if (failed && reportsFullDisk(stderr)) throw diskFull(this.#cache);
       const archive = (await readdir(scratch)).find((file) => file.endsWith(".tgz"));
       if (failed || !archive) throw unavailable(chart, stderr.trim().replace(/^Error: /, "") || `${shortMessage}`);
-      const { digest } = await inspect(join(scratch, archive));
+      const { digest } = await readChart(join(scratch, archive));
       requireDigest(chart, digest, expected);
       const path = join(this.#cache, `${digest}.tgz`);
       await rename(join(scratch, archive), path);
@@ -115,9 +117,12 @@ export class Charts implements ChartSource {
       const cached = join(this.#cache, `${digest}.yaml`);
       const held = await readIfPresent(cached);
       if (held && sha256(held) === digest) return held;
-      const content = await fetchBytes(`${chart.repository}/${file}`).catch((error: unknown) => {
-        throw unavailable(chart, `${file}: ${messageOf(error)}`);
-      });
+      const content = await fetchBytes(`${chart.repository}/${file}`, this.#signal, this.#env).catch(
+        (error: unknown) => {
+          this.#signal?.throwIfAborted();
+          throw unavailable(chart, `${file}: ${messageOf(error)}`);
+        },
+      );
       requireDigest(chart, sha256(content), digest);
       await writeAtomically(cached, content);
       return content;
@@ -125,7 +130,7 @@ export class Charts implements ChartSource {
     return Promise.all(files);
   }
 
-  /** Makes a chart of manifests. Uninstalling it keeps them, because deleting a CRD deletes every object of its kind. */
+  /** Wraps manifests in a chart. Uninstalling keeps the objects, because deleting a CRD deletes all of its resources. */
   async #wrap({ name, version }: Remote, manifests: readonly Buffer[]): Promise<Obtained> {
     const digest = sha256([version, ...manifests.map(sha256).sort()].join());
     const path = join(this.#cache, `${name}-${digest}`);
@@ -136,7 +141,7 @@ export class Charts implements ChartSource {
     for (const document of documents) document.setIn(["metadata", "annotations", "helm.sh/resource-policy"], "keep");
 
     return this.#make(name, version, digest, {
-      // As a file, so that nothing in them is taken for a template.
+      // The manifests go in a plain file, so that Helm treats nothing in them as a template.
       manifests: documents.map((document) => JSON.stringify(document)).join("\n---\n"),
       "templates/manifests.yaml": '{{ .Files.Get "manifests" }}',
     });
@@ -152,13 +157,15 @@ export class Charts implements ChartSource {
     if (existsSync(path)) return { path, digest, isArchive: false };
     await mkdir(this.#cache, { recursive: true });
     const scratch = await mkdtemp(`${path}-`);
-    await mkdir(join(scratch, "templates"));
-    await writeFile(join(scratch, "Chart.yaml"), JSON.stringify({ apiVersion: "v2", name, version }));
-    for (const [file, text] of Object.entries(files)) await writeFile(join(scratch, file), text);
-    await rename(scratch, path).catch(async (error: unknown) => {
+    const content = { "Chart.yaml": JSON.stringify({ apiVersion: "v2", name, version }), ...files };
+    try {
+      // These writes are durable: if a power cut emptied a template, the next upgrade would delete its objects.
+      for (const [file, text] of Object.entries(content)) await writeAtomically(join(scratch, file), text, 0o644);
+      await rename(scratch, path);
+    } catch (error) {
       await rm(scratch, { recursive: true });
       if (!hasCode(error, "ENOTEMPTY", "EEXIST")) throw error;
-    });
+    }
     return { path, digest, isArchive: false };
   }
 }
@@ -166,26 +173,15 @@ export class Charts implements ChartSource {
 async function manifestsIn(local: string, chart: Remote): Promise<Buffer[]> {
   const folder = join(local, chart.name);
   const files = (await readdir(folder).catch(() => [])).filter((file) => file.endsWith(".yaml"));
-  if (files.length === 0) throw unavailable(chart, `KEELSON_CHART_DIR has no folder ${chart.name} with its YAML files`);
+  if (files.length === 0)
+    throw unavailable(chart, `KEELSON_CHART_DIR has no directory ${chart.name} with its YAML files`);
   return Promise.all(files.map((file) => readFile(join(folder, file))));
-}
-
-async function inspect(path: string): Promise<Obtained> {
-  if (!(await stat(path)).isDirectory()) return { path, digest: sha256(await readFile(path)), isArchive: true };
-  const entries = await readdir(path, { recursive: true, withFileTypes: true });
-  const files = entries.map((entry) => relative(path, join(entry.parentPath, entry.name))).sort();
-  const lines: string[] = [];
-  // A chart may be the folder of the cluster file, whose state and lock change with every run.
-  for (const file of files.filter((file) => !/(^|\/)\.(git|keelson)(\/|$)|^(?!Chart\.)[^/]*\.lock$/.test(file))) {
-    if ((await stat(join(path, file))).isFile()) lines.push(`${sha256(await readFile(join(path, file)))} ${file}`);
-  }
-  return { path, digest: sha256(lines.join("\n")), isArchive: false };
 }
 
 function unavailable(chart: Remote, reason: string): ChartUnavailable {
   const error = new ChartUnavailable(
-    `The chart ${describeChart(chart)} cannot be had: ${reason}`,
-    `Check its name and version, and that ${chart.repository} can be reached. Or put the charts in a folder, and name that in KEELSON_CHART_DIR.`,
+    `The chart ${describeChart(chart)} is unavailable: ${reason}`,
+    `Check the chart's name and version, and that ${chart.repository} can be reached. To work offline, put the charts in a directory and set KEELSON_CHART_DIR to it.`,
   );
   error.unreachable = NO_CONNECTION.test(reason);
   return error;
@@ -193,8 +189,9 @@ function unavailable(chart: Remote, reason: string): ChartUnavailable {
 
 function requireDigest(chart: Chart, actual: string, expected: string | undefined): void {
   if (expected === undefined || actual === expected) return;
-  throw new KeelsonError(
-    `The chart ${describeChart(chart)} has the SHA-256 ${actual}, and is pinned to ${expected}`,
-    "It was changed after its release, or on its way here. Find out why. `keelson up --update` moves the lock file's pin.",
+  throw failure(
+    "digest-mismatch",
+    `The chart ${describeChart(chart)} has the SHA-256 ${actual}, but is pinned to ${expected}`,
+    "The chart was changed after its release, or in transit. Find out why. If you trust the new content, run `keelson up --update` to pin it in the lock file.",
   );
 }

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { execa } from "execa";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import type { Environment } from "./folders.js";
 
 export interface CommandOptions {
@@ -8,12 +8,15 @@ export interface CommandOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Runs one program with these arguments, and gives what it printed. A failure is a `KeelsonError` in its words. */
+/** Runs one program with these arguments, and returns its standard output. A failure quotes its error output. */
 export type Command = (args: readonly string[], options?: CommandOptions) => Promise<string>;
 
-const DEFAULT_TIMEOUT = 600;
+const DEFAULT_TIMEOUT_SECONDS = 600;
 
-/** `first` are arguments that every call starts with. `name` is what a failure calls the program. */
+/**
+ * Every call starts with the arguments in `first`. `missing` is the hint for when the program is not installed, and
+ * `name` is the program's name in error messages.
+ */
 export function commandOf(
   program: string,
   env: Environment,
@@ -21,7 +24,7 @@ export function commandOf(
   missing?: string,
   name = basename(program),
 ): Command {
-  return async (args, { timeoutSeconds = DEFAULT_TIMEOUT, signal } = {}) => {
+  return async (args, { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, signal } = {}) => {
     const result = await execa(program, [...first, ...args], {
       env: { ...env, LC_ALL: "C" },
       extendEnv: false,
@@ -32,8 +35,19 @@ export function commandOf(
     });
     signal?.throwIfAborted();
     if (!result.failed) return result.stdout;
-    if (result.code === "ENOENT") throw new KeelsonError(`${program} is not installed`, missing);
-    const reason = result.timedOut ? `no answer within ${timeoutSeconds} s` : result.stderr.trim();
-    throw new KeelsonError(`${name} ${args[0]} failed: ${reason.replace(/^error: /gm, "")}`);
+    if (result.code === "ENOENT")
+      throw failure(
+        "tool-missing",
+        `${program} is not installed`,
+        missing ?? "Install it, or run `keelson doctor --install`.",
+      );
+    const reason = result.timedOut
+      ? `no answer within ${timeoutSeconds} s`
+      : result.stderr.trim() || `${result.shortMessage}`;
+    throw failure(
+      "tool-failed",
+      `${name} ${args[0]} failed: ${reason.replace(/^error: /gm, "")}`,
+      `Fix the error that ${name} reports, then run the command again.`,
+    );
   };
 }

@@ -1,11 +1,27 @@
+import { fetch, type RequestInit, type Response } from "undici";
+import type { Environment } from "./folders.js";
+import { dispatcherFor } from "./http.js";
+
 export const DOWNLOAD_TIMEOUT = 120_000;
 
-/** The body at a URL. A failure's message is its cause, where `fetch` would say only that it failed. */
-export async function fetchBytes(url: string, signal?: AbortSignal): Promise<Buffer> {
-  const signals = [AbortSignal.timeout(DOWNLOAD_TIMEOUT), ...(signal ? [signal] : [])];
-  const response = await fetch(url, { signal: AbortSignal.any(signals) }).catch((error: Error) => {
-    throw error.cause ?? error;
+/** `fetch`, through the proxy that `env` names. A failure is thrown as its cause, where `fetch` says only "failed". */
+export function fetchResponse(url: string, request: RequestInit, env: Environment = process.env): Promise<Response> {
+  // The Talos Image Factory is silent for minutes while it builds an image.
+  const dispatcher = dispatcherFor(env, { timeoutMs: 300_000 });
+  return fetch(url, { ...request, dispatcher }).catch((error: Error) => {
+    throw rootCause(error);
   });
-  if (!response.ok) throw new Error(`status ${response.status}`);
+}
+
+/** The body at a URL. */
+export async function fetchBytes(url: string, signal?: AbortSignal, env?: Environment): Promise<Buffer> {
+  const signals = [AbortSignal.timeout(DOWNLOAD_TIMEOUT), ...(signal ? [signal] : [])];
+  const response = await fetchResponse(url, { signal: AbortSignal.any(signals) }, env);
+  if (!response.ok) {
+    await response.body?.cancel();
+    throw new Error(`status ${response.status}`);
+  }
   return Buffer.from(await response.arrayBuffer());
 }
+
+const rootCause = (error: Error): Error => (error.cause instanceof Error ? rootCause(error.cause) : error);

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** Where tools and running rehearsals are kept. */
+/** The directory for installed tools, downloads and running rehearsals. */
 export function cacheFolder(env: Environment): string {
   return resolve(env.KEELSON_CACHE_DIR || join(env.XDG_CACHE_HOME || join(homeFolder(env), ".cache"), "keelson"));
 }

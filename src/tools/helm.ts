@@ -1,7 +1,7 @@
 import { execa } from "execa";
 import { LABEL } from "../cluster/names.js";
 import type { ChartValues } from "../config/schema/chart-values.js";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import { printYaml } from "../format/yaml.js";
 import type { Obtained } from "./charts.js";
 import {
@@ -11,14 +11,14 @@ import {
   type ReleaseId,
   type ReleaseRecord,
 } from "./helm-releases.js";
-import { kubeconfigFor } from "./kubeconfig.js";
+import { withKubeconfig } from "./kubeconfig.js";
 import type { KubernetesApi } from "./kubernetes.js";
-import { withSecretFiles } from "./secret-files.js";
+import { proxyVariables } from "./proxy.js";
 
 export interface Installation extends ReleaseId {
   readonly chart: Obtained;
   readonly values: ChartValues;
-  /** Talos may have made its objects, from an inline manifest. */
+  /** Whether to adopt existing objects, which Talos may have created from an inline manifest. */
   readonly takesOver?: boolean;
   readonly hasSecrets?: boolean;
 }
@@ -26,7 +26,7 @@ export interface Installation extends ReleaseId {
 export interface HelmOptions {
   readonly program: string;
   readonly api: KubernetesApi;
-  /** Helm's home. It gets nothing of the user's. */
+  /** Helm's home directory, so that the user's own Helm configuration has no effect. */
   readonly folder: string;
   readonly timeoutSeconds: number;
   readonly signal?: AbortSignal;
@@ -35,7 +35,7 @@ export interface HelmOptions {
 /** A label's value has at most 63 characters. */
 export const chartLabelOf = ({ digest }: Obtained): string => digest.slice(0, 40);
 
-/** Renders a release with no cluster, and fails if its chart refuses the values. */
+/** Renders a release without a cluster, and fails if its chart rejects the values. */
 export async function renderRelease(
   program: string,
   { name, namespace, chart, values }: Installation,
@@ -47,7 +47,11 @@ export async function renderRelease(
   const { failed, stdout, stderr } = await execa(program, args, { ...options, input: printYaml(values) });
   signal?.throwIfAborted();
   if (failed)
-    throw new KeelsonError(`The chart of ${name} refuses its values: ${reasonIn(stderr)}`, "Correct `values`.");
+    throw failure(
+      "tool-failed",
+      `The chart of ${name} rejects its values: ${reasonIn(stderr)}`,
+      "Fix the chart's `values` in the cluster file.",
+    );
   return stdout;
 }
 
@@ -93,7 +97,7 @@ export class Helm {
     await this.#run(["uninstall", "--ignore-not-found", this.#timeout, ...(runHooks ? [] : ["--no-hooks"])], release);
   }
 
-  /** Helm refuses a release whose last operation never ended. Without that revision's record, it carries on. */
+  /** Deletes the record of an interrupted revision. Helm refuses to upgrade a release while that revision is pending. */
   async forgetRevision({ name, namespace, revision }: Installed): Promise<void> {
     await this.#options.api.remove(`/api/v1/namespaces/${namespace}/secrets/sh.helm.release.v1.${name}.v${revision}`);
   }
@@ -104,9 +108,8 @@ export class Helm {
 
   async #run(args: readonly string[], { name, namespace }: ReleaseId, chart?: string, input = ""): Promise<string> {
     const { program, api, folder, signal } = this.#options;
-    const kubeconfig = JSON.stringify(await kubeconfigFor("keelson", api.access));
-    return withSecretFiles(folder, [kubeconfig], async ([KUBECONFIG]) => {
-      const env = { HOME: folder, KUBECONFIG };
+    return withKubeconfig(folder, api.access, async (KUBECONFIG) => {
+      const env = { ...proxyVariables(process.env), HOME: folder, KUBECONFIG };
       const operands = [name, ...(chart ? [chart] : []), `--namespace=${namespace}`];
       const options = {
         env,
@@ -120,9 +123,10 @@ export class Helm {
       signal?.throwIfAborted();
 
       if (failed)
-        throw new KeelsonError(
+        throw failure(
+          "tool-failed",
           `helm ${args[0]} of ${name} failed: ${reasonIn(stderr)}`,
-          "Remove the cause, and run `keelson up` again.",
+          `Fix what Helm reports in the chart, its values or the cluster, then run the command again. \`kubectl get events --namespace ${namespace}\` may show more.`,
         );
       return stdout;
     });

@@ -1,10 +1,13 @@
 import { realpath } from "node:fs/promises";
 import { Document, isMap, isSeq, parseDocument } from "yaml";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import { readIfPresent, writeAtomically } from "./files.js";
 import type { ApiAccess } from "./kubernetes.js";
+import { withSecretFiles } from "./secret-files.js";
 
 const LISTS = ["clusters", "users", "contexts"] as const;
+/** EKS accepts a token for 15 minutes, and for less when the credentials that signed it expire first. */
+const TOKEN_RENEWAL_MS = 60_000;
 
 export type Kubeconfig = Record<(typeof LISTS)[number], { name: string; [field: string]: unknown }[]> & {
   apiVersion: "v1";
@@ -12,7 +15,7 @@ export type Kubeconfig = Record<(typeof LISTS)[number], { name: string; [field: 
   "current-context": string;
 };
 
-/** `given` takes the place of the access's own credentials. */
+/** `given` replaces the access's own credentials as the kubeconfig's user entry. */
 export async function kubeconfigFor(
   name: string,
   { address, serverName, credentials }: ApiAccess,
@@ -39,14 +42,44 @@ export async function kubeconfigFor(
   };
 }
 
-/** Adds or replaces the entries of that name, and makes its context current. All else in the file stays as it is. */
+/**
+ * Calls `work` with the path of a kubeconfig that stays valid for as long as `work` runs. A token goes in a `tokenFile`
+ * that is renewed meanwhile, and that client-go reads again every minute.
+ */
+export async function withKubeconfig<T>(
+  folder: string,
+  access: ApiAccess,
+  work: (path: string) => Promise<T>,
+): Promise<T> {
+  const withUser = async (user?: object): Promise<T> => {
+    const kubeconfig = JSON.stringify(await kubeconfigFor("keelson", access, user));
+    return withSecretFiles(folder, [kubeconfig], ([path = ""]) => work(path));
+  };
+  const { token } = access.credentials;
+  if (!token) return withUser();
+
+  let content = await token();
+  return withSecretFiles(folder, [content], ([tokenFile], [file]) => {
+    const renew = async (): Promise<void> => {
+      // Padding instead of truncating makes this a single write. client-go trims the spaces.
+      content = (await token()).padEnd(content.length);
+      await file?.write(content, 0);
+    };
+    // After a failed renewal the previous token is still valid, and the next renewal tries again.
+    const timer = setInterval(() => renew().catch(() => undefined), TOKEN_RENEWAL_MS);
+    return withUser({ tokenFile }).finally(() => clearInterval(timer));
+  });
+}
+
+/** Adds or replaces the cluster, user and context of `addition`, and selects that context. Other entries are kept. */
 export async function mergeKubeconfig(file: string, addition: Kubeconfig): Promise<void> {
   const path = await realpath(file).catch(() => file);
   const present = parseDocument((await readIfPresent(path))?.toString() ?? "");
   if (present.errors.length > 0 || (present.contents !== null && !isMap(present.contents))) {
-    throw new KeelsonError(
-      `${file} is not a kubeconfig that can be read`,
-      "Mend it, or move it away. It is unchanged.",
+    throw failure(
+      "invalid-usage",
+      `${file} is not a valid kubeconfig`,
+      "Fix its YAML, or move the file away. Keelson has not changed it.",
     );
   }
   const document: Document = present.contents === null ? new Document({ apiVersion: "v1", kind: "Config" }) : present;

@@ -1,32 +1,21 @@
 import { X509Certificate } from "node:crypto";
-import { request } from "node:https";
-import { text } from "node:stream/consumers";
-import type { TLSSocket } from "node:tls";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { failure, isFailure, KeelsonError } from "../errors.js";
+import {
+  type Address,
+  type ApiAccess,
+  type ApiRequest,
+  type ApiResponse,
+  type Credentials,
+  send,
+} from "./kubernetes-transport.js";
 import { poll } from "./poll.js";
 
-/** Seconds of silence after which a request fails. */
-const PATIENCE = 15;
+export type { Address, ApiAccess, Credentials };
 
-/** Certificates and the key are PEM text. */
-export type Credentials =
-  | { readonly ca: string; readonly cert: string; readonly key: string; readonly token?: undefined }
-  | { readonly ca: string; readonly cert?: undefined; readonly key?: undefined; readonly token: () => Promise<string> };
-
-export interface Address {
-  readonly host: string;
-  readonly port: number;
-}
-
-/** An API server, and how to be its administrator. */
-export interface ApiAccess {
-  /** Where to connect. */
-  readonly address: Address;
-  /** The name that its certificate must hold. */
-  readonly serverName: string;
-  readonly credentials: Credentials;
-}
+/** How often a throttled request is sent again, and the longest `Retry-After` that is waited for. */
+const THROTTLING = { retries: 10, longestWaitMs: 60_000 };
 
 type Strings = Readonly<Record<string, string>>;
 
@@ -71,12 +60,6 @@ interface Kinds {
   readonly resources: readonly { readonly name: string; readonly kind: string; readonly namespaced: boolean }[];
 }
 
-interface Answer {
-  readonly found: boolean;
-  readonly body: string;
-  readonly serverExpiry: Date;
-}
-
 /** The credentials in a kubeconfig that kubeadm wrote. */
 export function credentialsOf(kubeconfig: string): Credentials {
   type Fields = Record<string, string | undefined>;
@@ -87,7 +70,11 @@ export function credentialsOf(kubeconfig: string): Credentials {
   const decode = (fields: Fields | undefined, name: string): string => {
     const encoded = fields?.[name];
     if (!encoded)
-      throw new KeelsonError(`The admin kubeconfig has no ${name}`, "It is published anew every 30 minutes.");
+      throw failure(
+        "state-damaged",
+        `The admin kubeconfig has no ${name}`,
+        "The control plane publishes a new kubeconfig every 30 minutes. Run the command again after that.",
+      );
     return Buffer.from(encoded, "base64").toString();
   };
   return {
@@ -101,15 +88,15 @@ export function expiryOf(pem: string): Date {
   return new Date(new X509Certificate(pem).validTo);
 }
 
-/** The API server answered with an error status. A server error counts as an outage. */
+/** The API server answered with an error status. A server error or throttling counts as an outage. */
 export class ApiError extends KeelsonError {
   readonly status: number;
   /** The server's own explanation, which may be empty. */
   readonly reason: string;
 
-  constructor(path: string, status: number, reason: string) {
+  constructor(path: string, status: number, reason: string, throttled = false) {
     super(`The Kubernetes API answered ${path} with status ${status}${reason && `: ${reason}`}`, undefined, {
-      code: status >= 500 ? "api-unreachable" : "api-refused",
+      code: status >= 500 || throttled ? "api-unreachable" : "api-refused",
     });
     this.status = status;
     this.reason = reason;
@@ -127,25 +114,30 @@ export class KubernetesApi {
   readonly #tolerance: Tolerance | undefined;
   readonly #kinds = new Map<string, Promise<Kinds | undefined>>();
 
-  /** With `tolerance`, every request that can safely be sent twice is sent again through an outage. */
+  /** With `tolerance`, every request that is safe to repeat is retried during an outage. */
   constructor(access: ApiAccess, tolerance?: Tolerance) {
     this.access = access;
     this.#tolerance = tolerance;
   }
 
-  /** Forgets which kinds the server has, because a chart or a manifest may have added some. */
+  /** Clears the discovery cache, because a chart or a manifest may have added kinds. */
   forgetKinds(): void {
     this.#kinds.clear();
   }
 
-  /** A client for the same server that rides out an outage. */
+  /** A client for the same server that retries during an outage. */
   tolerating(tolerance: Tolerance): KubernetesApi {
     return new KubernetesApi(this.access, tolerance);
   }
 
-  /** Fails unless the server is ready. Gives the end of its serving certificate. */
+  /** Fails unless the server is ready. Returns the expiry date of its serving certificate. */
   async probe(): Promise<Date> {
-    return (await this.#send("GET", "/readyz")).serverExpiry;
+    let expiry = "";
+    const onCertificate: ApiRequest["onCertificate"] = (certificate) => {
+      expiry = certificate.valid_to;
+    };
+    await this.#send({ method: "GET", path: "/readyz", onCertificate });
+    return new Date(expiry);
   }
 
   nodes(): Promise<Node[]> {
@@ -153,22 +145,22 @@ export class KubernetesApi {
   }
 
   async list<T = KubernetesObject>(collection: string, query: Strings = {}): Promise<T[]> {
-    const { body } = await this.#request("GET", `${collection}?${new URLSearchParams(query)}`);
+    const { body } = await this.#request({ method: "GET", path: `${collection}?${new URLSearchParams(query)}` });
     return (JSON.parse(body) as { items: T[] }).items;
   }
 
-  /** Nothing when it does not exist. */
+  /** Returns undefined when the object does not exist. */
   async get<T = KubernetesObject>(path: string): Promise<T | undefined> {
-    const { found, body } = await this.#request("GET", path, undefined, true);
-    return found ? (JSON.parse(body) as T) : undefined;
+    const { status, body } = await this.#request({ method: "GET", path }, true);
+    return status === 404 ? undefined : (JSON.parse(body) as T);
   }
 
-  /** What is not JSON, such as a pod's log. */
+  /** Reads a response that is not JSON, such as a pod's log. */
   async text(path: string): Promise<string> {
-    return (await this.#request("GET", path)).body;
+    return (await this.#request({ method: "GET", path })).body;
   }
 
-  /** Where an object is, or would be. Nothing when the server does not know its kind. */
+  /** An object's API path, whether or not the object exists. Undefined when the server does not know its kind. */
   async pathOf(
     { apiVersion = "", kind, metadata }: KubernetesObject,
     defaultNamespace: string,
@@ -182,33 +174,31 @@ export class KubernetesApi {
   }
 
   async create<T = KubernetesObject>(collection: string, object: object): Promise<T> {
-    return JSON.parse((await this.#request("POST", collection, object)).body) as T;
+    return JSON.parse((await this.#request({ method: "POST", path: collection, object })).body) as T;
   }
 
   /** Server-side apply. */
   async apply(path: string, object: object, { manager = "keelson", dryRun = false } = {}): Promise<KubernetesObject> {
     const target = `${path}?fieldManager=${manager}&force=true${dryRun ? "&dryRun=All" : ""}`;
-    return JSON.parse(
-      (await this.#request("PATCH", target, object, false, "apply-patch+yaml")).body,
-    ) as KubernetesObject;
+    const { body } = await this.#request({ method: "PATCH", path: target, object, type: "apply-patch+yaml" });
+    return JSON.parse(body) as KubernetesObject;
   }
 
-  /** A JSON merge patch: a list is replaced whole, and null removes. */
+  /** A JSON merge patch: a list is replaced whole, and null removes a field. */
   async merge(path: string, patch: object): Promise<void> {
-    await this.#request("PATCH", path, patch, false, "merge-patch+json");
+    await this.#request({ method: "PATCH", path, object: patch, type: "merge-patch+json" });
   }
 
-  /** Also removes what it owns. It need not exist. */
+  /** Deletes an object and, in the background, its dependents. An absent object is not an error. */
   async remove(path: string): Promise<void> {
-    await this.#request("DELETE", `${path}?propagationPolicy=Background`, undefined, true);
+    await this.#request({ method: "DELETE", path: `${path}?propagationPolicy=Background` }, true);
   }
 
-  async #request(method: string, path: string, object?: object, mayBeAbsent?: boolean, type?: string): Promise<Answer> {
-    const send = (): Promise<Answer> => this.#send(method, path, object, mayBeAbsent, type);
-    if (!this.#tolerance || method === "POST") return send();
+  async #request(request: ApiRequest, mayBeAbsent = false): Promise<ApiResponse> {
+    if (!this.#tolerance || request.method === "POST") return this.#send(request, mayBeAbsent);
     let outage: unknown;
-    const attempt = (): Promise<Answer | undefined> =>
-      send().catch((error: unknown) => {
+    const attempt = (): Promise<ApiResponse | undefined> =>
+      this.#send(request, mayBeAbsent).catch((error: unknown) => {
         if (!isFailure(error, "api-unreachable")) throw error;
         outage = error;
         return undefined;
@@ -217,39 +207,41 @@ export class KubernetesApi {
     return (await poll(attempt, { milliseconds: seconds * 1000, interval: 1000, signal })) ?? Promise.reject(outage);
   }
 
-  async #send(method: string, path: string, object?: object, mayBeAbsent = false, type = "json"): Promise<Answer> {
-    const { address, serverName, credentials } = this.access;
-    const { ca, cert, key, token } = credentials;
-    const headers = {
-      accept: "application/json, */*",
-      "content-type": `application/${type}`,
-      ...(token && { authorization: `Bearer ${await token()}` }),
-    };
-    const options = { ...address, ca, cert, key, servername: serverName, method, path, headers };
-    return new Promise((resolve, reject) => {
-      const unreachable = (error: Error): void =>
-        reject(failure("api-unreachable", `Cannot reach ${serverName}: ${error.message}`));
-      const outgoing = request({ ...options, agent: false, timeout: PATIENCE * 1000 }, (response) => {
-        const serverExpiry = new Date((response.socket as TLSSocket).getPeerCertificate().valid_to);
-        const status = response.statusCode ?? 500;
-        text(response).then((body) => {
-          if (status < 300 || (status === 404 && mayBeAbsent)) resolve({ found: status !== 404, body, serverExpiry });
-          else reject(new ApiError(path, status, reasonIn(body)));
-        }, unreachable);
-      });
-      outgoing.on("timeout", () => outgoing.destroy(new Error(`no answer within ${PATIENCE} s`)));
-      outgoing.on("error", unreachable).end(object && JSON.stringify(object));
-    });
+  /** A throttled request was never processed, so even a POST is sent again. */
+  async #send(request: ApiRequest, mayBeAbsent = false): Promise<ApiResponse> {
+    for (let retries = 0; ; retries++) {
+      const response = await send(this.access, request);
+      const { status, body, retryAfter } = response;
+      if (status < 300 || (status === 404 && mayBeAbsent)) return response;
+      const { reason, isDisruptionBudget } = readStatus(body);
+      // An eviction that a disruption budget refuses has the same status as throttling. The drain decides about that.
+      const throttled = status === 429 && !isDisruptionBudget;
+      const wait = millisecondsOf(retryAfter);
+      if (!throttled || retries === THROTTLING.retries || wait > THROTTLING.longestWaitMs)
+        throw new ApiError(request.path, status, reason, throttled);
+      await sleep(wait, undefined, { signal: this.#tolerance?.signal });
+    }
   }
 }
 
-function reasonIn(body: string): string {
+/** `Retry-After` is a number of seconds or a date. Without the header, the wait is one second. */
+function millisecondsOf(retryAfter = ""): number {
+  const wait = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
+  return Number.isNaN(wait) ? 1000 : Math.max(wait, 0);
+}
+
+/** Reads the `Status` object in the body of an error response. */
+function readStatus(body: string): { reason: string; isDisruptionBudget: boolean } {
   try {
-    const { message, details } = JSON.parse(body) as { message: string; details?: { causes?: { message: string }[] } };
+    type Status = { message: string; details?: { causes?: { reason?: string; message: string }[] } };
+    const { message, details: { causes = [] } = {} } = JSON.parse(body) as Status;
     // Only the cause of a refused eviction names the disruption budget.
-    const causes = (details?.causes ?? []).map((cause) => cause.message).filter((cause) => !message.includes(cause));
-    return [message, ...causes].join(" ");
+    const extra = causes.map((cause) => cause.message).filter((cause) => !message.includes(cause));
+    return {
+      reason: [message, ...extra].join(" "),
+      isDisruptionBudget: causes.some(({ reason }) => reason === "DisruptionBudget"),
+    };
   } catch {
-    return "";
+    return { reason: "", isDisruptionBudget: false };
   }
 }

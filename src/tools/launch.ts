@@ -8,15 +8,15 @@ import tether from "./tether.sh?raw";
 export interface LaunchOptions {
   readonly cwd: string;
   readonly env: Environment;
-  /** Takes both outputs. Unlike a pipe, a file cannot end the program by closing. */
+  /** The file for standard output and error. A pipe would kill the program with SIGPIPE when Keelson dies. */
   readonly log: string;
-  /** What it is sent if Keelson dies. Without one, it outlives Keelson. */
+  /** The signal that the program receives if Keelson dies. Without one, the program outlives Keelson. */
   readonly orphanSignal?: "TERM" | "KILL";
 }
 
 export interface Launched {
   readonly id: ProcessId;
-  /** The exit code; null after a signal. */
+  /** The exit code, or null when a signal killed the program. */
   readonly exited: Promise<number | null>;
   send(signal: NodeJS.Signals): void;
 }
@@ -35,13 +35,13 @@ export function launch(program: string, args: readonly string[], options: Launch
     : spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", log, log] });
   closeSync(log);
 
-  const leash = child.stdio[3] as Writable | undefined;
-  leash?.on("error", () => undefined);
-  if (!leash) child.unref();
+  const tetherPipe = child.stdio[3] as Writable | undefined;
+  tetherPipe?.on("error", () => undefined);
+  if (!tetherPipe) child.unref();
   const exited = new Promise<number | null>((resolve) => {
     child.once("error", () => resolve(null));
     child.once("exit", (code) => {
-      leash?.end("\n");
+      tetherPipe?.end("\n");
       resolve(code);
     });
   });

@@ -1,6 +1,6 @@
-/** Fetches micromamba, for a computer that has no installer of conda packages. */
+/** Downloads micromamba, for a computer that has no conda installer. */
 import { join } from "node:path";
-import { KeelsonError, messageOf } from "../errors.js";
+import { failure, messageOf } from "../errors.js";
 import { sha256 } from "./digest.js";
 import { fetchBytes } from "./download.js";
 import { writeAtomically } from "./files.js";
@@ -12,7 +12,7 @@ const RELEASES = "https://github.com/mamba-org/micromamba-releases/releases/down
 export interface MicromambaBuild {
   /** Conda's name for the platform. */
   readonly platform: string;
-  /** Without one, the download is held to the digest that the release publishes beside it. */
+  /** When absent, the download is checked against the digest that the release publishes. */
   readonly sha256?: string;
 }
 
@@ -39,27 +39,29 @@ export interface FetchOptions {
   readonly onProgress?: (message: string) => void;
 }
 
-/** Writes the program to `path`, and only after its digest has been checked. */
+/** Writes the executable to `path`, but only after its digest has been checked. */
 export async function fetchMicromamba(path: string, build: MicromambaBuild, options: FetchOptions): Promise<void> {
   const { env, signal, onProgress } = options;
   const releases = (env.KEELSON_MICROMAMBA_MIRROR || RELEASES).replace(/\/+$/, "");
   const url = `${releases}/${MICROMAMBA_RELEASE}/micromamba-${build.platform}`;
   const download = (from: string): Promise<Buffer> =>
-    fetchBytes(from, signal).catch((error: unknown) => {
+    fetchBytes(from, signal, env).catch((error: unknown) => {
       signal?.throwIfAborted();
-      throw new KeelsonError(
+      throw failure(
+        "download-failed",
         `Keelson needs micromamba to install its programs, and could not download ${from}: ${messageOf(error)}`,
-        "Put micromamba (https://mamba.readthedocs.io), mamba or conda on PATH, or name a copy of the releases in KEELSON_MICROMAMBA_MIRROR. This download uses no proxy. `keelson doctor` lists the programs that you can put on PATH yourself.",
+        "Put micromamba (https://mamba.readthedocs.io), mamba or conda on PATH, or set KEELSON_MICROMAMBA_MIRROR to a mirror of its releases. Behind a proxy, set HTTPS_PROXY. `keelson doctor` lists the programs that you can put on PATH yourself.",
       );
     });
 
-  onProgress?.(`No micromamba, mamba or conda is on PATH. Downloading micromamba from ${url}, once`);
+  onProgress?.(`No micromamba, mamba or conda is on PATH. Downloading micromamba from ${url} (needed only once)`);
   const program = await download(url);
   const expected = build.sha256 ?? (await download(`${url}.sha256`)).toString().trim();
   if (sha256(program) !== expected) {
-    throw new KeelsonError(
-      `${url} has the SHA-256 ${sha256(program)}, and should have ${expected}. Keelson did not keep it or run it.`,
-      "Run the command again. If the digest still differs, something changes the download on its way: put micromamba on PATH yourself.",
+    throw failure(
+      "digest-mismatch",
+      `${url} has the SHA-256 ${sha256(program)}, but should have ${expected}. Keelson did not keep it or run it.`,
+      "Run the command again. If the digest still differs, something is altering the download in transit: put micromamba on PATH yourself.",
     );
   }
   await writeAtomically(path, program, 0o755);

@@ -7,7 +7,7 @@ export interface PollOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Asks until there is an answer. Gives nothing when the time is up. */
+/** Calls `ask` until it returns a value other than undefined. Returns undefined when the time is up. */
 export async function poll<T>(
   ask: () => T | undefined | Promise<T | undefined>,
   { milliseconds, interval, signal }: PollOptions,

@@ -1,22 +1,29 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { z } from "zod";
 import { hasCode } from "../errors.js";
 import { poll } from "./poll.js";
 
-/** A process, told from any later one that gets the same number. */
+/** Identifies a process, even after its PID has been reused. */
 export interface ProcessId {
   readonly pid: number;
   readonly started: string;
-  /** On Linux, where `started` counts from the boot, and so can repeat after the next. */
+  /** The boot id, on Linux. `started` counts from the boot there, so it can repeat after a reboot. */
   readonly boot?: string;
 }
 
-/** `proc` is where the processes of another PID namespace are mounted. */
+export const processIdSchema: z.ZodType<ProcessId> = z.object({
+  pid: z.number(),
+  started: z.string(),
+  boot: z.string().optional(),
+});
+
+/** For a process in another PID namespace, `proc` is where that namespace's procfs is mounted. */
 export function identify(pid: number, proc?: string): ProcessId {
   return { pid, started: startOf(pid, proc) ?? "", boot: bootId() };
 }
 
-/** On Linux. Nothing for a process that is gone. */
+/** The parent's PID, or undefined when the process has exited. Linux only. */
 export function parentOf(pid: number): number | undefined {
   try {
     return Number(statOf(pid)[1]);
@@ -29,12 +36,12 @@ export function isRunning({ pid, started, boot }: ProcessId): boolean {
   return startOf(pid) === started && (boot === undefined || boot === bootId());
 }
 
-/** Whether it ended in time. */
+/** Waits for the process to exit, and returns whether it did so in time. */
 export async function awaitEnd(id: ProcessId, milliseconds: number, signal?: AbortSignal): Promise<boolean> {
   return (await poll(() => !isRunning(id) || undefined, { milliseconds, interval: 20, signal })) ?? false;
 }
 
-/** Sends nothing once the process has ended, whoever has its number by then. */
+/** Sends no signal once the process has exited, even if another process has its PID by then. */
 export function signalProcess(id: ProcessId, signal: NodeJS.Signals): void {
   try {
     if (isRunning(id)) process.kill(id.pid, signal);
@@ -43,7 +50,7 @@ export function signalProcess(id: ProcessId, signal: NodeJS.Signals): void {
   }
 }
 
-/** Ends a process that has nothing to save. */
+/** Sends SIGKILL and waits for the exit. Use this only for a process that has nothing to save. */
 export async function kill(id: ProcessId): Promise<void> {
   signalProcess(id, "SIGKILL");
   await awaitEnd(id, 10_000);
@@ -53,7 +60,7 @@ function bootId(): string | undefined {
   return process.platform === "linux" ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim() : undefined;
 }
 
-/** Nothing for a process that is gone or a zombie. */
+/** The process's start time, or undefined when it has exited or is a zombie. */
 function startOf(pid: number, proc?: string): string | undefined {
   try {
     if (process.platform !== "linux") {
@@ -68,7 +75,7 @@ function startOf(pid: number, proc?: string): string | undefined {
   }
 }
 
-/** The fields after the program's name, which is in brackets and may hold anything. */
+/** The fields after the program's name, which is in parentheses and may contain any character. */
 function statOf(pid: number, proc = "/proc"): string[] {
   const stat = readFileSync(`${proc}/${pid}/stat`, "utf8");
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ");

@@ -4,19 +4,19 @@ import { AWS_PROVIDER, OPENTOFU } from "../catalog/opentofu.js";
 export interface Package {
   readonly name: string;
   readonly version: string;
-  /** Packages that go in beside it, as `name=version`. */
+  /** Packages to install in the same environment, as `name=version`. */
   readonly companions?: readonly string[];
 }
 
 export interface Program {
   readonly package: Package;
-  /** What it is needed for. */
+  /** What Keelson needs the program for. */
   readonly purpose: string;
   /** The executable's name. */
   readonly command: string;
-  /** Arguments that make it print its version. */
+  /** Arguments that make the program print its version. */
   readonly versionArguments: readonly string[];
-  /** The semver range in which a copy on `PATH` will do. */
+  /** The semver range of versions that Keelson accepts on `PATH`. */
   readonly accepts: string;
 }
 
@@ -78,14 +78,14 @@ export const PROGRAMS = {
 
 export type ProgramName = keyof typeof PROGRAMS;
 
-/** What the node image takes from conda-forge. Debian has the rest. */
+/** What the node image takes from conda-forge. Everything else comes from Debian. */
 export const NODE_PACKAGES = {
   coredns: { name: "coredns", version: "1.8.4" },
   server: KUBERNETES_SERVER.name,
   client: "kubernetes-client",
 } as const;
 
-/** For each 1.x minor, the patches of which conda-forge has both the server and the client. */
+/** For each Kubernetes 1.x minor version, the patch versions for which conda-forge has both the server and the client. */
 export const KUBERNETES_BUILDS: ReadonlyMap<number, readonly number[]> = new Map([
   [29, [4]],
   [30, [3]],

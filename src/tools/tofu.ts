@@ -2,18 +2,22 @@ import { open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import type { Json } from "../config/schema/chart-values.js";
-import { failure, KeelsonError } from "../errors.js";
+import { failure, type KeelsonError } from "../errors.js";
 import { EXTRA_PREFIX } from "../format/files.js";
-import { readIfPresent, writeAtomically } from "./files.js";
+import { parseIfIntact, readIfPresent, writeAtomically } from "./files.js";
 import type { Environment } from "./folders.js";
 import { launch } from "./launch.js";
-import type { ProcessId } from "./process-id.js";
+import { type ProcessId, processIdSchema } from "./process-id.js";
+import { explainTofuFailure } from "./tofu-failure.js";
 
-/** The parts of OpenTofu's machine-readable UI that Keelson reads. Other types and fields may come. */
+/** The parts of OpenTofu's machine-readable UI that Keelson reads. Later versions may add types and fields. */
 export interface TofuMessage {
   readonly type: string;
+  readonly "@level"?: string;
+  readonly "@message"?: string;
   readonly ui?: string;
   readonly change?: {
     readonly resource: { readonly addr: string };
@@ -31,7 +35,7 @@ export interface TofuMessage {
   };
 }
 
-/** A change as `tofu show -json` gives it. */
+/** A change as `tofu show -json` prints it. */
 export interface ResourceChange {
   readonly address: string;
   readonly change: {
@@ -56,17 +60,19 @@ export interface TofuOptions {
 }
 
 const PLAN_FILE = "keelson.tfplan";
-/** What the last `init` went by. These are in OpenTofu's own folder, so that they go when that does. */
+/** The inputs of the last `init`. These files are inside `.terraform`, so deleting that directory forces a new `init`. */
 const INIT_FILE = { source: ".terraform/keelson-provider-source", inputs: ".terraform/keelson-init-inputs" };
 const PROCESS_FILE = "tofu.process.json";
 
-/** The OpenTofu that last ran in a folder. It may outlive a Keelson that was killed, to save its state. */
+/**
+ * The OpenTofu process that last ran in a directory. When Keelson is killed, that process lives on to save its state.
+ * Only a power cut damages this file, and no process survives that.
+ */
 export async function lastProcessIn(folder: string): Promise<ProcessId | undefined> {
-  const saved = await readIfPresent(join(folder, PROCESS_FILE));
-  return saved && (JSON.parse(saved.toString()) as ProcessId);
+  return parseIfIntact(await readIfPresent(join(folder, PROCESS_FILE)), processIdSchema);
 }
 
-/** Drives OpenTofu in one folder. */
+/** Runs OpenTofu in one directory. */
 export class Tofu {
   readonly #options: TofuOptions;
 
@@ -76,19 +82,12 @@ export class Tofu {
 
   /** Without a mirror, OpenTofu takes the provider from its registry. */
   async init(mirror: string | undefined): Promise<void> {
-    await this.#stream(["init", "-reconfigure", "-upgrade", ...(mirror ? [`-plugin-dir=${mirror}`] : [])]).catch(
-      (error: unknown) => {
-        // OpenTofu's diagnostics have no codes.
-        if (!(error instanceof KeelsonError) || !/Failed to (query|resolve) .*provider/.test(error.message))
-          throw error;
-        throw failure("provider-unavailable", error.message, error.hint);
-      },
-    );
+    await this.#stream(["init", "-reconfigure", "-upgrade", ...(mirror ? [`-plugin-dir=${mirror}`] : [])]);
   }
 
   /**
-   * Runs `init`, unless the last one in this folder went by the same `inputs`. Without any it always runs.
-   * `onFailure` may initialise the folder in another way.
+   * Runs `init`, unless the last `init` in this directory had the same `inputs`. Without `inputs`, it always runs.
+   * `onFailure` may initialise the directory in another way.
    */
   async initOnce(
     mirror: string | undefined,
@@ -104,7 +103,7 @@ export class Tofu {
 
     await rm(inputsFile, { force: true });
     if ((await readIfPresent(sourceFile))?.toString() !== source) {
-      // OpenTofu would keep the provider from the earlier source, and hold the new one to that one's checksum.
+      // OpenTofu would keep the provider from the earlier source, and check the new provider against the old checksum.
       for (const name of [".terraform/providers", ".terraform.lock.hcl"])
         await rm(join(folder, name), { recursive: true, force: true });
       await writeAtomically(sourceFile, source);
@@ -118,10 +117,13 @@ export class Tofu {
     const messages: TofuMessage[] = [];
     const args = ["plan", "-detailed-exitcode", "-parallelism=30", `-out=${PLAN_FILE}`, ...flags];
     const code = await this.#stream(args, (message) => messages.push(message), [0, 2]);
+    // The summary follows the changes. A log that was cut off before it would hide changes that `apply` then makes.
+    if (!messages.some(({ type }) => type === "change_summary"))
+      throw await this.#failure("plan", "The output ends before the plan's summary.", this.#logOf("plan"));
     return { changed: code === 2, messages };
   }
 
-  /** Applies the saved plan, and so nothing else. */
+  /** Applies exactly the saved plan. */
   async apply(onMessage: (message: TofuMessage) => void): Promise<void> {
     await this.#stream(["apply", "-parallelism=30", PLAN_FILE], onMessage);
   }
@@ -153,7 +155,7 @@ export class Tofu {
     );
   }
 
-  /** For commands that change nothing and whose output, being decrypted state, must not touch the disk. */
+  /** Runs a read-only command. Its output is decrypted state, so it is kept in memory and never logged. */
   async #capture(args: readonly string[]): Promise<string> {
     const { program, folder, env, signal } = this.#options;
     const options = {
@@ -164,10 +166,10 @@ export class Tofu {
       cancelSignal: signal,
       maxBuffer: 2 ** 30,
     };
-    const { failed, stdout, stderr } = await execa(program, args, { ...options, stdin: "ignore" });
+    const { failed, stdout, stderr, shortMessage } = await execa(program, args, { ...options, stdin: "ignore" });
     signal?.throwIfAborted();
-    if (failed) throw await this.#failure(`tofu ${args[0]} failed:\n${stderr.trim()}`);
-    return stdout;
+    if (!failed) return stdout;
+    throw await this.#failure(args[0] ?? "", withoutDecoration(stderr) || `${shortMessage}`);
   }
 
   async #stream(
@@ -177,14 +179,14 @@ export class Tofu {
   ): Promise<number> {
     const { program, folder, env, signal } = this.#options;
     signal?.throwIfAborted();
-    const log = join(folder, `${command}.log`);
+    const log = this.#logOf(command);
     const child = launch(program, [command, "-json", "-input=false", ...flags], {
       cwd: folder,
       env: await env(),
       log,
       orphanSignal: "TERM",
     });
-    // One signal makes OpenTofu stop and save its state. A second would make it give that up.
+    // One signal makes OpenTofu stop and save its state. A second would make it exit without saving.
     const interrupt = (): void => child.send("SIGINT");
     signal?.addEventListener("abort", interrupt, { once: true });
 
@@ -194,8 +196,11 @@ export class Tofu {
       await writeAtomically(join(folder, PROCESS_FILE), JSON.stringify(child.id));
       for await (const line of follow(log, child.exited)) {
         const message = parseMessage(line);
-        if (!message) otherLines.push(line);
-        else if (message.diagnostic?.severity === "error") errors.push(describeError(message.diagnostic));
+        if (!message) {
+          // A JSON line that was cut off is never shown: it may be OpenTofu's emergency dump of the whole state.
+          if (!line.startsWith("{")) otherLines.push(line);
+        } else if (message.diagnostic?.severity === "error") errors.push(describeError(message.diagnostic));
+        else if (message["@level"] === "error" && message["@message"]) errors.push(message["@message"]);
         else onMessage?.(message);
       }
     } catch (error) {
@@ -209,16 +214,28 @@ export class Tofu {
     const code = await child.exited;
     if (code !== null && successes.includes(code)) return code;
     signal?.throwIfAborted();
-    const reason = errors.join("\n") || otherLines.slice(-20).join("\n") || "It was killed.";
-    const hint = `Remove the cause and run the command again; it carries on from here. The whole log is in ${log}.`;
-    throw await this.#failure(`tofu ${command} failed:\n${reason}`, hint);
+    const exit = code === null ? "OpenTofu was killed by a signal." : `OpenTofu exited with status ${code}.`;
+    const reason = errors.join("\n") || [withoutDecoration(otherLines.slice(-20).join("\n")), exit].join("\n").trim();
+    throw await this.#failure(command, reason, log);
   }
 
-  /** The cause may be one that `init` mends, such as a provider that only the state names, so the next run has one. */
-  async #failure(message: string, hint?: string): Promise<KeelsonError> {
-    await rm(join(this.#options.folder, INIT_FILE.inputs), { force: true });
-    return new KeelsonError(message, hint);
+  #logOf(command: string): string {
+    return join(this.#options.folder, `${command}.log`);
   }
+
+  /** Also forces an `init` on the next run, which fixes causes such as a provider that only the state names. */
+  async #failure(command: string, reason: string, log?: string): Promise<KeelsonError> {
+    const { folder } = this.#options;
+    await rm(join(folder, INIT_FILE.inputs), { force: true });
+    return explainTofuFailure({ command, folder, reason, log });
+  }
+}
+
+/** Removes the colours and the frame that OpenTofu puts around errors in plain text. */
+function withoutDecoration(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/^[╷│╵] ?/gm, "")
+    .trim();
 }
 
 function parseMessage(line: string): TofuMessage | undefined {
@@ -229,19 +246,23 @@ function parseMessage(line: string): TofuMessage | undefined {
     return undefined;
   }
   if (message.type === "version" && message.ui?.split(".")[0] !== "1") {
-    throw new KeelsonError(`This OpenTofu speaks version ${message.ui} of its JSON output`, "Use a newer Keelson.");
+    throw failure(
+      "unsupported",
+      `This OpenTofu prints version ${message.ui} of its JSON output, and Keelson reads only version 1`,
+      "Upgrade Keelson, or take this OpenTofu off PATH so that Keelson installs its own.",
+    );
   }
   return message;
 }
 
 function describeError({ address, summary, detail, range }: NonNullable<TofuMessage["diagnostic"]>): string {
-  // The copy of a user's file has one line more.
+  // Keelson's copy of a user's file starts with a header line, which shifts the line numbers by one.
   const own =
     range?.filename.startsWith(EXTRA_PREFIX) && `${range.filename.slice(EXTRA_PREFIX.length)}:${range.start.line - 1}`;
   return [own, address, summary, detail].filter(Boolean).join(": ");
 }
 
-/** The lines of a file that a program is writing, until it ends. */
+/** Yields the lines of a file that a program is writing, until the program exits. */
 async function* follow(path: string, exited: Promise<unknown>): AsyncGenerator<string> {
   let ended = false;
   void exited.then(() => {

@@ -1,37 +1,47 @@
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import { type Files, HEADER } from "../format/files.js";
-import { readIfPresent } from "./files.js";
+import { explainSystemError, readIfPresent, writeAtomically } from "./files.js";
 
-/** An earlier rendering may have had these, although this one has nothing for them. */
+/** Directories that may hold stale files from an earlier rendering, even when this rendering has no file for them. */
 const OPTIONAL_FOLDERS = ["infra", "edges", "eks-addons", "libvirt", "talos"];
 
 const isOurs = (content: Buffer): boolean => content.subarray(0, HEADER.length + 100).includes(HEADER);
 
 /**
- * Makes a folder hold these rendered files. It removes those of an earlier rendering from the same subfolders, and
- * neither removes nor overwrites any other file.
+ * Writes rendered files to a directory, and removes those of an earlier rendering from the same subdirectories. Files
+ * that Keelson did not write are never removed or overwritten.
  */
-export async function writeFiles(folder: string, files: Files): Promise<void> {
+export function writeFiles(folder: string, files: Files): Promise<void> {
+  return replaceRendering(folder, files).catch((error: unknown) => {
+    throw explainSystemError(error);
+  });
+}
+
+async function replaceRendering(folder: string, files: Files): Promise<void> {
   const wanted = new Map([...files].map(([path, content]) => [join(folder, path), content]));
-  for (const path of wanted.keys()) {
-    const present = await readIfPresent(path);
-    if (present && !isOurs(present)) {
-      throw new KeelsonError(`${path} exists, and Keelson did not write it`, "Move it away, or use another folder.");
-    }
-  }
+  const changed = new Map<string, string>();
   for (const [path, content] of wanted) {
+    const present = await readIfPresent(path);
+    // A power cut can leave a file empty or cut off before its header. Overwriting such a file loses nothing.
+    if (present && !isOurs(present) && !content.startsWith(present.toString())) {
+      const hint = "Move that file away, or use another directory.";
+      throw failure("file-exists", `${path} exists, and Keelson did not write it`, hint);
+    }
+    if (present?.toString() !== content) changed.set(path, content);
+  }
+  for (const [path, content] of changed) {
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, content);
+    await writeAtomically(path, content, 0o666, { durable: false });
   }
   const tops = [...files.keys()].map((path) => (path.includes("/") ? path.slice(0, path.indexOf("/")) : ""));
   const optional = OPTIONAL_FOLDERS.filter((name) => existsSync(join(folder, name)));
   for (const top of new Set([...tops, ...optional])) await removeStale(join(folder, top), wanted);
 }
 
-/** Also removes a folder that this leaves empty. */
+/** Also removes a directory that is empty afterwards. */
 async function removeStale(folder: string, wanted: Files): Promise<void> {
   const entries = await readdir(folder, { withFileTypes: true });
   for (const entry of entries) {

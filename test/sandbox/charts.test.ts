@@ -89,7 +89,7 @@ test("a chart that cannot be had stops `up` before anything is created", async (
   await startSandbox(EMULATOR_ONLY);
   const before = await sandbox.cloud.census("eu-north-1");
   await expect(up(await project({ "charts.one": hello({}, { version: "9.9.9" }) }), { world })).rejects.toMatchObject({
-    message: expect.stringContaining("hello 9.9.9 cannot be had"),
+    message: expect.stringContaining("hello 9.9.9 is unavailable"),
     hint: expect.stringContaining("KEELSON_CHART_DIR"),
   });
   expect([await sandbox.cloud.census("eu-north-1"), existsSync(world.lockFile)]).toEqual([before, false]);

@@ -26,7 +26,7 @@ async function bringUp(sandbox) {
   await sandbox.cloud.seed(compile(await project()).cluster);
   const refused = await project({ "cilium.values": { cluster: { name: "Not A Name" } } });
   await expect(up(refused, { world: own })).rejects.toThrow(
-    /The chart of cilium refuses its values.*cluster name is invalid/,
+    /The chart of cilium rejects its values.*cluster name is invalid/,
   );
   await up(await project(), { world: own });
   return { world: own, api: await apiOf(sandbox) };

@@ -33,6 +33,6 @@ test("micromamba is fetched once, said to be, and installs the programs", async 
   expect(said.slice(0, 3)).toEqual([
     expect.stringMatching(/^No micromamba, mamba or conda is on PATH. Downloading micromamba from http/),
     expect.stringContaining("has the SHA-256 that Keelson pins"),
-    "Installing etcd 3.4.16 from conda-forge, once",
+    "Installing etcd 3.4.16 from conda-forge (needed only once)",
   ]);
 });

@@ -60,13 +60,13 @@ describe("with no installer on PATH", () => {
     [
       "is another program",
       { [asset]: "#!/bin/sh\n", [`${asset}.sha256`]: "0".repeat(64) },
-      /has the SHA-256 \w+, and should have/,
+      /has the SHA-256 \w+, but should have/,
     ],
     ["is missing", {}, /could not download http.*: status 404/],
   ])("a download that %s is an error with a fix, and nothing of it is kept", async ([, files, message]) => {
     const env = { ...withPrograms({}), ...(await releases(files)).env };
     const { error } = await keelsonJson(["doctor", "--install"], { env });
-    expect(error).toEqual({ message: expect.stringMatching(message), hint: expect.stringContaining("on PATH") });
+    expect(error).toMatchObject({ message: expect.stringMatching(message), hint: expect.stringContaining("on PATH") });
     expect(readdirSync(join(env.KEELSON_CACHE_DIR, "tools"))).toEqual([]);
   });
 

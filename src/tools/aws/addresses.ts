@@ -1,6 +1,6 @@
 import * as ec2 from "@aws-sdk/client-ec2";
 import { TAG } from "../../cluster/names.js";
-import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
+import { type AwsAccess, clientFor, collect, tagsOf, unless } from "./client.js";
 
 export interface EdgeInterface {
   readonly id: string;
@@ -11,9 +11,9 @@ export interface EdgeInterface {
 export interface PublicAddress {
   readonly id: string;
   readonly ip: string;
-  /** Absent on the floating one. */
+  /** Absent on the floating IP address. */
   readonly side: string | undefined;
-  /** The private address that it leads to. */
+  /** The private IP address that this address is associated with. */
   readonly leadsTo: string | undefined;
 }
 
@@ -22,7 +22,7 @@ export class Addresses {
   readonly #client: ec2.EC2Client;
 
   constructor(access: AwsAccess) {
-    this.#client = new ec2.EC2Client(access);
+    this.#client = clientFor(ec2.EC2Client, access);
   }
 
   async ofEdge(edge: string, owner: string): Promise<{ interfaces: EdgeInterface[]; publics: PublicAddress[] }> {
@@ -50,10 +50,10 @@ export class Addresses {
     await this.#client.send(new ec2.AssociateAddressCommand(request));
   }
 
-  /** Deletes those that Cilium's operator made and never attached. They would keep their subnet from going. */
+  /** Deletes the interfaces that Cilium's operator created and left unattached, which block their subnet's deletion. */
   async deleteStrays(cluster: string): Promise<void> {
-    const strays = await this.#interfaces(filters({ [TAG.cluster]: cluster, [TAG.madeBy]: "cilium" }));
-    for (const { NetworkInterfaceId } of strays.filter(({ Status }) => Status === "available")) {
+    const orphans = await this.#interfaces(filters({ [TAG.cluster]: cluster, [TAG.madeBy]: "cilium" }));
+    for (const { NetworkInterfaceId } of orphans.filter(({ Status }) => Status === "available")) {
       const request = this.#client.send(new ec2.DeleteNetworkInterfaceCommand({ NetworkInterfaceId }));
       await unless(request, "InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterface.InUse");
     }

@@ -15,7 +15,7 @@ export interface ObjectVersion {
 
 /** A versioned bucket. An object's newest version never expires. */
 export class BackupBucket extends Bucket {
-  /** For how many days it keeps older versions. Nothing unless it exists, and has versions. */
+  /** The number of days for which older versions are kept. Undefined unless the bucket exists and has versioning on. */
   async retention(): Promise<number | undefined> {
     const versioning = await unless(this.client.send(new s3.GetBucketVersioningCommand(this.own)), "NoSuchBucket");
     if (versioning?.Status !== "Enabled") return undefined;
@@ -25,7 +25,7 @@ export class BackupBucket extends Bucket {
       ?.NoncurrentDays;
   }
 
-  /** S3 encrypts a new bucket and keeps the public out by itself. */
+  /** Creates and configures the bucket. S3 encrypts a new bucket and blocks public access by default. */
   async ensure(region: string, tags: Tags, NoncurrentDays: number): Promise<void> {
     const LocationConstraint = region as s3.BucketLocationConstraint;
     const creation = {
@@ -49,7 +49,7 @@ export class BackupBucket extends Bucket {
     );
   }
 
-  /** Those of one object, the newest first. */
+  /** One object's versions, newest first. */
   async versions(key: string): Promise<ObjectVersion[]> {
     const all = (await this.#list(key)).flatMap(({ Versions = [] }) => Versions);
     return all
@@ -70,13 +70,13 @@ export class BackupBucket extends Bucket {
     return { body: Body as Readable, recipient: Metadata?.recipient ?? "" };
   }
 
-  /** Gives the id of the new version. */
+  /** Returns the id of the new version. */
   async upload(Key: string, path: string): Promise<string> {
     const content = { Body: createReadStream(path), ContentLength: (await stat(path)).size };
     return (await this.client.send(new s3.PutObjectCommand({ ...this.own, Key, ...content }))).VersionId ?? "";
   }
 
-  /** With all that it holds. */
+  /** Deletes the bucket with every version of every object. */
   async destroy(): Promise<void> {
     for (const { Versions = [], DeleteMarkers = [] } of await this.#list(""))
       for (const { Key, VersionId } of [...Versions, ...DeleteMarkers])

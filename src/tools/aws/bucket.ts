@@ -1,18 +1,18 @@
 import * as s3 from "@aws-sdk/client-s3";
 
-import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
+import { type AwsAccess, clientFor, collect, tagsOf, unless } from "./client.js";
 
-/** One of the cluster's buckets. One that does not exist is empty. */
+/** One of the cluster's buckets. A bucket that does not exist reads as empty. */
 export class Bucket {
   readonly name: string;
   protected readonly client: s3.S3Client;
-  /** Anyone can make a bucket of this name. */
+  /** Anyone can create a bucket with this name, so every request names the account that must own it. */
   protected readonly own: { Bucket: string; ExpectedBucketOwner: string };
 
   constructor(access: AwsAccess, name: readonly [start: string, account: string, end: string]) {
     const [, account] = name;
     this.name = name.join("");
-    this.client = new s3.S3Client(access);
+    this.client = clientFor(s3.S3Client, access);
     this.own = { Bucket: this.name, ExpectedBucketOwner: account };
   }
 

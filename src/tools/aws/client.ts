@@ -1,10 +1,23 @@
 import type { S3ClientConfig } from "@aws-sdk/client-s3";
-import { KeelsonError, messageOf } from "../../errors.js";
+import { defaultProvider } from "@aws-sdk/credential-provider-node";
+import { doesIdentityRequireRefresh, isIdentityExpired, memoizeIdentityProvider } from "@smithy/core";
+import { UndiciHttpHandler } from "@smithy/undici-http-handler";
+import type { Environment } from "../folders.js";
+import { dispatcherFor } from "../http.js";
+import { isAwsError } from "./errors.js";
 
-/** Settings that every AWS SDK client takes. Empty means the SDK's usual look-up of credentials and endpoints. */
+export { explainAwsError, isAwsError, isTransientAwsError } from "./errors.js";
+
+/** How long a server may be silent during one attempt. The SDK makes three attempts by default. */
+const SILENCE_TIMEOUT_MS = 20_000;
+/** An emulator shares this computer's processors, and loads each service on its first request. */
+const ENDPOINT_TIMEOUT_MS = 120_000;
+
+/** Settings that every AWS SDK client takes. An explicit `endpoint` is never reached through a proxy. */
 export type AwsSettings = Pick<
   S3ClientConfig,
   | "credentials"
+  | "requestHandler"
   | "defaultsMode"
   | "retryMode"
   | "maxAttempts"
@@ -15,34 +28,52 @@ export type AwsSettings = Pick<
   | "forcePathStyle"
 > & { readonly endpoint?: string };
 
-/** Keys, or a function that gives them, as the AWS SDK takes either. */
+/** Access keys, or a function that returns them. */
 export type AwsCredentials = NonNullable<AwsSettings["credentials"]>;
-
-/** The settings for all of one operation's clients. Without `credentials`, the SDK looks them up as usual. */
-export function awsSettings(credentials?: AwsCredentials): AwsSettings {
-  return { credentials };
-}
-
-/** Whether a failed call may well succeed when it is made again: throttling, a server error or a broken connection. */
-export function isTransientAwsError(error: unknown): boolean {
-  if (!(error instanceof Error && "$metadata" in error)) return false;
-  const { httpStatusCode } = error.$metadata as { httpStatusCode?: number };
-  return (
-    httpStatusCode === undefined ||
-    httpStatusCode === 429 ||
-    httpStatusCode >= 500 ||
-    /Throttl|LimitExceeded/.test(error.name)
-  );
-}
 
 export type AwsAccess = AwsSettings & { readonly region: string };
 
-/** Whether AWS answered with one of these error codes. */
-export function isAwsError(error: unknown, ...codes: string[]): boolean {
-  return error instanceof Error && codes.includes(error.name);
+/**
+ * The settings for all of one operation's clients, which then share their credentials and their connections. Without
+ * `credentials`, the SDK's default provider chain applies.
+ */
+export function awsSettings(
+  credentials?: AwsCredentials,
+  timeoutMs = SILENCE_TIMEOUT_MS,
+): AwsSettings & { readonly credentials: AwsCredentials } {
+  const requestHandler = handlerFor(process.env, timeoutMs);
+  return {
+    requestHandler,
+    credentials:
+      memoizeIdentityProvider(credentials, isIdentityExpired, doesIdentityRequireRefresh) ??
+      // The provider's own calls, to SSO and STS, need the proxy and the time-outs too.
+      defaultProvider({ clientConfig: { requestHandler } }),
+  };
 }
 
-/** Gives nothing in place of these errors. */
+function handlerFor(env: Environment, timeoutMs: number): UndiciHttpHandler {
+  return new UndiciHttpHandler({ dispatcher: dispatcherFor(env, { timeoutMs }) });
+}
+
+type ClientClass<C> = new (access: AwsAccess) => C;
+
+/** By `credentials`, which callers keep when they copy an operation's settings to add a region. */
+const clients = new WeakMap<object, { Client: ClientClass<unknown>; access: AwsAccess; client: unknown }[]>();
+
+/** The one client of a service for these settings and this region. */
+export function clientFor<C>(Client: ClientClass<C>, access: AwsAccess): C {
+  const { credentials = access, region, endpoint } = access;
+  const known = clients.get(credentials) ?? [];
+  const found = known.find(
+    (one) => one.Client === Client && one.access.region === region && one.access.endpoint === endpoint,
+  );
+  if (found) return found.client as C;
+  const client = new Client(endpoint ? { ...access, requestHandler: handlerFor({}, ENDPOINT_TIMEOUT_MS) } : access);
+  clients.set(credentials, [...known, { Client, access, client }]);
+  return client;
+}
+
+/** Returns undefined when the request fails with one of these AWS error codes. */
 export async function unless<T>(request: Promise<T>, ...codes: string[]): Promise<T | undefined> {
   try {
     return await request;
@@ -52,7 +83,7 @@ export async function unless<T>(request: Promise<T>, ...codes: string[]): Promis
   }
 }
 
-/** Everything that a paginator yields. */
+/** Collects the items from all of a paginator's pages. */
 export async function collect<Page, Item>(
   pages: AsyncIterable<Page>,
   itemsOf: (page: Page) => readonly Item[] | undefined,
@@ -64,15 +95,4 @@ export async function collect<Page, Item>(
 
 export function tagsOf(list: readonly { Key?: string; Value?: string }[] = []): Record<string, string | undefined> {
   return Object.fromEntries(list.map(({ Key, Value }) => [Key, Value]));
-}
-
-/** Turns a failure of the SDK into one for the user, and leaves any other error as it is. */
-export function explainAwsError(error: unknown): unknown {
-  if (isAwsError(error, "CredentialsProviderError", "TokenProviderError")) {
-    const hint = "Set AWS_PROFILE or the AWS_ACCESS_KEY_ID variables, or log in. `keelson rehearse` needs no account.";
-    return new KeelsonError(`No AWS credentials could be had: ${messageOf(error)}`, hint, { cause: error });
-  }
-  if (!(error instanceof Error && "$metadata" in error)) return error;
-  const hint = "Check the credentials, their rights, the region and the network, and run the command again.";
-  return new KeelsonError(`A call to AWS failed: ${error.name}: ${messageOf(error)}`, hint, { cause: error });
 }

@@ -3,7 +3,7 @@ import * as eks from "@aws-sdk/client-eks";
 import { STSClient } from "@aws-sdk/client-sts";
 import { eksToken } from "../../agent/settings.js";
 import type { EksAddon, Tags } from "../../cluster/model.js";
-import { type AwsAccess, collect, unless } from "./client.js";
+import { type AwsAccess, clientFor, collect, unless } from "./client.js";
 
 export interface InstalledAddon {
   readonly name: string;
@@ -23,11 +23,11 @@ export class Eks {
 
   constructor(access: AwsAccess, name: string) {
     this.#access = access;
-    this.#client = new eks.EKSClient(access);
+    this.#client = clientFor(eks.EKSClient, access);
     this.#name = name;
   }
 
-  /** Nothing until it has an API. `ca` is PEM text. */
+  /** Undefined until the cluster has an API endpoint. `ca` is PEM text. */
   async endpoint(): Promise<{ host: string; ca: string } | undefined> {
     const request = this.#client.send(new eks.DescribeClusterCommand({ name: this.#name }));
     const { endpoint, certificateAuthority } = (await unless(request, "ResourceNotFoundException"))?.cluster ?? {};
@@ -35,26 +35,26 @@ export class Eks {
     return { host: new URL(endpoint).hostname, ca: Buffer.from(certificateAuthority.data, "base64").toString() };
   }
 
-  /** It takes one update at a time. */
+  /** EKS allows only one update of a cluster at a time. */
   async isUpdating(): Promise<boolean> {
     const request = this.#client.send(new eks.DescribeClusterCommand({ name: this.#name }));
     return (await unless(request, "ResourceNotFoundException"))?.cluster?.status === "UPDATING";
   }
 
-  /** Its minor. Nothing when it does not exist. */
+  /** The Kubernetes minor version, or undefined when the cluster does not exist. */
   async version(): Promise<string | undefined> {
     const request = this.#client.send(new eks.DescribeClusterCommand({ name: this.#name }));
     return (await unless(request, "ResourceNotFoundException"))?.cluster?.version;
   }
 
-  /** EKS may make a deleted cluster's log group again, for its last lines. That would block the next of this name. */
+  /** EKS can recreate a deleted cluster's log group for its last lines, which blocks a new cluster of the same name. */
   async deleteLateLogs(logGroupName: string): Promise<void> {
-    const request = new CloudWatchLogsClient(this.#access).send(new DeleteLogGroupCommand({ logGroupName }));
+    const request = clientFor(CloudWatchLogsClient, this.#access).send(new DeleteLogGroupCommand({ logGroupName }));
     await unless(request, "ResourceNotFoundException");
   }
 
   token(): Promise<string> {
-    return eksToken(new STSClient(this.#access), this.#name);
+    return eksToken(clientFor(STSClient, this.#access), this.#name);
   }
 
   /** The version that EKS installs unless told otherwise. */
@@ -91,7 +91,7 @@ export class Eks {
     return (await Promise.all(described)).flat();
   }
 
-  /** It does not wait. The file wins over edits in the cluster. */
+  /** Creates or updates an add-on without waiting for it. The cluster file overrides edits made in the cluster. */
   async putAddon({ name, version, values }: EksAddon, exists: boolean, tags: Tags): Promise<void> {
     const request = {
       clusterName: this.#name,

@@ -8,19 +8,19 @@ import {
   TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
 import { TAG } from "../../cluster/names.js";
-import { KeelsonError } from "../../errors.js";
+import { failure } from "../../errors.js";
 import { compareText, listOf } from "../../words.js";
-import { poll } from "../poll.js";
-import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
+import { type AwsAccess, clientFor, collect, tagsOf, unless } from "./client.js";
+import { pollAws } from "./errors.js";
 
 /** An instance of a cluster. */
 export interface Machine {
   readonly id: string;
-  /** Only on a worker. */
+  /** The pool's name, on a worker. */
   readonly pool?: string;
-  /** The number of a control-plane machine. */
+  /** The member number, on a control plane instance. */
   readonly member?: number;
-  /** On a machine of an edge, with which one of the two it is. */
+  /** The edge's name, on an edge instance. `side` says which of the edge's two instances this is. */
   readonly edge?: string;
   readonly side?: string;
   readonly state: string;
@@ -30,11 +30,11 @@ export interface Machine {
   readonly publicIp?: string;
   readonly spot: boolean;
   readonly subnet?: string;
-  /** On a worker: digests of its image and settings, or `released` once it is to go. */
+  /** On a worker: the digests of its image and settings, or `released` once it is due for termination. */
   readonly madeWith?: string;
 }
 
-/** The instances with the cluster's tag that have not ended and are not ending. */
+/** The instances with the cluster's tag that are not terminated or shutting down. */
 export async function describeInstances(client: EC2Client, cluster: string): Promise<Instance[]> {
   const Filters = [
     { Name: `tag:${TAG.cluster}`, Values: [cluster] },
@@ -48,7 +48,7 @@ export class Instances {
   readonly #client: EC2Client;
 
   constructor(access: AwsAccess) {
-    this.#client = new EC2Client(access);
+    this.#client = clientFor(EC2Client, access);
   }
 
   async of(cluster: string, owner: string): Promise<Machine[]> {
@@ -83,17 +83,17 @@ export class Instances {
   async terminateAndWait(InstanceIds: string[], seconds: number, signal?: AbortSignal): Promise<void> {
     if (InstanceIds.length === 0) return;
     await this.#client.send(new TerminateInstancesCommand({ InstanceIds }));
-    await this.#await(InstanceIds, "terminated", seconds, signal);
+    await this.#waitForState(InstanceIds, "terminated", seconds, signal);
   }
 
-  /** They are stopped, or stopping. */
+  /** Starts instances that are stopped or stopping. */
   async startAndWait(InstanceIds: string[], seconds: number, signal?: AbortSignal): Promise<void> {
-    await this.#await(InstanceIds, "stopped", seconds, signal);
+    await this.#waitForState(InstanceIds, "stopped", seconds, signal);
     await this.#client.send(new StartInstancesCommand({ InstanceIds }));
-    await this.#await(InstanceIds, "running", seconds, signal);
+    await this.#waitForState(InstanceIds, "running", seconds, signal);
   }
 
-  async #await(InstanceIds: string[], state: string, seconds: number, signal?: AbortSignal): Promise<void> {
+  async #waitForState(InstanceIds: string[], state: string, seconds: number, signal?: AbortSignal): Promise<void> {
     const reached = async (): Promise<true | undefined> => {
       const all = await collect(
         paginateDescribeInstances({ client: this.#client }, { InstanceIds }),
@@ -101,10 +101,11 @@ export class Instances {
       );
       return all.flatMap(({ Instances = [] }) => Instances).every(({ State }) => State?.Name === state) || undefined;
     };
-    if (!(await poll(reached, { milliseconds: seconds * 1000, interval: 3000, signal })))
-      throw new KeelsonError(
-        `After ${seconds} s, EC2 does not have ${listOf(InstanceIds)} as ${state}`,
-        "Run this again.",
+    if (!(await pollAws(reached, { milliseconds: seconds * 1000, interval: 3000, signal })))
+      throw failure(
+        "timeout",
+        `Waited ${seconds} s for ${listOf(InstanceIds)} to reach the EC2 state "${state}"`,
+        "Check the state in the EC2 console, then run the command again to keep waiting.",
       );
   }
 
@@ -112,10 +113,10 @@ export class Instances {
     if (Resources.length > 0) await this.#client.send(new CreateTagsCommand({ Resources, Tags: [{ Key, Value }] }));
   }
 
-  /** What cloud-init printed. It needs nothing of the machine but that it started. */
+  /** The serial console's output, which includes cloud-init's. This works even when the instance has no network. */
   async consoleOutput(id: string): Promise<string> {
     const read = (Latest: boolean) => this.#client.send(new GetConsoleOutputCommand({ InstanceId: id, Latest }));
-    // Only Nitro machines give their latest output.
+    // Only Nitro instances support `Latest`.
     const { Output = "" } = (await unless(read(true), "UnsupportedOperation")) ?? (await read(false));
     return Buffer.from(Output, "base64").toString();
   }

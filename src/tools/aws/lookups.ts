@@ -4,23 +4,24 @@ import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants 
 import { type AccountFacts, type ImageFacts, Unanswered, type ZoneFacts } from "../../checks/account-facts.js";
 import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
 import { messageOf } from "../../errors.js";
-import { type AwsAccess, collect, unless } from "./client.js";
+import { type AwsAccess, clientFor, collect, unless } from "./client.js";
 import { accountOf } from "./identity.js";
 import { currentImage } from "./images.js";
 import { lookUpVpc } from "./vpc.js";
-/** Reads what only the account knows. One look-up that is refused does not stop the others. */
+
+/** Reads the facts that the online rules need from the account. A failed look-up does not stop the others. */
 export async function lookUpAccount(access: AwsAccess, cluster: AwsCluster): Promise<AccountFacts> {
   const account = await accountOf(access);
-  const client = new ec2.EC2Client(access);
+  const client = clientFor(ec2.EC2Client, access);
   const [zones, offerings, images, keyPairs, diskKey, missingServiceRoles, missingPolicies, vpc] = await Promise.all([
-    answer(lookUpZones(client)),
-    answer(lookUpOfferings(client, cluster)),
-    answer(lookUpImages(client, access, cluster)),
-    answer(lookUpKeyPairs(client, cluster)),
-    answer(lookUpDiskKey(client, new KMSClient(access), cluster)),
-    answer(lookUpServiceRoles(new IAMClient(access), cluster)),
-    answer(lookUpPolicies(new IAMClient(access), account, cluster)),
-    cluster.aws.vpc && answer(lookUpVpc(access, cluster.aws.vpc.id, cluster.name)),
+    orUnanswered(lookUpZones(client)),
+    orUnanswered(lookUpOfferings(client, cluster)),
+    orUnanswered(lookUpImages(client, access, cluster)),
+    orUnanswered(lookUpKeyPairs(client, cluster)),
+    orUnanswered(lookUpDiskKey(client, clientFor(KMSClient, access), cluster)),
+    orUnanswered(lookUpServiceRoles(clientFor(IAMClient, access), cluster)),
+    orUnanswered(lookUpPolicies(clientFor(IAMClient, access), account, cluster)),
+    cluster.aws.vpc && orUnanswered(lookUpVpc(access, cluster.aws.vpc.id, cluster.name)),
   ]);
   return { account, zones, offerings, images, keyPairs, diskKey, missingServiceRoles, missingPolicies, vpc };
 }
@@ -36,7 +37,7 @@ async function lookUpPolicies(client: IAMClient, account: string, { aws, pools, 
   return missing;
 }
 
-/** The console makes these at a first fleet. Through the API they must exist. */
+/** The console creates these service-linked roles with the first Spot Fleet. The API requires them to exist. */
 const FLEET_ROLES = {
   AWSServiceRoleForEC2Spot: "spot.amazonaws.com",
   AWSServiceRoleForEC2SpotFleet: "spotfleet.amazonaws.com",
@@ -52,7 +53,7 @@ async function lookUpServiceRoles(client: IAMClient, { pools }: AwsCluster): Pro
   return missing;
 }
 
-function answer<T>(lookup: Promise<T>): Promise<T | Unanswered> {
+function orUnanswered<T>(lookup: Promise<T>): Promise<T | Unanswered> {
   return lookup.catch((error: unknown) => new Unanswered(messageOf(error)));
 }
 
@@ -135,6 +136,6 @@ async function lookUpDiskKey(
     };
   };
   const awsManaged = key.KeyManager === "AWS";
-  const access = awsManaged ? { policy: "{}", grants: [] } : await answer(readAccess());
+  const access = awsManaged ? { policy: "{}", grants: [] } : await orUnanswered(readAccess());
   return { arn: KeyId, state, symmetric: key.KeySpec === "SYMMETRIC_DEFAULT", awsManaged, access };
 }

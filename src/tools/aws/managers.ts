@@ -2,31 +2,31 @@ import * as scaling from "@aws-sdk/client-auto-scaling";
 import * as ec2 from "@aws-sdk/client-ec2";
 import type { Pool } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
-import { type AwsAccess, collect, tagsOf } from "./client.js";
+import { type AwsAccess, clientFor, collect, tagsOf } from "./client.js";
 
 /** A pool's Auto Scaling group or Spot Fleet. */
 export interface Manager {
   readonly kind: Pool["manager"];
   readonly id: string;
   readonly pool: string;
-  /** In OpenTofu. */
+  /** The resource's OpenTofu address. */
   readonly address: string;
-  /** How many machines it wants. */
+  /** The desired capacity. */
   readonly size: number;
   readonly min: number;
-  /** The machines that it has in service. */
+  /** The ids of the instances that are in service. */
   readonly members: readonly string[];
 }
 
-const DETACHED_AT_ONCE = 20;
+const DETACH_BATCH = 20;
 
 export class Managers {
   readonly #ec2: ec2.EC2Client;
   readonly #scaling: scaling.AutoScalingClient;
 
   constructor(access: AwsAccess) {
-    this.#ec2 = new ec2.EC2Client(access);
-    this.#scaling = new scaling.AutoScalingClient(access);
+    this.#ec2 = clientFor(ec2.EC2Client, access);
+    this.#scaling = clientFor(scaling.AutoScalingClient, access);
   }
 
   async of(owner: string): Promise<Manager[]> {
@@ -78,7 +78,7 @@ export class Managers {
     return managers;
   }
 
-  /** The machines run on, outside their group. Unless it is to `shrink`, the group starts others in their place. */
+  /** Detaches instances, which keep running. Unless `shrink` is set, the Auto Scaling group launches replacements. */
   async detach(
     { id: AutoScalingGroupName, size, min }: Manager,
     ids: readonly string[],
@@ -87,8 +87,8 @@ export class Managers {
     const MinSize = Math.max(size - ids.length, 0);
     if (shrink && MinSize < min)
       await this.#scaling.send(new scaling.UpdateAutoScalingGroupCommand({ AutoScalingGroupName, MinSize }));
-    for (let start = 0; start < ids.length; start += DETACHED_AT_ONCE) {
-      const InstanceIds = ids.slice(start, start + DETACHED_AT_ONCE);
+    for (let start = 0; start < ids.length; start += DETACH_BATCH) {
+      const InstanceIds = ids.slice(start, start + DETACH_BATCH);
       await this.#scaling.send(
         new scaling.DetachInstancesCommand({
           AutoScalingGroupName,
@@ -99,13 +99,13 @@ export class Managers {
     }
   }
 
-  /** It ends no machine. */
+  /** Sets a Spot Fleet's target capacity without terminating any instance. */
   async resizeFleet({ id: SpotFleetRequestId }: Manager, TargetCapacity: number): Promise<void> {
     const request = { SpotFleetRequestId, TargetCapacity, ExcessCapacityTerminationPolicy: "noTermination" } as const;
     await this.#ec2.send(new ec2.ModifySpotFleetRequestCommand(request));
   }
 
-  /** Its machines run on. */
+  /** Cancels a Spot Fleet request. Its instances keep running. */
   async cancelFleet({ id }: Manager): Promise<void> {
     await this.#ec2.send(
       new ec2.CancelSpotFleetRequestsCommand({ SpotFleetRequestIds: [id], TerminateInstances: false }),

@@ -6,7 +6,7 @@ import {
   paginateGetParametersByPath,
   SSMClient,
 } from "@aws-sdk/client-ssm";
-import { type AwsAccess, collect, tagsOf, unless } from "./client.js";
+import { type AwsAccess, clientFor, collect, tagsOf, unless } from "./client.js";
 
 const DELETE_BATCH = 10;
 
@@ -15,7 +15,7 @@ export class Parameters {
   readonly #client: SSMClient;
 
   constructor(access: AwsAccess) {
-    this.#client = new SSMClient(access);
+    this.#client = clientFor(SSMClient, access);
   }
 
   async get(name: string): Promise<string | undefined> {
@@ -28,7 +28,7 @@ export class Parameters {
     await this.#client.send(new PutParameterCommand({ ...parameter, Overwrite: true, Tier: "Intelligent-Tiering" }));
   }
 
-  /** The names in a folder and below it. */
+  /** The names of all parameters below a path. */
   async list(folder: string): Promise<string[]> {
     const pages = paginateGetParametersByPath({ client: this.#client }, { Path: `${folder}/`, Recursive: true });
     return (await collect(pages, (page) => page.Parameters)).flatMap(({ Name }) => Name ?? []);

@@ -2,11 +2,11 @@ import * as ec2 from "@aws-sdk/client-ec2";
 import type { SubnetFacts, VpcFacts } from "../../checks/account-facts.js";
 import { TAG } from "../../cluster/names.js";
 import { Cidr } from "../../config/cidr.js";
-import { type AwsAccess, collect, tagsOf } from "./client.js";
+import { type AwsAccess, clientFor, collect, tagsOf } from "./client.js";
 
-/** Reads a VPC that the user has given to the cluster of this name. */
+/** Reads the existing VPC that the cluster file names. `cluster` is the cluster's name. */
 export async function lookUpVpc(access: AwsAccess, VpcId: string, cluster: string): Promise<VpcFacts | "missing"> {
-  const client = new ec2.EC2Client(access);
+  const client = clientFor(ec2.EC2Client, access);
   const query = () => ({ Filters: [{ Name: "vpc-id", Values: [VpcId] }] });
   const [vpc] = await collect(ec2.paginateDescribeVpcs({ client }, query()), (page) => page.Vpcs);
   if (!vpc) return "missing";
@@ -23,7 +23,7 @@ export async function lookUpVpc(access: AwsAccess, VpcId: string, cluster: strin
     attribute("enableDnsSupport"),
     attribute("enableDnsHostnames"),
   ]);
-  // Load balancers, EKS and the control plane tag no interface, but theirs are in the cluster's groups.
+  // Load balancers, EKS and the control plane do not tag their interfaces, so these are found by security group.
   const ownGroups = groups.filter(({ Tags }) => tagsOf(Tags)[TAG.cluster] === cluster).map(({ GroupId }) => GroupId);
 
   const describe = ({
@@ -62,7 +62,7 @@ export async function lookUpVpc(access: AwsAccess, VpcId: string, cluster: strin
       ...(support.EnableDnsSupport?.Value ? [] : ["enableDnsSupport"]),
       ...(hostnames.EnableDnsHostnames?.Value ? [] : ["enableDnsHostnames"]),
     ],
-    // One that has only IPv6 addresses is of no use.
+    // Keelson cannot use an IPv6-only subnet.
     subnets: new Map(subnets.filter(({ CidrBlock }) => CidrBlock).map((one) => [one.SubnetId ?? "", describe(one)])),
     groups: new Set(groups.flatMap(({ GroupId }) => GroupId ?? [])),
   };

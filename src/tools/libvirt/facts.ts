@@ -8,11 +8,11 @@ import { addressValue, Cidr } from "../../config/cidr.js";
 import { readPool, type Survey } from "./survey.js";
 import { all, type Virsh } from "./virsh.js";
 
-/** What only the computer that Keelson runs on can say. Absent where it cannot. */
+/** Facts about the computer that Keelson runs on. A fact that cannot be read is absent. */
 export interface OwnComputer {
-  /** Whether it is the host. */
+  /** Whether this computer is the libvirt host. */
   readonly isHost: boolean;
-  /** Other than the default one. */
+  /** All routes except the default route. */
   readonly routes?: readonly { readonly device: string; readonly range: Cidr }[];
   readonly bridges?: readonly string[];
   readonly freeDisk?: number;
@@ -30,7 +30,7 @@ export async function lookAtOwnComputer({ libvirt }: TalosCluster): Promise<OwnC
     await ip<{ dst: string; dev?: string; type?: string }>("-4", "route", "show", "table", "all")
   )?.flatMap(({ dst, dev = "", type }) => {
     const range = Cidr.parse(dst);
-    // A VPN takes over the default route with two halves of everything.
+    // A VPN overrides the default route with two /1 routes, which are ignored too.
     return range instanceof Cidr && range.prefix > 1 && !type ? [{ device: dev, range }] : [];
   });
   if (libvirt.remote) return { isHost: false, routes };
@@ -55,7 +55,7 @@ export async function hostFacts(
   const free = [...memory.matchAll(/^(?:free|buffers|cached)\s*:\s*(\d+)/gm)].map(([, size]) => Number(size) / 1024);
   const routes = (own.isHost && own.routes) || [];
   const pool = found.pool ?? (storagePool ? undefined : await readPool(virsh, "default"));
-  const beside = pool?.active && (pool === found.pool || pool.folder === IMAGES_FOLDER);
+  const usesPoolDisk = pool?.active && (pool === found.pool || pool.folder === IMAGES_FOLDER);
   return {
     kvm: found.kvm,
     freeMemory: free.length > 0 ? free.reduce((sum, size) => sum + size) : undefined,
@@ -63,9 +63,9 @@ export async function hostFacts(
       [...found.domains].map(([name, { state, live }]) => [name, state === "shut off" ? 0 : live.memory]),
     ),
     poolFault: storagePool && poolFault(storagePool, found),
-    freeDisk: beside ? pool.available : own.freeDisk,
+    freeDisk: usesPoolDisk ? pool.available : own.freeDisk,
     volumes: new Map([...found.volumes].map(([name, { capacity }]) => [name, capacity])),
-    // A network that runs has its range, whatever has come since.
+    // An active network already owns its range, so routes and networks added later are not conflicts.
     ranges: found.network?.active
       ? []
       : [
@@ -81,8 +81,9 @@ export async function hostFacts(
 
 function poolFault(name: string, { pool }: Survey): string | undefined {
   if (!pool) return `The host has no storage pool ${name}`;
-  if (!FILE_POOLS.includes(pool.type)) return `The storage pool ${name} is of type ${pool.type}, and holds no files`;
-  return pool.active ? undefined : `The storage pool ${name} is not started`;
+  if (!FILE_POOLS.includes(pool.type))
+    return `The storage pool ${name} is of type ${pool.type}, which cannot hold disk image files`;
+  return pool.active ? undefined : `The storage pool ${name} is not active`;
 }
 
 async function otherNetworks(virsh: Virsh, { libvirt }: TalosCluster): Promise<[string, Cidr][]> {

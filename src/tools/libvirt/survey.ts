@@ -1,21 +1,22 @@
-/** What a host has of one cluster, whoever made it. Sizes are in MiB. */
+/** The libvirt objects that have a cluster's name, whoever created them. Sizes are in MiB. */
 import type { TalosCluster } from "../../cluster/talos/model.js";
+import { failure, isFailure } from "../../errors.js";
 import { all, attributeAt, type Found, textAt, type Virsh } from "./virsh.js";
 
 export interface Shape {
   readonly cpus: number;
   readonly memory: number;
-  /** The names of its volumes, in order. */
+  /** The names of the domain's volumes, in order. */
   readonly disks: readonly string[];
   readonly mac: string | undefined;
 }
 
 export interface Domain {
   readonly owner: string | undefined;
-  /** virsh's word, such as `running`, `paused` or `shut off`. */
+  /** The state as virsh prints it, such as `running`, `paused` or `shut off`. */
   readonly state: string;
   readonly live: Shape;
-  /** What it will be at its next start. */
+  /** The persistent definition, which takes effect at the domain's next start. */
   readonly defined: Shape;
   readonly autostart: boolean;
 }
@@ -39,7 +40,7 @@ export interface StoragePool {
 export interface Volume {
   readonly capacity: number;
   readonly format: string | undefined;
-  /** The name of the volume that backs it. */
+  /** The name of its backing volume. */
   readonly backing: string | undefined;
 }
 
@@ -59,17 +60,23 @@ export const poolOf = ({ libvirt }: TalosCluster): string => libvirt.storagePool
 
 export async function survey(virsh: Virsh, cluster: TalosCluster): Promise<Survey> {
   const isNamedAfter = (name: string): boolean => name.startsWith(`${cluster.name}.`);
-  const guests = all(await virsh.xml("capabilities"), "guest/arch");
+  const capabilities = await virsh.xml("capabilities").catch((error: unknown) => {
+    // virsh exits with the same status for every error.
+    if (!isFailure(error, "tool-failed") || !/failed to connect/.test(error.message)) throw error;
+    const hint = `Check that \`virsh --connect ${cluster.libvirt.uri} list\` works. A local user must be in the group libvirt.`;
+    throw failure("host-unreachable", error.message, hint);
+  });
+  const guests = all(capabilities, "guest/arch");
   const x86 = guests.find((arch) => arch.getAttribute("name") === "x86_64");
   const domains = new Map<string, Domain>();
-  const starting = await virsh.lines("list", "--all", "--autostart", "--name");
+  const autostarted = await virsh.lines("list", "--all", "--autostart", "--name");
   for (const name of (await virsh.lines("list", "--all", "--name")).filter(isNamedAfter))
-    domains.set(name, { ...(await readDomain(virsh, name)), autostart: starting.includes(name) });
+    domains.set(name, { ...(await readDomain(virsh, name)), autostart: autostarted.includes(name) });
 
   const pool = await readPool(virsh, poolOf(cluster));
   const volumes = new Map<string, Volume>();
   if (pool?.active) {
-    // It notices a file that was deleted by hand, and fails only while another job is in the pool.
+    // A refresh detects files that were deleted by hand. It fails only while another job is running in the pool.
     await virsh.run("pool-refresh", poolOf(cluster)).catch(() => undefined);
     const names = (await virsh.lines("vol-list", poolOf(cluster))).map((line) => line.split(/\s/)[0] ?? "");
     for (const name of names.filter(isNamedAfter)) {
@@ -103,7 +110,7 @@ async function readDomain(virsh: Virsh, name: string): Promise<Omit<Domain, "aut
   return { owner: ownerOf(defined), state: state.trim(), live: shapeOf(live), defined: shapeOf(defined) };
 }
 
-/** Nothing when there is no such network or pool. */
+/** Undefined when there is no such network or pool. */
 async function stateOf(
   virsh: Virsh,
   kind: "net" | "pool",

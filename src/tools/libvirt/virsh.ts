@@ -22,7 +22,7 @@ export function attributeAt(parent: Found | undefined, path: string, name: strin
 }
 
 /** An upload over SSH can be slow. */
-const TIMEOUT = 3600;
+const TIMEOUT_SECONDS = 3600;
 
 /** One libvirt host. */
 export class Virsh {
@@ -37,7 +37,7 @@ export class Virsh {
   }
 
   run(...args: string[]): Promise<string> {
-    return this.#command(args, { timeoutSeconds: TIMEOUT, signal: this.#signal });
+    return this.#command(args, { timeoutSeconds: TIMEOUT_SECONDS, signal: this.#signal });
   }
 
   async lines(...args: string[]): Promise<string[]> {

@@ -4,10 +4,10 @@ import type { TalosCluster, TalosNode } from "../../cluster/talos/model.js";
 import type { Command } from "../command.js";
 import { withSecretFiles } from "../secret-files.js";
 
-/** What talosctl generates for, whichever it is itself. So a newer talosctl changes no node. */
+/** Pins the generated configuration's version, so that a newer talosctl does not change any node. */
 const CONTRACT = "--talos-version=v1.12";
 
-/** The work of talosctl that needs no node. */
+/** The talosctl commands that work offline: generating and validating configuration. */
 export class Generator {
   readonly #talosctl: Command;
   readonly #folder: string;
@@ -37,7 +37,7 @@ export class Generator {
     );
   }
 
-  /** With a new certificate, good for a year. The VIP is no endpoint, because it needs etcd. */
+  /** A talosconfig with a new certificate, valid for a year. The VIP is not an endpoint, because it depends on etcd. */
   async talosconfig(cluster: TalosCluster, secrets: string): Promise<string> {
     const config = parse(await this.#generate(cluster, secrets, "talosconfig", [])) as {
       contexts: Record<string, object>;

@@ -1,11 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { createReadStream, createWriteStream } from "node:fs";
 import { mkdir, open, rename, rm, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
+import type { RequestInit, Response } from "undici";
 import type { Talos } from "../../cluster/talos/model.js";
-import { KeelsonError, messageOf } from "../../errors.js";
+import { failure, isFailure, messageOf } from "../../errors.js";
 import { printYaml } from "../../format/yaml.js";
+import { fetchResponse } from "../download.js";
+import { explainSystemError } from "../files.js";
 
 /** A disk image on this computer. */
 export interface DiskImage {
@@ -18,12 +21,12 @@ export interface DiskImage {
 export interface ImageSource {
   /** The id of an image with these extensions and kernel arguments. */
   schematic(talos: Talos): Promise<string>;
-  /** `folder` is what `imageFile` is relative to. */
+  /** `imageFile` is relative to `folder`. */
   obtain(talos: Talos, folder: string): Promise<DiskImage>;
 }
 
-const DOWNLOAD_TIMEOUT = 3_600_000;
-/** Each with where it stands in the file. */
+const DOWNLOAD_TIMEOUT_MS = 3_600_000;
+/** Formats that are often mistaken for a disk image, each with the offset and the bytes of its signature. */
 const NOT_DISKS = [
   ["compressed with xz", 0, "fd377a585a"],
   ["compressed with zstd", 0, "28b52ffd"],
@@ -34,13 +37,22 @@ const NOT_DISKS = [
 export async function inspectImage(path: string, title = path): Promise<DiskImage> {
   const info = await stat(path);
   if (!info.isFile() || info.size === 0)
-    throw new KeelsonError(`${title} is not a disk image`, "Name a .raw or .qcow2 file.");
+    throw failure(
+      "invalid-cluster-file",
+      `${title} is not a disk image`,
+      "Set talos.imageFile to a .raw or .qcow2 file.",
+    );
   const head = Buffer.alloc(0x8010);
   const file = await open(path);
   await file.read(head).finally(() => file.close());
   const has = (at: number, magic: string): boolean => head.toString("hex", at, at + magic.length / 2) === magic;
   const [kind] = NOT_DISKS.find(([, at, magic]) => has(at, magic)) ?? [];
-  if (kind) throw new KeelsonError(`${title} is ${kind}`, "Name an unpacked metal-amd64.raw or metal-amd64.qcow2.");
+  if (kind)
+    throw failure(
+      "invalid-cluster-file",
+      `${title} is ${kind}`,
+      "Set talos.imageFile to an uncompressed metal-amd64.raw or metal-amd64.qcow2.",
+    );
   const hash = createHash("sha256");
   await pipeline(createReadStream(path), hash);
   return { path, digest: hash.digest("hex"), format: has(0, "514649fb") ? "qcow2" : "raw", bytes: info.size };
@@ -73,23 +85,29 @@ export class TalosImages implements ImageSource {
       ? this.#download(talos)
       : inspectImage(resolve(folder, imageFile), imageFile));
     if (digest === undefined || digest === image.digest) return image;
-    throw new KeelsonError(
-      `The Talos image has the SHA-256 ${image.digest}, and is pinned to ${digest}`,
-      "Find out why it has changed: before Talos 1.13, the Image Factory's rebuild of an image differs. `keelson up --update` moves the lock file's pin.",
+    throw failure(
+      "digest-mismatch",
+      `The Talos image has the SHA-256 ${image.digest}, but is pinned to ${digest}`,
+      "Find out why the image has changed. Before Talos 1.13, the Image Factory produces different bytes each time it rebuilds an image. If you trust the new image, run `keelson up --update` to pin it in the lock file.",
     );
   }
 
   async #download({ schematic, version, digest }: Talos): Promise<DiskImage> {
     const path = join(this.#cache, `${schematic}-v${version}.qcow2`);
-    const held = existsSync(path) ? await inspectImage(path) : undefined;
+    // A cached image that is absent or unreadable is downloaded again.
+    const held = await inspectImage(path).catch(() => undefined);
     if (held && held.digest === (digest ?? held.digest)) return held;
     await mkdir(this.#cache, { recursive: true });
     const draft = `${path}.${randomUUID()}`;
     try {
       const { body } = await this.#fetch(`/image/${schematic}/v${version}/metal-amd64.qcow2`);
-      await pipeline(body ?? [], createWriteStream(draft)).catch((error: unknown) => this.#fail(messageOf(error)));
-      const image = await inspectImage(draft, "The download");
-      if (image.format !== "qcow2") this.#fail("what came is no qcow2 image");
+      await pipeline(body ?? [], createWriteStream(draft, { flush: true })).catch((error: unknown) => {
+        const explained = explainSystemError(error, path);
+        if (isFailure(explained, "disk-full", "system-error")) throw explained;
+        this.#fail(messageOf(error));
+      });
+      const image = await inspectImage(draft).catch(() => undefined);
+      if (image?.format !== "qcow2") this.#fail("the response is not a qcow2 image");
       await rename(draft, path);
       return { ...image, path };
     } finally {
@@ -98,9 +116,9 @@ export class TalosImages implements ImageSource {
   }
 
   async #fetch(path: string, request: RequestInit = {}): Promise<Response> {
-    const signal = AbortSignal.any([AbortSignal.timeout(DOWNLOAD_TIMEOUT), ...(this.#signal ? [this.#signal] : [])]);
-    const response = await fetch(this.#factory + path, { ...request, signal }).catch((error: Error) =>
-      this.#fail(messageOf(error.cause ?? error)),
+    const signal = AbortSignal.any([AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS), ...(this.#signal ? [this.#signal] : [])]);
+    const response = await fetchResponse(this.#factory + path, { ...request, signal }).catch((error: Error) =>
+      this.#fail(messageOf(error)),
     );
     return response.ok
       ? response
@@ -109,9 +127,10 @@ export class TalosImages implements ImageSource {
 
   #fail(reason: string): never {
     this.#signal?.throwIfAborted();
-    throw new KeelsonError(
-      `The Talos image cannot be had from ${this.#factory}: ${reason}`,
-      "Check talos.version and talos.extensions. Or download the image yourself, and name it in talos.imageFile.",
+    throw failure(
+      "download-failed",
+      `The Talos image could not be downloaded from ${this.#factory}: ${reason}`,
+      "Check talos.version and talos.extensions. Or download the image yourself, and set talos.imageFile to its path.",
     );
   }
 }

@@ -1,4 +1,4 @@
-import { KeelsonError, messageOf } from "../../errors.js";
+import { isFailure, messageOf } from "../../errors.js";
 import type { Command } from "../command.js";
 import { withSecretFiles } from "../secret-files.js";
 
@@ -7,10 +7,10 @@ export interface EtcdMember {
   readonly hostname: string;
 }
 
-/** Seconds. A node that is not there gives no answer at all. */
-const PATIENCE = { question: 15, order: 120, upgrade: 3600 };
+/** A query has a short time-out, because a node that is down sends no answer at all. */
+const TIMEOUT_SECONDS = { query: 15, change: 120, upgrade: 3600 };
 
-/** Talos' API. Each node is asked directly, by its address. */
+/** The Talos API, through talosctl. Each node is contacted directly at its own address. */
 export class TalosNodes {
   readonly #talosctl: Command;
   readonly #talosconfig: string;
@@ -24,10 +24,10 @@ export class TalosNodes {
     this.#signal = signal;
   }
 
-  /** The version that it runs. Nothing unless it is up, with this cluster's configuration. */
+  /** The node's Talos version. Undefined unless the node is up and has this cluster's configuration. */
   async version(address: string): Promise<string | undefined> {
-    const said = await this.#ask(address, "version", "--short");
-    return said && /Server:[\s\S]*?\bv(\d+\.\d+\.\d+)/.exec(said)?.[1];
+    const output = await this.#query(address, "version", "--short");
+    return output && /Server:[\s\S]*?\bv(\d+\.\d+\.\d+)/.exec(output)?.[1];
   }
 
   /** For a node in maintenance mode, which has no certificate yet. */
@@ -35,7 +35,7 @@ export class TalosNodes {
     await this.#apply(address, configuration, "--insecure");
   }
 
-  /** `staged` takes effect at the node's next start. */
+  /** Returns `staged` when the configuration takes effect only at the node's next boot. */
   async apply(address: string, configuration: string): Promise<"applied" | "staged"> {
     try {
       await this.#apply(address, configuration, "--mode=no-reboot");
@@ -47,36 +47,38 @@ export class TalosNodes {
     }
   }
 
-  /** It does nothing to a node that has etcd's data. */
+  /** Bootstraps etcd, optionally from a snapshot. A node that already has etcd data is left unchanged. */
   async bootstrap(address: string, snapshot?: string): Promise<void> {
     const args = ["bootstrap", ...(snapshot ? [`--recover-from=${snapshot}`] : [])];
-    await this.run(address, args, snapshot ? PATIENCE.upgrade : PATIENCE.order).catch((error: unknown) => {
-      if (!/AlreadyExists/.test(messageOf(error))) throw error;
-    });
+    await this.run(address, args, snapshot ? TIMEOUT_SECONDS.upgrade : TIMEOUT_SECONDS.change).catch(
+      (error: unknown) => {
+        if (!/AlreadyExists/.test(messageOf(error))) throw error;
+      },
+    );
   }
 
   kubeconfig(address: string): Promise<string> {
     return this.run(address, ["kubeconfig", "-"]);
   }
 
-  /** Nothing unless etcd runs on this node, and has a majority. */
+  /** etcd's members. Undefined unless etcd runs on this node and has quorum. */
   async members(address: string): Promise<EtcdMember[] | undefined> {
-    const [head = "", ...rows] = (await this.#ask(address, "etcd", "members"))?.split("\n") ?? [];
+    const [head = "", ...rows] = (await this.#query(address, "etcd", "members"))?.split("\n") ?? [];
     const column = head.split(/\s+/).indexOf("ID");
     if (column < 0) return undefined;
     return rows.map((row) => row.split(/\s+/).slice(column)).map(([id = "", hostname = ""]) => ({ id, hostname }));
   }
 
   async snapshot(address: string, path: string): Promise<void> {
-    await this.run(address, ["etcd", "snapshot", path], PATIENCE.upgrade);
+    await this.run(address, ["etcd", "snapshot", path], TIMEOUT_SECONDS.upgrade);
   }
 
-  /** Wipes the partition that holds etcd, and waits until the node is back. Its configuration stays. */
+  /** Wipes the partition that holds etcd, and waits until the node is back. The machine configuration is kept. */
   async wipeData(address: string): Promise<void> {
     await this.run(
       address,
       ["reset", "--graceful=false", "--reboot", "--system-labels-to-wipe=EPHEMERAL"],
-      PATIENCE.upgrade,
+      TIMEOUT_SECONDS.upgrade,
     );
   }
 
@@ -88,26 +90,26 @@ export class TalosNodes {
     await this.run(address, ["etcd", "remove-member", id]);
   }
 
-  /** `--force` leaves out only Talos' own drain. */
+  /** `--force` only skips Talos' own cordon and drain. */
   async shutDown(address: string): Promise<void> {
     await this.run(address, ["shutdown", "--force", "--wait=false"]);
   }
 
   /** Installs the image, and waits until the node is back. */
   async upgrade(address: string, installer: string): Promise<void> {
-    await this.run(address, ["upgrade", `--image=${installer}`], PATIENCE.upgrade);
+    await this.run(address, ["upgrade", `--image=${installer}`], TIMEOUT_SECONDS.upgrade);
   }
 
-  /** Through one control plane, for all nodes: the control planes one by one, and then each kubelet. */
+  /** Upgrades the whole cluster through one node: first each control plane in turn, then each kubelet. */
   async upgradeKubernetes(address: string, version: string): Promise<void> {
     await this.run(
       address,
       ["upgrade-k8s", `--to=${version}`, "--with-docs=false", "--with-examples=false"],
-      PATIENCE.upgrade,
+      TIMEOUT_SECONDS.upgrade,
     );
   }
 
-  run(address: string, args: readonly string[], timeoutSeconds = PATIENCE.order): Promise<string> {
+  run(address: string, args: readonly string[], timeoutSeconds = TIMEOUT_SECONDS.change): Promise<string> {
     return withSecretFiles(this.#folder, [this.#talosconfig], ([path]) =>
       this.#talosctl([...args, `--nodes=${address}`, `--endpoints=${address}`, `--talosconfig=${path}`], {
         timeoutSeconds,
@@ -116,9 +118,9 @@ export class TalosNodes {
     );
   }
 
-  #ask(address: string, ...args: string[]): Promise<string | undefined> {
-    return this.run(address, args, PATIENCE.question).catch((error: unknown) => {
-      if (error instanceof KeelsonError) return undefined;
+  #query(address: string, ...args: string[]): Promise<string | undefined> {
+    return this.run(address, args, TIMEOUT_SECONDS.query).catch((error: unknown) => {
+      if (isFailure(error, "tool-failed", "timeout")) return undefined;
       throw error;
     });
   }
