@@ -35,12 +35,12 @@ function rowsOf(schema: Schema, path: string): string[] {
   ];
 }
 
-/** The pages that are made from the schema and the rules, by their path. */
+/** The pages that are generated from the schema and the rules, by their path. */
 export function generatedDocs(schema: Schema, rules: readonly RuleDescription[]): Map<string, string> {
   const keys = [
     "# Keys of the cluster file",
     NOTICE,
-    "A required key is required only where its parent is given. [The cluster file](cluster-file.md) covers formats and spelling.",
+    "A key marked as required is required only when its parent key is present. [The cluster file](cluster-file.md) describes the file formats and how to write values.",
     ["| Key | Type | Meaning |", "|---|---|---|", ...rowsOf(schema, "")].join("\n"),
   ];
   const ruleRows = rules.map(
@@ -50,7 +50,7 @@ export function generatedDocs(schema: Schema, rules: readonly RuleDescription[])
   const ruleList = [
     "# Rules",
     NOTICE,
-    "`keelson check` applies these; those under `online/` need `--online`. `allow: [<id>]` turns an allowable error into a warning.",
+    "`keelson check` applies these rules. The rules under `online/` query AWS and those under `host/` query the libvirt host, so `check` applies them only with `--online`. `allow: [<id>]` in the cluster file turns an allowable error into a warning.",
     ["| Rule | Severity | Reason |", "|---|---|---|", ...ruleRows].join("\n"),
   ];
   return new Map([

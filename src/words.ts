@@ -7,7 +7,7 @@ export function holdsPrivateKey(text: string): boolean {
   return PRIVATE_KEY.test(text);
 }
 
-/** A private key, a line from the inside of one, or a URL with a password. */
+/** Whether the text looks like a private key, a line from inside one, or a URL with a password. */
 export function mayBeSecret(text: string): boolean {
   const isBase64 = (run: string): boolean => /[a-z]/.test(run) && /[A-Z]/.test(run) && /\d/.test(run);
   return (
@@ -17,7 +17,7 @@ export function mayBeSecret(text: string): boolean {
   );
 }
 
-/** A user's value as a message shows it: on one line, short, and never a secret. */
+/** Formats a user's value for a message: on one line, shortened, and hidden if it may be a secret. */
 export function quote(text: string): string {
   if (mayBeSecret(text)) return holdsPrivateKey(text) ? "(a private key)" : "(text that may be a secret)";
   return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);

@@ -12,7 +12,9 @@ const SSH_RANGES: Path = ["aws", "sshCidrs"];
 /** Also catches 0.0.0.0/1 with 128.0.0.0/1, and the like. */
 const isWideOpen = (range: Cidr): boolean => range.prefix < 8;
 
-/** An OpenSSH public key is its type, then base64 of length-prefixed fields of which the first is the type again. */
+/**
+ * An OpenSSH public key is its type, followed by length-prefixed fields in base64. The first field repeats the type.
+ */
 function isPublicKey(line: string): boolean {
   const [, type, encoded = ""] =
     /^(?:[^\n]* )??((?:ssh|ecdsa|sk)-[\w@.-]+)[ \t]+([\w+/]+=*)(?:[ \t][^\n]*)?$/.exec(line) ?? [];
@@ -33,25 +35,30 @@ export const accessRules: readonly Rule[] = [
     id: "api/open",
     severity: "warning",
     explanation:
-      "An API that anyone can reach is guarded by its authentication alone, and is open to every flaw in it.",
+      "When anyone can reach the Kubernetes API, authentication is its only protection, and any vulnerability in the API server is exposed.",
     *find({ spec, cluster }) {
       for (const [path, range] of itemsAt(API_RANGES, spec.api.allowCidrs)) {
         if (!isWideOpen(range)) continue;
         const who = cluster.api.public ? "the internet" : "every network with a route to the VPC";
-        yield { path, message: `${range} opens the API to ${who}`, hint: "List only your own offices and VPN." };
+        yield {
+          path,
+          message: `${range} opens the API to ${who}`,
+          hint: "List only the ranges of your own offices and VPN.",
+        };
       }
     },
   },
   {
     id: "api/unreachable",
     severity: "warning",
-    explanation: "A public endpoint sees its callers' public addresses, so a private range never matches.",
+    explanation:
+      "A public endpoint sees the public addresses of its callers, so a private range in `api.allowCidrs` never matches.",
     *find({ cluster: { api, eks } }) {
       if (eks || !api.public || api.allowCidrs.length === 0 || !api.allowCidrs.every(isPrivate)) return;
       yield {
         path: API_RANGES,
         message: "The API is public, but only private ranges may reach it",
-        hint: "Add the public address that you call from, or set `public: false` if you have a route into the VPC.",
+        hint: "Add the public address that you connect from, or set `public: false` if you have a route into the VPC.",
         reads: [API_RANGES, ["api", "public"]],
       };
     },
@@ -59,11 +66,16 @@ export const accessRules: readonly Rule[] = [
   {
     id: "ssh/open",
     severity: "warning",
-    explanation: "Session Manager gives a shell with no open port at all.",
+    explanation:
+      "An SSH port that anyone can reach is an unnecessary risk, because AWS Session Manager gives a shell without any open port.",
     *find({ spec }) {
       for (const [path, range] of itemsAt(SSH_RANGES, spec.aws.sshCidrs)) {
         if (!isWideOpen(range)) continue;
-        yield { path, message: `${range} opens SSH to everyone`, hint: "List only your own offices and VPN." };
+        yield {
+          path,
+          message: `${range} opens SSH to everyone`,
+          hint: "List only the ranges of your own offices and VPN.",
+        };
       }
     },
   },
@@ -71,16 +83,20 @@ export const accessRules: readonly Rule[] = [
     id: "ssh/key",
     severity: "error",
     explanation:
-      "`sshKeys` goes into user data, which anyone who can describe the instance can read. It takes public keys, one line each. A key that is cut short locks you out without an error.",
+      "`sshKeys` takes public keys of one line each. The keys go into user data, which anyone who can describe the instance can read. A truncated key locks you out without any error.",
     *find({ spec }) {
       const keys = [[["aws"], spec.aws] as const, ...writtenPools(spec)].flatMap(([path, { sshKeys }]) =>
         itemsAt([...path, "sshKeys"], sshKeys),
       );
       for (const [path, key] of keys) {
-        const hint = "Paste the one line of the .pub file, which starts like `ssh-ed25519 AAAA`.";
+        const hint = "Paste the single line of the .pub file, which starts like `ssh-ed25519 AAAA`.";
         if (holdsPrivateKey(key)) {
-          yield { path, message: "This is a private key", hint: `${hint} If this file was shared, replace the key.` };
-        } else if (!isPublicKey(key.trim())) yield { path, message: "This is not a whole OpenSSH public key", hint };
+          yield {
+            path,
+            message: "This is a private key",
+            hint: `${hint} If the cluster file was shared, replace the key pair.`,
+          };
+        } else if (!isPublicKey(key.trim())) yield { path, message: "This is not a complete OpenSSH public key", hint };
       }
     },
   },
@@ -89,7 +105,7 @@ export const accessRules: readonly Rule[] = [
     severity: "error",
     allowable: true,
     explanation:
-      "Each range takes a rule, on an edge for each of its ports, and an account starts with a quota of 60 inbound rules for a security group.",
+      "Each allowed range needs one security group rule, and on an edge one rule for each port. The default AWS quota is 60 inbound rules for a security group.",
     *find({ cluster }) {
       const quota = DEFAULT_QUOTAS.rulesPerSecurityGroup;
       const counts = new Map<string, number>();
@@ -97,14 +113,14 @@ export const accessRules: readonly Rule[] = [
         if (direction === "ingress") counts.set(group, (counts.get(group) ?? 0) + 1);
       for (const group of groupsOf(cluster)) {
         const count = counts.get(group) ?? 0;
-        // kubeadm's control plane has the same ranges as the workers and more rules besides.
+        // kubeadm's control plane has the workers' ranges and more rules, so its finding covers the workers too.
         if (count <= quota || (group === "workers" && !cluster.eks)) continue;
         const edge = cluster.edges.find((one) => edgeGroup(one) === group);
         const ssh = group === (cluster.eks ? "workers" : "control-plane");
         yield {
           path: edge ? [...edge.path, "ports"] : ssh ? SSH_RANGES : API_RANGES,
           message: `The security group ${group} would have ${count} inbound rules, and the default quota is ${quota}`,
-          hint: "Merge some ranges, or have the quota raised.",
+          hint: "Merge some ranges, or ask AWS to raise the quota.",
         };
       }
     },

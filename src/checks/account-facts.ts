@@ -1,5 +1,5 @@
 import type { Cidr } from "../config/cidr.js";
-/** Why the account did not answer a question. */
+/** A look-up in the account that failed, with the reason. */
 export class Unanswered {
   readonly reason: string;
 
@@ -19,7 +19,7 @@ export interface ZoneFacts {
 export interface ImageFacts {
   readonly id: string;
   readonly state: string;
-  /** As EC2 spells it. */
+  /** The architecture in EC2's spelling, such as `x86_64`. */
   readonly architecture: string;
   readonly rootGibibytes: number | undefined;
 }
@@ -33,7 +33,7 @@ export interface KeyFacts {
   readonly arn: string;
   readonly state: string;
   readonly symmetric: boolean;
-  /** AWS's own EBS key admits every role of the account. */
+  /** Whether this is the AWS-managed EBS key, which every role of the account may use. */
   readonly awsManaged: boolean;
   readonly access: { readonly policy: string; readonly grants: readonly KeyGrant[] } | Unanswered;
 }
@@ -42,39 +42,39 @@ export interface SubnetFacts {
   readonly zone: string;
   readonly range: Cidr;
   readonly available: number;
-  /** How many addresses the cluster holds. */
+  /** How many of the subnet's addresses the cluster already uses. */
   readonly own: number;
-  /** Each address in use, with the cluster's edge that has it, if one does. */
+  /** Each address in use, with the name of the edge that uses it if that edge belongs to this cluster. */
   readonly taken: ReadonlyMap<string, string | undefined>;
-  /** The target of its default route. */
+  /** The target of the subnet's default route. */
   readonly wayOut: string | undefined;
-  /** What it has routes to, outside the VPC. */
+  /** The ranges outside the VPC that the subnet has routes to. */
   readonly routed: readonly Cidr[];
 }
 
 export interface VpcFacts {
   readonly ranges: readonly Cidr[];
-  /** The DNS attributes that are off. */
+  /** The VPC's DNS attributes that are disabled. */
   readonly lacking: readonly string[];
   readonly subnets: ReadonlyMap<string, SubnetFacts>;
   readonly groups: ReadonlySet<string>;
 }
 
-/** What only the account knows. `tools/aws/lookups.ts` reads it. */
+/** Facts that only the AWS account can supply. `tools/aws/lookups.ts` reads them. */
 export interface AccountFacts {
   readonly account: string;
   readonly zones: ReadonlyMap<string, ZoneFacts> | Unanswered;
   /** For each instance type, the zones that offer it. */
   readonly offerings: ReadonlyMap<string, ReadonlySet<string>> | Unanswered;
-  /** By id, and the default ones by their key too. One that does not exist is absent. */
+  /** Images by id, and default images also by their catalog key. An image that does not exist is absent. */
   readonly images: ReadonlyMap<string, ImageFacts> | Unanswered;
   readonly keyPairs: ReadonlySet<string> | Unanswered;
-  /** Absent when the cluster has its own. */
+  /** Absent when Keelson creates the cluster's VPC. */
   readonly vpc: VpcFacts | "missing" | Unanswered | undefined;
   /** The managed policies that the file names, and that do not exist. */
   readonly missingPolicies: readonly string[] | Unanswered;
-  /** The services whose linked role a Spot Fleet needs, and that have none yet. */
+  /** The services whose service-linked role a Spot Fleet needs and the account lacks. */
   readonly missingServiceRoles: readonly string[] | Unanswered;
-  /** `aws.diskKmsKey`, or else the account's default. */
+  /** The key in `aws.diskKmsKey`, or else the account's default EBS key. */
   readonly diskKey: KeyFacts | "missing" | "aws-default" | Unanswered;
 }

@@ -26,27 +26,29 @@ export const addonRules: readonly CommonRule[] = [
     id: "addon/untested-version",
     severity: "warning",
     explanation:
-      "Keelson's values are tested with some versions of Cilium and Linkerd, and their makers test each with some versions of Kubernetes. Others may well work.",
+      "Keelson's chart values are tested with certain versions of Cilium and Linkerd, and each of those projects tests its releases with certain versions of Kubernetes. Other combinations may work, but are untested.",
     *find({ cluster }) {
       for (const { product, path, version } of versioned(cluster)) {
         const { title, lines } = product;
         const line = lineOf(product, version);
         const [oldest, newest] = lines.get(line ?? "")?.kubernetes ?? [];
         if (oldest === undefined || newest === undefined) {
-          const hint = `It is tested with ${listOf([...lines.keys()])}.`;
+          const hint = `Use a tested version: ${listOf([...lines.keys()], "or")}.`;
           if (!/^2\.\d+$/.test(version))
             yield { path, message: `Keelson is not tested with ${title} ${version}`, hint };
         } else if (cluster.version.minor < oldest || cluster.version.minor > newest) {
           const fitting = [...lines].filter(
             ([, { kubernetes }]) => kubernetes[0] <= cluster.version.minor && cluster.version.minor <= kubernetes[1],
           );
-          // Such a version of Kubernetes has a diagnostic of its own.
+          // Another rule reports an unsupported or unknown version of Kubernetes.
           if (cluster.version.minor < OLDEST_MINOR || !NEWEST_PATCH.has(cluster.version.minor)) continue;
           yield {
             path,
             message: `${title} ${line} is tested with Kubernetes 1.${oldest} to 1.${newest}, not ${cluster.version.series}`,
             hint:
-              fitting.length > 0 ? `Use ${title} ${fitting.at(-1)?.[0]}.` : "Rehearse it, and read its release notes.",
+              fitting.length > 0
+                ? `Use ${title} ${fitting.at(-1)?.[0]}.`
+                : "Read the release notes of that version, and try it with `keelson rehearse`.",
             reads: [["kubernetes", "version"]],
           };
         }
@@ -56,11 +58,12 @@ export const addonRules: readonly CommonRule[] = [
   {
     id: "linkerd/version",
     severity: "error",
-    explanation: "Linkerd's open-source charts are numbered by date, and only a table says which is which minor.",
+    explanation:
+      "Linkerd's open-source charts are numbered by date. Keelson maps a minor version to a chart with a table, and this version is not in the table.",
     *find({ cluster }) {
       for (const { product, path, version } of versioned(cluster)) {
         if (product !== LINKERD || !/^2\.\d+$/.test(version)) continue;
-        const hint = `Write ${listOf([...LINKERD.lines.keys()], "or")}, or the edge release that linkerd.io/releases gives for it.`;
+        const hint = `Write ${listOf([...LINKERD.lines.keys()], "or")}, or the edge release that linkerd.io/releases lists for this version.`;
         yield { path, message: `Keelson does not know which chart is Linkerd ${version}`, hint };
       }
     },
@@ -69,7 +72,7 @@ export const addonRules: readonly CommonRule[] = [
     id: "addon/no-node",
     severity: "error",
     explanation:
-      "Linkerd and Hubble's relay need a node without taints, and with `ha` Linkerd needs three. `up` waits for them before it installs your charts, so an autoscaler cannot supply those nodes.",
+      "Linkerd and Hubble Relay need a node without taints, and Linkerd with `ha` needs three. `up` waits for both before it installs your charts, so an autoscaler from those charts cannot supply the nodes.",
     *find({ cluster: { controlPlane, pools, releases } }) {
       const own = controlPlane?.schedulable ? controlPlane.members.length : 0;
       const nodes = own + untaintedWorkers(pools);
@@ -79,20 +82,20 @@ export const addonRules: readonly CommonRule[] = [
       const needs = [
         { who: "Linkerd", path: spread > 1 ? ["linkerd", "ha"] : ["linkerd"], values: mesh, count: mesh ? spread : 0 },
         {
-          who: "Hubble's relay",
+          who: "Hubble Relay",
           path: ["cilium", "hubble"],
           values: relay,
           count: Number(valueAt(relay, ["enabled"]) === true),
         },
       ];
       for (const { who, path, values, count } of needs) {
-        // EKS without any has a diagnostic of its own.
+        // `eks/regional-pool` reports an EKS cluster that has no such node.
         if (nodes >= count || valueAt(values, ["tolerations"]) || (!controlPlane && nodes === 0)) continue;
         const message = `${who} needs ${counted(count, "node")} without taints${regionalAffinity(pools) ? " in the Region" : ""}, and the cluster starts with ${nodes}`;
         yield {
           path,
           message,
-          hint: "Raise a pool's count or minimum, or give it tolerations in `values`.",
+          hint: "Raise a pool's count or minimum, or add tolerations in the add-on's `values`.",
           reads: [["pools"], ["controlPlane"]],
         };
       }
@@ -101,25 +104,30 @@ export const addonRules: readonly CommonRule[] = [
   {
     id: "linkerd/namespace",
     severity: "error",
-    explanation: "Linkerd injects nothing into its own namespace, kube-system or cert-manager, on which it may depend.",
+    explanation:
+      "Linkerd does not inject its proxy into its own namespace, or into kube-system and cert-manager, because it may depend on the pods there.",
     *find({ spec }) {
       for (const [path, name] of itemsAt(["linkerd", "namespaces"], linkerdSettings(spec)?.namespaces)) {
         if (![LINKERD_NAMESPACE, "kube-system", "cert-manager"].includes(name)) continue;
-        yield { path, message: `The namespace ${name} cannot be meshed`, hint: "Remove it." };
+        yield {
+          path,
+          message: `The namespace ${name} cannot be meshed`,
+          hint: "Remove the namespace from linkerd.namespaces.",
+        };
       }
     },
   },
   {
     id: "linkerd/heartbeat-off",
     severity: "warning",
-    explanation: "The heartbeat sends figures to a third party, so it runs only when `enabled` says so.",
+    explanation: "Linkerd's heartbeat sends usage data to a third party, so it runs only with `enabled: true`.",
     *find({ spec }) {
       const heartbeat = linkerdSettings(spec)?.heartbeat ?? {};
       if (heartbeat.enabled !== undefined || Object.keys(heartbeat).length === 0) return;
-      const hint = "Add `enabled: true`, or `enabled: false` to keep them for later.";
+      const hint = "Add `enabled: true` to run the heartbeat, or `enabled: false` to keep the settings for later.";
       yield {
         path: HEARTBEAT,
-        message: "The heartbeat is off, so these settings do nothing",
+        message: "The heartbeat is disabled, so its settings have no effect",
         hint,
         reads: [HEARTBEAT],
       };
@@ -128,7 +136,7 @@ export const addonRules: readonly CommonRule[] = [
   {
     id: "linkerd/heartbeat-resources",
     severity: "error",
-    explanation: "The API server refuses a container that requests more than its limit.",
+    explanation: "The API server rejects a container whose resource request is above its limit.",
     *find({ cluster }) {
       const values = named(cluster.releases, RELEASE.linkerd)?.values;
       for (const resource of ["cpu", "memory"]) {
@@ -140,7 +148,7 @@ export const addonRules: readonly CommonRule[] = [
         yield {
           path,
           message: `The ${resource} request (${request}) is above its limit (${limit})`,
-          hint: "Set both.",
+          hint: "Set both `requests` and `limits`, with the limit at or above the request.",
           reads: [path],
         };
       }
@@ -149,18 +157,22 @@ export const addonRules: readonly CommonRule[] = [
   {
     id: "cilium/hubble-ui",
     severity: "error",
-    explanation: "Hubble's UI gets its flows from the relay.",
+    explanation: "Hubble UI reads network flows from Hubble Relay, so it cannot run without the relay.",
     *find({ spec }) {
       const { relay, ui } = spec.cilium?.hubble ?? {};
       if (ui && relay === false)
-        yield { path: ["cilium", "hubble", "relay"], message: "The UI needs the relay", hint: "Remove this line." };
+        yield {
+          path: ["cilium", "hubble", "relay"],
+          message: "Hubble UI needs Hubble Relay, which is disabled",
+          hint: "Remove `relay: false`, or disable `ui`.",
+        };
     },
   },
   {
     id: "chart/source",
     severity: "error",
     explanation:
-      "A chart is a name with a `repository`, an `oci://` reference, or a path. The first two need an exact `version`, by which they are pinned; a path has the version that it holds.",
+      "`chart` is a name together with a `repository`, an `oci://` reference, or a local path. The first two forms need an exact `version`, which Keelson pins. A local chart takes its version from its Chart.yaml.",
     *find({ spec }) {
       for (const [name, written] of Object.entries(spec.charts ?? {})) {
         const { repository, chart, version } = written;
@@ -171,23 +183,24 @@ export const addonRules: readonly CommonRule[] = [
           if (version)
             yield fault(
               "version",
-              "A chart on disk has the version that it holds",
+              "A local chart takes its version from its Chart.yaml",
               "Remove `version`, or add `repository`.",
             );
           continue;
         }
         if (repository ? !/^\w[\w.-]*$/.test(chart) : !/^oci:\/\/[\w.:-]+(\/[\w.-]+)+$/.test(chart)) {
           const hint = repository
-            ? "Write the chart's name alone."
-            : "Write oci://host/path/name with no tag, or a name and its `repository`.";
-          yield fault("chart", "This does not name a chart", hint);
+            ? "With `repository`, write only the chart's name."
+            : "Write oci://host/path/name without a tag, or write the chart's name and add `repository`.";
+          yield fault("chart", "This is not a valid chart name or reference", hint);
         }
-        if (!version) yield fault("version", "The chart needs a version", "Add its exact version, such as 1.2.3.");
+        if (!version)
+          yield fault("version", "The chart needs a version", "Add `version` with an exact version, such as 1.2.3.");
         if (repository && mayBeSecret(repository)) {
           yield fault(
             "repository",
-            "This URL holds a password, and would go into the lock file",
-            "Use an OCI registry and `helm registry login`.",
+            "This URL contains a password, which would be written to the lock file",
+            "Publish the chart to an OCI registry, and sign in with `helm registry login`.",
           );
         }
       }
@@ -196,11 +209,17 @@ export const addonRules: readonly CommonRule[] = [
   {
     id: "chart/reserved-name",
     severity: "error",
-    explanation: "Keelson installs releases of these names itself, and a second copy would fight with the first.",
+    explanation:
+      "Keelson installs Helm releases with these names itself, and a second copy would conflict with the first.",
     *find({ spec }) {
       for (const name of OWN_RELEASES.filter((name) => spec.charts?.[name])) {
-        const hint = "Remove it, and use the keys `cilium` and `linkerd`. If it is another chart, rename it.";
-        yield { path: ["charts", name], message: `The release ${name} is Keelson's own`, hint };
+        const hint =
+          "Remove the chart, and configure the add-on under `cilium` or `linkerd`. If this is a different chart, rename it.";
+        yield {
+          path: ["charts", name],
+          message: `The release name ${name} is reserved for Keelson's own add-on`,
+          hint,
+        };
       }
     },
   },

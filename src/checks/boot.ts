@@ -9,9 +9,9 @@ import { windowsTextFault } from "./windows-text.js";
 
 /** OpenTofu compresses with Go's gzip, whose result differs a little from zlib's. */
 export const GZIP_MARGIN = 256;
-/** The cluster's endpoint and CA, which the module adds, once compressed. */
+/** The compressed size of the EKS endpoint and CA, which the OpenTofu module adds to the user data. */
 const EKS_DETAILS = 1400;
-/** With no more text than this of the user's own, user data fits however badly that compresses. A test holds this. */
+/** With at most this many bytes from the user, user data fits however badly they compress. A test verifies this. */
 export const SURELY_FITS = 1500;
 
 function compressedSize(content: string | Buffer): number {
@@ -19,7 +19,7 @@ function compressedSize(content: string | Buffer): number {
   return process.getBuiltinModule("node:zlib").gzipSync(content).length;
 }
 
-/** What the user put into these machines' user data. */
+/** The parts of these instances' user data that come from the cluster file. */
 function partsOf(cluster: AwsCluster, machines: Machines): { path: Path; name: string; content: Buffer }[] {
   const part = (path: Path, name: string, content: string | Buffer) => ({ path, name, content: Buffer.from(content) });
   const steps = itemsAt([...machines.path, "postBoot"], machines.postBoot);
@@ -46,18 +46,26 @@ export const bootRules: readonly Rule[] = [
     id: "boot/step",
     severity: "error",
     explanation:
-      "A step is `{run}`, `{file}` or `{url, sha256}`. A download runs as root on every node, so it is never run without a checksum.",
+      "A `postBoot` step is `{run}`, `{file}` or `{url, sha256}`. A downloaded script runs as root on every node, so Keelson never runs one without a checksum.",
     *find({ spec }) {
       for (const [at, machines] of writtenMachines(spec)) {
         for (const [path, step] of itemsAt([...at, "postBoot"], machines.postBoot)) {
           const forms = (["run", "file", "url"] as const).filter((form) => step[form] !== undefined);
           const fault = (message: string, hint: string) => ({ path, message, hint, reads: [path] });
-          if (forms.length === 0) yield fault("This step has nothing to run", "Give it run, file or url.");
-          else if (forms.length > 1) yield fault(`This step has ${listOf(forms)}`, "Make a step of each.");
+          if (forms.length === 0)
+            yield fault("This step has nothing to run", "Add `run`, `file` or `url` to the step.");
+          else if (forms.length > 1)
+            yield fault(
+              `This step has ${listOf(forms)}, but a step takes only one of them`,
+              "Split the step into one step for each script.",
+            );
           else if (step.url !== undefined && step.sha256 === undefined) {
-            yield fault("A url needs its checksum", "Add `sha256` with what `sha256sum` prints for the download.");
+            yield fault(
+              "A step with `url` needs the download's checksum",
+              "Add `sha256` with the value that `sha256sum` prints for the download.",
+            );
           } else if (step.url === undefined && step.sha256 !== undefined) {
-            yield fault("sha256 goes only with url", "Remove it.");
+            yield fault("`sha256` applies only to a step with `url`", "Remove `sha256`.");
           }
         }
       }
@@ -66,14 +74,16 @@ export const bootRules: readonly Rule[] = [
   {
     id: "boot/secret",
     severity: "error",
-    explanation: "Anyone who can describe an instance or its launch template can read its user data.",
+    explanation:
+      "`postBoot` steps go into user data, which anyone who can describe the instance or its launch template can read.",
     *find({ cluster }) {
       for (const [path, step] of stepsOf(cluster)) {
-        const hint = "Keep it out of the cluster file: bake it into the image, or give it to pods as a Secret.";
+        const hint =
+          "Keep the secret out of the cluster file: build it into the AMI, or give it to pods as a Kubernetes Secret.";
         if ("url" in step) {
-          if (new URL(step.url).password) yield { path, message: "This URL holds a password", hint };
+          if (new URL(step.url).password) yield { path, message: "This URL contains a password", hint };
         } else if (holdsPrivateKey(step.script.toString("latin1"))) {
-          yield { path, message: "This step holds a private key", hint };
+          yield { path, message: "This step contains a private key", hint };
         }
       }
     },
@@ -97,7 +107,7 @@ export const bootRules: readonly Rule[] = [
     id: "boot/user-data-size",
     severity: "error",
     explanation:
-      "EC2 takes 16,384 bytes of user data, after compression. A launch template that is too large fails only at apply.",
+      "EC2 accepts at most 16,384 bytes of user data, measured after compression. Without this rule, an oversized launch template would fail only during the apply.",
     *find({ cluster }) {
       if (!REVISIONS.has(cluster.bootRevision)) return;
       for (const machines of machinesOf(cluster)) {
@@ -113,7 +123,7 @@ export const bootRules: readonly Rule[] = [
         yield {
           path: largest.path,
           message: `The user data is ${size} bytes compressed, and EC2's limit is ${USER_DATA_BYTES}. Its largest part is ${largest.name}, at ${largest.size} bytes`,
-          hint: "Serve large scripts from a URL, as `{url, sha256}`, or bake them into an image.",
+          hint: "Serve large scripts from a URL, as `{url, sha256}`, or build them into the AMI.",
         };
       }
     },
@@ -121,11 +131,12 @@ export const bootRules: readonly Rule[] = [
   {
     id: "lock/boot-revision",
     severity: "error",
-    explanation: "The lock file pins the boot scripts, and a newer Keelson wrote it.",
+    explanation:
+      "The lock file pins a revision of the boot scripts. A revision that this Keelson does not have was pinned by a newer release.",
     *find({ cluster: { bootRevision } }) {
       if (REVISIONS.has(bootRevision)) return;
       const message = `The lock file pins boot revision ${bootRevision}, which this Keelson does not have`;
-      yield { path: [], message, hint: "Use a newer Keelson." };
+      yield { path: [], message, hint: "Upgrade Keelson." };
     },
   },
 ];

@@ -5,18 +5,23 @@ export const capacityRules: readonly Rule[] = [
   {
     id: "pool/count",
     severity: "error",
-    explanation: "A group's minimum cannot be above its maximum.",
+    explanation: "The minimum size of an Auto Scaling group cannot be above its maximum size.",
     *find({ cluster }) {
       for (const { path, min, max } of cluster.pools) {
         if (min > max)
-          yield { path: [...path, "count"], message: `min (${min}) is above max (${max})`, hint: "Swap them." };
+          yield {
+            path: [...path, "count"],
+            message: `min (${min}) is above max (${max})`,
+            hint: "Swap `min` and `max`.",
+          };
       }
     },
   },
   {
     id: "pool/spot-fleet",
     severity: "error",
-    explanation: "A Spot Fleet buys Spot capacity, and the cluster autoscaler can resize only Auto Scaling groups.",
+    explanation:
+      "Keelson uses a Spot Fleet only for Spot capacity, and the Cluster Autoscaler can resize only Auto Scaling groups.",
     *find({ cluster }) {
       for (const { path, manager, capacity, autoscaled } of cluster.pools) {
         if (manager !== "spot-fleet") continue;
@@ -25,7 +30,7 @@ export const capacityRules: readonly Rule[] = [
           const hint = "Add `capacity: spot`, or remove `manager`.";
           yield {
             ...finding,
-            message: "A Spot Fleet cannot hold an on-demand pool",
+            message: "A Spot Fleet cannot manage an on-demand pool",
             hint,
             reads: [[...path, "capacity"]],
           };
@@ -40,20 +45,21 @@ export const capacityRules: readonly Rule[] = [
   {
     id: "pool/mixed-capacity",
     severity: "error",
-    explanation: "`spot` mixes on-demand nodes into a Spot pool, and caps the price of the others.",
+    explanation:
+      "A pool's `spot` settings mix on-demand nodes into a Spot pool and cap the Spot price. The settings need `capacity: spot`, and the on-demand base must fit in the pool.",
     *find({ spec, cluster }) {
       for (const { name, path: at, capacity, onDemand, max } of cluster.pools) {
         const [path, reads] = [[...at, "spot"], ["capacity", "count"].map((key) => [...at, key])];
         if (spec.pools?.[name]?.spot && capacity !== "spot")
           yield {
             path,
-            message: "An on-demand pool has no Spot settings",
+            message: "`spot` settings do not apply to an on-demand pool",
             hint: "Add `capacity: spot`, or remove `spot`.",
             reads,
           };
         else if (onDemand.base > max && max > 0) {
           const message = `The on-demand base (${onDemand.base}) is above the pool's ${counted(max, "node")}`;
-          yield { path: [...path, "onDemandBase"], message, hint: "Lower it, or raise `count`.", reads };
+          yield { path: [...path, "onDemandBase"], message, hint: "Lower `onDemandBase`, or raise `count`.", reads };
         }
       }
     },
@@ -62,14 +68,14 @@ export const capacityRules: readonly Rule[] = [
     id: "pool/spot-diversity",
     severity: "warning",
     explanation:
-      "Spot capacity runs out for one type in one zone at a time. A pool with no other choice loses all its nodes at once, and gets none back until that capacity returns.",
+      "Spot capacity runs out for one instance type in one zone at a time. A pool with no alternative loses all its nodes at once, and gets none back until that capacity returns.",
     *find({ cluster }) {
       for (const { path, capacity, instanceTypes, zones } of cluster.pools) {
         if (capacity !== "spot" || instanceTypes.length !== 1 || zones.length !== 1) continue;
         yield {
           path: [...path, "instanceTypes"],
           message: `This Spot pool depends on one instance type (${instanceTypes[0]}) in one zone (${zones[0]})`,
-          hint: "Add types of the same size, or more zones.",
+          hint: "Add other instance types of the same size, or more zones.",
           reads: [
             [...path, "instanceTypes"],
             [...path, "zones"],
@@ -82,7 +88,8 @@ export const capacityRules: readonly Rule[] = [
   {
     id: "control-plane/one-zone-majority",
     severity: "warning",
-    explanation: "etcd stops when it loses a majority. To survive the loss of a zone, it needs three zones.",
+    explanation:
+      "etcd stops when it loses its quorum, which is a majority of its members. To survive the loss of a zone, the control plane must span three zones.",
     *find({ cluster: { controlPlane } }) {
       const { members = [], zones = [] } = controlPlane ?? {};
       for (const zone of members.length > 1 ? zones : []) {
@@ -90,7 +97,7 @@ export const capacityRules: readonly Rule[] = [
         if (count * 2 < members.length) continue;
         yield {
           path: ["controlPlane", "count"],
-          message: `${count} of the ${counted(members.length, "control-plane machine")} are in ${zone}, so losing that zone stops the API`,
+          message: `${count} of the ${counted(members.length, "control-plane node")} are in ${zone}, so an outage of that zone stops the API`,
           hint: "List three zones in aws.zones before you create the control plane.",
           reads: [["aws", "zones"]],
         };
@@ -102,13 +109,13 @@ export const capacityRules: readonly Rule[] = [
 export const schedulingRule: CommonRule = {
   id: "control-plane/nothing-schedulable",
   severity: "warning",
-  explanation: "DNS and your own pods need a node without a taint that keeps them off.",
+  explanation: "Cluster DNS and your own pods need at least one node without a `NoSchedule` or `NoExecute` taint.",
   *find({ cluster: { controlPlane, pools } }) {
     const open = pools.some(({ max, takesAnyPod }) => max > 0 && takesAnyPod);
     if (!controlPlane || controlPlane.schedulable || open) return;
     yield {
       path: pools.length > 0 ? ["pools"] : ["controlPlane", "schedulable"],
-      message: "No node takes pods that have no toleration",
+      message: "No node can run a pod that has no tolerations",
       hint: "Add a pool without taints, or set controlPlane.schedulable to true.",
       reads: [["pools"], ["controlPlane", "schedulable"]],
     };

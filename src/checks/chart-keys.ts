@@ -7,7 +7,7 @@ import { isMapping } from "../config/tree.js";
 import { closest, quote } from "../words.js";
 import type { CommonRule, Finding } from "./rule.js";
 
-/** For each key: a bit for each of the product's lines that reads it, and the keys below it unless any will do. */
+/** For each key of a chart: a bit mask of the release lines that read it, and its child keys unless it takes any. */
 export type KeyTree = Readonly<Record<string, number | readonly [lines: number, below: KeyTree]>>;
 
 function* ignoredKeys(values: unknown, tree: KeyTree, bit: number, path: Path, chart: string): Generator<Finding> {
@@ -21,12 +21,12 @@ function* ignoredKeys(values: unknown, tree: KeyTree, bit: number, path: Path, c
     if (entry !== undefined) continue;
     const guess = closest(key, known.keys());
     const otherwise = Object.hasOwn(tree, key)
-      ? "Another version of the chart has it."
-      : "Check its place and spelling.";
+      ? "Remove the key, or use a version of the chart that has it."
+      : "Check the key's spelling and indentation.";
     yield {
       path: [...path, key],
       atKey: true,
-      message: `The chart of ${chart} would ignore ${quote(key)}`,
+      message: `The ${chart} chart would ignore ${quote(key)}`,
       hint: guess ? `Did you mean ${guess}?` : otherwise,
     };
   }
@@ -37,7 +37,7 @@ export const chartKeyRules: readonly CommonRule[] = [
     id: "values/unknown-key",
     severity: "warning",
     explanation:
-      "Helm and the charts' schemas accept any misspelling, and the setting then does nothing. Keelson knows the keys that Cilium's and Linkerd's templates read.",
+      "Helm and the charts' schemas accept misspelt keys, which then have no effect. Keelson compares your values with the keys that Cilium's and Linkerd's templates read.",
     *find({ cluster, spec }) {
       const cases: [string, Product, unknown][] = [
         [RELEASE.cilium, CILIUM, spec.cilium?.values],
@@ -47,7 +47,7 @@ export const chartKeyRules: readonly CommonRule[] = [
         const release = named(cluster.releases, name);
         if (!values || release?.chart.kind !== "remote") continue;
         const line = lineOf(product, release.chart.version);
-        // For a version that Keelson does not know, a key of any known one will do.
+        // For a version that Keelson does not know, accept the keys of every known version.
         const bit = line ? 1 << [...product.lines.keys()].indexOf(line) : -1;
         const tree = JSON.parse(CHART_KEYS[name] ?? "{}") as KeyTree;
         yield* ignoredKeys(values, tree, bit, [...release.path, "values"], [product.title, line].join(" ").trim());

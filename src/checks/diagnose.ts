@@ -12,7 +12,7 @@ import { onlineVpcRules } from "./online-vpc.js";
 import type { Rule, Subject } from "./rule.js";
 import { AWS_RULES, COMMON_RULES, TALOS_RULES } from "./rules.js";
 
-/** Every mistake in a project, in the order of the file. With `facts`, also those that only the account shows. */
+/** Returns a project's diagnostics in file order. With `facts`, it also applies the rules that need the AWS account. */
 export function diagnose(project: Project, facts?: AccountFacts): Diagnostic[] {
   const diagnostics = [...project.diagnostics];
   const { content: { spec } = {}, attachments, lock } = project;
@@ -48,10 +48,10 @@ export function* applyRules<S extends Subject>(
     for (const finding of rule.find(subject)) {
       const path = content.asWritten(finding.path);
       const reads = finding.reads?.map(content.asWritten) ?? [];
-      const unfounded = content.gaps.some(
+      const dependsOnGap = content.gaps.some(
         (gap) => startsWith(path, gap) || reads.some((read) => startsWith(read, gap) || startsWith(gap, read)),
       );
-      if (unfounded) continue;
+      if (dependsOnGap) continue;
       const isLast = ++count === LIMITS.shown;
       yield {
         severity: allowed ? "warning" : rule.severity,
@@ -61,7 +61,7 @@ export function* applyRules<S extends Subject>(
           : finding.message,
         hint:
           rule.allowable && !allowed
-            ? `${finding.hint} If you know better, add \`allow: [${rule.id}]\`.`
+            ? `${finding.hint} If this rule is wrong for your cluster, add \`allow: [${rule.id}]\`.`
             : finding.hint,
         path: formatPath(path),
         file,

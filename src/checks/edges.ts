@@ -8,7 +8,7 @@ const OWN_PORTS = new Map([
   [22, "the SSH server"],
   [METRICS_PORT, "the agent's metrics"],
 ]);
-/** Below this, a busy machine misses adverts, and fails over with no fault. */
+/** With a shorter interval, a busy instance misses VRRP adverts and fails over although nothing has failed. */
 const SAFE_ADVERT_MILLISECONDS = 50;
 const INGRESS = ["cilium", "ingress"];
 
@@ -20,7 +20,7 @@ export const edgeRules: readonly Rule[] = [
     id: "edge/ports",
     severity: "error",
     explanation:
-      "Each port is declared once. The machine's SSH server and the agent's metrics have a port each, which declaring would open to `allowCidrs`.",
+      "An edge's port ranges may not overlap. They also may not include TCP port 22 or 9405, because that would open the instance's SSH server or the agent's metrics to `allowCidrs`.",
     *find({ spec }) {
       for (const [at, { ports }] of writtenEdges(spec)) {
         for (const [path, range] of itemsAt([...at, "ports"], ports)) {
@@ -37,7 +37,11 @@ export const edgeRules: readonly Rule[] = [
             };
           for (const [port, owner] of OWN_PORTS)
             if (hasTcp(range, port))
-              yield { path, message: `On an edge, port ${port} belongs to ${owner}`, hint: "Leave it out." };
+              yield {
+                path,
+                message: `On an edge, port ${port} is reserved for ${owner}`,
+                hint: "Remove that port from `ports`.",
+              };
         }
       }
     },
@@ -46,17 +50,17 @@ export const edgeRules: readonly Rule[] = [
     id: "edge/instance-type",
     severity: "error",
     explanation:
-      "An edge's disk is EBS-optimised, which the oldest burstable types cannot be. HAProxy Enterprise's image is for x86-64.",
+      "Edge instances are EBS-optimised, which the t1 and t2 families do not support. The HAProxy Enterprise AMI runs only on x86-64.",
     *find({ cluster }) {
       for (const { path: at, instanceTypes, edition, image } of cluster.edges) {
         const [path, type = ""] = [[...at, "instanceType"], instanceTypes[0]];
         if (/^t[12]\./.test(type))
-          yield { path, message: `${type} cannot be EBS-optimised`, hint: "Use a t3, or a later type." };
+          yield { path, message: `${type} cannot be EBS-optimised`, hint: "Use a t3 or a later instance type." };
         if (edition === "enterprise" && !image.given && architectureOf(type) !== "amd64")
           yield {
             path,
             message: `HAProxy Enterprise's image does not boot on ${type}`,
-            hint: "Use an x86-64 type, or name an `image`.",
+            hint: "Use an x86-64 instance type, or name your own AMI in `image`.",
           };
       }
     },
@@ -65,11 +69,11 @@ export const edgeRules: readonly Rule[] = [
     id: "edge/advert-interval",
     severity: "warning",
     explanation:
-      "With very frequent adverts, a busy master is taken for dead. Each failover breaks established connections.",
+      "With a very short VRRP advert interval, the standby can mistake a busy master for a failed one. Each failover breaks established connections.",
     *find({ cluster }) {
       for (const { path, advertMilliseconds } of cluster.edges) {
         if (advertMilliseconds >= SAFE_ADVERT_MILLISECONDS) continue;
-        const message = `Adverts every ${advertMilliseconds}ms can cause false failovers`;
+        const message = `VRRP adverts every ${advertMilliseconds}ms can cause false failovers`;
         yield { path: [...path, "advertInterval"], message, hint: `Write ${SAFE_ADVERT_MILLISECONDS}ms or more.` };
       }
     },
@@ -77,7 +81,8 @@ export const edgeRules: readonly Rule[] = [
   {
     id: "cilium/ingress-edge",
     severity: "error",
-    explanation: "An edge publishes Cilium's ingress as one shared Service on ports 80 and 443.",
+    explanation:
+      "An edge publishes Cilium's ingress controller as one shared Service on ports 80 and 443, so the edge must exist and declare both ports.",
     *find({ spec }) {
       const { edge: name, mode } = typeof spec.cilium?.ingress === "object" ? spec.cilium.ingress : {};
       if (name === undefined) return;
@@ -88,16 +93,16 @@ export const edgeRules: readonly Rule[] = [
         yield {
           path,
           message: `There is no edge ${quote(name)}`,
-          hint: guess ? `Did you mean ${guess}?` : "Add it under `edges`.",
+          hint: guess ? `Did you mean ${guess}?` : "Define the edge under `edges`.",
           reads,
         };
       }
-      const lacking = [80, 443].filter((port) => edge && !edge.ports.some((range) => hasTcp(range, port)));
-      if (lacking.length > 0)
+      const undeclared = [80, 443].filter((port) => edge && !edge.ports.some((range) => hasTcp(range, port)));
+      if (undeclared.length > 0)
         yield {
           path,
-          message: `The edge ${name} does not declare ${listOf(lacking)}`,
-          hint: "Add both 80 and 443 to its `ports`.",
+          message: `The edge ${name} does not declare ${listOf(undeclared)}`,
+          hint: "Add both 80 and 443 to the edge's `ports`.",
           reads,
         };
       if (mode === "dedicated")

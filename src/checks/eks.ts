@@ -11,13 +11,13 @@ export const eksRules: readonly Rule[] = [
     id: "eks/zones",
     severity: "error",
     explanation:
-      "EKS runs its control plane in at least two availability zones. Wavelength and Local Zones do not count.",
+      "EKS runs its control plane in at least two Availability Zones. Wavelength and Local Zones do not count.",
     *find({ cluster, spec: { aws } }) {
       const ordinary = new Set(aws.zones.filter((zone) => kindOf(zone) === "availability"));
       if (!cluster.eks || ordinary.size >= 2 || aws.zones.length === 0) return;
       yield {
         path: ["aws", "zones"],
-        message: `EKS needs two ordinary availability zones, and this has ${ordinary.size}`,
+        message: `EKS needs two Availability Zones, but aws.zones has ${ordinary.size}`,
         hint: `List two or more, such as [${aws.region}a, ${aws.region}b].`,
         reads: [["aws", "zones"]],
       };
@@ -26,7 +26,7 @@ export const eksRules: readonly Rule[] = [
   {
     id: "eks/services",
     severity: "error",
-    explanation: "EKS takes a /12 to a /24 from the private ranges of RFC 1918 for Services, and no other.",
+    explanation: "EKS requires the Service range to be a /12 to a /24 within the private ranges of RFC 1918.",
     *find({ cluster: { eks, network } }) {
       const { services } = network;
       const { shortest, longest } = EKS_SERVICE_PREFIX;
@@ -43,12 +43,12 @@ export const eksRules: readonly Rule[] = [
     id: "eks/regional-pool",
     severity: "error",
     explanation:
-      "CoreDNS, webhooks and Cilium's operator stay on nodes in the Region, and tolerate no taint of yours. Without the operator no node gets addresses for its pods.",
+      "CoreDNS, webhooks and Cilium's operator run only on nodes in the Region's Availability Zones, and tolerate none of your taints. Without the operator, no node gets addresses for its pods.",
     *find({ cluster: { eks, pools } }) {
       if (!eks || untaintedWorkers(pools) > 0) return;
       yield {
         path: ["pools"],
-        message: "DNS and webhooks need a pool in an ordinary zone, with a node that has no taint",
+        message: "DNS and webhooks need a pool in an Availability Zone, with at least one node that has no taint",
         hint: "Add a pool without `zones` and `taints`, with a count or minimum of at least 1.",
         reads: [["pools"]],
       };
@@ -57,36 +57,41 @@ export const eksRules: readonly Rule[] = [
   {
     id: "eks/public-ranges",
     severity: "error",
-    explanation: "EKS's public endpoint takes at most 40 ranges, and refuses private ones.",
+    explanation: "The public endpoint of EKS accepts at most 40 allowed ranges, and rejects private ranges.",
     *find({ cluster: { eks, api }, spec }) {
       if (!eks || !api.public) return;
       const reads = [["api", "public"]];
       for (const [path, range] of itemsAt(["api", "allowCidrs"], spec.api.allowCidrs)) {
         if (!isPrivate(range)) continue;
-        const hint = "Remove it, or set `public: false` if you have a route into the VPC.";
-        yield { path, message: `EKS's public endpoint refuses the private range ${range}`, hint, reads };
+        const hint = "Remove the range, or set `public: false` if you have a route into the VPC.";
+        yield { path, message: `EKS's public endpoint rejects the private range ${range}`, hint, reads };
       }
       if (api.allowCidrs.length <= EKS_PUBLIC_RANGES) return;
-      const message = `EKS's public endpoint takes ${EKS_PUBLIC_RANGES} ranges, and this has ${api.allowCidrs.length}`;
-      yield { path: ["api", "allowCidrs"], message, hint: "Merge some.", reads };
+      const message = `EKS's public endpoint accepts at most ${EKS_PUBLIC_RANGES} ranges, but api.allowCidrs has ${api.allowCidrs.length}`;
+      yield { path: ["api", "allowCidrs"], message, hint: "Merge or remove some ranges.", reads };
     },
   },
   {
     id: "eks/addon",
     severity: "error",
-    explanation: "Cilium is the pod network and the Service proxy. EKS's add-ons for those would fight with it.",
+    explanation:
+      "Cilium provides the pod network and the Service proxy, so the EKS add-ons vpc-cni and kube-proxy would conflict with it.",
     *find({ spec }) {
       for (const name of ["vpc-cni", "kube-proxy"].filter((one) => spec.eks?.addons?.[one]))
-        yield { path: ["eks", "addons", name], message: `Cilium takes the place of ${name}`, hint: "Remove it." };
+        yield {
+          path: ["eks", "addons", name],
+          message: `Cilium replaces the add-on ${name}`,
+          hint: "Remove the add-on from eks.addons.",
+        };
     },
   },
   {
     id: "eks/patch",
     severity: "warning",
-    explanation: "EKS takes a minor, and chooses and updates the patch itself.",
+    explanation: "EKS accepts only a minor version. AWS chooses the patch version and updates it.",
     *find({ cluster: { eks }, spec: { kubernetes } }) {
       if (!eks || kubernetes.version?.patch === undefined) return;
-      const message = `EKS chooses the patch, so the cluster may not get ${kubernetes.version}`;
+      const message = `EKS chooses the patch version, so the cluster may not run ${kubernetes.version}`;
       yield { path: ["kubernetes", "version"], message, hint: `Write "${kubernetes.version.series}".` };
     },
   },

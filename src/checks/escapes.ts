@@ -21,21 +21,23 @@ function documents(cluster: AwsCluster): [Path, ChartValues][] {
   );
 }
 
-/** Keys of kubeadm's and the kubelet's configuration that other layers rely on, and what to do instead. */
+/**
+ * Configuration keys of kubeadm and the kubelet that other layers rely on, each with the hint for a user who sets it.
+ */
 const RELIED_ON: readonly (readonly [key: string, instead: string])[] = [
-  ["kubernetesVersion", "Use kubernetes.version."],
-  ["controlPlaneEndpoint", "Use api.names."],
-  ["networking", "Use `network`."],
-  ["proxy", "Cilium takes kube-proxy's place."],
-  ["certificatesDir", "The control planes share the keys in /etc/kubernetes/pki."],
-  ["etcd.external", "Backups and the replacement of members need the local etcd."],
-  ["etcd.local.dataDir", "A restore writes to /var/lib/etcd."],
-  ["discovery", "Nodes read their token at boot."],
-  ["nodeRegistration.name", "Keelson finds a node by its instance's id."],
-  ["nodeRegistration.taints", "Use a pool's `taints`."],
-  ["cgroupDriver", "The container runtime uses systemd's."],
-  ["clusterDomain", "Hubble's and Linkerd's certificates are made for cluster.local."],
-  ["registerWithTaints", "Use a pool's `taints`."],
+  ["kubernetesVersion", "Set kubernetes.version instead."],
+  ["controlPlaneEndpoint", "Add your host name to api.names instead."],
+  ["networking", "Set the ranges under `network` instead."],
+  ["proxy", "Remove the key, because Cilium replaces kube-proxy."],
+  ["certificatesDir", "Remove the key, because the control-plane nodes share their keys in /etc/kubernetes/pki."],
+  ["etcd.external", "Remove the key, because backups and the replacement of etcd members need the local etcd."],
+  ["etcd.local.dataDir", "Remove the key, because a restore writes to /var/lib/etcd."],
+  ["discovery", "Remove the key, because nodes read their join token at boot."],
+  ["nodeRegistration.name", "Remove the key, because Keelson finds a node by its instance id."],
+  ["nodeRegistration.taints", "Set a pool's `taints` instead."],
+  ["cgroupDriver", "Remove the key, because the container runtime uses the systemd cgroup driver."],
+  ["clusterDomain", "Remove the key, because Hubble's and Linkerd's certificates are issued for cluster.local."],
+  ["registerWithTaints", "Set a pool's `taints` instead."],
 ];
 
 /** Flags that Keelson sets, by the list that holds them. */
@@ -50,17 +52,19 @@ export const escapeRules: readonly Rule[] = [
     id: "escape/unchecked",
     severity: "warning",
     explanation:
-      "`aws.extraTofu`, `kubeadm.patches`, a pool's `kubelet` and an edge's `extraConfig` win over Keelson's settings, and only the program that reads them can judge them. This says which one does, and when.",
+      "`aws.extraTofu`, `kubeadm.patches`, a pool's `kubelet` and an edge's `extraConfig` override Keelson's settings, and only the program that reads them can validate them. This warning says which program does so, and when.",
     *find({ spec, cluster }) {
       const unchecked = (path: Path, what: string, hint: string) => {
-        return { path, atKey: true, message: `\`check\` cannot judge ${what}`, hint, reads: [path] };
+        return { path, atKey: true, message: `\`check\` cannot validate ${what}`, hint, reads: [path] };
       };
-      const boot = cluster.eks ? "The kubelet does, on a new node." : "`keelson rehearse --nodes` boots with them.";
+      const boot = cluster.eks
+        ? "Try the settings on a small pool first, because the kubelet validates them only when a new node starts."
+        : "Run `keelson rehearse --nodes`, which boots nodes with these settings.";
       if (cluster.aws.extraTofu.length > 0)
         yield unchecked(
           ["aws", "extraTofu"],
           "what these files declare or override",
-          "`keelson plan --sandbox` has OpenTofu do so.",
+          "Run `keelson plan --sandbox`, which has OpenTofu validate the files.",
         );
       if (patchesOf(cluster).length > 0) yield unchecked(["kubeadm", "patches"], "the fields of these patches", boot);
       for (const [path, { kubelet }] of writtenPools(spec))
@@ -70,14 +74,15 @@ export const escapeRules: readonly Rule[] = [
           yield unchecked(
             [...path, "extraConfig"],
             "HAProxy's keywords",
-            "`rehearse` and `up` have HAProxy do so before it is used.",
+            "Run `keelson rehearse`. Like `up`, it has HAProxy validate the configuration before using it.",
           );
     },
   },
   {
     id: "escape/relied-on",
     severity: "warning",
-    explanation: "Your value wins. For these keys, other layers go on assuming Keelson's.",
+    explanation:
+      "Your value overrides Keelson's, but other layers of the cluster still assume Keelson's value for this key.",
     *find({ spec, cluster }) {
       const kubelets = writtenPools(spec).map(([path, { kubelet = {} }]): [Path, ChartValues] => [
         [...path, "kubelet"],
@@ -89,28 +94,28 @@ export const escapeRules: readonly Rule[] = [
             if (flags.includes(String(valueAt(item, ["name"]))))
               yield {
                 path,
-                message: `This replaces Keelson's --${valueAt(item, ["name"])}, on which other layers rely`,
-                hint: "Remove it.",
+                message: `The patch replaces Keelson's --${valueAt(item, ["name"])}, on which other layers rely`,
+                hint: "Remove that flag from the patch.",
               };
       for (const [path, document] of [...documents(cluster), ...kubelets])
         for (const [key, hint] of RELIED_ON)
           if (valueAt(document, key.split(".")) !== undefined)
-            yield { path, message: `This sets ${key}, on which other layers rely`, hint };
+            yield { path, message: `This configuration sets ${key}, on which other layers rely`, hint };
     },
   },
   {
     id: "kubeadm/patch",
     severity: "error",
     explanation:
-      "A patch is `{file}` or `{inline}`, and each of its documents says by its `kind` what it is merged into. It goes into user data, so it may hold no private key.",
+      "A kubeadm patch is `{file}` or `{inline}`. The `kind` of each document says which configuration it is merged into. Patches go into user data, so they may not contain a private key.",
     *find({ spec, cluster }) {
       for (const patch of patchesOf(cluster)) {
         yield* patchFault(patch, spec, "kind: ClusterConfiguration");
         if (holdsPrivateKey(patch.text))
           yield {
             path: patch.path,
-            message: "The patch holds a private key",
-            hint: "Have a `postBoot` step fetch it.",
+            message: "The patch contains a private key",
+            hint: "Remove the key from the patch, and fetch it in a `postBoot` step.",
           };
       }
       for (const [path, document] of documents(cluster)) {
@@ -119,19 +124,19 @@ export const escapeRules: readonly Rule[] = [
           yield {
             path,
             message: "The patch has a document of no known kind",
-            hint: `Give it the \`kind\` ${listOf(PATCHED_KINDS, "or")}.`,
+            hint: `Set the document's \`kind\` to ${listOf(PATCHED_KINDS, "or")}.`,
           };
         else if (kind === "Pod" && !PATCHED_PODS.includes(String(valueAt(document, ["metadata", "name"]))))
           yield {
             path,
-            message: "The patch is for no Pod of the control plane",
-            hint: `Its metadata.name is ${listOf(PATCHED_PODS, "or")}.`,
+            message: "The patch names a Pod that is not part of the control plane",
+            hint: `Set its metadata.name to ${listOf(PATCHED_PODS, "or")}.`,
           };
         else if (/^kubeadm\.k8s\.io\/(?!v1beta4$)/.test(String(apiVersion)))
           yield {
             path,
-            message: `The patch is for ${apiVersion}`,
-            hint: "Write it for v1beta4, where extraArgs is a list.",
+            message: `The patch is written for ${apiVersion}, but Keelson uses v1beta4`,
+            hint: "Rewrite the patch for v1beta4, in which extraArgs is a list.",
           };
       }
     },
@@ -140,18 +145,23 @@ export const escapeRules: readonly Rule[] = [
     id: "tofu/extra-file",
     severity: "error",
     explanation:
-      "Your files go into one folder, so their names must differ. Keelson finds and encrypts the state itself, so they may not move it.",
+      "Keelson copies the files of `aws.extraTofu` into one directory, so their names must differ. Keelson also locates and encrypts the OpenTofu state itself, so the files may not configure a backend or state encryption.",
     *find({ cluster: { aws } }) {
       const firsts = new Map<string, string>();
       for (const { path, file, text } of aws.extraTofu) {
-        const twin = firsts.get(extraName(file));
-        if (!twin) firsts.set(extraName(file), file);
-        if (twin) yield { path, message: `${file} has the name of ${twin}`, hint: "Rename one, or name it only once." };
+        const earlier = firsts.get(extraName(file));
+        if (!earlier) firsts.set(extraName(file), file);
+        if (earlier)
+          yield {
+            path,
+            message: `${file} has the same file name as ${earlier}`,
+            hint: "Rename one of the files, or list the file only once.",
+          };
         if (/^\s*(backend\s+"?\w+"?|cloud|encryption)\s*\{/m.test(/^terraform\s*\{[\s\S]*?^\}/m.exec(text)?.[0] ?? ""))
           yield {
             path,
-            message: `${file} says where or how the state is kept`,
-            hint: "Remove that block, and use `state`.",
+            message: `${file} configures where or how the state is kept`,
+            hint: "Remove the backend, cloud or encryption block, and use the cluster file's `state` key.",
           };
       }
     },
@@ -160,7 +170,7 @@ export const escapeRules: readonly Rule[] = [
     id: "edge/extra-config",
     severity: "error",
     explanation:
-      "`extraConfig` is whole sections. The lines of `global` and `defaults` are added to Keelson's. The agent owns the listeners named `port_…` and `idle`.",
+      "`extraConfig` consists of complete HAProxy sections. Its `global` and `defaults` lines are appended to Keelson's. The edge agent owns the listeners named `port_…` and `idle`.",
     *find({ cluster }) {
       for (const { path: at, extraConfig } of cluster.edges) {
         const path = [...at, "extraConfig"];
@@ -168,11 +178,15 @@ export const escapeRules: readonly Rule[] = [
           if (!SECTION.test(heading))
             yield {
               path,
-              message: `${quote(heading)} is in no section`,
-              hint: "Start with a line such as `global` or `defaults`.",
+              message: `${quote(heading)} is outside any section`,
+              hint: "Start `extraConfig` with a section heading, such as `global` or `defaults`.",
             };
           else if (/^(listen|frontend|backend)\s+(port_\d+|idle)(\s|$)/.test(heading))
-            yield { path, message: `${quote(heading)} has a name that the agent uses`, hint: "Rename it." };
+            yield {
+              path,
+              message: `${quote(heading)} has a name that the edge agent uses`,
+              hint: "Rename the section.",
+            };
         }
       }
     },

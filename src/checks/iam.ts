@@ -5,7 +5,7 @@ import type { Path } from "../config/diagnostic.js";
 import type { AwsSpec } from "../config/schema/cluster.js";
 import { itemsAt, type Rule, writtenPools } from "./rule.js";
 
-/** AWS's policies that allow reading any parameter. */
+/** The AWS-managed policies that allow reading every SSM parameter. */
 const READS_PARAMETERS =
   /::aws:policy\/(.*\/)?(AdministratorAccess|PowerUserAccess|ReadOnlyAccess|AmazonEC2RoleforSSM|AmazonSSM(ManagedInstanceCore|FullAccess|ReadOnlyAccess))$/;
 
@@ -41,28 +41,36 @@ export const iamRules: readonly Rule[] = [
     id: "iam/policy",
     severity: "error",
     explanation:
-      "A policy lies in the region's partition. Its attachment has the names of the role and the policy as its address, so those must differ in more than punctuation.",
+      "A managed policy must be in the same AWS partition as the region. Keelson builds each attachment's OpenTofu address from the names of the role and the policy, so those names must differ in more than punctuation.",
     *find({ spec, cluster: { aws } }) {
       for (const [path, arn] of writtenPolicies(spec))
         if (!arn.startsWith(`arn:${aws.partition.id}:`))
-          yield { path, message: `${aws.region} cannot use ${arn}`, hint: `Start it with arn:${aws.partition.id}:.` };
+          yield {
+            path,
+            message: `The region ${aws.region} cannot use ${arn}, which is in another partition`,
+            hint: `Start the ARN with arn:${aws.partition.id}:.`,
+          };
       const attached = writtenPolicies(spec).filter(([path]) => path[0] !== "aws");
       const addressOf = ([path, arn]: [Path, string]): string =>
         `${path[0]}_${path.at(-3)}_${arn.split("/").at(-1)}`.replace(/[^A-Za-z\d]/g, "_");
       for (const [[path], [, first]] of repeats(attached, addressOf))
-        yield { path, message: `This would get the address of ${first}`, hint: "Remove or rename one." };
+        yield {
+          path,
+          message: `This policy's attachment would get the same OpenTofu address as that of ${first}`,
+          hint: "Remove or rename one of the two policies.",
+        };
     },
   },
   {
     id: "iam/reads-keys",
     severity: "warning",
     explanation:
-      "On kubeadm the cluster's CA and its administrator's kubeconfig are SSM parameters. A worker that may read every parameter is an administrator.",
+      "On kubeadm, the cluster's CA key and admin kubeconfig are SSM parameters. A worker that may read every parameter can therefore act as cluster administrator.",
     *find({ spec, cluster }) {
       for (const [path, arn] of cluster.eks ? [] : writtenPolicies(spec)) {
         if (path[0] !== "pools" || !READS_PARAMETERS.test(arn)) continue;
         const message = `${arn.split("/").at(-1)} lets this pool read the cluster's keys`;
-        yield { path, message, hint: "Remove it, or use a narrower one. Session Manager works without it." };
+        yield { path, message, hint: "Remove the policy, or use a narrower one. Session Manager works without it." };
       }
     },
   },
@@ -71,18 +79,22 @@ export const iamRules: readonly Rule[] = [
     severity: "error",
     allowable: true,
     explanation:
-      "An account starts with quotas of 10 managed policies for a role, and 5 security groups for an interface.",
+      "The default AWS quotas are 10 managed policies for a role, and 5 security groups for a network interface.",
     *find({ spec, cluster }) {
       const { policiesPerRole, groupsPerInterface } = DEFAULT_QUOTAS;
-      const hint = "Merge some, or have the quota raised.";
+      const hint = "Merge some of them, or ask AWS to raise the quota.";
       for (const [path, { length }] of policyLists(spec))
         if (length > policiesPerRole)
-          yield { path, message: `These are ${length} policies, and the default quota is ${policiesPerRole}`, hint };
+          yield {
+            path,
+            message: `The role would have ${length} managed policies, and the default quota is ${policiesPerRole}`,
+            hint,
+          };
       for (const {
         path,
         securityGroups: { length },
       } of cluster.pools) {
-        const message = `With the workers' own these are ${length + 1} groups, and the default quota is ${groupsPerInterface}`;
+        const message = `With the workers' own group, the pool would have ${length + 1} security groups, and the default quota is ${groupsPerInterface}`;
         if (length >= groupsPerInterface) yield { path: [...path, "securityGroups"], message, hint };
       }
     },
@@ -91,7 +103,7 @@ export const iamRules: readonly Rule[] = [
     id: "eks/access",
     severity: "error",
     explanation:
-      "A principal has one access entry, which gives nothing without a policy or a group. EKS refuses service-linked roles, and groups that start with `system:`.",
+      "An IAM principal can have only one access entry, and an entry grants nothing without a policy or a group. EKS rejects service-linked roles, and groups that start with `system:`.",
     *find({ spec }) {
       const entries = Object.entries(spec.eks?.access ?? {}).map(([name, entry]) => ({ name, ...entry }));
       for (const { name, principal, policy, namespaces, groups = [] } of entries) {
@@ -102,27 +114,37 @@ export const iamRules: readonly Rule[] = [
           hint,
           reads: [at],
         });
-        if (!policy && groups.length === 0) yield fault([], "This entry allows nothing", "Add `policy` or `groups`.");
+        if (!policy && groups.length === 0)
+          yield fault([], "This access entry allows nothing", "Add `policy` or `groups`.");
         if (namespaces && (!policy || namespaces.length === 0))
-          yield fault(["namespaces"], "`namespaces` needs a policy, and at least one name", "Add them, or remove it.");
+          yield fault(
+            ["namespaces"],
+            "`namespaces` needs a policy, and at least one namespace",
+            "Add `policy` and list a namespace, or remove `namespaces`.",
+          );
         if (principal.includes(":role/aws-service-role/"))
-          yield fault(["principal"], "EKS takes no service-linked role", "Name another role.");
+          yield fault(
+            ["principal"],
+            "EKS does not accept a service-linked role in an access entry",
+            "Name another role.",
+          );
         for (const [path, group] of itemsAt(["groups"], groups))
           if (group.startsWith("system:"))
-            yield fault(path, `EKS refuses the group ${group}`, "Use `policy: cluster-admin`, or a group of your own.");
+            yield fault(path, `EKS rejects the group ${group}`, "Use `policy: cluster-admin`, or a group of your own.");
       }
       for (const [{ name }, first] of repeats(entries, ({ principal }) => principal))
         yield {
           path: ["eks", "access", name, "principal"],
-          message: `The entry ${first.name} has this principal too`,
-          hint: "Merge the two.",
+          message: `The access entry ${first.name} has the same principal`,
+          hint: "Merge the two entries.",
         };
     },
   },
   {
     id: "eks/pod-role",
     severity: "error",
-    explanation: "A ServiceAccount has one role. Keelson gives Cilium's operator and the EBS driver theirs.",
+    explanation:
+      "Pod Identity associates a ServiceAccount with only one role. Keelson already creates the roles of Cilium's operator and of the EBS CSI driver.",
     *find({ cluster }) {
       for (const [{ name, namespace, serviceAccount }, first] of repeats(
         accounts(cluster),
@@ -131,7 +153,7 @@ export const iamRules: readonly Rule[] = [
         yield {
           path: ["eks", "podRoles", name.slice("pod-".length), "serviceAccount"],
           message: `${namespace}/${serviceAccount} already has the role ${first.name}`,
-          hint: "Remove one.",
+          hint: "Remove this role, or give it another ServiceAccount.",
         };
     },
   },

@@ -1,6 +1,6 @@
 import type { KeyGrant } from "./account-facts.js";
 
-/** What a service needs of a key to start a machine with an encrypted disk. */
+/** The KMS operations that a service needs in order to launch an instance with an encrypted volume. */
 const NEEDED = ["CreateGrant", "Decrypt", "GenerateDataKeyWithoutPlaintext", "ReEncryptFrom", "ReEncryptTo"];
 
 type OneOrMany<T> = T | readonly T[];
@@ -27,7 +27,7 @@ function matchesAny(patterns: OneOrMany<string> | undefined, text: string): bool
   });
 }
 
-/** Judges the conditions on who calls. Any other is taken to hold for an Allow and not for a Deny. */
+/** Evaluates the conditions on the caller. Any other condition is assumed to hold for an Allow, and not for a Deny. */
 function conditionsHold({ Condition = {}, Effect }: Statement, role: string): boolean {
   const account = role.split(":")[4];
   const known: Record<string, string | undefined> = {
@@ -44,8 +44,8 @@ function conditionsHold({ Condition = {}, Effect }: Statement, role: string): bo
 }
 
 /**
- * The operations that a key keeps from a service-linked role. A statement for the account's root is of no help to
- * such a role: that delegates to IAM policies, and its policy cannot be edited.
+ * The operations that a KMS key does not allow to a service-linked role. A statement for the account's root does not
+ * help: it delegates to IAM policies, and the policy of a service-linked role cannot be edited.
  */
 export function withheldOperations(policy: string, grants: readonly KeyGrant[], role: string): string[] {
   const statements = many((JSON.parse(policy) as { Statement?: OneOrMany<Statement> }).Statement).filter(

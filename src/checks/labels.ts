@@ -11,7 +11,7 @@ const NAME_RULE = "up to 63 letters, digits and -_. with a letter or digit at bo
 function* syntaxFaults(path: Path, kind: string, key: string, value: string): Generator<Finding> {
   const [name = "", domain, ...more] = key.split("/").reverse();
   if (more.length > 0 || !NAME.test(name) || (domain !== undefined && !DOMAIN.test(domain))) {
-    const hint = `Write ${NAME_RULE}. A lower-case domain and a slash may come first.`;
+    const hint = `Write ${NAME_RULE}. The key may start with a lower-case domain and a slash.`;
     yield { path, atKey: true, message: `${quote(key)} cannot be the key of a ${kind}`, hint };
   }
   if (value !== "" && !NAME.test(value)) {
@@ -29,7 +29,8 @@ export const labelRules: readonly CommonRule[] = [
   {
     id: "labels/syntax",
     severity: "error",
-    explanation: "The kubelet does not start with a malformed label, so the apply succeeds and no node appears.",
+    explanation:
+      "The kubelet does not start with a malformed label, so the apply would succeed but no node would join.",
     *find({ spec }) {
       for (const { path, key, value } of labelsOf(spec)) yield* syntaxFaults(path, "label", key, value);
     },
@@ -38,7 +39,7 @@ export const labelRules: readonly CommonRule[] = [
     id: "labels/kubelet-forbidden",
     severity: "error",
     explanation:
-      "Under kubernetes.io and k8s.io a kubelet may give itself only a few labels, and those under node.kubernetes.io and kubelet.kubernetes.io. With any other it does not start, so the apply succeeds and no node appears.",
+      "Under kubernetes.io and k8s.io, a kubelet may set only a few well-known labels on its node, and those under node.kubernetes.io and kubelet.kubernetes.io. With any other such label the kubelet does not start, so the apply would succeed but no node would join.",
     *find({ spec }) {
       for (const { path, key } of labelsOf(spec)) {
         if (kubeletMaySet(key)) continue;
@@ -55,7 +56,12 @@ export const labelRules: readonly CommonRule[] = [
     *find({ spec }) {
       for (const { path, key } of labelsOf(spec)) {
         if (!key.startsWith("keelson/")) continue;
-        yield { path, atKey: true, message: "Labels under keelson/ are Keelson's own", hint: "Remove or rename it." };
+        yield {
+          path,
+          atKey: true,
+          message: "Labels under keelson/ are reserved for Keelson",
+          hint: "Remove or rename the label.",
+        };
       }
     },
   },
@@ -63,14 +69,18 @@ export const labelRules: readonly CommonRule[] = [
     id: "taints/invalid",
     severity: "error",
     explanation:
-      "The API server refuses a node whose taints are malformed or repeat a key with the same effect. Keys and values follow the rules for labels.",
+      "The API server rejects a node whose taints are malformed, or repeat a key with the same effect. Taint keys and values follow the same rules as labels.",
     *find({ spec }) {
       for (const [at, pool] of writtenPools(spec)) {
         const seen = new Set<string>();
         for (const [path, { key, value, effect }] of itemsAt([...at, "taints"], pool.taints)) {
           yield* syntaxFaults(path, "taint", key, value);
           if (seen.has(`${key}:${effect}`)) {
-            yield { path, message: `${quote(key)} already has a taint with the effect ${effect}`, hint: "Keep one." };
+            yield {
+              path,
+              message: `${quote(key)} already has a taint with the effect ${effect}`,
+              hint: "Remove one of the two taints.",
+            };
           }
           seen.add(`${key}:${effect}`);
         }

@@ -2,14 +2,14 @@ import { formatPath, type Path } from "../config/diagnostic.js";
 import type { AwsSpec } from "../config/schema/cluster.js";
 import { itemsAt, type Rule, writtenEdges, writtenPools } from "./rule.js";
 
-/** Lists that need at least one item and each only once, with an example of an item. */
+/** The lists that need at least one item and may not repeat any, each with an example item. */
 function sets(spec: AwsSpec): [Path, readonly unknown[] | undefined, string][] {
   return [
     [["aws", "zones"], spec.aws.zones, `${spec.aws.region}a`],
     [["api", "allowCidrs"], spec.api.allowCidrs, "your own address with /32"],
     ...writtenEdges(spec).flatMap(
       ([path, { ports, allowCidrs }]): ReturnType<typeof sets> => [
-        // One that is there twice has a diagnostic of its own.
+        // `edge/ports` reports a repeated port.
         [[...path, "ports"], [...ports.keys()], "443"],
         [[...path, "allowCidrs"], allowCidrs, "0.0.0.0/0"],
       ],
@@ -28,7 +28,7 @@ export const listRules: readonly Rule[] = [
     id: "list/empty",
     severity: "error",
     explanation:
-      "Zones, instance types, ports and allowed ranges need at least one item, or nothing could run or be reached.",
+      "Lists of zones, instance types, ports and allowed ranges need at least one item. Otherwise nothing could run, or nothing could be reached.",
     *find({ spec }) {
       for (const [path, list, example] of sets(spec)) {
         if (list?.length !== 0) continue;
@@ -44,12 +44,14 @@ export const listRules: readonly Rule[] = [
   {
     id: "list/repeated",
     severity: "error",
-    explanation: "AWS refuses a zone, a range or an instance type that is given twice. Usually another one was meant.",
+    explanation:
+      "AWS rejects a zone, range or instance type that is listed twice. A repeated item is usually a typing mistake for another one.",
     *find({ spec }) {
       for (const [path, list] of sets(spec)) {
         const seen = new Set<string>();
         for (const [at, item] of itemsAt(path, list?.map(String))) {
-          if (seen.has(item)) yield { path: at, message: `${item} is listed twice`, hint: "Remove or correct one." };
+          if (seen.has(item))
+            yield { path: at, message: `${item} is listed twice`, hint: "Remove or correct one of the two entries." };
           seen.add(item);
         }
       }

@@ -12,7 +12,7 @@ import type { CommonRule, Rule } from "./rule.js";
 const RESERVED = [
   ["0.0.0.0/8", "this network"],
   ["127.0.0.0/8", "loopback"],
-  ["169.254.0.0/16", "link-local addresses, instance metadata among them"],
+  ["169.254.0.0/16", "link-local addresses, including the instance metadata service"],
   ["224.0.0.0/3", "multicast and future use"],
 ] as const;
 
@@ -27,17 +27,17 @@ function reservationOf(range: Cidr): readonly [string, string] | undefined {
 }
 
 const PREFIXES = {
-  nodes: { ...VPC_PREFIX, who: "A VPC" },
+  nodes: { ...VPC_PREFIX, who: "a VPC" },
   pods: { shortest: NODE_POD_PREFIX - 16, longest: NODE_POD_PREFIX, who: "Kubernetes" },
   services: { shortest: 12, longest: 28, who: "Kubernetes" },
 } as const;
 
-const GUESTS = { shortest: 16, longest: 29, who: "A network of guests" };
+const GUESTS = { shortest: 16, longest: 29, who: "a libvirt network" };
 
 /** On EKS the pods have no range of their own. */
 const rangesOf = ({ eks }: Cluster) => RANGES.filter((range) => !eks || range !== "pods");
-/** Less the Services' on EKS, which has a stricter rule of its own. */
-const judgedRanges = ({ eks }: Cluster) => RANGES.filter((range) => !eks || range === "nodes");
+/** Leaves out the Service range on EKS, which `eks/services` checks more strictly. */
+const checkedRanges = ({ eks }: Cluster) => RANGES.filter((range) => !eks || range === "nodes");
 
 const pathOf = (range: string): Path => ["network", range];
 
@@ -62,10 +62,10 @@ export const networkRules: readonly CommonRule[] = [
     id: "network/overlap",
     severity: "error",
     explanation:
-      "Nodes, pods and Services share one routing table on each machine. Where their ranges overlap, everything applies cleanly and some traffic goes to the wrong place.",
+      "Nodes, pods and Services share one routing table on each node. If their ranges overlap, the apply succeeds but some traffic is misrouted.",
     *find({ cluster, spec }) {
       const { network } = cluster;
-      // The widest range is blamed, and of equals the one that the user wrote last in the usual order.
+      // The finding points at a range that the user wrote, then at the widest, and then at the last in the usual order.
       const written = (range: (typeof RANGES)[number]): number => Number(spec.network?.[range] !== undefined);
       const order = rangesOf(cluster)
         .toReversed()
@@ -78,7 +78,7 @@ export const networkRules: readonly CommonRule[] = [
         yield {
           path: pathOf(range),
           message: `The range of ${range} (${network[range]}) ${verb} that of ${listOf(named)}`,
-          hint: `Choose a range apart from the others, or leave \`${range}\` out and Keelson picks a free one.`,
+          hint: `Choose a range that does not overlap the others, or remove \`${range}\` so that Keelson picks a free one.`,
           reads: others.map(pathOf),
         };
       }
@@ -88,24 +88,28 @@ export const networkRules: readonly CommonRule[] = [
     id: "network/size",
     severity: "error",
     explanation:
-      "A VPC is a /16 to a /28. Kubernetes cuts the pods' range into at most 65,536 /24s, one for each node. It takes a /12 to a /28 for Services.",
+      "A VPC must be a /16 to a /28, and a libvirt network a /16 to a /29. Kubernetes divides the pod range into at most 65,536 blocks of /24, one for each node. The Service range must be a /12 to a /28.",
     *find({ cluster, cluster: { network } }) {
-      for (const range of judgedRanges(cluster)) {
+      for (const range of checkedRanges(cluster)) {
         const { shortest, longest, who } =
           range === "nodes" && cluster.distribution === "talos" ? GUESTS : PREFIXES[range];
         const { prefix } = network[range];
         if (prefix >= shortest && prefix <= longest) continue;
         const message = `${network[range]} is too ${prefix < shortest ? "large" : "small"} for ${range}`;
-        yield { path: pathOf(range), message, hint: `${who} takes a /${shortest} to a /${longest}.` };
+        yield {
+          path: pathOf(range),
+          message,
+          hint: `Write a /${shortest} to a /${longest}, which is what ${who} accepts.`,
+        };
       }
     },
   },
   {
     id: "network/reserved",
     severity: "error",
-    explanation: "Loopback, link-local and multicast addresses cannot be given to machines, pods or Services.",
+    explanation: "Loopback, link-local and multicast addresses cannot be assigned to nodes, pods or Services.",
     *find({ cluster, cluster: { network } }) {
-      for (const range of judgedRanges(cluster)) {
+      for (const range of checkedRanges(cluster)) {
         const reserved = reservationOf(network[range]);
         if (!reserved) continue;
         const message = `${network[range]} overlaps ${reserved[0]}, which is reserved for ${reserved[1]}`;
@@ -116,11 +120,12 @@ export const networkRules: readonly CommonRule[] = [
   {
     id: "network/public-range",
     severity: "warning",
-    explanation: "The cluster cannot reach the hosts on the internet that own the addresses it uses inside.",
+    explanation:
+      "A cluster that uses a public range internally cannot reach the internet hosts that own those addresses.",
     *find({ cluster, cluster: { network } }) {
-      for (const range of judgedRanges(cluster)) {
+      for (const range of checkedRanges(cluster)) {
         if (isPrivate(network[range]) || reservationOf(network[range])) continue;
-        const hint = "Unless you own it, use part of 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16.";
+        const hint = "Unless you own the range, use part of 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16.";
         yield { path: pathOf(range), message: `${network[range]} is not a private range`, hint };
       }
     },
@@ -128,7 +133,8 @@ export const networkRules: readonly CommonRule[] = [
   {
     id: "network/pod-room",
     severity: "error",
-    explanation: "Each node takes a /24 of the pods' range. A node that gets none joins, and then runs no pod.",
+    explanation:
+      "Each node needs a /24 of the pod range. A node that gets none joins the cluster, but cannot run pods.",
     *find({ cluster: { network, controlPlane, pools } }) {
       if (!controlPlane) return;
       const room = 2 ** (NODE_POD_PREFIX - network.pods.prefix);
@@ -136,7 +142,7 @@ export const networkRules: readonly CommonRule[] = [
       if (room < 1 || nodes <= room) return;
       yield {
         path: pathOf("pods"),
-        message: `The pods' range ${network.pods} has room for ${counted(room, "node")}, and the cluster can have ${nodes}`,
+        message: `The pod range ${network.pods} has room for ${counted(room, "node")}, but the cluster can have ${nodes}`,
         hint: `Set network.pods to a /${NODE_POD_PREFIX - Math.ceil(Math.log2(nodes))} or larger.`,
       };
     },
@@ -147,13 +153,13 @@ export const subnetRule: Rule = {
   id: "network/subnet-room",
   severity: "error",
   explanation:
-    "Each zone needs two subnets of at least a /28. AWS keeps five addresses of each, a load balancer wants eight free, and each machine takes one. On EKS a node also keeps addresses for its pods. An edge has a /28 of its own.",
+    "Each zone needs two subnets of at least a /28. In each subnet, AWS reserves five addresses, a load balancer needs eight free ones, and each instance uses one. On EKS a node also holds addresses for its pods. Each edge needs a /28 of its own.",
   *find({ cluster }) {
-    const { nodes, zones, homeless } = cluster.network;
+    const { nodes, zones, unplaced } = cluster.network;
     if (nodes.prefix > VPC_PREFIX.longest || cluster.aws.vpc) return;
-    const finding = { path: pathOf("nodes"), hint: "Use a larger range, or fewer zones or machines." };
-    if (homeless.length > 0) {
-      yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(homeless)}` };
+    const finding = { path: pathOf("nodes"), hint: "Use a larger range for network.nodes, or fewer zones or nodes." };
+    if (unplaced.length > 0) {
+      yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(unplaced)}` };
       return;
     }
     for (const zone of zones) {
@@ -161,7 +167,7 @@ export const subnetRule: Rule = {
         const [needed, usable] = [demand(cluster, zone.name, tier), zone[tier].size - RESERVED_ADDRESSES_PER_SUBNET];
         if (needed <= usable) continue;
         const subnet = `The ${tier} subnet of ${zone.name} (${zone[tier]})`;
-        yield { ...finding, message: `${subnet} has ${usable} addresses, and needs ${needed}` };
+        yield { ...finding, message: `${subnet} has ${usable} usable addresses, but needs ${needed}` };
       }
     }
   },

@@ -13,8 +13,8 @@ export interface VpcSubject extends AwsSubject {
 
 const ID: Path = ["aws", "vpc", "id"];
 
-/** Those that are where the file says. */
-function soundSubnets({ cluster, vpc }: VpcSubject): [SubnetUse, SubnetFacts][] {
+/** The subnets that exist in the zone where the cluster file places them. */
+function existingSubnets({ cluster, vpc }: VpcSubject): [SubnetUse, SubnetFacts][] {
   return subnetsInUse(cluster).flatMap((use): [SubnetUse, SubnetFacts][] => {
     const found = vpc === "missing" ? undefined : vpc.subnets.get(use.id ?? "");
     return found?.zone === use.zone ? [[use, found]] : [];
@@ -25,12 +25,12 @@ function edgeAddresses({ edges }: AwsCluster, { zone, tier }: SubnetUse): number
   return edges.reduce((sum, edge) => sum + (tier === "public" && edge.zone === zone ? edge.sides.length + 1 : 0), 0);
 }
 
-/** `plan` and `up` apply this one too. */
+/** `plan` and `up` also apply this rule. */
 export const vpcLayoutRule: Rule<VpcSubject> = {
   id: "online/vpc",
   severity: "error",
   explanation:
-    "A given VPC must have the range, the subnets and the security groups that the file names. Nodes find the API by its name, so the VPC must resolve names, and for EKS also give them.",
+    "An existing VPC must have the range, subnets and security groups that the cluster file names. Nodes reach the API by its DNS name, so the VPC needs DNS resolution, and for EKS also DNS host names.",
   *find(subject) {
     const { spec, cluster, vpc } = subject;
     const { nodes, pods, services } = cluster.network;
@@ -38,8 +38,8 @@ export const vpcLayoutRule: Rule<VpcSubject> = {
     if (vpc === "missing") {
       yield {
         path: ID,
-        message: `There is no ${id} in ${cluster.aws.region}`,
-        hint: "Check the id, the region and the account.",
+        message: `There is no VPC ${id} in ${cluster.aws.region}`,
+        hint: "Check the VPC id, the region and the account of your credentials.",
       };
       return;
     }
@@ -52,25 +52,37 @@ export const vpcLayoutRule: Rule<VpcSubject> = {
       if (clash) yield { path: ["network", name], message, hint: `Set network.${name} to a range outside the VPC.` };
     }
     for (const attribute of vpc.lacking.filter((one) => cluster.eks || one === "enableDnsSupport"))
-      yield { path: ID, message: `${id} has ${attribute} off`, hint: "Have its owner turn that on." };
+      yield {
+        path: ID,
+        message: `The VPC ${id} has ${attribute} disabled`,
+        hint: "Ask the VPC's owner to enable that attribute.",
+      };
     for (const { id: subnet, zone, path } of subnetsInUse(cluster)) {
       const found = vpc.subnets.get(subnet ?? "");
       const there = [...vpc.subnets].flatMap(([one, facts]) => (facts.zone === zone ? [one] : []));
-      const hint = there.length > 0 ? `${zone} has ${listOf(there.sort())}.` : `The VPC has no subnet in ${zone}.`;
-      if (subnet && !found) yield { path, message: `${id} has no ${subnet}`, hint };
+      const hint =
+        there.length > 0
+          ? `Use one of the VPC's subnets in ${zone}: ${listOf(there.sort(), "or")}.`
+          : `Create a subnet in ${zone}, or use another zone. The VPC has no subnet there.`;
+      if (subnet && !found) yield { path, message: `The VPC ${id} has no subnet ${subnet}`, hint };
       else if (found && found.zone !== zone)
         yield { path, message: `${subnet} is in ${found.zone}, not ${zone}`, hint };
     }
-    for (const [{ id: subnet, path }, { range }] of soundSubnets(subject))
+    for (const [{ id: subnet, path }, { range }] of existingSubnets(subject))
       if (!nodes.contains(range) && vpc.ranges.some((one) => String(one) === String(nodes)))
         yield {
           path,
           message: `${subnet} (${range}) lies outside network.nodes (${nodes})`,
-          hint: "Use subnets of one of the VPC's ranges.",
+          hint: "Use subnets that all lie in one of the VPC's ranges, and set network.nodes to that range.",
         };
     for (const [at, pool] of writtenPools(spec))
       for (const [path, group] of itemsAt([...at, "securityGroups"], pool.securityGroups))
-        if (!vpc.groups.has(group)) yield { path, message: `${id} has no ${group}`, hint: "Name a group of that VPC." };
+        if (!vpc.groups.has(group))
+          yield {
+            path,
+            message: `The VPC ${id} has no security group ${group}`,
+            hint: "Name a security group of that VPC.",
+          };
   },
 };
 
@@ -80,13 +92,12 @@ export const onlineVpcRules: readonly Rule<VpcSubject>[] = [
     id: "online/subnet-room",
     severity: "error",
     explanation:
-      "A given subnet needs free addresses for every pool at its largest. Those that the cluster holds count.",
+      "An existing subnet needs enough free addresses for every pool at its maximum size. Addresses that the cluster already uses count as available.",
     *find(subject) {
-      for (const [use, { available, own, range }] of soundSubnets(subject)) {
+      for (const [use, { available, own, range }] of existingSubnets(subject)) {
         const needed = demand(subject.cluster, use.zone, use.tier) + edgeAddresses(subject.cluster, use);
         const message = `${use.id} (${range}) has ${available + own} addresses for the cluster, which needs ${needed}`;
-        if (needed > available + own)
-          yield { path: use.path, message, hint: "Use a larger subnet, or fewer machines." };
+        if (needed > available + own) yield { path: use.path, message, hint: "Use a larger subnet, or fewer nodes." };
       }
     },
   },
@@ -94,16 +105,20 @@ export const onlineVpcRules: readonly Rule<VpcSubject>[] = [
     id: "online/route",
     severity: "error",
     explanation:
-      "A public subnet's default route leads to an internet gateway, or in a Wavelength zone to a carrier gateway. A private one's must not: its machines have no address that such a gateway would carry.",
+      "A public subnet's default route must lead to an internet gateway, or in a Wavelength Zone to a carrier gateway. A private subnet's default route must not, because its instances have no public address for such a gateway to use.",
     *find(subject) {
-      for (const [{ id, zone, tier, path }, { wayOut }] of soundSubnets(subject)) {
+      for (const [{ id, zone, tier, path }, { wayOut }] of existingSubnets(subject)) {
         const [prefix, gateway] =
           kindOf(zone) === "wavelength" ? ["cagw-", "a carrier gateway"] : ["igw-", "an internet gateway"];
         const message = `The default route of ${id} leads ${wayOut ? `to ${wayOut}` : "nowhere"}`;
         if (tier === "public" && !wayOut?.startsWith(prefix))
-          yield { path, message, hint: `Name a subnet whose route leads to ${gateway}.` };
+          yield { path, message, hint: `Name a subnet whose default route leads to ${gateway}.` };
         else if (tier === "private" && /^(igw|cagw)-/.test(wayOut ?? ""))
-          yield { path, message, hint: "Name a subnet behind a NAT or transit gateway." };
+          yield {
+            path,
+            message,
+            hint: "Name a subnet whose default route leads to a NAT gateway or a transit gateway.",
+          };
       }
     },
   },
@@ -111,24 +126,24 @@ export const onlineVpcRules: readonly Rule<VpcSubject>[] = [
     id: "online/route-doubt",
     severity: "warning",
     explanation:
-      "Nodes download packages and images, and call AWS. Without a default route they need endpoints, mirrors or a prepared image. And they cannot reach a routed network whose range pods or Services have.",
+      "Nodes download packages and images, and call AWS APIs. Without a default route they need VPC endpoints, mirrors or a prepared AMI. Nodes also cannot reach a routed network that overlaps the pod or Service range.",
     *find(subject) {
       const { pods, services } = subject.cluster.network;
       const inner = subject.cluster.eks ? [services] : [pods, services];
-      for (const [{ id, tier, path }, { wayOut, routed }] of soundSubnets(subject)) {
+      for (const [{ id, tier, path }, { wayOut, routed }] of existingSubnets(subject)) {
         if (tier === "private" && !wayOut)
           yield {
             path,
             message: `${id} has no working default route`,
-            hint: "See that the nodes can reach SSM, their packages and their images.",
+            hint: "Add a default route, or make sure that the nodes can reach SSM, their package repositories and their image registries.",
           };
-        // A summary such as 10.0.0.0/8 says nothing of what is in use.
+        // A summary route such as 10.0.0.0/8 does not show which addresses are in use.
         const hidden = routed.find((range) => range.prefix > 12 && inner.some((one) => one.overlaps(range)));
         if (hidden)
           yield {
             path,
-            message: `${id} has a route to ${hidden}, which pods or Services would hide`,
-            hint: "Choose other ranges under `network`.",
+            message: `${id} has a route to ${hidden}, which overlaps the pod or Service range`,
+            hint: "Choose other pod and Service ranges under `network`.",
           };
       }
     },

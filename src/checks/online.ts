@@ -20,19 +20,20 @@ const SERVICE_ROLES = {
   "spot-fleet": "spotfleet.amazonaws.com/AWSServiceRoleForEC2SpotFleet",
 } as const;
 
-/** Each instance type, with the zones that should offer it and do not. */
+/** Each instance type, with those of its zones that do not offer it. */
 function* offeringGaps(
   cluster: AwsCluster,
   { offerings, zones }: AccountFacts,
-): Generator<{ path: Path; type: string; lacking: string[]; fatal: boolean }> {
+): Generator<{ path: Path; type: string; unavailable: string[]; fatal: boolean }> {
   if (offerings instanceof Unanswered) return;
   for (const machines of hardwareOf(cluster)) {
-    // A zone that the account cannot use has its own diagnostic.
+    // `online/zone` reports a zone that the account cannot use.
     const real = machines.zones.filter((zone) => zones instanceof Unanswered || zones.get(zone)?.optedIn);
     for (const [path, type] of typesOf(machines)) {
-      const lacking = real.filter((zone) => !offerings.get(type)?.has(zone));
+      const unavailable = real.filter((zone) => !offerings.get(type)?.has(zone));
       const worker = machines.role === "worker";
-      if (lacking.length > 0) yield { path, type, lacking, fatal: !worker || lacking.length === real.length };
+      if (unavailable.length > 0)
+        yield { path, type, unavailable, fatal: !worker || unavailable.length === real.length };
     }
   }
 }
@@ -43,7 +44,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
   {
     id: "online/zone",
     severity: "error",
-    explanation: "Which zones exist, and which need opting in, differs from one account to the next.",
+    explanation: "The zones that exist, and the zones that need an opt-in, differ from one AWS account to another.",
     *find({ spec, cluster, facts: { zones } }) {
       if (zones instanceof Unanswered) return;
       const usable = [...zones].filter(([, zone]) => zone.usable && zone.optedIn).map(([name]) => name);
@@ -55,19 +56,19 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         else if (!zone.optedIn) {
           const command = `aws ec2 modify-availability-zone-group --group-name ${zone.group} --opt-in-status opted-in`;
           yield { path, message: `This account has not opted in to ${name}`, hint: `Run \`${command}\`.` };
-        } else if (!zone.usable) yield { path, message: `${name} is not available at present`, hint };
+        } else if (!zone.usable) yield { path, message: `The zone ${name} is unavailable at present`, hint };
         else if (cluster.eks?.zones.includes(name) && EKS_BARRED_ZONES.includes(zone.id))
           yield {
             path,
-            message: `In this account ${name} is ${zone.id}, where EKS runs no control plane`,
+            message: `In this account ${name} is ${zone.id}, where EKS cannot run a control plane`,
             hint: "Use another zone.",
           };
         else if (path[0] === "edges" && zone.borderGroup && zone.borderGroup !== borderGroupOf(name)) {
-          const message = `The border group of ${name} is ${zone.borderGroup}, and its name implies ${borderGroupOf(name)}`;
+          const message = `The network border group of ${name} is ${zone.borderGroup}, but its name implies ${borderGroupOf(name)}`;
           yield {
             path,
             message,
-            hint: "The edge would get no address there. Use another zone, and report this as a bug.",
+            hint: "Use another zone, because the edge would get no address in this one. Please also report this as a bug in Keelson.",
           };
         }
       }
@@ -76,29 +77,36 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
   {
     id: "online/not-offered",
     severity: "error",
-    explanation: "Not every zone offers every instance type.",
+    explanation:
+      "Not every zone offers every instance type. The control plane and an edge need their type in each of their zones, and a pool needs each of its types in at least one zone.",
     *find({ cluster, facts }) {
-      for (const { path, type, lacking, fatal } of offeringGaps(cluster, facts)) {
+      for (const { path, type, unavailable, fatal } of offeringGaps(cluster, facts)) {
         if (fatal)
-          yield { path, message: `${type} is not offered in ${listOf(lacking)}`, hint: "Use another type or zone." };
+          yield {
+            path,
+            message: `${type} is not offered in ${listOf(unavailable)}`,
+            hint: "Use another instance type or zone.",
+          };
       }
     },
   },
   {
     id: "online/partly-offered",
     severity: "warning",
-    explanation: "A pool can do without a type in some of its zones, but it has less to choose from there.",
+    explanation:
+      "A pool still works when some of its zones do not offer one of its instance types, but it has fewer types to choose from in those zones.",
     *find({ cluster, facts }) {
-      for (const { path, type, lacking, fatal } of offeringGaps(cluster, facts)) {
-        const hint = "See that the pool has another type for each zone.";
-        if (!fatal) yield { path, message: `${type} is not offered in ${listOf(lacking)}`, hint };
+      for (const { path, type, unavailable, fatal } of offeringGaps(cluster, facts)) {
+        const hint = "Make sure that the pool lists an available instance type for each zone.";
+        if (!fatal) yield { path, message: `${type} is not offered in ${listOf(unavailable)}`, hint };
       }
     },
   },
   {
     id: "online/image",
     severity: "error",
-    explanation: "An image must exist in the region, be shared with the account, and suit the machine and its disk.",
+    explanation:
+      "An AMI must exist in the region, be shared with the account, match the instance type's architecture, and fit on the root volume.",
     *find({ cluster, facts: { images } }) {
       if (images instanceof Unanswered) return;
       for (const machines of hardwareOf(cluster)) {
@@ -108,16 +116,18 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         if (found?.state !== "available") {
           const name = image.id ?? image.stock.title;
           const hint =
-            image.id && !image.given ? "Run `keelson up --update`." : "Name an image of this region and account.";
+            image.id && !image.given
+              ? "Run `keelson up --update` to pin the current AMI."
+              : "Name an AMI that this account can use in this region.";
           yield { path, message: `The image ${name} is not available in ${cluster.aws.region}`, hint };
           continue;
         }
         if (found.architecture !== ec2Architecture(image.architecture)) {
           const message = `${found.id} is for ${found.architecture}, and ${instanceTypes[0]} is ${ec2Architecture(image.architecture)}`;
-          yield { path, message, hint: "Use an image or instance types that match." };
+          yield { path, message, hint: "Use an AMI and instance types of the same architecture." };
         }
         if (disk.size.gibibytes < (found.rootGibibytes ?? 0)) {
-          const message = `${found.id} needs a disk of ${found.rootGibibytes}Gi, and this one has ${disk.size}`;
+          const message = `${found.id} needs a root volume of ${found.rootGibibytes}Gi, but the disk has ${disk.size}`;
           yield { path: [...machines.path, "disk", "size"], message, hint: `Write ${found.rootGibibytes}Gi or more.` };
         }
       }
@@ -126,13 +136,14 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
   {
     id: "online/key-pair",
     severity: "error",
-    explanation: "A key pair belongs to one region. A launch template accepts any name, and then starts no machine.",
+    explanation:
+      "An EC2 key pair belongs to one region. A launch template accepts any name, but no instance launches if the key pair does not exist.",
     *find({ spec, facts: { keyPairs } }) {
       if (keyPairs instanceof Unanswered) return;
       for (const [at, { keyName }] of [[["aws"], spec.aws] as const, ...writtenPools(spec)]) {
         if (keyName === undefined || keyPairs.has(keyName)) continue;
         const message = `There is no key pair ${quote(keyName)} in ${spec.aws.region}`;
-        yield { path: [...at, "keyName"], message, hint: "Import it there, or use sshKeys." };
+        yield { path: [...at, "keyName"], message, hint: "Import the key pair into that region, or use `sshKeys`." };
       }
     },
   },
@@ -140,7 +151,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     id: "online/disk-key",
     severity: "error",
     explanation:
-      "Auto Scaling and Spot Fleet start machines under service-linked roles. A key of your own must name those roles in its policy or in a grant, or each machine ends the moment it starts. This holds for an account's default EBS key too.",
+      "Auto Scaling and Spot Fleet launch instances under service-linked roles. A customer-managed KMS key must allow those roles in its key policy or in a grant, or each instance is terminated as soon as it launches. The same applies when such a key is the account's default EBS key.",
     *find({ cluster, facts: { diskKey: key, account } }) {
       if (key instanceof Unanswered || key === "aws-default") return;
       const path = DISK_KEY;
@@ -157,8 +168,8 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         if (withheld.length === 0) continue;
         yield {
           path,
-          message: `${which} does not admit ${role.split("/").at(-1)}, which lacks ${listOf(withheld)}`,
-          hint: `Allow those to ${role} in the policy of ${key.arn}. In a new account, first run \`aws iam create-service-linked-role --aws-service-name ${SERVICE_ROLES[manager].split("/")[0]}\`.`,
+          message: `${which} cannot be used by ${role.split("/").at(-1)}, which lacks ${listOf(withheld)}`,
+          hint: `Allow those actions to ${role} in the key policy of ${key.arn}. In a new account, first run \`aws iam create-service-linked-role --aws-service-name ${SERVICE_ROLES[manager].split("/")[0]}\`.`,
         };
       }
     },
@@ -167,7 +178,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     id: "online/service-role",
     severity: "warning",
     explanation:
-      "A Spot Fleet works through two service-linked roles, which a new account lacks. They belong to the whole account, so Keelson does not make them.",
+      "A Spot Fleet needs two service-linked roles, which a new account does not have. The roles belong to the whole account, so Keelson does not create them.",
     *find({ cluster, facts: { missingServiceRoles: missing } }) {
       const fleet = cluster.pools.find(({ manager }) => manager === "spot-fleet");
       if (!fleet || missing instanceof Unanswered) return;
@@ -184,21 +195,21 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
   {
     id: "online/policy",
     severity: "error",
-    explanation: "A permissions boundary and a managed policy must exist, and be AWS's or this account's.",
+    explanation: "A permissions boundary or a managed policy must exist, and must belong to AWS or to this account.",
     *find({ spec, facts: { missingPolicies: missing, account } }) {
       for (const [path, arn] of writtenPolicies(spec))
         if (!(missing instanceof Unanswered) && missing.includes(arn))
           yield {
             path,
             message: `The account ${account} has no policy ${arn}`,
-            hint: "Check its account, path and name.",
+            hint: "Check the account id, path and name in the ARN.",
           };
     },
   },
   {
     id: "online/unanswered",
     severity: "warning",
-    explanation: "A look-up was refused or failed, so the rules that rest on it did not run.",
+    explanation: "A look-up in the AWS account was denied or failed, so the rules that depend on it did not run.",
     *find({ facts }) {
       const { diskKey } = facts;
       const answers: [string, Path, unknown][] = [
@@ -216,7 +227,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         yield {
           path,
           message: `Could not check ${what}: ${answer.reason}`,
-          hint: "Use credentials that may read them.",
+          hint: "Run the check again with credentials that are allowed to read those resources.",
         };
       }
     },

@@ -13,7 +13,7 @@ import type { Json } from "../config/schema/chart-values.js";
 import type { Spec } from "../config/schema/cluster.js";
 import type { CommonRule, Finding, Subject } from "./rule.js";
 
-/** A value that another layer relies on: its path, what it may be once the user's values are merged in, and why. */
+/** A chart value that another layer relies on: its path, a test of the merged value, and the reason for the test. */
 type Constraint = readonly [path: string, holds: (value: Json | undefined) => boolean, otherwise: string];
 
 const is =
@@ -26,7 +26,7 @@ const isUnset = (value: Json | undefined): boolean => value === undefined;
 
 function talosConstraints({ network }: TalosCluster, values: Json | undefined): Constraint[] {
   const announces = network.addressPools.length > 0;
-  const prism = "with no kube-proxy, Cilium reaches the API through KubePrism";
+  const prism = "without kube-proxy, Cilium must reach the API through KubePrism";
   const isUsable = (value: Json | undefined): boolean => Array.isArray(value) && !value.includes("SYS_MODULE");
   const matchesGuest = (value: Json | undefined): boolean =>
     String(value)
@@ -42,28 +42,32 @@ function talosConstraints({ network }: TalosCluster, values: Json | undefined): 
     ["k8sServiceHost", is("localhost", "127.0.0.1"), prism],
     ["k8sServicePort", is(KUBE_PRISM_PORT), prism],
     ["ipam.mode", is("kubernetes"), "pods would get addresses from outside network.pods"],
-    ["eni.enabled", isOff, "it is for AWS"],
+    ["eni.enabled", isOff, "ENI mode works only on AWS"],
     [
       "routingMode",
       (value) => is("tunnel")(value) !== direct,
-      "`native` and autoDirectNodeRoutes work only together here",
+      "on libvirt, native routing and autoDirectNodeRoutes work only together",
     ],
-    ["cgroup.autoMount.enabled", is(false), "Talos has mounted the cgroups, and lets no pod do it"],
-    ["cgroup.hostRoot", is("/sys/fs/cgroup"), "Talos has the cgroups at /sys/fs/cgroup"],
+    ["cgroup.autoMount.enabled", is(false), "Talos mounts the cgroup file system itself, and lets no pod mount it"],
+    ["cgroup.hostRoot", is("/sys/fs/cgroup"), "Talos mounts the cgroup file system at /sys/fs/cgroup"],
     ...Object.keys(CILIUM_CAPABILITIES).map(
       (container): Constraint => [
         `securityContext.capabilities.${container}`,
         isUsable,
-        "Talos starts no pod with SYS_MODULE",
+        "Talos starts no pod with the SYS_MODULE capability",
       ],
     ),
-    ["devices", (value) => !value || matchesGuest(value), "it would not match the guests' interface"],
-    ["l2announcements.enabled", (value) => !announces || is(true)(value), "nobody would announce the address pools"],
+    ["devices", (value) => !value || matchesGuest(value), "no device would match the nodes' network interface"],
+    [
+      "l2announcements.enabled",
+      (value) => !announces || is(true)(value),
+      "no node would announce the addresses of the address pools",
+    ],
     ["enableLBIPAM", (value) => !announces || isOn(value), "no Service would get an address"],
     [
       "k8sClientRateLimit.qps",
       (value) => !announces || Number(value) >= rate,
-      `renewing a lease for each address of the pools takes ${rate} requests a second`,
+      `renewing a lease for each address in the address pools takes ${rate} requests a second`,
     ],
     [
       "ingressController.service.externalTrafficPolicy",
@@ -78,9 +82,9 @@ function awsConstraints(cluster: AwsCluster, spec: Spec, values: Json | undefine
   return [
     ["k8sServiceHost", is(API_HOST), "Cilium must reach the API by its internal name"],
     ...(cluster.eks ? eksConstraints(cluster, spec) : overlayConstraints(values)),
-    // With none, Cilium takes each node's own, and those in the Region have the larger.
+    // Without a value, Cilium uses each node's own MTU, which is larger on nodes in the Region.
     ["MTU", (value) => (Number(value) || VPC_MTU) <= mtu, `the VPC drops packets over ${mtu} bytes`],
-    ["l2announcements.enabled", isOff, "a VPC carries no L2 announcements"],
+    ["l2announcements.enabled", isOff, "a VPC does not carry L2 announcements"],
   ];
 }
 
@@ -89,17 +93,17 @@ function overlayConstraints(values: Json | undefined): Constraint[] {
     ["k8sServicePort", is(API_PORT), `the API listens on ${API_PORT}`],
     ["ipam.mode", is("kubernetes"), "pods would get addresses from outside network.pods"],
     ["enableIPv4Masquerade", isOn, "the VPC drops packets from pod addresses"],
-    ["autoDirectNodeRoutes", isOff, "Cilium does not start with that and an overlay"],
+    ["autoDirectNodeRoutes", isOff, "Cilium does not start with direct node routes and an overlay"],
     ["loadBalancer.mode", is("snat", undefined), "direct server return does not work over VXLAN"],
     [
       "encryption.enabled",
       (value) => isOff(value) || valueAt(values, ["encryption", "type"]) === "wireguard",
-      "the security groups admit WireGuard, and not IPsec",
+      "the security groups allow WireGuard, but not IPsec",
     ],
-    ["eni.enabled", isOff, "the nodes have no right to manage network interfaces"],
+    ["eni.enabled", isOff, "the nodes have no IAM permission to manage network interfaces"],
     ["routingMode", is("tunnel"), "the VPC has no routes to pods"],
-    ["tunnelProtocol", is("vxlan"), "the control plane's security group admits only VXLAN"],
-    ["tunnelPort", is(8472, 0, undefined), "the control plane's security group admits the overlay only on 8472"],
+    ["tunnelProtocol", is("vxlan"), "the control plane's security group allows only VXLAN"],
+    ["tunnelPort", is(8472, 0, undefined), "the control plane's security group allows the overlay only on port 8472"],
   ];
 }
 
@@ -111,16 +115,20 @@ function eksConstraints(cluster: AwsCluster, spec: Spec): Constraint[] {
     ["routingMode", is("native"), webhooks],
     ["ipam.mode", is("eni"), webhooks],
     ["eni.enabled", is(true), webhooks],
-    ["enableIPv4Masquerade", (value) => !exposed || is(true)(value), "pods in a public subnet would have no way out"],
+    [
+      "enableIPv4Masquerade",
+      (value) => !exposed || is(true)(value),
+      "pods in a public subnet could not reach the internet",
+    ],
     [
       "loadBalancer.mode",
       is("snat", undefined),
-      "the VPC drops answers from an address that the interface does not have",
+      "the VPC drops replies from an address that the network interface does not have",
     ],
     [
       "serviceAccounts.operator.name",
       is("cilium-operator", undefined),
-      "the operator's IAM role is bound to that name",
+      "the operator's IAM role is bound to the ServiceAccount cilium-operator",
     ],
   ];
 }
@@ -131,17 +139,17 @@ function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
     [
       "socketLB.hostNamespaceOnly",
       is(true),
-      "Cilium would pick a pod for each Service first, and bypass Linkerd's balancing",
+      "Cilium would pick each Service's pod first, and bypass Linkerd's load balancing",
     ],
     [
       "extraConfig.bpf-lb-sock-hostns-only",
       is(true, undefined),
-      "it would undo socketLB.hostNamespaceOnly, which Linkerd needs",
+      "the setting would undo socketLB.hostNamespaceOnly, which Linkerd needs",
     ],
     [
       "gatewayAPI.enabled",
       isOff,
-      "Cilium's gateway needs newer Gateway API CRDs than Linkerd works with; use cilium.ingress",
+      "Cilium's Gateway API support needs newer CRDs than Linkerd works with; use cilium.ingress instead",
     ],
   ];
   return [
@@ -149,21 +157,25 @@ function ciliumConstraints({ cluster, spec }: Subject): Constraint[] {
     ...(cluster.distribution === "talos" ? talosConstraints(cluster, values) : awsConstraints(cluster, spec, values)),
     ["ipv4.enabled", isOn, "the cluster's ranges are IPv4"],
     ["ipv6.enabled", isOff, "the nodes have no IPv6 range"],
-    ["cni.chainingMode", (value) => value !== "aws-cni", "there is no other network to chain to"],
+    ["cni.chainingMode", (value) => value !== "aws-cni", "there is no other CNI plugin to chain to"],
     ["operator.enabled", isOn, "without the operator there are no CRDs, and no agent starts"],
-    ["l7Proxy", (value) => isOn(value) || !spec.cilium?.ingress, "the ingress controller needs it"],
+    ["l7Proxy", (value) => isOn(value) || !spec.cilium?.ingress, "the ingress controller needs the L7 proxy"],
     [
       "hubble.enabled",
       (value) => isOn(value) || isOff(valueAt(values, ["hubble", "relay", "enabled"])),
-      "the relay needs it",
+      "Hubble Relay needs Hubble",
     ],
     ...["kube-proxy-replacement", "ipam", "routing-mode", "tunnel-protocol", "tunnel-port", "mtu"].map(
-      (key): Constraint => [`extraConfig.${key}`, isUnset, "it would replace a setting that the other layers rely on"],
+      (key): Constraint => [
+        `extraConfig.${key}`,
+        isUnset,
+        "the value would replace a setting that other layers rely on",
+      ],
     ),
     [
       "operator.replicas",
       (value) => Number(value ?? 2) <= operatorNodes(cluster),
-      "there are too few nodes to give each replica its own",
+      "there are too few nodes to run each replica on its own node",
     ],
     [
       "hubble.tls.auto.method",
@@ -183,7 +195,7 @@ function linkerdConstraints({ cluster: { network }, spec }: Subject): Constraint
       ranges.some((range) => range instanceof Cidr && range.contains(own)),
     );
   };
-  const made = "Keelson makes and renews Linkerd's certificates";
+  const made = "Keelson issues and renews Linkerd's certificates";
   const webhooks = ["proxyInjector", "profileValidator", "policyValidator"].flatMap((webhook) =>
     ["crtPEM", "keyPEM", "caBundle", "injectCaFrom", "injectCaFromSecret"].map((key) => `${webhook}.${key}`),
   );
@@ -197,10 +209,10 @@ function linkerdConstraints({ cluster: { network }, spec }: Subject): Constraint
   return [
     ["clusterNetworks", covers, `Linkerd would not discover pods (${network.pods}) and Services (${network.services})`],
     ["clusterDomain", is("cluster.local", undefined), "the cluster's domain is cluster.local"],
-    ["identityTrustDomain", is("cluster.local", "", undefined), "the issuer is made for cluster.local"],
+    ["identityTrustDomain", is("cluster.local", "", undefined), "the issuer certificate is for cluster.local"],
     ["cniEnabled", isOff, "Linkerd's CNI plugin is not installed, so no meshed pod would start"],
     ["installGatewayAPI", isOff, "the Gateway API CRDs can have only one owner, which is the release gateway-api"],
-    ["disableHeartBeat", is(!heartbeat), "linkerd.heartbeat.enabled decides that"],
+    ["disableHeartBeat", is(!heartbeat), "linkerd.heartbeat.enabled controls the heartbeat"],
     ["identity.issuer.scheme", is("linkerd.io/tls", undefined), made],
     ...["identityTrustAnchorsPEM", "identity.issuer.tls", ...webhooks].map((path): Constraint => [path, isUnset, made]),
     ...external.map((path): Constraint => [path, isOff, made]),
@@ -217,12 +229,12 @@ function* broken(
   for (const [dotted, holds, otherwise] of constraints) {
     const path = dotted.split(".");
     if (!release || holds(valueAt(release.values, path))) continue;
-    // A null or a scalar further up removes the value too.
+    // A null or a scalar at a parent key also removes the value.
     const overridden = path.filter((_, index) => valueAt(written, path.slice(0, index + 1)) !== undefined);
     yield {
       path: [...release.path, "values", ...overridden],
-      message: `${dotted} cannot be overridden like this: ${otherwise}`,
-      hint: "Remove it. Keelson sets what the other layers need.",
+      message: `${dotted} cannot have this value: ${otherwise}`,
+      hint: "Remove the override. Keelson sets the value that the other layers need.",
       reads: [["network"], ["linkerd", "heartbeat"]],
     };
   }
@@ -233,7 +245,7 @@ export const overrideRules: readonly CommonRule[] = [
     id: "values/breaks-layer",
     severity: "error",
     explanation:
-      "Some of Cilium's and Linkerd's values must agree with the network, the security groups, the distribution or each other. Helm would install any value, and the fault would show only in traffic.",
+      "Some of Cilium's and Linkerd's chart values must agree with the network, the security groups, the distribution or each other. Helm would install any value, and the mistake would show only as broken traffic.",
     *find(subject) {
       const [cilium, linkerd] = [subject.spec.cilium?.values, linkerdSettings(subject.spec)?.values];
       if (cilium) yield* broken(subject, RELEASE.cilium, cilium, ciliumConstraints(subject));

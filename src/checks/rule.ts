@@ -9,13 +9,13 @@ export interface Finding {
   readonly path: Path;
   readonly message: string;
   readonly hint: string;
-  /** Point at the key, not at its value. */
+  /** Points the diagnostic at the key instead of its value. */
   readonly atKey?: boolean;
-  /** Other values that it rests on. It is dropped when the loader found one of them wrong. */
+  /** Other values that the finding depends on. The finding is dropped when the loader rejected one of them. */
   readonly reads?: readonly Path[];
 }
 
-/** `cluster` says what was decided. `spec` says where it was written, and in which order. */
+/** `cluster` has the resolved values. `spec` has them as the user wrote them, so that a finding can name their path. */
 export interface Subject {
   readonly cluster: Cluster;
   readonly spec: Spec;
@@ -62,7 +62,7 @@ export function placedZones(spec: AwsSpec): [Path, string][] {
   ];
 }
 
-/** Each of their instance types, with where it is written or would be. */
+/** Each instance type of a control plane, pool or edge, with the path at which it is or would be written. */
 export function typesOf({ role, path, instanceTypes }: ControlPlane | Pool | Edge): [Path, string][] {
   if (role === "worker") return itemsAt([...path, "instanceTypes"], instanceTypes);
   return instanceTypes.map((type) => [[...path, "instanceType"], type]);

@@ -16,7 +16,6 @@ import { listRules } from "./lists.js";
 import { networkRules, subnetRule } from "./network.js";
 import { onlineRules } from "./online.js";
 import { onlineVpcRules } from "./online-vpc.js";
-import { outlyingRules } from "./outlying.js";
 import { overrideRules } from "./overrides.js";
 import { type CommonRule, itemsAt, type Rule, type TalosRule } from "./rule.js";
 import { tagRules } from "./tags.js";
@@ -26,6 +25,7 @@ import { machineRules } from "./talos/machines.js";
 import { patchRules } from "./talos/patches.js";
 import { kubeletRules, versionRules } from "./versions.js";
 import { vpcRules } from "./vpc.js";
+import { wavelengthRules } from "./wavelength.js";
 import { workloadRules } from "./workloads.js";
 import { zoneRules } from "./zones.js";
 
@@ -33,7 +33,7 @@ const allowRule: CommonRule = {
   id: "allow/rule",
   severity: "error",
   explanation:
-    "`allow` is for rules that rest on a table which may have aged, such as a default quota. Any other error would fail when it is applied, too.",
+    "`allow` accepts only rules that can be wrong for a particular cluster, such as a rule about a default quota. Any other error would also make the apply fail.",
   *find({ spec }) {
     if (!spec.allow) return;
     const rules = describeRules();
@@ -42,7 +42,9 @@ const allowRule: CommonRule = {
       if (allowable.includes(id)) continue;
       const known = rules.some((rule) => rule.id === id);
       const guess = closest(id, allowable);
-      const hint = guess ? `Did you mean ${guess}?` : `Remove it. These can be allowed: ${listOf(allowable)}.`;
+      const hint = guess
+        ? `Did you mean ${guess}?`
+        : `Remove the entry. The rules that can be allowed are ${listOf(allowable)}.`;
       yield { path, message: known ? `The rule ${id} cannot be allowed` : `There is no rule ${quote(id)}`, hint };
     }
   },
@@ -65,7 +67,7 @@ export const TALOS_RULES: readonly TalosRule[] = [...machineRules, ...addressRul
 export const AWS_RULES: readonly Rule[] = [
   ...listRules,
   ...zoneRules,
-  ...outlyingRules,
+  ...wavelengthRules,
   ...eksRules,
   ...edgeRules,
   subnetRule,
@@ -84,7 +86,7 @@ export const AWS_RULES: readonly Rule[] = [
 export interface RuleDescription {
   readonly id: string;
   readonly severity: Rule["severity"];
-  /** Whether `allow` can turn it into a warning. */
+  /** Whether `allow` can turn the rule's errors into warnings. */
   readonly allowable: boolean;
   readonly explanation: string;
 }

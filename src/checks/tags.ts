@@ -7,16 +7,18 @@ import { quote } from "../words.js";
 import { itemsAt, type Rule, writtenPools } from "./rule.js";
 
 const PATH: Path = ["aws", "tags"];
-/** What IAM and the load balancer API admit. EC2 admits more, but the same tags go on everything. */
-const BARRED = /[^\p{L}\p{Z}\p{N}_.:/=+@-]/u;
-/** The owner and the address, which are added as the resources are rendered. */
+/**
+ * The characters that IAM and Elastic Load Balancing reject. EC2 accepts more, but every resource gets the same tags.
+ */
+const FORBIDDEN = /[^\p{L}\p{Z}\p{N}_.:/=+@-]/u;
+/** The owner and address tags, which are added when the resources are rendered. */
 const RENDERED_TAGS = 2;
 
 function tagsOf(spec: AwsSpec): { path: Path; key: string; value: string }[] {
   return Object.entries(spec.aws.tags ?? {}).map(([key, value]) => ({ path: [...PATH, key], key, value }));
 }
 
-/** How many tags a resource has with these of its own. */
+/** How many tags a resource has in all, given its own tags. */
 function total({ aws }: AwsCluster, ...own: object[]): number {
   return Object.keys(Object.assign({}, aws.tags, ...own)).length + RENDERED_TAGS;
 }
@@ -26,7 +28,7 @@ export const tagRules: readonly Rule[] = [
     id: "tags/text",
     severity: "error",
     explanation:
-      "Tags go on every resource, so they must suit the strictest service. IAM admits only letters, digits, spaces and `_.:/=+-@`, and does not tell keys apart by case. A key has 1 to 127 characters, a value up to 256.",
+      "Keelson puts `aws.tags` on every resource, so the tags must suit the strictest service. IAM accepts only letters, digits, spaces and `_.:/=+-@`, and ignores the case of keys. A key has 1 to 127 characters, and a value has up to 256.",
     *find({ spec }) {
       const seen = new Map<string, string>();
       for (const { path, key, value } of tagsOf(spec)) {
@@ -35,26 +37,32 @@ export const tagRules: readonly Rule[] = [
           { part: "value", text: value, longest: TAGS.valueLength, atKey: false },
         ];
         for (const { part, text, longest, atKey } of parts) {
-          const barred = BARRED.exec(text)?.[0];
+          const forbidden = FORBIDDEN.exec(text)?.[0];
           const fault = (message: string, hint: string) => ({
             path,
             atKey,
             message: `This tag's ${part} ${message}`,
             hint,
           });
-          if (barred)
-            yield fault(`holds ${quote(barred)}, which IAM refuses`, "Use letters, digits, spaces and _.:/=+-@");
-          else if (text !== text.normalize()) yield fault("is not in Unicode's composed form", "Type it again.");
-          if ([...text].length > longest) yield fault(`has ${[...text].length} characters`, `Use at most ${longest}.`);
+          if (forbidden)
+            yield fault(`contains ${quote(forbidden)}, which IAM rejects`, "Use letters, digits, spaces and _.:/=+-@");
+          else if (text !== text.normalize())
+            yield fault(
+              "is not in Unicode's composed form (NFC)",
+              "Retype the accented letters, so that each is a single character.",
+            );
+          if ([...text].length > longest)
+            yield fault(`has ${[...text].length} characters`, `Use at most ${longest} characters.`);
         }
-        if (key.trim() === "") yield { path, atKey: true, message: "This tag has no key", hint: "Give it one." };
-        const twin = seen.get(key.toLowerCase());
-        if (twin !== undefined) {
+        if (key.trim() === "")
+          yield { path, atKey: true, message: "This tag has no key", hint: "Give the tag a key, or remove it." };
+        const earlier = seen.get(key.toLowerCase());
+        if (earlier !== undefined) {
           yield {
             path,
             atKey: true,
-            message: `To IAM, ${quote(key)} and ${quote(twin)} are one key`,
-            hint: "Keep one.",
+            message: `IAM treats ${quote(key)} and ${quote(earlier)} as the same key`,
+            hint: "Remove or rename one of the two tags.",
           };
         }
         seen.set(key.toLowerCase(), key);
@@ -65,22 +73,23 @@ export const tagRules: readonly Rule[] = [
     id: "tags/reserved",
     severity: "error",
     explanation:
-      "AWS keeps `aws:` for itself. Keelson finds what it made by its `keelson/` tags, and Kubernetes' controllers by `kubernetes.io/cluster/`.",
+      "AWS reserves the tag prefix `aws:`. Keelson finds its resources by their `keelson/` tags, and Kubernetes controllers find theirs by `kubernetes.io/cluster/` tags.",
     *find({ spec }) {
       for (const { path, key } of tagsOf(spec)) {
         const prefix = /^(aws:|keelson\/|kubernetes\.io\/cluster\/)/i.exec(key)?.[0];
         if (prefix)
-          yield { path, atKey: true, message: `Tags that start with ${prefix} are reserved`, hint: "Rename it." };
+          yield { path, atKey: true, message: `Tags that start with ${prefix} are reserved`, hint: "Rename the tag." };
       }
     },
   },
   {
     id: "tags/name",
     severity: "warning",
-    explanation: "Keelson gives machines and networks a Name tag each, which wins over the common one.",
+    explanation:
+      "Keelson gives each instance and network resource its own Name tag, which overrides a Name in `aws.tags`.",
     *find({ spec }) {
       if (spec.aws.tags?.Name === undefined) return;
-      const message = "Machines and networks keep their own Name tag";
+      const message = "Instances and network resources keep their own Name tag";
       yield { path: [...PATH, "Name"], atKey: true, message, hint: "Use another key, such as Project." };
     },
   },
@@ -88,19 +97,19 @@ export const tagRules: readonly Rule[] = [
     id: "tags/count",
     severity: "error",
     explanation:
-      "A resource takes 50 tags, Keelson's own included. The group of a `{min, max}` pool also has one for each label and taint, from which the autoscaler learns what a new node would be like.",
+      "An AWS resource can have 50 tags, including Keelson's own. The Auto Scaling group of a `{min, max}` pool also has a tag for each label and taint, which tells the Cluster Autoscaler what a new node would look like.",
     *find({ cluster }) {
       const { controlPlane, pools } = cluster;
       const most = total(cluster, controlPlane?.tags ?? pools[0]?.tags ?? {}, controlPlane?.members[0]?.tags ?? {});
       if (most > TAGS.count) {
-        const message = `With Keelson's own, a machine would have ${most} tags, and AWS allows ${TAGS.count}`;
-        yield { path: PATH, message, hint: `Remove ${most - TAGS.count}.` };
+        const message = `With Keelson's own tags, an instance would have ${most} tags, but AWS allows ${TAGS.count}`;
+        yield { path: PATH, message, hint: `Remove ${most - TAGS.count} of the tags in aws.tags.` };
         return;
       }
       for (const pool of pools) {
         const count = total(cluster, pool.tags, pool.autoscalerTags);
         if (count <= TAGS.count) continue;
-        const message = `With those for the autoscaler, this pool would have ${count} tags, and AWS allows ${TAGS.count}`;
+        const message = `With the tags for the Cluster Autoscaler, this pool would have ${count} tags, but AWS allows ${TAGS.count}`;
         yield { path: [...pool.path, "count"], message, hint: `Remove ${count - TAGS.count} tags, labels or taints.` };
       }
     },
@@ -108,7 +117,8 @@ export const tagRules: readonly Rule[] = [
   {
     id: "tags/autoscaler-key",
     severity: "error",
-    explanation: "In a `{min, max}` pool each label and taint becomes a tag's key, behind a prefix of 46 characters.",
+    explanation:
+      "In a `{min, max}` pool, each label and taint key becomes a tag key for the Cluster Autoscaler. The tag key adds a prefix of 46 characters, and may have 127 in all.",
     *find({ spec }) {
       for (const [at, { count, labels, taints }] of writtenPools(spec)) {
         if (typeof count !== "object") continue;
@@ -119,12 +129,12 @@ export const tagRules: readonly Rule[] = [
         for (const [path, tag] of keys) {
           const excess = tag.length - TAGS.keyLength;
           if (excess <= 0) continue;
-          const message = "This key is too long for the tag that tells the autoscaler about it";
+          const message = "This key is too long for the tag that describes it to the Cluster Autoscaler";
           yield {
             path,
             atKey: true,
             message,
-            hint: `Shorten it by ${excess} characters, or give the pool a fixed count.`,
+            hint: `Shorten the key by ${excess} characters, or give the pool a fixed count.`,
           };
         }
       }

@@ -18,20 +18,21 @@ export const versionRules: readonly CommonRule[] = [
     id: "kubernetes/unsupported",
     severity: "error",
     explanation:
-      "Keelson writes kubeadm's v1beta4 configuration, which dates from Kubernetes 1.31. Its add-ons need that too.",
+      "Keelson writes kubeadm's v1beta4 configuration, which needs Kubernetes 1.31 or later. Keelson's add-ons need those versions too.",
     *find({ cluster: { version }, spec }) {
       if (isSupported(version)) return;
       yield {
         path: VERSION,
         message: `Keelson builds Kubernetes 1.${OLDEST_MINOR} and later, not ${spec.kubernetes.version ?? version}`,
-        hint: `Write "1.${DEFAULT_MINOR}", for one. In TypeScript, keep the quotes.`,
+        hint: `Write a supported version, such as "1.${DEFAULT_MINOR}". In TypeScript, keep the quotes.`,
       };
     },
   },
   {
     id: "kubernetes/unknown-version",
     severity: "warning",
-    explanation: "The version is newer than Keelson's catalog. If it is not released, no node can install it.",
+    explanation:
+      "The Kubernetes version is newer than Keelson's catalog. If that version has not been released, no node can install it.",
     *find({ cluster, cluster: { version } }) {
       const older = (cluster.distribution === "talos" ? [] : cluster.pools).filter(
         ({ kubeletVersion }) => kubeletVersion.minor < version.minor && NEWEST_PATCH.has(kubeletVersion.minor),
@@ -42,7 +43,11 @@ export const versionRules: readonly CommonRule[] = [
       ]);
       for (const [path, one] of isSupported(version) ? [[VERSION, version] as const, ...versions] : []) {
         if ((one.patch ?? 0) <= (NEWEST_PATCH.get(one.minor) ?? -1)) continue;
-        yield { path, message: `Keelson does not know Kubernetes ${one}`, hint: "Check that this patch is released." };
+        yield {
+          path,
+          message: `Keelson does not know Kubernetes ${one}`,
+          hint: "Check that this patch version has been released.",
+        };
       }
     },
   },
@@ -52,13 +57,13 @@ export const kubeletRules: readonly Rule[] = [
   {
     id: "kubernetes/skew",
     severity: "error",
-    explanation: "A kubelet may be up to three minors older than the API server, and never newer.",
+    explanation: "A kubelet may be up to three minor versions older than the API server, and may never be newer.",
     *find({ cluster: { version, pools } }) {
       for (const { path, kubeletVersion: kubelet } of pools) {
         const lag = version.major - kubelet.major || version.minor - kubelet.minor;
         const newer = lag < 0 || (lag === 0 && (kubelet.patch ?? 0) > (version.patch ?? 0));
         if (!newer && lag <= KUBELET_SKEW && version.major === kubelet.major) continue;
-        const how = newer ? "newer than" : `more than ${KUBELET_SKEW} minors older than`;
+        const how = newer ? "newer than" : `more than ${KUBELET_SKEW} minor versions older than`;
         yield {
           path: [...path, "kubeletVersion"],
           message: `Kubelet ${kubelet} is ${how} the control plane (${version})`,
@@ -72,7 +77,8 @@ export const kubeletRules: readonly Rule[] = [
     id: "runtime/gvisor-on-cri-o",
     severity: "error",
     allowable: true,
-    explanation: "gVisor's makers support CRI-O only from 1.37 on, and CRI-O's minor follows the kubelet's.",
+    explanation:
+      "The gVisor project supports CRI-O only from version 1.37, and a pool's CRI-O has the same minor version as its kubelet.",
     *find({ cluster }) {
       for (const { path, runtime, gvisor, kubeletVersion } of cluster.pools) {
         if (runtime !== "cri-o" || !gvisor || kubeletVersion.minor >= CRIO_MINOR_FOR_GVISOR) continue;

@@ -10,7 +10,7 @@ export const vpcRules: readonly Rule[] = [
     id: "vpc/keys",
     severity: "error",
     explanation:
-      "`check` works offline, so the file states a given VPC's range. Its routes and NAT gateways are yours. A security group belongs to one VPC, so none can be named for a VPC that Keelson has yet to make.",
+      "`check` works offline, so the cluster file must state the range of an existing VPC. Keelson creates no routes or NAT gateways in such a VPC. A security group belongs to one VPC, so a pool cannot name one when Keelson creates the VPC.",
     *find({ spec }) {
       const { vpc, nat } = spec.aws;
       if (vpc && !spec.network?.nodes) {
@@ -18,10 +18,14 @@ export const vpcRules: readonly Rule[] = [
         yield { path: [...VPC, "id"], message: "The VPC's range is not stated", hint, reads: [["network", "nodes"]] };
       }
       if (vpc && nat)
-        yield { path: ["aws", "nat"], message: "Keelson makes no gateway in a given VPC", hint: "Remove `nat`." };
+        yield {
+          path: ["aws", "nat"],
+          message: "Keelson creates no NAT gateway in an existing VPC",
+          hint: "Remove `nat`.",
+        };
       for (const [path, { securityGroups = [] }] of vpc ? [] : writtenPools(spec)) {
-        const hint = "Add aws.vpc. Or give the workers' group more rules with aws.extraTofu.";
-        const message = "These groups belong to another VPC than the cluster's own";
+        const hint = "Name the groups' VPC in aws.vpc, or add rules to the workers' security group with aws.extraTofu.";
+        const message = "These security groups belong to another VPC than the one that Keelson creates";
         if (securityGroups.length > 0) yield { path: [...path, "securityGroups"], message, hint, reads: [VPC] };
       }
     },
@@ -30,7 +34,7 @@ export const vpcRules: readonly Rule[] = [
     id: "vpc/subnets",
     severity: "error",
     explanation:
-      "In a given VPC, each zone needs the subnets that the cluster puts something in. A subnet lies in one zone, and is private or public.",
+      "In an existing VPC, the cluster file must name a subnet for each zone and tier that the cluster uses. A subnet lies in one zone, and is either private or public.",
     *find({ spec, cluster }) {
       const zones = [...spec.aws.zones, ...placedZones(spec).map(([, zone]) => zone)];
       for (const { id, zone, tier, who, path } of subnetsInUse(cluster)) {
@@ -50,18 +54,22 @@ export const vpcRules: readonly Rule[] = [
           zone,
           zones.filter((one) => !spec.aws.vpc?.subnets[one]),
         );
-        const hint = guess ? `Did you mean ${guess}?` : "Add it to aws.zones, or remove it.";
+        const hint = guess ? `Did you mean ${guess}?` : "Add the zone to aws.zones, or remove its subnets.";
         if (!zones.includes(zone))
           yield {
             path,
             atKey: true,
-            message: `Nothing is in the zone ${zone}`,
+            message: `The cluster does not use the zone ${zone}`,
             hint,
             reads: [["aws", "zones"], ["pools"], ["edges"]],
           };
         for (const [tier, id] of Object.entries(ids)) {
           if (seen.has(id))
-            yield { path: [...path, tier], message: `${id} is also the ${seen.get(id)}`, hint: "Correct one." };
+            yield {
+              path: [...path, tier],
+              message: `${id} is also the ${seen.get(id)}`,
+              hint: "Correct one of the two subnet ids.",
+            };
           seen.set(id, `${tier} subnet of ${zone}`);
         }
       }

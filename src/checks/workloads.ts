@@ -12,14 +12,14 @@ export const workloadRules: readonly CommonRule[] = [
     id: "addon/after",
     severity: "error",
     explanation:
-      "`after` names charts and manifests, so no two of those share a name, and none may wait for itself. Keelson's own releases always come first.",
+      "`after` refers to charts and manifests by name, so their names must be distinct, and the dependencies may not form a cycle. Keelson's own releases are always installed first.",
     *find({ spec, cluster: { releases, manifests } }) {
       const reads = [["charts"], ["manifests"]];
       const all = [...releases, ...manifests];
       const names = new Set([...all.map(({ name }) => name), ...(spec.linkerd ? ["linkerd"] : [])]);
       for (const { name, path } of manifests)
         if (releases.some((release) => release.name === name))
-          yield { path, atKey: true, message: `A release is also named ${name}`, hint: "Rename the manifest." };
+          yield { path, atKey: true, message: `A Helm release is also named ${name}`, hint: "Rename the manifest." };
       for (const [path, name] of all.flatMap(({ path, after }) => itemsAt([...path, "after"], after))) {
         if (names.has(name)) continue;
         const guess = closest(name, names);
@@ -31,8 +31,8 @@ export const workloadRules: readonly CommonRule[] = [
         const at = [...path, "after", after.indexOf(cycle.at(-1) ?? "")];
         yield {
           path: at,
-          message: `These wait for each other: ${cycle.join(" after ")}`,
-          hint: "Remove one of those waits.",
+          message: `\`after\` forms a dependency cycle: ${cycle.join(" after ")}`,
+          hint: "Remove one of those `after` entries.",
         };
       }
     },
@@ -41,7 +41,7 @@ export const workloadRules: readonly CommonRule[] = [
     id: "manifest/objects",
     severity: "error",
     explanation:
-      "A manifest holds Kubernetes objects, each with `apiVersion`, `kind` and `metadata.name`, and each only once. Templates and kustomizations are not rendered.",
+      "Each manifest file must contain at least one Kubernetes object. Each object needs `apiVersion`, `kind` and `metadata.name`, and may appear only once. Keelson flattens Lists, but does not render templates or kustomizations.",
     *find({ cluster }) {
       const owners = new Map<string, string>();
       for (const { name, path: at, objects, faults } of cluster.manifests) {
@@ -50,7 +50,12 @@ export const workloadRules: readonly CommonRule[] = [
         for (const object of objects) {
           const other = owners.get(identityOf(object));
           const where = other === name ? "twice in this manifest" : `also in the manifest ${other}`;
-          if (other) yield { path, message: `${object.kind} ${object.metadata.name} is ${where}`, hint: "Keep one." };
+          if (other)
+            yield {
+              path,
+              message: `${object.kind} ${object.metadata.name} is ${where}`,
+              hint: "Remove one of the two copies.",
+            };
           owners.set(identityOf(object), name);
         }
       }
@@ -59,7 +64,8 @@ export const workloadRules: readonly CommonRule[] = [
   {
     id: "chart/secret-value",
     severity: "error",
-    explanation: "A value comes from `values` or from one variable. An item of a list must be next to those before it.",
+    explanation:
+      "A chart value comes either from `values` or from one environment variable. A secret value that is a list item must directly follow the items before it.",
     *find({ cluster }) {
       for (const { path: at, values, secrets = [] } of cluster.releases) {
         for (const { key, path: within } of secrets) {
@@ -72,10 +78,19 @@ export const workloadRules: readonly CommonRule[] = [
             return typeof part === "number" && part > 0 && !filled;
           });
           if ((valueAt(values, within) ?? "") !== "" || above.some((value) => value && typeof value !== "object"))
-            yield { ...finding, message: `\`values\` also sets ${key}`, hint: "Remove it there." };
+            yield { ...finding, message: `\`values\` also sets ${key}`, hint: "Remove the value from `values`." };
           else if (secrets.some((other) => other.key !== key && startsPath(within, other.path)))
-            yield { ...finding, message: `${key} lies within another secret value`, hint: "Keep one." };
-          else if (gap) yield { ...finding, message: `${key} leaves a gap in its list`, hint: "Count from 0." };
+            yield {
+              ...finding,
+              message: `${key} lies within another secret value`,
+              hint: "Remove one of the two entries from `secretValues`.",
+            };
+          else if (gap)
+            yield {
+              ...finding,
+              message: `${key} leaves a gap in its list`,
+              hint: "Number the list's items from 0, without gaps.",
+            };
         }
       }
     },

@@ -16,24 +16,24 @@ export const zoneRules: readonly Rule[] = [
   {
     id: "aws/unknown-region",
     severity: "warning",
-    explanation: "The region is not in Keelson's catalog. It may be new, so it is used as written.",
+    explanation: "The region is not in Keelson's catalog. The region may be new, so Keelson uses it as written.",
     *find({ spec }) {
       const { region } = spec.aws;
       if (REGIONS.includes(region)) return;
       const guess = closest(region, REGIONS);
-      const hint = `${guess ? `Did you mean ${guess}? ` : ""}\`keelson check --online\` asks AWS.`;
+      const hint = `${guess ? `Did you mean ${guess}? ` : ""}Run \`keelson check --online\` to ask AWS whether the region exists.`;
       yield { path: REGION, message: `Keelson does not know the region ${region}`, hint };
     },
   },
   {
     id: "aws/zone-region",
     severity: "error",
-    explanation: "A VPC lies in one region, and a zone's name starts with that of its region.",
+    explanation: "A VPC lies in one region, and the name of each of its zones starts with the region's name.",
     *find({ spec }) {
       const { region } = spec.aws;
       for (const [path, zone] of allZones(spec)) {
         if (parseZone(zone)?.region === region) continue;
-        const hint = `Write the region and a letter, such as ${region}a. Zone ids, such as use1-az1, are not names.`;
+        const hint = `Write the region and a letter, such as ${region}a. A zone id, such as use1-az1, is not a zone name.`;
         yield { path, message: `${zone} is not a zone of the region ${region}`, hint, reads: [REGION] };
       }
     },
@@ -42,7 +42,7 @@ export const zoneRules: readonly Rule[] = [
     id: "aws/zone-kind",
     severity: "error",
     explanation:
-      "`aws.zones` holds the control plane, the NAT gateways and the load balancers, which a Wavelength or Local Zone cannot.",
+      "The zones in `aws.zones` host the control plane, the NAT gateways and the load balancers, which a Wavelength or Local Zone cannot do.",
     *find({ spec }) {
       for (const [path, zone] of itemsAt(ZONES, spec.aws.zones)) {
         const parsed = parseZone(zone);
@@ -50,12 +50,12 @@ export const zoneRules: readonly Rule[] = [
         const message = `${zone} is a ${parsed.kind === "local" ? "Local" : "Wavelength"} Zone`;
         const needs =
           spec.kubernetes.distribution === "eks"
-            ? "EKS needs two ordinary zones here"
-            : "List only ordinary zones here";
+            ? "EKS needs two Availability Zones in aws.zones"
+            : "List only Availability Zones in aws.zones";
         yield {
           path,
           message,
-          hint: `${needs}, such as ${parsed.region}a. Name this one in a pool's \`zones\` or an edge's \`zone\`.`,
+          hint: `${needs}, such as ${parsed.region}a. Name this zone in a pool's \`zones\` or an edge's \`zone\` instead.`,
         };
       }
     },
@@ -63,13 +63,14 @@ export const zoneRules: readonly Rule[] = [
   {
     id: "pool/zone",
     severity: "error",
-    explanation: "Of the availability zones, only those in `aws.zones` get subnets.",
+    explanation:
+      "A pool or an edge can use an Availability Zone only if it is in `aws.zones`, because Keelson creates subnets in no other.",
     *find({ spec }) {
       const { region, zones } = spec.aws;
       for (const [path, zone] of placedZones(spec)) {
         const parsed = parseZone(zone);
         if (parsed?.region !== region || parsed.kind !== "availability" || zones.includes(zone)) continue;
-        const hint = `Add it to aws.zones${zones.length > 0 ? `, or use ${listOf(zones, "or")}` : ""}.`;
+        const hint = `Add the zone to aws.zones${zones.length > 0 ? `, or use ${listOf(zones, "or")}` : ""}.`;
         yield { path, message: `The cluster has no subnet in ${zone}`, hint, reads: [ZONES] };
       }
     },
@@ -78,14 +79,14 @@ export const zoneRules: readonly Rule[] = [
     id: "aws/no-way-out",
     severity: "error",
     explanation:
-      "A node downloads its packages and reads its join token from SSM. In a private subnet without a NAT gateway it can do neither, so the apply succeeds and no node appears.",
+      "A node downloads its packages, and reads its join token from SSM. In a private subnet without a NAT gateway it can do neither, so the apply would succeed but no node would join.",
     *find({ spec, cluster }) {
       if (spec.aws.nat !== "none") return;
       for (const { path, tier } of cluster.pools) {
         if (tier === "public") continue;
         yield {
           path: [...path, "publicIp"],
-          message: `With \`nat: none\`, the machines of pool ${path[1]} cannot reach the internet and would never join`,
+          message: `With \`nat: none\`, the instances of pool ${path[1]} cannot reach the internet and would never join`,
           hint: "Give the pool `publicIp: true`, or use `nat: single`.",
         };
       }
@@ -96,7 +97,7 @@ export const zoneRules: readonly Rule[] = [
     severity: "error",
     allowable: true,
     explanation:
-      "Each NAT gateway takes an Elastic IP, and an edge in the Region takes one more than it has machines. An account starts with a quota of 5 in each region.",
+      "Each NAT gateway needs an Elastic IP. An edge in an Availability Zone needs one for each instance, and one more as its floating IP. The default AWS quota is 5 in each region.",
     *find({ cluster }) {
       const gateways = cluster.network.zones.filter((zone) => zone.natZone === zone.name).length;
       const edges = cluster.edges.filter(({ place }) => place === "availability");
@@ -104,7 +105,7 @@ export const zoneRules: readonly Rule[] = [
       if (needed <= DEFAULT_QUOTAS.elasticIps) return;
       const message = `The cluster needs ${needed} Elastic IPs, and the default quota is ${DEFAULT_QUOTAS.elasticIps}`;
       const path = edges.length > 0 ? ["edges"] : ["aws", "nat"];
-      yield { path, message, hint: "Use fewer edges or `nat: single`, or have the quota raised." };
+      yield { path, message, hint: "Use fewer edges or `nat: single`, or ask AWS to raise the quota." };
     },
   },
 ];

@@ -1,4 +1,4 @@
-/** What is decided alike for every distribution. */
+/** Settings that are resolved in the same way for every distribution. */
 import { DEFAULT_MINOR, NEWEST_PATCH } from "../catalog/kubernetes.js";
 import type { Lock } from "../config/lock.js";
 import type { Spec } from "../config/schema/cluster.js";
@@ -8,10 +8,10 @@ import { compareText, sortedEntries } from "../words.js";
 import type { NodePool, S3State, Tags } from "./model.js";
 import { LABEL } from "./names.js";
 
-/** Sorted, and each once. */
+/** Sorts the items and removes duplicates. */
 export const distinct = (items: readonly string[] = []): string[] => [...new Set(items)].sort();
 
-/** A minor takes the pinned patch, or else the newest that the catalog knows. */
+/** Completes a minor version with the pinned patch, or else with the newest patch in the catalog. */
 export function withPatch(wanted: Version, pinned: Version | undefined): Version {
   if (wanted.patch !== undefined) return wanted;
   if (pinned?.series === wanted.series) return pinned;
@@ -28,7 +28,7 @@ export function resolveState({ state, aws, name }: Spec): S3State | undefined {
   return { bucket, region, folder: [...prefix.split("/").filter(Boolean), name].join("/") };
 }
 
-/** `own` are labels that Keelson adds to the user's. */
+/** `own` has the labels that Keelson adds to the user's. */
 export function resolveScheduling(
   pool: string,
   written: { readonly labels?: Tags; readonly taints?: readonly Taint[] },

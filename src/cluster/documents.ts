@@ -1,4 +1,4 @@
-/** The user's own YAML for other programs: patches and manifests. */
+/** Parses the YAML that the user writes for other programs: patches and manifests. */
 import { type ParseOptions, parseAllDocuments, type ScalarTag, type SchemaOptions, type Tags } from "yaml";
 import { toText } from "../config/decode.js";
 import type { Path } from "../config/diagnostic.js";
@@ -30,7 +30,7 @@ const OCTAL: ScalarTag = {
   resolve: (text) => Number(text),
 };
 
-/** YAML 1.1, in which `0644` is octal and `no` is false. But dates, times, `.` and `e123` stay text. */
+/** YAML 1.1, in which `0644` is octal and `no` is false, except that dates, times, `.` and `e123` stay strings. */
 export const AS_KUBERNETES_READS: SchemaOptions = {
   schema: "yaml-1.1",
   customTags: (tags) => [
@@ -52,19 +52,22 @@ function refuseUnsafe(_: string, value: unknown): unknown {
   return value;
 }
 
-/** The documents of a YAML text, or what is wrong with it. The fault never quotes the text, which may hold secrets. */
+/**
+ * Returns the documents of a YAML text, or a description of its error. The description never quotes the text, which may
+ * contain secrets.
+ */
 export function documentsOf(text: string, options: SchemaOptions & ParseOptions = {}): Json[] | string {
   const documents = [...parseAllDocuments(text, { logLevel: "silent", ...options })];
   const error = documents.flatMap(({ errors }) => errors)[0];
   if (error)
-    return `is not YAML at its line ${error.linePos?.[0].line} (${error.code.toLowerCase().replaceAll("_", " ")})`;
+    return `is not valid YAML at line ${error.linePos?.[0].line} (${error.code.toLowerCase().replaceAll("_", " ")})`;
   try {
     const values = documents.map((document) => document.toJS() as Json).filter((value) => value !== null);
     JSON.stringify(values, refuseUnsafe);
     return values;
   } catch (error) {
     return messageOf(error) === "number"
-      ? "has a number that JSON cannot carry, and that needs quotes"
+      ? "has a number that JSON cannot represent, and that needs quotes"
       : "has an alias that cannot be resolved";
   }
 }

@@ -15,10 +15,10 @@ const DEFAULT_DISK = new Size(10 * 1024);
 const DEFAULT_TYPE = "t3.medium";
 const DEFAULT_ADVERT_MILLISECONDS = 100;
 
-/** AWS keeps a subnet's first four addresses. */
+/** AWS reserves a subnet's first four addresses. */
 const FIRST_ADDRESS = 4;
 
-/** Its subnet and its addresses: the floating one, and then one for each side. */
+/** An edge's subnet and addresses: the floating IP first, and then one address for each instance. */
 function placeEdge(name: string, { zone, ha }: EdgeSpec, network: Network, { spec, lock }: Context) {
   if (!spec.aws.vpc) {
     const subnet = network.edgeSubnets.get(name) ?? network.nodes;
@@ -35,7 +35,7 @@ function placeEdge(name: string, { zone, ha }: EdgeSpec, network: Network, { spe
         .sort()
         .indexOf(name);
   const addresses = [0, 1, 2].map((index) => pinned[index] ?? subnet.address(top - index));
-  // A lone machine's adverts go to an address that nobody can have.
+  // An edge with one instance sends its VRRP adverts to a reserved address, which nothing else can use.
   return { subnet, pinned, addresses: ha === false ? addresses.with(2, subnet.address(FIRST_ADDRESS - 1)) : addresses };
 }
 
@@ -77,5 +77,5 @@ export function resolveEdge(name: string, written: EdgeSpec, network: Network, c
   };
 }
 
-/** What a Service names as its `loadBalancerClass`. */
+/** The `loadBalancerClass` with which a Service selects the edge. */
 export const classOf = (edge: string): string => `keelson/${edge}`;

@@ -20,20 +20,20 @@ export function resolveEks({ spec, zones, lock, version }: Context, refresh: boo
     return { name, stage, values: mergeValues(values, own?.values), given, version: own?.version ?? pins.get(name) };
   };
   const affinity = { nodeAffinity: IN_THE_REGION };
-  const brought = [
-    // It gives Cilium's operator its role, from the host's network.
+  const builtIn = [
+    // This agent gives Cilium's operator its IAM role. It uses the host's network, so it can run before Cilium.
     addon("eks-pod-identity-agent", "network"),
     addon("coredns", "workloads", { affinity }),
     ...(spec.storage
       ? [addon(RELEASE.ebsDriver, "workloads", { controller: { affinity, extraVolumeTags: volumeTags(spec) } })]
       : []),
   ];
-  const others = [...written.keys()].filter((name) => !brought.some((one) => one.name === name));
+  const others = [...written.keys()].filter((name) => !builtIn.some((one) => one.name === name));
   return {
-    // EKS fixes them at creation.
+    // EKS does not let the control plane's zones change after creation.
     zones: pinned.length > 0 && pinned.every((zone) => zones.includes(zone)) ? pinned : zones,
     logs: distinct(logs),
-    addons: [...brought, ...others.map((name) => addon(name, "workloads"))],
+    addons: [...builtIn, ...others.map((name) => addon(name, "workloads"))],
     access: sortedEntries(access).map(([name, { principal, policy, namespaces, groups }]) => {
       return { name, principal, policy, namespaces: distinct(namespaces), groups: distinct(groups) };
     }),

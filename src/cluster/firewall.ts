@@ -12,7 +12,7 @@ export interface Traffic {
   readonly name: string;
   readonly protocol: "tcp" | "udp" | "icmp" | "vrrp" | "all";
   readonly port?: number;
-  /** Where it is a range. */
+  /** The end of a port range. */
   readonly lastPort?: number;
   /** EC2 allows no apostrophe and no `>` here. */
   readonly description: string;
@@ -32,7 +32,7 @@ const HTTPS: Traffic = { name: "https", protocol: "tcp", port: 443, description:
 const VRRP: Traffic = { name: "vrrp", protocol: "vrrp", description: "VRRP, from the other machine" };
 const METRICS: Traffic = { name: "metrics", protocol: "tcp", port: METRICS_PORT, description: "Metrics" };
 
-/** All that a worker may send to a control plane. etcd's ports are not among it. */
+/** All the traffic that a worker may send to a control-plane node. etcd's ports are left out on purpose. */
 const WORKER_TO_CONTROL_PLANE: readonly Traffic[] = [
   API,
   { name: "kubelet", protocol: "tcp", port: 10250, description: "Kubelet API, for metrics" },
@@ -43,30 +43,30 @@ const WORKER_TO_CONTROL_PLANE: readonly Traffic[] = [
   { name: "icmp", protocol: "icmp", description: "Ping and path MTU discovery" },
 ];
 
-/** Also the name of its role. */
+/** The name of an edge's security group, and also of its IAM role. */
 export const edgeGroup = ({ name }: Edge): `edge-${string}` => `edge-${name}`;
 
-const admit = (group: Group, peer: Group | Cidr, traffic: Traffic): FirewallRule => {
+const ingress = (group: Group, peer: Group | Cidr, traffic: Traffic): FirewallRule => {
   return { group, direction: "ingress", peer, traffic };
 };
-const letOut = (group: Group, peer: Group | "anywhere" = "anywhere", traffic = ALL): FirewallRule => {
+const egress = (group: Group, peer: Group | "anywhere" = "anywhere", traffic = ALL): FirewallRule => {
   return { group, direction: "egress", peer, traffic };
 };
 
-function balancersOf({ distribution, api }: AwsCluster): Group[] {
+function loadBalancerGroups({ distribution, api }: AwsCluster): Group[] {
   return distribution === "eks" ? [] : ["api-internal", ...(api.public ? (["api-public"] as const) : [])];
 }
 
 export function groupsOf(cluster: AwsCluster): Group[] {
   const endpoints: Group[] = cluster.aws.endpoints.length > 0 ? ["endpoints"] : [];
-  return ["control-plane", "workers", ...balancersOf(cluster), ...endpoints, ...cluster.edges.map(edgeGroup)];
+  return ["control-plane", "workers", ...loadBalancerGroups(cluster), ...endpoints, ...cluster.edges.map(edgeGroup)];
 }
 
-/** What is open to whom. */
+/** Every rule of the cluster's security groups. */
 export function firewallOf(cluster: AwsCluster): FirewallRule[] {
   return [
     ...(cluster.distribution === "eks" ? eksRules(cluster) : kubeadmRules(cluster)),
-    ...(cluster.aws.endpoints.length > 0 ? [admit("endpoints", cluster.network.nodes, HTTPS)] : []),
+    ...(cluster.aws.endpoints.length > 0 ? [ingress("endpoints", cluster.network.nodes, HTTPS)] : []),
     ...cluster.edges.flatMap(edgeRules),
   ];
 }
@@ -75,43 +75,43 @@ function kubeadmRules(cluster: KubeadmCluster): FirewallRule[] {
   const nodes: Group[] = ["control-plane", "workers"];
   const targets: Group[] = cluster.controlPlane.schedulable ? nodes : ["workers"];
   return [
-    admit("control-plane", "control-plane", ALL),
-    ...WORKER_TO_CONTROL_PLANE.map((traffic) => admit("control-plane", "workers", traffic)),
+    ingress("control-plane", "control-plane", ALL),
+    ...WORKER_TO_CONTROL_PLANE.map((traffic) => ingress("control-plane", "workers", traffic)),
     ...nodes.flatMap((group) => [
-      admit("workers", group, ALL),
-      admit("api-internal", group, API),
-      ...cluster.aws.sshCidrs.map((range) => admit(group, range, SSH)),
-      letOut(group),
+      ingress("workers", group, ALL),
+      ingress("api-internal", group, API),
+      ...cluster.aws.sshCidrs.map((range) => ingress(group, range, SSH)),
+      egress(group),
     ]),
-    ...balancersOf(cluster).flatMap((group) => [
-      admit("control-plane", group, API),
-      letOut(group, "control-plane", API),
+    ...loadBalancerGroups(cluster).flatMap((group) => [
+      ingress("control-plane", group, API),
+      egress(group, "control-plane", API),
     ]),
-    ...cluster.api.allowCidrs.map((range) => admit(cluster.api.public ? "api-public" : "api-internal", range, API)),
+    ...cluster.api.allowCidrs.map((range) => ingress(cluster.api.public ? "api-public" : "api-internal", range, API)),
     ...cluster.edges.flatMap((edge) => [
-      admit("api-internal", edgeGroup(edge), API),
+      ingress("api-internal", edgeGroup(edge), API),
       ...targets.flatMap((group) => toBackends(group, edge, NODE_PORTS)),
     ]),
   ];
 }
 
-/** Pods have their node's groups. The control plane calls kubelets, and webhooks on any port. */
+/** Pods share their node's security groups. The control plane calls kubelets, and calls webhooks on any port. */
 function eksRules({ api, aws, edges }: EksCluster): FirewallRule[] {
   const callers: (Group | Cidr)[] = ["workers", ...edges.map(edgeGroup), ...(api.public ? [] : api.allowCidrs)];
   return [
-    ...callers.map((peer) => admit("control-plane", peer, { ...API, port: EKS_API_PORT })),
-    letOut("control-plane", "workers"),
-    admit("workers", "control-plane", ALL),
-    admit("workers", "workers", ALL),
-    ...aws.sshCidrs.map((range) => admit("workers", range, SSH)),
-    letOut("workers"),
+    ...callers.map((peer) => ingress("control-plane", peer, { ...API, port: EKS_API_PORT })),
+    egress("control-plane", "workers"),
+    ingress("workers", "control-plane", ALL),
+    ingress("workers", "workers", ALL),
+    ...aws.sshCidrs.map((range) => ingress("workers", range, SSH)),
+    egress("workers"),
     ...edges.flatMap((edge) => toBackends("workers", edge, [1, 65_535])),
   ];
 }
 
 function toBackends(group: Group, edge: Edge, [port, lastPort]: readonly [number, number]): FirewallRule[] {
   return [...new Set(edge.ports.map(({ protocol }) => protocol))].map((protocol) =>
-    admit(group, edgeGroup(edge), { name: protocol, protocol, port, lastPort, description: "Services" }),
+    ingress(group, edgeGroup(edge), { name: protocol, protocol, port, lastPort, description: "Services" }),
   );
 }
 
@@ -122,9 +122,9 @@ function edgeRules(edge: Edge): FirewallRule[] {
     return { name: formatPorts(range), protocol, port, lastPort, description: "Declared for Services" };
   });
   return [
-    ...(edge.sides.length > 1 ? [admit(group, group, VRRP)] : []),
-    ...declared.flatMap((traffic) => edge.allowCidrs.map((range) => admit(group, range, traffic))),
-    ...edge.metricsCidrs.map((range) => admit(group, range, METRICS)),
-    letOut(group),
+    ...(edge.sides.length > 1 ? [ingress(group, group, VRRP)] : []),
+    ...declared.flatMap((traffic) => edge.allowCidrs.map((range) => ingress(group, range, traffic))),
+    ...edge.metricsCidrs.map((range) => ingress(group, range, METRICS)),
+    egress(group),
   ];
 }

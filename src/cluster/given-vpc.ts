@@ -1,13 +1,13 @@
-/** A VPC that the user already has. */
+/** The subnets that a cluster uses in an existing VPC, which `aws.vpc` names. */
 import type { Path } from "../config/diagnostic.js";
 import type { AwsCluster, Tier } from "./model.js";
 
 export interface SubnetUse {
   readonly zone: string;
   readonly tier: Tier;
-  /** The first thing that needs it. */
+  /** A description of the first part of the cluster that needs the subnet. */
   readonly who: string;
-  /** Absent when the file fails to give it. */
+  /** Absent when the cluster file does not name the subnet. */
   readonly id: string | undefined;
   readonly path: Path;
 }
@@ -16,7 +16,7 @@ export function givenSubnet({ aws }: AwsCluster, zone: string, tier: Tier): stri
   return aws.vpc?.subnets[zone]?.[tier];
 }
 
-/** Each subnet that the cluster puts something in. None in a VPC of its own. */
+/** Each existing subnet that the cluster uses. The list is empty when Keelson creates the VPC. */
 export function subnetsInUse(cluster: AwsCluster): SubnetUse[] {
   const { aws, api, controlPlane, eks, pools, edges } = cluster;
   if (!aws.vpc) return [];

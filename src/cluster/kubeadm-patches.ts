@@ -27,10 +27,12 @@ export function patchesFor(patches: readonly Patch[], kind: (typeof PATCHED_KIND
   return patches.flatMap(parse).filter((document) => valueAt(document, ["kind"]) === kind) as ChartValues[];
 }
 
-/** Replacing one of these whole would drop what Keelson put there. Items of one name replace each other. */
+/**
+ * Lists that a patch adds to, because replacing them would drop Keelson's items. An item replaces one of the same name.
+ */
 const ADDED_TO = ["certSANs", "extraArgs", "extraEnvs", "extraVolumes", "kubeletExtraArgs", "skipPhases"];
 
-/** A JSON merge patch, except for those lists. */
+/** Applies a JSON merge patch, except that it adds to the lists in `ADDED_TO`. */
 export function applyPatch(base: Json | undefined, patch: Json | undefined, key = ""): Json | undefined {
   if (Array.isArray(base) && Array.isArray(patch) && ADDED_TO.includes(key)) {
     const nameOf = (item: Json): Json => valueAt(item, ["name"]) ?? item;

@@ -14,14 +14,14 @@ import { distinct, resolveScheduling, withPatch } from "./common.js";
 import type { BootStep, ControlPlane, Disk, Image, Pool, Tags } from "./model.js";
 import { LABEL, type Names, TAG } from "./names.js";
 
-/** What the rest of the cluster has already decided. */
+/** The cluster-wide settings that are resolved before the control plane, pools and edges. */
 export interface Context {
   readonly spec: AwsSpec;
   readonly lock: AwsLock | undefined;
   readonly attachments: ReadonlyMap<string, Buffer>;
   readonly names: Names;
   readonly version: Version;
-  /** `aws.zones` */
+  /** `aws.zones`, sorted and without duplicates. */
   readonly zones: readonly string[];
   /** The KubeletConfiguration documents of `kubeadm.patches`, merged. */
   readonly kubelet: ChartValues;
@@ -53,7 +53,7 @@ export function resolveControlPlane(context: Context): ControlPlane {
     schedulable,
     instanceTypes,
     zones: [...new Set(zones)].sort(),
-    // Without a NAT gateway, only a public address reaches SSM and the package repositories.
+    // Without a NAT gateway, an instance needs a public address to reach SSM and the package repositories.
     tier: spec.aws.nat === "none" ? "public" : "private",
     place: "availability",
     mtu: VPC_MTU,
@@ -72,7 +72,7 @@ export function resolveControlPlane(context: Context): ControlPlane {
   };
 }
 
-/** A member stays where the lock says. A new one goes to the zone with the fewest. */
+/** A control-plane node stays in its pinned zone. A new one goes to the zone with the fewest nodes. */
 function placeMembers(count: number, zones: readonly string[], pinned: readonly string[]): string[] {
   const placed = Array.from({ length: count }, (_, index) => zones.find((zone) => zone === pinned[index]));
   const load = (zone: string): number => placed.filter((other) => other === zone).length;
@@ -135,7 +135,9 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
   };
 }
 
-/** Each node gets the cluster's patches itself. kubeadm's shared ConfigMap would keep those of its first day. */
+/**
+ * Each node applies the cluster's patches itself, because kubeadm's shared ConfigMap keeps the values from bootstrap.
+ */
 function kubeletSettings(own: ChartValues, { kubelet }: Context): ChartValues {
   const { apiVersion, kind, ...fields } = mergeValues(kubelet, own);
   return fields;
@@ -165,7 +167,7 @@ export function resolveImage(
   return { architecture, id: given ?? lock?.images[stock.key], given: given !== undefined, stock };
 }
 
-/** gp2 is the one type that every outlying zone has. */
+/** gp2 is the only volume type that all Wavelength and Local Zones offer. */
 export function resolveDisk(written: DiskSpec | undefined, place: ZoneKind): Disk {
   const { size = DEFAULT_DISK, type = place === "availability" ? "gp3" : "gp2", iops, throughput } = written ?? {};
   return { size, type, iops, throughput };

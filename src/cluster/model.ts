@@ -20,7 +20,7 @@ import type { TalosCluster } from "./talos/model.js";
 
 export type { NodePool, Ranges, S3State, Tags };
 
-/** A cluster with every default, name and address decided. Whatever has no order of its own is sorted. */
+/** A cluster with every default, name and address resolved. Lists whose order has no meaning are sorted. */
 export type Cluster = AwsCluster | TalosCluster;
 export type AwsCluster = KubeadmCluster | EksCluster;
 
@@ -28,7 +28,7 @@ export interface KubeadmCluster extends Layers {
   readonly distribution: "kubeadm";
   readonly controlPlane: ControlPlane;
   readonly patches: readonly Patch[];
-  /** With 0 seconds there is no schedule. */
+  /** An `everySeconds` of 0 disables scheduled backups. */
   readonly backups: { readonly everySeconds: number; readonly keepDays: number };
   readonly eks?: undefined;
 }
@@ -42,7 +42,7 @@ export interface EksCluster extends Layers {
 interface Layers {
   readonly name: string;
   readonly names: Names;
-  /** Always with its patch, although EKS chooses its own. */
+  /** Always includes a patch version, although EKS chooses its own. */
   readonly version: Version;
   readonly bootRevision: number;
   readonly aws: Aws;
@@ -50,9 +50,9 @@ interface Layers {
   readonly api: Api;
   readonly pools: readonly Pool[];
   readonly edges: readonly Edge[];
-  /** The SHA-256 of the edges' program, once it is pinned. */
+  /** The SHA-256 of the edge agent, once it is pinned. */
   readonly edgeAgent: string | undefined;
-  /** In the order of installation. */
+  /** The Helm releases, in the order of installation. */
   readonly releases: readonly Release[];
   readonly manifests: readonly Manifest[];
   readonly storage: boolean;
@@ -66,9 +66,9 @@ export interface Aws {
   readonly tags: Tags;
   readonly sshCidrs: readonly Cidr[];
   readonly diskKmsKey: string | undefined;
-  /** The services that get an endpoint in the VPC, for machines in a Wavelength zone. */
+  /** The AWS services that get a VPC endpoint, for instances in a Wavelength Zone. */
   readonly endpoints: readonly string[];
-  /** Absent when the cluster has its own. */
+  /** Absent when Keelson creates the cluster's VPC. */
   readonly vpc: GivenVpc | undefined;
   readonly permissionsBoundary: string | undefined;
   readonly extraTofu: readonly { readonly path: Path; readonly file: string; readonly text: string }[];
@@ -76,16 +76,16 @@ export interface Aws {
 
 export interface GivenVpc {
   readonly id: string;
-  /** Their ids, by zone. */
+  /** The subnet ids, by zone and tier. */
   readonly subnets: Readonly<Record<string, Partial<Record<Tier, string>> | undefined>>;
 }
 
 export interface AccessEntry {
   readonly name: string;
   readonly principal: string;
-  /** As EKS names it. */
+  /** The access policy's name in EKS. */
   readonly policy: string | undefined;
-  /** Empty for the whole cluster. */
+  /** Empty when the policy applies to the whole cluster. */
   readonly namespaces: readonly string[];
   readonly groups: readonly string[];
 }
@@ -105,10 +105,10 @@ export interface Eks {
   readonly podRoles: readonly PodRole[];
 }
 
-/** One that EKS installs. */
+/** An add-on that EKS installs and manages. */
 export interface EksAddon {
   readonly name: string;
-  /** Absent until it is pinned. */
+  /** Absent until the version is pinned. */
   readonly version: string | undefined;
   /** Whether the user named the version. */
   readonly given: boolean;
@@ -117,12 +117,15 @@ export interface EksAddon {
 }
 
 export interface Network extends Ranges {
-  /** `aws.zones`, and the outlying zones of pools. In a given VPC also those of edges, and the ranges are the sandbox's. */
+  /**
+   * `aws.zones`, and the Wavelength and Local Zones of pools. In an existing VPC the list also has the zones of edges,
+   * and only the sandbox uses the subnet ranges.
+   */
   readonly zones: readonly Zone[];
-  /** By edge. */
+  /** Each edge's subnet, by the edge's name. */
   readonly edgeSubnets: ReadonlyMap<string, Cidr>;
-  /** The zones and edges for whose subnets `nodes` has no room. */
-  readonly homeless: readonly string[];
+  /** The zones and edges whose subnets do not fit in `nodes`. */
+  readonly unplaced: readonly string[];
 }
 
 export type Tier = "private" | "public";
@@ -153,23 +156,23 @@ export interface Image {
   readonly architecture: Architecture;
   /** Absent while the default image is not pinned: OpenTofu then looks it up. */
   readonly id: string | undefined;
-  /** Whether the user named it. */
+  /** Whether the user named the image. */
   readonly given: boolean;
-  /** What it is by default. */
+  /** The default image. */
   readonly stock: StockImage;
 }
 
 export type BootStep = { readonly script: Buffer } | { readonly url: string; readonly sha256: string };
 
-/** What all machines have. */
+/** The settings that control-plane, worker and edge instances all have. */
 export interface Hardware {
-  /** Where the cluster file describes them. */
+  /** The path of these instances' settings in the cluster file. */
   readonly path: Path;
   readonly instanceTypes: readonly string[];
   readonly zones: readonly string[];
-  /** The kind of those zones. */
+  /** The kind of the zones in `zones`. */
   readonly place: ZoneKind;
-  /** The largest packet that reaches the Region from there. */
+  /** The largest packet size that works between these zones and the Region. */
   readonly mtu: number;
   readonly image: Image;
   readonly disk: Disk;
@@ -180,7 +183,7 @@ export interface Machines extends Hardware {
   readonly tier: Tier;
   readonly keyName: string | undefined;
   readonly sshKeys: readonly string[];
-  /** For their instances, volumes and interfaces, on top of the cluster's. */
+  /** Tags for the instances, volumes and network interfaces, in addition to the cluster's tags. */
   readonly tags: Tags;
   readonly runtime: "containerd" | "cri-o";
   readonly gvisor: boolean;
@@ -189,12 +192,12 @@ export interface Machines extends Hardware {
   readonly kubelet: ChartValues;
   readonly labels: Tags;
   readonly taints: readonly Taint[];
-  /** One for each item of the file's list. */
+  /** One step for each item of `postBoot`, in order. */
   readonly postBoot: readonly BootStep[];
 }
 
 export interface Member {
-  /** From 1. The first founds the cluster. */
+  /** Counts from 1. The first member bootstraps the cluster. */
   readonly number: number;
   readonly zone: string;
   readonly tags: Tags;
@@ -208,7 +211,7 @@ export interface ControlPlane extends Machines {
 
 export interface Pool extends Machines, NodePool {
   readonly role: "worker";
-  /** Whether the live size belongs to an autoscaler. */
+  /** Whether an autoscaler controls the pool's current size. */
   readonly autoscaled: boolean;
   readonly capacity: "on-demand" | "spot";
   readonly onDemand: { readonly base: number; readonly percent: number };
@@ -216,17 +219,17 @@ export interface Pool extends Machines, NodePool {
   readonly policies: readonly string[];
   readonly securityGroups: readonly string[];
   readonly manager: "auto-scaling" | "spot-fleet";
-  /** For the group alone, so that an autoscaler finds it and can grow it from zero. */
+  /** Tags for the Auto Scaling group only, with which the Cluster Autoscaler finds it and scales it up from zero. */
   readonly autoscalerTags: Tags;
 }
 
 export const SIDES = ["a", "b"] as const;
 
-/** One machine of an edge. */
+/** One instance of an edge. */
 export interface EdgeSide {
   readonly side: (typeof SIDES)[number];
   readonly address: string;
-  /** The other machine's address, or where that would be. */
+  /** The other instance's address, or a placeholder when the edge has only one instance. */
   readonly peer: string;
   readonly tags: Tags;
 }
@@ -235,11 +238,14 @@ export interface Edge extends Hardware {
   readonly role: "edge";
   readonly name: string;
   readonly zone: string;
-  /** Its own, so that no node or pod can take its addresses. In a given VPC, the zone's public one. */
+  /**
+   * A dedicated subnet, so that no node or pod can take the edge's addresses. In an existing VPC, the zone's public
+   * subnet.
+   */
   readonly subnet: Cidr;
-  /** In a given VPC: those of its addresses that `up` has found free. The others are guesses. */
+  /** In an existing VPC, the edge's addresses that `up` has verified to be free. Its other addresses are guesses. */
   readonly pinned: readonly string[];
-  /** The private address that the master holds. */
+  /** The floating private IP, which the VRRP master holds. */
   readonly floating: string;
   readonly sides: readonly EdgeSide[];
   readonly ports: readonly PortRange[];
@@ -250,7 +256,7 @@ export interface Edge extends Hardware {
   readonly extraConfig: string;
 }
 
-/** Those that become nodes. */
+/** The groups of instances that become Kubernetes nodes. */
 export function machinesOf({
   controlPlane,
   pools,
@@ -262,7 +268,7 @@ export function hardwareOf(cluster: AwsCluster): (ControlPlane | Pool | Edge)[] 
   return [...machinesOf(cluster), ...cluster.edges];
 }
 
-/** How many workers that take any pod there always are in the Region. */
+/** The minimum number of untainted workers in the Region's Availability Zones. */
 export function untaintedWorkers(pools: readonly NodePool[]): number {
   return pools.reduce((sum, pool) => sum + (pool.takesAnyPod && !isOutlying(pool) ? pool.min : 0), 0);
 }

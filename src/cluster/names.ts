@@ -3,18 +3,18 @@ import { NAME_LENGTH } from "../catalog/aws-limits.js";
 /** Keelson's own tags. */
 export const TAG = {
   cluster: "keelson/cluster",
-  /** Tells this cluster's resources from those of a namesake that another state manages. */
+  /** Distinguishes this cluster's resources from those of a cluster with the same name and another state. */
   owner: "keelson/owner",
-  /** The resource's address in OpenTofu, by which a state that lost it can take it back. */
+  /** The resource's OpenTofu address, by which a state that has lost the resource can import it again. */
   address: "keelson/address",
-  /** On what a controller in the cluster has made. */
+  /** Marks resources that a controller in the cluster has created. */
   madeBy: "keelson/made-by",
   pool: "keelson/pool",
-  /** On a worker. See `render/boot/made-with.ts`. */
+  /** Records the settings that a worker was launched with. See `render/boot/made-with.ts`. */
   madeWith: "keelson/made-with",
   member: "keelson/member",
   edge: "keelson/edge",
-  /** Which machine of an edge: `a` or `b`. */
+  /** Which instance of an edge this is: `a` or `b`. */
   side: "keelson/side",
 } as const;
 
@@ -25,11 +25,11 @@ export const LABEL = {
   pool: "keelson/pool",
   capacity: "keelson/capacity",
   gvisor: "keelson/gvisor",
-  /** On nodes outside the Region: `wavelength` or `local`. */
+  /** On nodes in a Wavelength or Local Zone: `wavelength` or `local`. */
   outlying: "keelson/outlying",
   /** On the ServiceAccount of an edge. */
   edge: "keelson/edge",
-  /** On the namespaces and the Helm releases that Keelson keeps. */
+  /** On the namespaces and the Helm releases that Keelson manages. */
   managed: "keelson/managed",
   /** On a Helm release: the start of its chart's digest. */
   chart: "keelson/chart",
@@ -37,19 +37,21 @@ export const LABEL = {
   secretValues: "keelson/secret-values",
 } as const;
 
-/** The annotation in which a node says how its boot ended: `done`, or `failed: <reason>`. */
+/** The annotation in which a node reports the result of its boot: `done`, or `failed: <reason>`. */
 export const BOOT_ANNOTATION = "keelson/boot";
 
-/** The annotation in which a control plane says when its certificates end. */
+/** The annotation in which a control-plane node reports when its certificates expire. */
 export const EXPIRY_ANNOTATION = "keelson/certificates-end";
 
-/** What a boot script prints before its reason for giving up. */
+/** The prefix that a boot script prints before the reason for its failure. */
 export const BOOT_FAILED = "keelson: FAILED";
 
-/** The value of the founder parameter until the first control plane has made the cluster. */
+/** The value of the `founder` SSM parameter until the first control-plane node has bootstrapped the cluster. */
 export const NOT_FOUNDED = "none";
 
-/** The files in /etc/kubernetes/pki that all control planes have in common. kubeadm derives the rest on each. */
+/**
+ * The files in /etc/kubernetes/pki that all control-plane nodes share. kubeadm derives the other files on each node.
+ */
 export const SHARED_KEYS: readonly string[] = [
   "ca.crt",
   "ca.key",
@@ -62,15 +64,15 @@ export const SHARED_KEYS: readonly string[] = [
   "encryption.yaml",
 ];
 
-/** Where the edges' programs are in the bucket, each under its SHA-256. */
+/** The prefix in the edge bucket under which each build of the agent is stored by its SHA-256. */
 export const AGENT_FOLDER = "agents/";
 
-/** What is in the backups' bucket. */
+/** The keys of the objects in the backup bucket. */
 export const BACKUP_OBJECT = {
   settings: "settings.json",
-  /** Each version is a backup. */
+  /** Each S3 version of this object is one backup. */
   snapshots: "etcd.age",
-  /** A file on its way to a restore. */
+  /** A backup file that was uploaded for a restore. */
   imported: "etcd-imported.age",
   key: (recipient: string): string => `keys/${recipient}.age`,
 } as const;
@@ -86,7 +88,7 @@ export type RoleName =
 
 const DIGEST_LENGTH = 8;
 
-/** `name`, or when that is too long, its start and a digest of the whole. */
+/** Returns `name`, or when that is too long, its start followed by a digest of the whole name. */
 export function fitName(name: string, longest: number): string {
   if (name.length <= longest) return name;
   // Loaded here, because most runs of `check` never need it.
@@ -95,9 +97,9 @@ export function fitName(name: string, longest: number): string {
 }
 
 /**
- * Every name in the account. Parts are joined by dots where AWS allows, since no cluster or pool name holds one:
- * pool `b-c` of cluster `a` and pool `c` of cluster `a-b` must not collide. Where AWS bars a prefix (`sg-`,
- * `internal-`, `aws`, `ssm`), a fixed word comes first, so that any cluster name works.
+ * The names of the cluster's AWS resources. Parts are joined by dots where AWS allows, because no cluster or pool name
+ * contains a dot: pool `b-c` of cluster `a` must not collide with pool `c` of cluster `a-b`. Where AWS forbids a prefix
+ * (`sg-`, `internal-`, `aws`, `ssm`), a fixed word comes first, so that any cluster name works.
  */
 export class Names {
   readonly #cluster: string;
@@ -123,12 +125,12 @@ export class Names {
     return `${fitName(this.of(pool), NAME_LENGTH.launchTemplatePrefix - 1)}.`;
   }
 
-  /** Also the name of its target group. */
+  /** The name of an API load balancer, and also of its target group. */
   loadBalancer(scheme: "internal" | "public"): string {
     return fitName(`${scheme === "public" ? "api" : "int"}-${this.#cluster}`, NAME_LENGTH.loadBalancer);
   }
 
-  /** It holds the edges' program and configuration. Bucket names are global, and have at most 63 characters. */
+  /** The bucket for the edges' agent and configuration. Bucket names are global, and have at most 63 characters. */
   bucket<Account>(account: Account, region: string): [string, Account, string] {
     return [`keelson-${fitName(this.#cluster, 24)}-`, account, `-${region}`];
   }
@@ -137,7 +139,7 @@ export class Names {
     return [`keelson-backups-${fitName(this.#cluster, 18)}-`, account, `-${region}`];
   }
 
-  /** Within the edges' bucket. */
+  /** The prefix of an edge's configuration in the edge bucket. */
   edgeFolder(edge: string): string {
     return `edges/${edge}/`;
   }
@@ -150,22 +152,24 @@ export class Names {
     return `/keelson/${this.#cluster}/`;
   }
 
-  /** The SSM folder that holds all of the cluster's parameters. */
+  /** The SSM path under which all of the cluster's parameters are stored. */
   get parameters(): string {
     return `/keelson/${this.#cluster}`;
   }
 
-  /** The API's host names. Every node reads it. */
+  /** The parameter with the API's host names, which every node reads. */
   get endpointParameter(): string {
     return `${this.parameters}/endpoint`;
   }
 
-  /** The join token and the CA's hash. Every node reads it. */
+  /** The parameter with the join token and the CA's hash, which every node reads. */
   get joinParameter(): string {
     return `${this.parameters}/join`;
   }
 
-  /** The SSM folder that only control planes read: the keys, the founder and the admin kubeconfig. */
+  /**
+   * The SSM path that only control-plane nodes read. It has the keys, the bootstrap node's id and the admin kubeconfig.
+   */
   get controlPlaneParameters(): string {
     return `${this.parameters}/control-plane`;
   }
@@ -174,7 +178,7 @@ export class Names {
     return `${this.controlPlaneParameters}/founder`;
   }
 
-  /** Tells the founder which backup to start from. */
+  /** The parameter that tells the bootstrap node which backup to restore. */
   get restoreParameter(): string {
     return `${this.controlPlaneParameters}/restore`;
   }
@@ -183,7 +187,7 @@ export class Names {
     return `${this.controlPlaneParameters}/admin.conf`;
   }
 
-  /** The SSM folder that holds the `SHARED_KEYS`. */
+  /** The SSM path of the `SHARED_KEYS`. */
   get keyFolder(): string {
     return `${this.controlPlaneParameters}/pki`;
   }
@@ -192,17 +196,20 @@ export class Names {
     return SHARED_KEYS.map((file) => `${this.keyFolder}/${file}`);
   }
 
-  /** The SSM folder in which kubeadm's control planes keep a token for each edge, under its name. */
+  /** The SSM path under which kubeadm's control-plane nodes publish a token for each edge, by the edge's name. */
   get edgeTokenFolder(): string {
     return `${this.parameters}/edges`;
   }
 
-  /** Those that machines write, besides the edges' tokens. OpenTofu does not know them, so that no secret reaches its state. */
+  /**
+   * The parameters that nodes write, besides the edges' tokens. OpenTofu does not manage them, so that no secret
+   * reaches its state.
+   */
   get machineParameters(): string[] {
     return [this.joinParameter, this.adminParameter, this.restoreParameter, ...this.keyParameters];
   }
 
-  /** The tag by which Kubernetes' AWS controllers know a cluster's resources. */
+  /** The tag by which Kubernetes' AWS controllers recognise a cluster's resources. */
   get kubernetesTag(): string {
     return `kubernetes.io/cluster/${this.#cluster}`;
   }

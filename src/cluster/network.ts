@@ -8,7 +8,7 @@ import { allocateSubnets } from "./subnets.js";
 export const RANGES = ["nodes", "pods", "services"] as const;
 type Range = (typeof RANGES)[number];
 
-/** In order of preference. The first that is clear of the other ranges is taken. */
+/** Default ranges in order of preference. The first that overlaps no other range is used. */
 const DEFAULTS: Readonly<Record<Range, readonly [string, ...string[]]>> = {
   nodes: ["10.0.0.0/16", "172.24.0.0/16", "192.168.0.0/16"],
   pods: ["10.244.0.0/16", "172.28.0.0/16", "192.168.0.0/16", "100.64.0.0/16"],
@@ -32,15 +32,15 @@ export function resolveNetwork(spec: AwsSpec, lock: AwsLock | undefined): Networ
   const nat = given ? "none" : (spec.aws.nat ?? "single");
   const zones = names.flatMap((name) => {
     const own = subnets.get(name);
-    // An outlying zone has no NAT gateway, and borrows one in the Region.
+    // A Wavelength or Local Zone has no NAT gateway, so it uses one in the Region.
     const natZone = { single: sharedNat, "per-zone": regional.includes(name) ? name : sharedNat, none: undefined }[nat];
     return own ? [{ name, kind: kindOf(name), ...own, natZone }] : [];
   });
-  const homeless = [
+  const unplaced = [
     ...names.filter((name) => !subnets.has(name)),
     ...edges.flatMap((name) => (edgeSubnets.has(name) ? [] : [`the edge ${name}`])),
   ];
-  return { ...ranges, zones, edgeSubnets, homeless };
+  return { ...ranges, zones, edgeSubnets, unplaced };
 }
 
 /** libvirt's own default network is 192.168.122.0/24, and many LANs are in 10.0.0.0/16 or 192.168.0.0/16. */
@@ -62,7 +62,7 @@ export function resolveRanges(spec: Spec, lock: Lock | undefined): Record<Range,
   return { nodes, pods: spec.kubernetes.distribution === "eks" ? nodes : choose("pods"), services: choose("services") };
 }
 
-/** Sorted and without repeats: AWS refuses a rule that a security group already has. */
+/** Sorts the ranges and removes duplicates, because AWS rejects a rule that a security group already has. */
 export function distinctRanges(ranges: readonly Cidr[] = []): Cidr[] {
   const distinct = new Map(ranges.map((range) => [String(range), range]));
   return [...distinct.values()].sort((a, b) => a.first - b.first || a.prefix - b.prefix);

@@ -8,15 +8,15 @@ export interface Statement<Resource = string> {
   readonly Condition?: Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
 }
 
-/** What is known only at apply, in whichever form the caller needs. */
+/** ARNs that are known only during the apply, in whichever form the caller needs. */
 export interface Arns<Resource> {
   parameter(name: string): Resource;
-  /** In the cluster's bucket. */
+  /** An object in the edge bucket. */
   object(key: string): Resource;
   backup(key: string): Resource;
   interfaces(edge: Edge): Resource[];
   role(name: RoleName): Resource;
-  /** All of a kind in the region. */
+  /** Every resource of one kind in the region. */
   ec2(kind: "volume" | "snapshot" | "instance"): Resource;
   readonly eksKey: Resource;
 }
@@ -56,7 +56,7 @@ export function workerPolicy<Resource>({ names, eks }: AwsCluster, arns: Arns<Re
   return [SESSION_MANAGER, { Sid: "Join", Action: ["ssm:GetParameter"], Resource: readable }];
 }
 
-/** All that the cloud controller's two node controllers call. EC2 cannot limit these to any resource. */
+/** Every action that the cloud controller's two node controllers call. EC2 cannot limit these actions to a resource. */
 const CLOUD_CONTROLLER: Statement<"*"> = {
   Sid: "CloudController",
   Action: ["ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTopology", "ec2:DescribeInstances"],
@@ -94,7 +94,7 @@ export const awsPolicy = ({ aws }: AwsCluster, name: string): string =>
 
 export const EKS_POLICY = "AmazonEKSClusterPolicy";
 
-/** On top of `EKS_POLICY`. */
+/** The permissions that the EKS cluster role needs in addition to `EKS_POLICY`. */
 export function eksPolicy<Resource>(arns: Arns<Resource>): Policy<Resource> {
   const Action = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"];
   return [{ Sid: "EncryptSecrets", Action, Resource: [arns.eksKey] }];
@@ -139,7 +139,7 @@ export const CILIUM_OPERATOR_POLICY: readonly Statement<"*">[] = [
   },
 ];
 
-/** The EBS driver's, limited to what carries the cluster's tag. */
+/** The EBS driver's policy, limited to resources that have the cluster's tag. */
 export function storagePolicy<Resource>({ name, aws }: AwsCluster, { ec2 }: Arns<Resource>): Policy<Resource> {
   const tagged = (key: string) => ({ StringEquals: { [`${key}/${TAG.cluster}`]: name } });
   const actions = (...names: string[]): string[] => names.map((one) => `ec2:${one}`);
@@ -195,7 +195,7 @@ export function storagePolicy<Resource>({ name, aws }: AwsCluster, { ec2 }: Arns
   ];
 }
 
-/** The agent learns who holds the address from instance metadata, so it needs no right to describe anything. */
+/** The agent reads the floating IP's holder from instance metadata, so it needs no Describe permission. */
 export function edgePolicy<Resource>({ names, eks }: AwsCluster, edge: Edge, arns: Arns<Resource>): Policy<Resource> {
   const token = arns.parameter(`${names.edgeTokenFolder}/${edge.name}`);
   return [
@@ -210,7 +210,7 @@ export function edgePolicy<Resource>({ names, eks }: AwsCluster, edge: Edge, arn
   ];
 }
 
-/** AmazonEC2SpotFleetTaggingRole, but unable to pass any other role or to end another cluster's machines. */
+/** Like AmazonEC2SpotFleetTaggingRole, but unable to pass other roles or to terminate another cluster's instances. */
 export function fleetPolicy<Resource>(cluster: AwsCluster, workerRoles: readonly Resource[]): Policy<Resource> {
   return [
     {

@@ -1,7 +1,9 @@
 export const SECTION =
   /^(global|defaults|frontend|backend|listen|peers|resolvers|userlist|mailers|cache|ring|log-forward|log-profile|http-errors|program|crt-store|traces|fcgi-app|acme)(\s|$)/;
 
-/** HAProxy's configuration as sections, each its heading and then its lines, with no comment and no blank line. */
+/**
+ * Splits HAProxy configuration into sections, each a heading followed by its lines, without comments or blank lines.
+ */
 export function sectionsOf(text: string): string[][] {
   const sections: string[][] = [];
   for (const line of text.split("\n").map((one) => one.trim())) {

@@ -22,8 +22,9 @@ import { distinctRanges, resolveNetwork } from "./network.js";
 export const BOOT_REVISION = 1;
 
 /**
- * Decides everything that the file leaves open: what the file says wins, then the lock, then the default. It accepts
- * any `Spec`, also one that `checks/` will refuse. With `refresh`, add-ons take the catalog's newest patches.
+ * Resolves everything that the cluster file leaves open: the file wins, then the lock file, then the default. Any
+ * `Spec` is accepted, even one that `checks/` will refuse. With `refresh`, add-ons get the catalog's newest patch
+ * versions.
  */
 export function resolve(
   spec: AwsSpec,
@@ -65,7 +66,7 @@ export function resolve(
       tags: Object.fromEntries(sortedEntries({ ...aws.tags, [TAG.cluster]: name })),
       sshCidrs: distinctRanges(aws.sshCidrs),
       diskKmsKey: aws.diskKmsKey,
-      // They would change a given VPC's DNS and routes.
+      // Endpoints would change the DNS and the routes of an existing VPC.
       endpoints: aws.vpc ? [] : endpointsFor(spec, layers.pools, layers.edges),
       vpc: aws.vpc,
       permissionsBoundary: aws.permissionsBoundary,
@@ -87,7 +88,7 @@ export function resolve(
 
 export const distributionOf = (lock: Lock): string => lock.distribution ?? "kubeadm";
 
-/** A Wavelength zone's own way out leads through the carrier, on which a join or a failover should not depend. */
+/** A Wavelength Zone reaches the internet through its carrier, on which a join or a failover should not depend. */
 function endpointsFor({ kubernetes }: AwsSpec, pools: readonly Pool[], edges: readonly Edge[]): string[] {
   const [pool, edge] = [pools, edges].map((all) => all.some(({ place }) => place === "wavelength"));
   const eksNode = pool && kubernetes.distribution === "eks";
@@ -98,7 +99,7 @@ function endpointsFor({ kubernetes }: AwsSpec, pools: readonly Pool[], edges: re
   ];
 }
 
-/** The lock that makes `resolve` give this cluster again. */
+/** The lock with which `resolve` gives the same cluster again. */
 export function pinsOf(cluster: AwsCluster, serial: number): AwsLock {
   const { nodes, pods, services } = cluster.network;
   const { edges, eks, aws } = cluster;

@@ -27,12 +27,12 @@ export const SERVICE = {
 
 export interface Role<Resource> {
   readonly name: RoleName;
-  /** Who may assume it. */
+  /** The AWS service that may assume the role. */
   readonly service: (typeof SERVICE)[keyof typeof SERVICE];
   readonly policy: Policy<Resource>;
   /** The ARNs of managed policies. */
   readonly attached: readonly string[];
-  /** Whose pods get it. */
+  /** The ServiceAccount whose pods get the role. */
   readonly account?: { readonly namespace: string; readonly serviceAccount: string };
 }
 
@@ -76,15 +76,15 @@ export function rolesOf<Resource>(cluster: AwsCluster, arns: Arns<Resource>): Ro
   ];
 }
 
-/** With words in place of what only the apply knows. */
+/** The cluster's roles, with descriptions in place of the ARNs that are known only during the apply. */
 export function describeRoles(cluster: AwsCluster): Role<string>[] {
   return rolesOf(cluster, {
     parameter: (name) => `the parameter ${name}`,
-    object: (key) => `${key} in the edges' bucket`,
-    backup: (key) => `${key} in the backups' bucket`,
-    interfaces: ({ name }) => [`the interfaces of the edge ${name}`],
+    object: (key) => `${key} in the edge bucket`,
+    backup: (key) => `${key} in the backup bucket`,
+    interfaces: ({ name }) => [`the network interfaces of the edge ${name}`],
     role: (name) => `the role ${name}`,
     ec2: (kind) => `any ${kind}`,
-    eksKey: "the cluster's key",
+    eksKey: "the cluster's KMS key",
   });
 }

@@ -18,13 +18,13 @@ export interface NodePool {
   readonly max: number;
   readonly labels: Tags;
   readonly taints: readonly Taint[];
-  /** No taint keeps a pod off its nodes. */
+  /** Whether a pod without tolerations can run on the pool's nodes. */
   readonly takesAnyPod: boolean;
 }
 
 export interface S3State {
   readonly bucket: string;
   readonly region: string;
-  /** The folder of this cluster, with no slash at either end. */
+  /** The cluster's key prefix in the bucket, without a slash at either end. */
   readonly folder: string;
 }

@@ -9,12 +9,13 @@ export type Subnets = Readonly<Record<Tier, Cidr>>;
 const TIERS: readonly Tier[] = ["private", "public"];
 
 /**
- * Gives each zone a private and a public subnet, and each edge one. It leaves out those for which there is no room.
+ * Gives each zone a private and a public subnet, and each edge one subnet. Zones and edges that do not fit are left
+ * out.
  *
- * A zone's letter picks its place: private subnets count up from the bottom of the range, public ones down from the
- * top. So even without a lock file, no zone's subnets depend on which other zones exist. Only where a letter has no
- * place of its own (past `h`, or in a very small range) is a free one taken, and the lock then keeps it. So it is with
- * outlying zones and edges.
+ * A zone's letter selects its block: private subnets count up from the bottom of the range, and public subnets down
+ * from the top. A zone's subnets therefore do not depend on which other zones exist, even without a lock file. A zone
+ * whose letter has no block (after `h`, or in a very small range) takes a free block, which the lock file then pins.
+ * The same goes for Wavelength Zones, Local Zones and edges.
  */
 export function allocateSubnets(
   vpc: Cidr,
@@ -41,7 +42,7 @@ export function allocateSubnets(
   };
 
   place((zone, tier) => [pinned.get(zone)?.[tier]]);
-  // The subnets of a zone that is being removed still exist while those of a new one are made.
+  // The subnets of a zone that is being removed still exist while those of a new zone are created.
   for (const [zone, subnets] of pinned) if (!zones.includes(zone)) taken.push(subnets.private, subnets.public);
   place((zone, tier) => {
     const all = places(vpc, tier);
@@ -50,7 +51,7 @@ export function allocateSubnets(
   });
   const spares = { private: spare(places(vpc, "private")), public: spare(places(vpc, "public")) };
   place((zone, tier) => {
-    // In an outlying zone the machines are in the public subnet, so that is the large one.
+    // In a Wavelength or Local Zone the instances are in the public subnet, so that subnet gets the large block.
     const swapped = tier === "public" ? "private" : "public";
     const size = kindOf(zone) === "availability" ? tier : swapped;
     spares[size] = spares[size].filter(isFree);
@@ -73,12 +74,14 @@ export function allocateSubnets(
   return { subnets: complete, edgeSubnets };
 }
 
-/** First the places that belong to no letter. */
+/** Reorders the blocks so that those which belong to no zone letter come first. */
 function spare(all: readonly Cidr[]): Cidr[] {
   return [...all.slice(8), ...all.slice(0, 8)];
 }
 
-/** A private subnet is a 16th of the range and a public one a 64th; more where that would be too small to use. */
+/**
+ * A private subnet is a 16th of the range and a public subnet is a 64th, or more where that would be too small to use.
+ */
 function places(vpc: Cidr, tier: Tier): Cidr[] {
   const wanted = tier === "public" ? vpc.prefix + 6 : Math.min(vpc.prefix + 4, Math.max(27, vpc.prefix + 2));
   const prefix = Math.min(wanted, VPC_PREFIX.longest);

@@ -13,7 +13,10 @@ export function addressText(value: number): string {
 
 export function parseAddress(text: string): string | Invalid {
   if (ipaddr.IPv4.isValidFourPartDecimal(text)) return text;
-  return new Invalid(`${quote(text)} is not an IPv4 address`, "Write one such as 10.17.3.9, with no prefix length.");
+  return new Invalid(
+    `${quote(text)} is not an IPv4 address`,
+    "Write an address such as 10.17.3.9, without a prefix length.",
+  );
 }
 
 /** An IPv4 range whose host bits are zero. */
@@ -44,7 +47,7 @@ export class Cidr {
     return range.first === value ? range : new Invalid(`${text} has host bits set`, `Did you mean ${range}?`);
   }
 
-  /** For ranges written in the source code. */
+  /** Parses a range that is written in Keelson's source code, and throws if it is invalid. */
   static of(text: string): Cidr {
     const range = Cidr.parse(text);
     if (range instanceof Invalid) throw new RangeError(range.message);
@@ -63,12 +66,12 @@ export class Cidr {
     return this.contains(other) || other.contains(this);
   }
 
-  /** The block of length `prefix` at `index`. It lies outside this range when the index is too large. */
+  /** The block with this prefix length at `index`. The block lies outside this range when the index is too large. */
   block(prefix: number, index: number): Cidr {
     return new Cidr(this.first + index * 2 ** (32 - prefix), prefix);
   }
 
-  /** The address at this distance from the first. */
+  /** The address at this offset from the first address. */
   address(offset: number): string {
     return addressText(this.first + offset);
   }

@@ -5,7 +5,7 @@ export type Severity = "error" | "warning";
 /** A place in the cluster file, as keys and list indexes. */
 export type Path = readonly (string | number)[];
 
-/** Both count from 1. */
+/** A line and a column, both counted from 1. */
 export interface Position {
   readonly line: number;
   readonly column: number;
@@ -13,12 +13,12 @@ export interface Position {
 
 export interface Diagnostic {
   readonly severity: Severity;
-  /** The id that `keelson explain` takes. */
+  /** The rule's id, which `keelson explain` takes. */
   readonly rule: string;
   readonly message: string;
-  /** The fix. */
+  /** What the user can do to fix the problem. */
   readonly hint: string;
-  /** Such as `pools.batch.zones[0]`; empty for the file as a whole. */
+  /** The path in the cluster file, such as `pools.batch.zones[0]`. Empty for the file as a whole. */
   readonly path: string;
   readonly file: string;
   /** Absent only for TypeScript files and objects, which have no positions. */

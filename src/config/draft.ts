@@ -6,12 +6,14 @@ import { isMapping } from "./tree.js";
 type Container = Record<string | number, unknown>;
 
 /**
- * A working copy of the file's values. Faulty values are cut out of it so that the rest can still be checked; it
- * remembers where everything that remains was written.
+ * A working copy of the cluster file's values. Invalid values are removed from it so that the rest can still be
+ * checked. The draft remembers where each remaining value was written.
  */
 export class Draft {
   readonly root: unknown;
-  /** For a list that lost items or a mapping with a corrected key: the written index or key of each present one. */
+  /**
+   * For a list that lost items or a mapping with a corrected key: maps each current index or key to the written one.
+   */
   readonly #written = new WeakMap<object, Map<string | number, string | number>>();
 
   constructor(value: unknown) {
@@ -42,7 +44,7 @@ export class Draft {
     this.#written.set(parent, new Map(this.#written.get(parent)).set(name, last));
   }
 
-  /** The path in the file of what is now at `path`. */
+  /** Converts a path in the draft to the path at which the user wrote that value. */
   asWritten(path: Path): Path {
     return path.map((part, index) => this.#writtenPart(this.get(path.slice(0, index)), part));
   }

@@ -1,4 +1,4 @@
-/** Keys whose path may name a file or a folder of files. */
+/** The keys whose path may name either a file or a directory of files. */
 import type { Path } from "./diagnostic.js";
 import type { Spec } from "./schema/cluster.js";
 
@@ -35,7 +35,7 @@ export function fileSets(spec: Spec): FileSet[] {
 
 export const within = (folder: string, file: string): string => `${folder.replace(/\/+$/, "")}/${file}`;
 
-/** Those of the loader's attachments that make up a set, in the order of their names. */
+/** The attachments that belong to a file set, sorted by name. */
 export function filesOf({ name, kind }: FileSet, attachments: ReadonlyMap<string, Buffer>): [string, Buffer][] {
   const start = within(name, "");
   const belongs = (file: string): boolean =>

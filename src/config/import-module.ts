@@ -10,7 +10,7 @@ export async function importModule(file: string): Promise<unknown> {
     fsCache: false,
     moduleCache: false,
     interopDefault: false,
-    // So that the file loads in a folder where the package is not installed.
+    // Lets the file load in a directory where the keelson package is not installed.
     virtualModules: { keelson: { defineCluster } },
   });
   let exported: unknown;
@@ -18,10 +18,10 @@ export async function importModule(file: string): Promise<unknown> {
     exported = await jiti.import(file);
   } catch (error) {
     const message = `The file could not be run: ${messageOf(error).replace(/\s*\n\s*/g, " ")}`;
-    throw new Unreadable("file/syntax", message, "Fix that error in the file or in what it imports.");
+    throw new Unreadable("file/syntax", message, "Fix that error in the cluster file or in a module that it imports.");
   }
   const config: unknown = await (Object(exported) as { default?: unknown }).default;
   if (isMapping(config)) return config;
-  const hint = "End it with `export default defineCluster({ … })`.";
+  const hint = "End the file with `export default defineCluster({ … })`.";
   throw new Unreadable("file/syntax", "The file's default export is not a cluster", hint);
 }

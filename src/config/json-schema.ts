@@ -2,7 +2,10 @@ import * as z from "zod/mini";
 import { clusterSchema } from "./schema/cluster.js";
 import { jsonSchemaParts } from "./schema/values.js";
 
-/** The cluster file's JSON Schema, for editors. `check` is more lenient about spelling and much stricter on meaning. */
+/**
+ * The cluster file's JSON Schema, for editors. `check` accepts more spellings than the schema, and applies many more
+ * rules.
+ */
 export function jsonSchema(): Record<string, unknown> {
   const schema = z.toJSONSchema(clusterSchema, { io: "input", unrepresentable: "any", metadata: jsonSchemaParts });
   const object = (rest: object): object => ({ type: "object", ...rest });

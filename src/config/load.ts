@@ -14,11 +14,14 @@ import type { ClusterFile } from "./schema/cluster.js";
 import { locate, type Tree, toValue } from "./tree.js";
 import { type Validated, validate } from "./validate.js";
 
-/** A cluster file with everything that it refers to. Nothing after the loader reads the user's files. */
+/**
+ * A cluster file together with the files that it names. Only Helm and the Talos image upload read the user's files
+ * later.
+ */
 export interface Project {
-  /** The file as the user named it. */
+  /** The cluster file's path, as the user wrote it. */
   readonly file: string;
-  /** What its paths are relative to. */
+  /** The directory that the cluster file's paths are relative to. */
   readonly folder: string;
   readonly lockFile: string;
   /** The text of a YAML or JSON file. */
@@ -26,15 +29,15 @@ export interface Project {
   readonly tree?: Tree;
   /** Absent when the file could not be parsed. */
   readonly content?: Validated;
-  /** The files that it names, by their path as written. */
+  /** The contents of the files that the cluster file names, by their path as written. */
   readonly attachments: ReadonlyMap<string, Buffer>;
   readonly lock?: Lock;
-  /** The mistakes found so far. `check` adds the rest. */
+  /** The problems that the loader found. `check` adds the findings of the other rules. */
   readonly diagnostics: readonly Diagnostic[];
 }
 
 export interface LoadOptions {
-  /** Where relative paths start. Default: the current folder. */
+  /** The directory that relative paths start from. Default: the current directory. */
   readonly cwd?: string;
 }
 
@@ -42,8 +45,8 @@ const DEFAULT_FILES = ["cluster.yaml", "cluster.yml", "cluster.json", "cluster.t
 const START: Position = { line: 1, column: 1 };
 
 /**
- * Reads a cluster file (`-` is standard input), or takes its content as an object. Mistakes in it become
- * diagnostics; only a file that cannot be opened throws.
+ * Reads a cluster file (`-` is standard input), or takes its content as an object. Mistakes in the content become
+ * diagnostics. This function throws only when the file cannot be opened.
  */
 export async function load(source?: string | ClusterFile, options: LoadOptions = {}): Promise<Project> {
   const cwd = resolve(options.cwd ?? ".");
@@ -109,14 +112,14 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
   return { file, folder, lockFile, text, tree, content, attachments, lock: pins, diagnostics };
 }
 
-/** The lock in a file, or nothing when there is no such file. */
+/** Reads a lock file. Returns undefined when the file does not exist. */
 export function readLock(path: string): Lock | Invalid | undefined {
   try {
     return parseLock(decode(readBounded(path)));
   } catch (error) {
     if (hasCode(error, "ENOENT")) return undefined;
     if (!(error instanceof Unreadable))
-      return new Invalid(`Reading it failed: ${describeFailure(error)}`, "Make the lock file a readable file.");
+      return new Invalid(`Reading it failed: ${describeFailure(error)}`, "Check the lock file's type and permissions.");
     const { message, position } = error.problem;
     return new Invalid(position ? `Line ${position.line} is not UTF-8 or UTF-16 text` : message, RESTORE_LOCK);
   }
@@ -131,15 +134,15 @@ function findDefault(cwd: string): string {
       "Pass the cluster file that you mean as an argument.",
     );
   if (found[0]) return found[0];
-  const hint = "Name a file, or write one with `keelson init`.";
-  throw failure("invalid-usage", `There is no ${listOf(DEFAULT_FILES, "or")} in this folder`, hint);
+  const hint = "Pass a cluster file as an argument, or create one with `keelson init`.";
+  throw failure("invalid-usage", `There is no ${listOf(DEFAULT_FILES, "or")} in this directory`, hint);
 }
 
 function readClusterFile(path: string, file: string): Buffer {
   try {
     return readBounded(path);
   } catch (error) {
-    const hint = "Name a cluster file, or write one with `keelson init`.";
+    const hint = "Pass the path of a cluster file, or create one with `keelson init`.";
     throw failure("invalid-usage", `Cannot read ${file}: ${describeFailure(error)}`, hint);
   }
 }

@@ -10,14 +10,14 @@ export const LOCK_FORMAT = 1;
 
 const head = {
   format: z.literal(LOCK_FORMAT),
-  /** Grows with every change, so that a stale copy can be told from a newer one. */
+  /** Increases with every change, so that a stale copy can be told from a newer one. */
   serial: z.int(),
   name: z.string(),
 };
 
 const network = z.strictObject({ nodes: cidr, pods: cidr, services: cidr });
 
-/** By release. A chart that has only ever come as a folder has no digest. */
+/** The pinned chart of each release. A chart that was only ever supplied as a directory has no digest. */
 const charts = z.optional(
   z.record(z.string(), z.strictObject({ chart: z.string(), version: z.string(), digest: z.optional(sha256) })),
 );
@@ -32,9 +32,9 @@ const talosLock = z.strictObject({
   bridge: z.optional(z.string()),
   storagePool: z.optional(z.string()),
   vip: address,
-  /** By node. */
+  /** Each node's address, by the node's name. */
   addresses: z.record(z.string(), address),
-  /** `recipe` stands for what the file says of the image. */
+  /** `recipe` is a digest of the image's settings in the cluster file. */
   image: z.strictObject({ recipe: z.string(), schematic: z.optional(sha256), digest: z.optional(sha256) }),
   charts,
 });
@@ -47,28 +47,28 @@ const awsLock = z.strictObject({
   bootRevision: z.int(),
   kubernetes: version,
   network,
-  /** `aws.vpc.id`. Its subnets are not Keelson's to pin. */
+  /** `aws.vpc.id`. Keelson does not pin the subnets of an existing VPC. */
   vpc: z.optional(z.string()),
   subnets: z.record(z.string(), z.strictObject({ private: cidr, public: cidr })),
   natZone: z.optional(z.string()),
-  /** Each edge's subnet. In one that it shares, also the floating address and then those of its machines. */
+  /** Each edge's subnet. In a shared subnet, `addresses` has the floating IP, followed by the instances' addresses. */
   edges: z.optional(z.record(z.string(), z.strictObject({ subnet: cidr, addresses: z.optional(z.array(address)) }))),
-  /** The SHA-256 of the program on the edges. */
+  /** The SHA-256 of the edge agent. */
   edgeAgent: z.optional(sha256),
-  /** The zone of each control-plane machine, in order, or the zones of EKS's control plane. */
+  /** The zone of each control-plane node, in order, or the zones of the EKS control plane. */
   controlPlaneZones: z.array(z.string()),
-  /** By pool, where `kubeletVersion` is given. */
+  /** The kubelet version of each pool that sets `kubeletVersion` to another minor version. */
   kubelets: z.record(z.string(), version),
   /** The default images, by their key in the catalog. */
   images: z.record(z.string(), imageId),
   charts,
-  /** The version of each of EKS's add-ons. */
+  /** The version of each EKS add-on. */
   eksAddons: z.optional(z.record(z.string(), z.string())),
   /** The tag of the cloud controller's image. */
   cloudController: z.optional(z.string()),
 });
 
-/** Every allocation, look-up and resolved default that must not move when the file or Keelson changes. */
+/** Every allocation, look-up and resolved default that must stay the same when the cluster file or Keelson changes. */
 export type Lock = AwsLock | TalosLock;
 export type AwsLock = z.output<typeof awsLock>;
 export type TalosLock = z.output<typeof talosLock>;
@@ -76,22 +76,31 @@ export type TalosLock = z.output<typeof talosLock>;
 const schemaOf = (value: unknown) => ((Object(value) as Lock).distribution === "talos" ? talosLock : awsLock);
 
 export const RESTORE_LOCK =
-  "Restore it from version control, or delete it: `keelson up` writes it again from the state.";
+  "Restore the lock file from version control, or delete it so that `keelson up` writes it again from the state.";
 
 export function parseLock(text: string): Lock | Invalid {
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
-    return new Invalid(/^<{7}/m.test(text) ? "It has merge conflict markers" : "It is not valid JSON", RESTORE_LOCK);
+    return new Invalid(
+      /^<{7}/m.test(text) ? "The file has merge conflict markers" : "The file is not valid JSON",
+      RESTORE_LOCK,
+    );
   }
   const { format } = Object(value) as { format?: unknown };
   if (typeof format === "number" && format > LOCK_FORMAT) {
-    return new Invalid(`It has format ${format}, and this Keelson reads format ${LOCK_FORMAT}`, "Use a newer Keelson.");
+    return new Invalid(
+      `The file has format ${format}, but this Keelson reads format ${LOCK_FORMAT}`,
+      "Upgrade Keelson.",
+    );
   }
   const result = schemaOf(value).safeParse(value, { jitless: true });
   if (result.success) return result.data;
-  return new Invalid(`It is damaged at ${formatPath(result.error.issues[0]?.path as Path) || "its top"}`, RESTORE_LOCK);
+  return new Invalid(
+    `The file is damaged at ${formatPath(result.error.issues[0]?.path as Path) || "its top level"}`,
+    RESTORE_LOCK,
+  );
 }
 
 export function formatLock(lock: Lock): string {

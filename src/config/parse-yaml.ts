@@ -24,13 +24,13 @@ export interface Parsed {
 
 const SYNTAX_HINTS: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "Indent with spaces.",
-  BAD_INDENT: "Line it up with the entries beside it, and close every bracket above it.",
+  BAD_INDENT: "Align this line with the entries beside it, and close every bracket above it.",
   BLOCK_AS_IMPLICIT_KEY: "Check the indentation, and put quotes around a value that contains a colon and a space.",
   BAD_DQ_ESCAPE: "Use single quotes around text with backslashes.",
-  TAG_RESOLVE_FAILED: "Tags mean nothing here. Put quotes around a value that starts with `!`.",
+  TAG_RESOLVE_FAILED: "Remove the YAML tag, or put quotes around a value that starts with `!`.",
 };
 
-/** Parses YAML, and so JSON too. */
+/** Parses YAML, which includes JSON. */
 export function parseYaml(text: string): Parsed {
   const lines = new LineCounter();
   const at = (offset: number): Position => {
@@ -41,12 +41,12 @@ export function parseYaml(text: string): Parsed {
   const documents = [...composer.compose(tokens(text, lines, at), true, text.length)];
 
   const errors = documents.flatMap((document) => [...document.errors, ...document.warnings]);
-  // One slip makes the parser stumble over what follows, so only the first is worth reading.
+  // One syntax error causes others in what follows, so only the first is reported.
   const first = errors.sort((a, b) => a.pos[0] - b.pos[0])[0];
   if (first) {
     const lookalike = text.split("\n")[at(first.pos[0]).line - 1]?.includes("\u00a0");
     const hint = lookalike
-      ? "This line has a no-break space, as text copied from a web page does. Type an ordinary one."
+      ? "This line has a no-break space, which often comes from a web page. Replace it with an ordinary space."
       : (SYNTAX_HINTS[first.code] ?? "Check the quotes, brackets and indentation here and just above.");
     throw new Unreadable("file/syntax", first.message.replace(/: "[\s\S]*/, ""), hint, at(first.pos[0]));
   }
@@ -54,7 +54,7 @@ export function parseYaml(text: string): Parsed {
   const [content, extra] = documents.flatMap(({ contents }) =>
     contents && !(isScalar(contents) && contents.value === null) ? [contents] : [],
   );
-  if (!content) throw new Unreadable("file/syntax", "The file is empty", "`keelson init` writes a starter file.");
+  if (!content) throw new Unreadable("file/syntax", "The file is empty", "Run `keelson init` to write a starter file.");
   if (extra) {
     const hint = "Keep one cluster in a file: remove the `---` above this line, or move what follows it.";
     throw new Unreadable("file/syntax", "The file holds more than one document", hint, at(extra.range[0]));
@@ -63,7 +63,7 @@ export function parseYaml(text: string): Parsed {
   return { tree: builder.build(content, [], content.range[0]), problems: builder.problems };
 }
 
-/** Feeds the parser by hand, to refuse deep nesting before anything recurses over it. */
+/** Drives the parser token by token, so that deep nesting is refused before anything recurses over it. */
 function* tokens(text: string, lines: LineCounter, at: (offset: number) => Position): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
@@ -75,7 +75,12 @@ function* tokens(text: string, lines: LineCounter, at: (offset: number) => Posit
 }
 
 export function tooDeep(position?: Position): Unreadable {
-  return new Unreadable("file/limit", `The file nests deeper than ${LIMITS.depth} levels`, "Flatten it.", position);
+  return new Unreadable(
+    "file/limit",
+    `The file nests deeper than ${LIMITS.depth} levels`,
+    "Reduce the nesting.",
+    position,
+  );
 }
 
 class TreeBuilder {
@@ -93,12 +98,17 @@ class TreeBuilder {
       const target = this.#anchors.get(node.source);
       if (target) return target;
       const hint = "Define the anchor above its first use. Put quotes around a value that starts with `*`.";
-      throw new Unreadable("file/syntax", `No finished anchor is named ${quote(node.source)}`, hint, position);
+      throw new Unreadable(
+        "file/syntax",
+        `No anchor named ${quote(node.source)} is complete before this alias`,
+        hint,
+        position,
+      );
     }
     const tree = this.#buildValue(node, path, position);
     if (tree.depth > LIMITS.depth) throw tooDeep(position);
     if (tree.weight > LIMITS.values) {
-      const message = `This expands to more than ${LIMITS.values} values`;
+      const message = `Aliases expand this value to more than ${LIMITS.values} values`;
       throw new Unreadable("file/limit", message, "Use fewer aliases inside anchors.", position);
     }
     if (node?.anchor) this.#anchors.set(node.anchor, tree);
@@ -115,7 +125,7 @@ class TreeBuilder {
       return { kind: "map", entries, position, ...measure([...entries.values()].map((entry) => entry.value)) };
     }
     const { value: read, source, type } = isScalar(node) ? node : { value: null, source: "", type: undefined };
-    // Helm reads YAML 1.1, where these are booleans. Everything but a chart's values goes by the spelling.
+    // Helm reads YAML 1.1, in which these words are booleans. Outside chart values, Keelson uses the spelling instead.
     const value = type === "PLAIN" && /^(yes|no|on|off)$/i.test(source) ? /^(yes|on)$/i.test(source) : read;
     const typed = typeof value === "number" || typeof value === "boolean";
     const scalar = typed ? new Literal(value, source) : value === null ? null : String(value);
@@ -128,7 +138,7 @@ class TreeBuilder {
     for (const pair of node.items) {
       const key = this.build(pair.key, path, node.range[0]);
       if (key.kind !== "scalar") {
-        throw new Unreadable("file/syntax", "A key must be plain text", "Put quotes around it.", key.position);
+        throw new Unreadable("file/syntax", "A key must be plain text", "Put quotes around the key.", key.position);
       }
       const name = isScalar(pair.key)
         ? pair.key.source
@@ -143,7 +153,7 @@ class TreeBuilder {
         this.problems.push({
           rule: "file/duplicate-key",
           message: `${quote(name)} is defined twice, on line ${earlier.key.line} and on line ${key.position.line}`,
-          hint: "Rename one, or merge the two.",
+          hint: "Rename one of the two keys, or merge their values.",
           path: [...path, name],
           position: key.position,
         });

@@ -38,6 +38,6 @@ export function* filesBelow(directory: string): Generator<string> {
 
 export function describeFailure(error: unknown): string {
   if (hasCode(error, "ENOENT", "ENOTDIR")) return "there is no such file";
-  if (hasCode(error, "EISDIR")) return "it is a folder";
+  if (hasCode(error, "EISDIR")) return "it is a directory";
   return hasCode(error, "EACCES") ? "permission is denied" : messageOf(error);
 }

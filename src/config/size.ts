@@ -15,14 +15,14 @@ export class Size {
     const match = /^(\d+(?:\.\d+)?)\s*(?:([mgt])(i?)b?)?$/i.exec(text);
     if (!match) return new Invalid(`${quote(text)} is not a size`, "Write a number and Mi, Gi or Ti, such as 30Gi.");
     const [, amount, letter, binary] = match;
-    if (!letter) return new Invalid(`${amount} has no unit`, `Do you mean ${amount}Gi or ${amount}Mi? Write that.`);
+    if (!letter) return new Invalid(`${amount} has no unit`, `Write ${amount}Gi or ${amount}Mi, whichever you mean.`);
     const unit = `${letter.toUpperCase()}i`;
     const scale = MEBIBYTES[letter.toLowerCase()] ?? 1;
     if (binary) return new Size(Number(amount) * scale);
     const decimal = (Number(amount) * (1000 / 1024) ** (2 + Math.log2(scale) / 10)).toFixed(1);
     return new Invalid(
-      `${quote(text)} could count in powers of 1000 or of 1024`,
-      `Do you mean ${amount}${unit}, or ${amount} ${letter.toUpperCase()}B, which is ${decimal}${unit}? Write it in ${unit}.`,
+      `${quote(text)} is ambiguous: its unit could count in powers of 1000 or of 1024`,
+      `Write ${amount}${unit} for powers of 1024, or ${decimal}${unit} if you mean ${amount} ${letter.toUpperCase()}B in powers of 1000.`,
     );
   }
 

@@ -19,7 +19,7 @@ export interface Entry {
 /** A parsed document with its positions. Aliases share their anchor's node. */
 export type Tree = {
   readonly position: Position;
-  /** How many values and levels it has once aliases are expanded. */
+  /** How many values and levels the tree has once aliases are expanded. */
   readonly weight: number;
   readonly depth: number;
 } & (
@@ -39,8 +39,8 @@ export function toValue(tree: Tree): unknown {
 }
 
 /**
- * Where `path` is written, or else its nearest ancestor. A mapping, a list and an empty value are found at their key,
- * which is the line that a reader looks for.
+ * The position of `path`, or else of its nearest ancestor. A mapping, a list and an empty value are located at their
+ * key, because that is the line that a reader looks for.
  */
 export function locate(root: Tree, path: Path, atKey = false): Position {
   let node = root;

@@ -11,17 +11,19 @@ import { describeValue, word } from "./schema/values.js";
 import { isMapping, Literal } from "./tree.js";
 
 export interface Validated {
-  /** With problems, this is what remains of the file once they are cut out. */
+  /** When there are problems, this is what remains of the cluster file once the invalid values are removed. */
   readonly spec: Spec;
   readonly problems: readonly Problem[];
-  /** Written paths whose values were cut out or made up. A finding that rests on one of them means nothing. */
+  /**
+   * The written paths whose values were removed or replaced by placeholders. A finding that depends on one is dropped.
+   */
   readonly gaps: readonly Path[];
-  /** The path in the file of a path in `spec`. */
+  /** Converts a path in `spec` to the path at which the user wrote that value. */
   asWritten(path: Path): Path;
 }
 
-/** What takes the place of a required value that is missing or wrong, so that everything else can be checked. */
-const FILLERS: readonly (readonly [RegExp, (distribution: Distribution) => unknown])[] = [
+/** Placeholders for required values that are missing or invalid, so that everything else can be checked. */
+const PLACEHOLDERS: readonly (readonly [RegExp, (distribution: Distribution) => unknown])[] = [
   [/^version$/, () => 1],
   [/^name$/, () => "unnamed"],
   [/^kubernetes$/, (distribution) => ({ distribution })],
@@ -40,7 +42,7 @@ const MISSING_HINTS: Readonly<Record<string, string>> = {
   ports: "List the ports that Services may use, such as `ports: [80, 443]`.",
   aws: "Add `aws: { region: eu-north-1, zones: [eu-north-1a, eu-north-1b] }`, with your own region.",
   api: "Add `api: { allowCidrs: [<your address>/32] }`.",
-  allowCidrs: "List who may reach the API, such as `allowCidrs: [<your address>/32]`.",
+  allowCidrs: "List the ranges that may reach the API, such as `allowCidrs: [<your address>/32]`.",
   instanceTypes: "Add a list such as `instanceTypes: [m6i.large, m5.large]`.",
 };
 
@@ -49,7 +51,7 @@ const distributionSchema = word(...DISTRIBUTIONS);
 
 type Issue = z.core.$ZodRawIssue;
 
-/** Parses the file's values. It cuts out whatever is wrong and tries again, until what remains is a `Spec`. */
+/** Parses the cluster file's values. Invalid values are reported and removed, until what remains is a valid `Spec`. */
 export function validate(value: unknown): Validated {
   const validation = new Validation(value);
   for (;;) {
@@ -66,7 +68,7 @@ export function validate(value: unknown): Validated {
       const { problems, gaps, draft } = validation;
       return { spec: result.data, problems, gaps, asWritten: (path) => draft.asWritten(path) };
     }
-    if (result.error.issues.length > 0) validation.mend(issues);
+    if (result.error.issues.length > 0) validation.repair(issues);
   }
 }
 
@@ -78,12 +80,12 @@ class Validation {
   constructor(value: unknown) {
     if (!isMapping(value)) {
       const message = `The file holds ${describeValue(value)}, not a mapping`;
-      throw new Unreadable("file/syntax", message, "`keelson init` writes a starter file.");
+      throw new Unreadable("file/syntax", message, "Run `keelson init` to write a starter file.");
     }
     this.draft = new Draft(Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith("x-"))));
     const pools = isMapping(value.pools) ? Object.keys(value.pools).length : 0;
     if (pools > LIMITS.pools) {
-      throw new Unreadable("file/limit", `The file has ${pools} pools`, `Use at most ${LIMITS.pools}.`);
+      throw new Unreadable("file/limit", `The file has ${pools} pools`, `Use at most ${LIMITS.pools} pools.`);
     }
     const oversized = [...oversizedCollections(this.draft.root)];
     const whole = oversized.find(({ path }) => path.length === 0);
@@ -103,13 +105,13 @@ class Validation {
     return distributionSchema.safeParse(this.draft.get(DISTRIBUTION), { jitless: true }).data;
   }
 
-  /** Where the file fails to say, the likeliest. */
+  /** The stated distribution, or else the most likely one. */
   get distribution(): Distribution {
     const has = (key: string): boolean => this.draft.get([key]) !== undefined;
     return this.#stated ?? (!has("aws") && (has("talos") || has("libvirt")) ? "talos" : "kubeadm");
   }
 
-  /** With a faulty distribution there is nothing to go by. */
+  /** Reports and removes the keys of other distributions, unless the distribution itself is invalid. */
   cutInapplicable(): void {
     const distribution = this.#stated;
     if (!distribution || this.gaps.some((gap) => startsWith(this.draft.asWritten(DISTRIBUTION), gap))) return;
@@ -121,29 +123,30 @@ class Validation {
     }
   }
 
-  mend(issues: readonly Issue[]): void {
+  repair(issues: readonly Issue[]): void {
     // zod takes a `Literal` for a mapping, and complains of the keys that it has and lacks.
     const literals = issues.filter(
       (issue) => issue.code === "unrecognized_keys" && this.draft.get(pathOf(issue)) instanceof Literal,
     );
-    if (literals.length > 0) return void this.#mendValues(literals);
-    // A misspelt key also shows as a missing one, so names are corrected first and values judged in the next round.
+    if (literals.length > 0) return void this.#repairValues(literals);
+    // A misspelt key also shows as a missing key, so keys are corrected first, and values are checked in the next
+    // round.
     const names = issues.filter(({ code }) => code === "unrecognized_keys" || code === "invalid_key");
     if (names.length > 0) {
       const deepestFirst = names.toSorted((a, b) => pathOf(b).length - pathOf(a).length);
-      for (const issue of deepestFirst) this.#mendName(issue);
-    } else this.#mendValues(issues);
+      for (const issue of deepestFirst) this.#repairKey(issue);
+    } else this.#repairValues(issues);
   }
 
-  #mendValues(issues: readonly Issue[]): void {
-    // One mistake can raise several issues. Last first, so that cutting a list's item moves none that is still to come.
+  #repairValues(issues: readonly Issue[]): void {
+    // One mistake can raise several issues. They are handled last first, so that removing a list item moves no other.
     const distinct = new Map(issues.map((issue) => [JSON.stringify(pathOf(issue)), issue] as const).reverse());
     const values = [...distinct.values()].map((issue) => ({ issue, written: this.draft.asWritten(pathOf(issue)) }));
     for (const { issue, written } of values) this.#reportValue(issue, written);
     for (const { issue } of values) this.#cut(pathOf(issue));
   }
 
-  #mendName(issue: Issue): void {
+  #repairKey(issue: Issue): void {
     const path = pathOf(issue);
     if (issue.code === "invalid_key") {
       const invalid = (issue.issues[0] as { params?: { invalid?: Invalid } } | undefined)?.params?.invalid;
@@ -155,13 +158,13 @@ class Validation {
         const alone = [...path, name].reduceRight<unknown>((value, key) => ({ [key]: value }), null);
         return inapplicableKeys(alone, this.distribution).next().done === true;
       };
-      for (const name of issue.keys) this.#mendUnknownKey([...path, name], name, known.filter(applies));
+      for (const name of issue.keys) this.#repairUnknownKey([...path, name], name, known.filter(applies));
     }
   }
 
-  #mendUnknownKey(path: Path, name: string, known: readonly string[]): void {
+  #repairUnknownKey(path: Path, name: string, known: readonly string[]): void {
     const guess = closest(name, known);
-    const advice = `Remove it, or check its indentation. Keys here: ${listOf(known)}.`;
+    const advice = `Remove the key, or check its indentation. The valid keys here are ${listOf(known)}.`;
     const parent = path.slice(0, -1);
     this.#report({
       rule: "schema/unknown-key",
@@ -181,9 +184,9 @@ class Validation {
     const value = this.draft.get(pathOf(issue));
     const name = formatPath(path);
     if (value === undefined) {
-      // It was there, and has been reported and cut out.
+      // The value was written, but has already been reported and removed.
       if (this.gaps.some((gap) => gap.length === path.length && startsWith(path, gap))) return;
-      const hint = MISSING_HINTS[String(path.at(-1))] ?? `Add ${path.at(-1)}.`;
+      const hint = MISSING_HINTS[String(path.at(-1))] ?? `Add the key \`${path.at(-1)}\`.`;
       collect(this.problems, [{ rule: "schema/missing-key", message: `${name} is missing`, hint, path }]);
       return;
     }
@@ -202,20 +205,20 @@ class Validation {
   #cut(path: Path): void {
     const parent = path.slice(0, -1);
     if (this.draft.get(parent) === undefined) return;
-    const filler = FILLERS.find(([pattern]) => pattern.test(formatPath(path)))?.[1];
+    const placeholder = PLACEHOLDERS.find(([pattern]) => pattern.test(formatPath(path)))?.[1];
     const { distribution } = this;
-    // A mapping that loses a required key goes with it.
-    const target = !filler && this.draft.get(path) === undefined ? parent : path;
+    // A mapping that lacks a required key is removed as a whole.
+    const target = !placeholder && this.draft.get(path) === undefined ? parent : path;
     this.gaps.push(this.draft.asWritten(target));
-    if (filler) this.draft.set(path, filler(distribution));
+    if (placeholder) this.draft.set(path, placeholder(distribution));
     else this.draft.remove(target);
   }
 
-  /** zod would drop such a key without a word. */
+  /** zod would silently drop a key named `__proto__`. */
   #refuseProtoKeys(value: unknown, path: Path): void {
     if (!isMapping(value)) return;
     for (const [name, item] of Object.entries(value)) {
-      if (name === "__proto__") this.#mendUnknownKey([...path, name], name, ["any other name"]);
+      if (name === "__proto__") this.#repairUnknownKey([...path, name], name, ["any other name"]);
       else this.#refuseProtoKeys(item, [...path, name]);
     }
   }

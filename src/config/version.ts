@@ -1,7 +1,7 @@
 import { quote } from "../words.js";
 import { Invalid } from "./problems.js";
 
-/** A version that may leave its patch open, such as `1.34` or `1.34.3`. */
+/** A version whose patch number is optional, such as `1.34` or `1.34.3`. */
 export class Version {
   readonly major: number;
   readonly minor: number;
@@ -15,11 +15,15 @@ export class Version {
 
   static parse(text: string): Version | Invalid {
     const match = /^v?(\d{1,3})\.(\d{1,3})(?:\.(\d{1,3}))?$/i.exec(text);
-    if (!match) return new Invalid(`${quote(text)} is not a version`, "Write a minor (1.34) or a patch (1.34.3).");
+    if (!match)
+      return new Invalid(
+        `${quote(text)} is not a version`,
+        "Write a minor version, such as 1.34, or a patch version, such as 1.34.3.",
+      );
     return new Version(Number(match[1]), Number(match[2]), match[3] === undefined ? undefined : Number(match[3]));
   }
 
-  /** `1.34` */
+  /** The major and minor version, such as `1.34`. */
   get series(): string {
     return `${this.major}.${this.minor}`;
   }

@@ -142,15 +142,15 @@ test("`check --online` accepts the VPC", async () => {
 });
 
 test.for([
-  ["online/vpc", "aws.vpc.id", /There is no vpc-/, () => "vpc-00000000"],
+  ["online/vpc", "aws.vpc.id", /There is no VPC vpc-/, () => "vpc-00000000"],
   ["online/vpc", "network.nodes", /Write 172.30.0.0\/16/, () => "172.30.0.0/17"],
-  ["online/vpc", PRIVATE_B, /has no subnet-00000000/, () => "subnet-00000000"],
+  ["online/vpc", PRIVATE_B, /has no subnet subnet-00000000/, () => "subnet-00000000"],
   ["online/vpc", PRIVATE_B, /is in eu-north-1a, not eu-north-1b/, () => subnets.closed],
   ["online/route", PRIVATE_B, /leads to igw-/, () => subnets.open],
   ["online/route", PUBLIC_A, /leads nowhere/, () => subnets.closed],
   ["online/route-doubt", `aws.vpc.subnets.${A}.private`, /no working default route/, () => subnets.closed],
   ["online/subnet-room", PRIVATE_B, /has 11 addresses/, () => subnets.small, { "pools.batch.count": 12 }],
-  ["online/vpc", "pools.general.securityGroups", /has no sg-00000000/, () => ["sg-00000000"]],
+  ["online/vpc", "pools.general.securityGroups", /has no security group sg-00000000/, () => ["sg-00000000"]],
   ["online/policy", "aws.permissionsBoundary", /has no policy/, () => "arn:aws:iam::123456789012:policy/absent"],
 ])("%s at %s", async ([rule, path, words, value, more]) => {
   const found = await online({ [path]: value(), ...more });

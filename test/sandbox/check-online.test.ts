@@ -108,7 +108,7 @@ test("an account's default disk key must admit them too", async () => {
   await useOwnAccount();
   const { Arn } = (await new KMS(access).createKey({})).KeyMetadata;
   await new EC2(access).modifyEbsDefaultKmsKeyId({ KmsKeyId: Arn });
-  expect(await online({})).toMatchObject([{ message: expect.stringMatching(/default EBS key does not admit/) }]);
+  expect(await online({})).toMatchObject([{ message: expect.stringMatching(/default EBS key cannot be used by/) }]);
 });
 
 test.for([

@@ -80,7 +80,7 @@ test("it says what is where, what is open, and what a role may do", async (conte
   expect(await text("#addresses")).toMatch(/Services\s+172.20.0.0\/16\s+65,536/);
   expect(await text("#open")).toMatch(/edge-casablanca\s+in\s+5353\/udp\s+everyone/);
   expect(await text("#roles")).toMatch(
-    /edge-casablanca[\s\S]*ec2:AssignPrivateIpAddresses\s+the interfaces of the edge casablanca/,
+    /edge-casablanca[\s\S]*ec2:AssignPrivateIpAddresses\s+the network interfaces of the edge casablanca/,
   );
   expect(await text("#add-ons")).toMatch(/socketLB.hostNamespaceOnly: true\s+Otherwise Cilium picks/);
 });

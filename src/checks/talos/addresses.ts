@@ -12,13 +12,13 @@ const POOLS: Path = ["cilium", "addressPools"];
 
 const describe = ({ first, last }: Span): string => `${addressText(first)} to ${addressText(last)}`;
 
-/** The addresses of `network.nodes` that a machine can have. */
+/** The usable host addresses of `network.nodes`. */
 const hostsOf = ({ network: { nodes } }: TalosCluster): Span => ({
   first: nodes.first + 1,
   last: nodes.first + nodes.size - 2,
 });
 
-/** Who has each address, besides the API. */
+/** The gateway's and the nodes' addresses, each with a description of its owner. */
 function holders(cluster: TalosCluster): [string, string][] {
   return [
     ["the gateway", cluster.network.gateway],
@@ -30,15 +30,19 @@ export const addressRules: readonly TalosRule[] = [
   {
     id: "address-pool/form",
     severity: "error",
-    explanation: "An address pool is `{start, stop}`, with `start` not above `stop`, or `{cidr}`.",
+    explanation: "An address pool is either `{cidr}` or `{start, stop}`, and `start` may not be above `stop`.",
     *find({ spec }) {
       for (const [name, { start, stop, cidr }] of Object.entries(spec.cilium?.addressPools ?? {})) {
         const path = [...POOLS, name];
         if (cidr ? start || stop : !start || !stop) {
           const message = `The address pool ${name} needs either start and stop, or cidr`;
-          yield { path, message, hint: "Write one of the two forms.", reads: [path] };
+          yield { path, message, hint: "Write either `start` and `stop`, or only `cidr`.", reads: [path] };
         } else if (start && stop && addressValue(start) > addressValue(stop)) {
-          yield { path: [...path, "start"], message: `start (${start}) is above stop (${stop})`, hint: "Swap them." };
+          yield {
+            path: [...path, "start"],
+            message: `start (${start}) is above stop (${stop})`,
+            hint: "Swap `start` and `stop`.",
+          };
         }
       }
     },
@@ -47,7 +51,7 @@ export const addressRules: readonly TalosRule[] = [
     id: "address-pool/placement",
     severity: "error",
     explanation:
-      "Cilium announces an address by ARP, which reaches only the nodes' network. One that something else has is taken from that: from Cilium 1.19 on, a Service with a node's address cuts the node off.",
+      "Cilium announces a Service's address with ARP, which reaches only the nodes' network. An announced address is taken from any host that already uses it: from Cilium 1.19 on, a Service with a node's address disconnects that node.",
     *find({ cluster }) {
       const hosts = hostsOf(cluster);
       const used = holders(cluster).map(([who, address]) => ({ who, address, value: addressValue(address) }));
@@ -60,11 +64,14 @@ export const addressRules: readonly TalosRule[] = [
         };
         const title = `The address pool ${pool.name} (${describe(pool)})`;
         if (!holds(hosts, pool.first) || !holds(hosts, pool.last)) {
-          yield { ...finding, message: `${title} is not within the hosts of network.nodes (${cluster.network.nodes})` };
+          yield {
+            ...finding,
+            message: `${title} is not within the host addresses of network.nodes (${cluster.network.nodes})`,
+          };
           continue;
         }
         const { who, address } = used.find(({ value }) => holds(pool, value)) ?? {};
-        if (who) yield { ...finding, message: `${title} holds ${address}, which ${who} has` };
+        if (who) yield { ...finding, message: `${title} contains ${address}, which ${who} uses` };
         const other = pools.slice(0, index).find(({ first, last }) => first <= pool.last && pool.first <= last);
         if (other) yield { ...finding, message: `${title} overlaps ${other.name}` };
       }
@@ -74,7 +81,7 @@ export const addressRules: readonly TalosRule[] = [
     id: "talos/vip",
     severity: "error",
     explanation:
-      "The control planes announce the API's address by ARP, so it must be a free one of their network. `talosctl validate` accepts any.",
+      "The control-plane nodes announce the API's virtual IP with ARP, so it must be a free address on their network. `talosctl validate` does not check this.",
     *find({ cluster, spec }) {
       const { vip } = cluster.api;
       const hosts = hostsOf(cluster);
@@ -82,10 +89,10 @@ export const addressRules: readonly TalosRule[] = [
       const [who] = holders(cluster).find(([, address]) => address === vip) ?? [];
       const pool = cluster.network.addressPools.find((one) => holds(one, addressValue(vip)));
       if (!spec.controlPlane?.vip) {
-        const message = `The address pool ${pool?.name} holds ${vip}, which the API has`;
+        const message = `The address pool ${pool?.name} contains ${vip}, which is the API's virtual IP`;
         if (pool && !who) yield { ...finding, path: pool.path, message };
       } else if (!holds(hosts, addressValue(vip))) {
-        yield { ...finding, message: `${vip} is not among the hosts of network.nodes (${cluster.network.nodes})` };
+        yield { ...finding, message: `${vip} is not a host address of network.nodes (${cluster.network.nodes})` };
       } else if (who) yield { ...finding, message: `${vip} is the address of ${who}` };
       else if (pool) yield { ...finding, message: `${vip} is in the address pool ${pool.name} (${describe(pool)})` };
     },
@@ -94,31 +101,36 @@ export const addressRules: readonly TalosRule[] = [
     id: "talos/address-room",
     severity: "error",
     explanation:
-      "Each node needs an address of `network.nodes` that is not the gateway's, the API's or an address pool's.",
+      "Each node needs an address in `network.nodes` that is not the gateway, the API's virtual IP or part of an address pool.",
     *find({ cluster: { network } }) {
-      if (network.homeless.length === 0) return;
-      const message = `${network.nodes} has no address left for ${counted(network.homeless.length, "node")}`;
-      yield { path: NODES, message, hint: "Use a larger range, or smaller address pools.", reads: [POOLS, BRIDGE] };
+      if (network.unplaced.length === 0) return;
+      const message = `${network.nodes} has no address left for ${counted(network.unplaced.length, "node")}`;
+      yield {
+        path: NODES,
+        message,
+        hint: "Use a larger range for network.nodes, or smaller address pools.",
+        reads: [POOLS, BRIDGE],
+      };
     },
   },
   {
     id: "libvirt/bridge",
     severity: "error",
-    explanation: "On a bridge the guests are in your LAN, so `network.nodes` must be the LAN's range.",
+    explanation: "On a bridge, the virtual machines join your LAN, so `network.nodes` must be the LAN's range.",
     *find({ cluster, spec }) {
       const bridge = spec.libvirt?.bridge;
       if (bridge !== undefined && !spec.network?.nodes)
         yield {
           path: BRIDGE,
           message: "A bridge needs network.nodes",
-          hint: "Set it to the LAN's range.",
+          hint: "Set network.nodes to the LAN's range.",
           reads: [NODES],
         };
       else if (typeof bridge === "object") {
         for (const key of ["gateway", "firstAddress"] as const) {
           if (!bridge[key] || holds(hostsOf(cluster), addressValue(bridge[key]))) continue;
-          const message = `${bridge[key]} is not among the hosts of network.nodes (${cluster.network.nodes})`;
-          yield { path: [...BRIDGE, key], message, hint: "Correct one of the two.", reads: [NODES] };
+          const message = `${bridge[key]} is not a host address of network.nodes (${cluster.network.nodes})`;
+          yield { path: [...BRIDGE, key], message, hint: "Correct the address or network.nodes.", reads: [NODES] };
         }
       }
     },
@@ -126,10 +138,11 @@ export const addressRules: readonly TalosRule[] = [
   {
     id: "cilium/no-address-pool",
     severity: "warning",
-    explanation: "The ingress is a Service of type LoadBalancer, which on libvirt gets its address from a pool.",
+    explanation:
+      "Cilium's ingress controller uses a Service of type LoadBalancer. On libvirt, such a Service gets its address from `cilium.addressPools`.",
     *find({ cluster, spec }) {
       if (!spec.cilium?.ingress || cluster.network.addressPools.length > 0) return;
-      const hint = "Add cilium.addressPools. Until then it is served on its node ports.";
+      const hint = "Add cilium.addressPools. Without an address pool, the ingress is reachable only on its node ports.";
       yield {
         path: ["cilium", "ingress"],
         atKey: true,

@@ -6,7 +6,7 @@ import type { Json } from "../../config/schema/chart-values.js";
 import { patchFault } from "../patches.js";
 import type { Finding, TalosRule } from "../rule.js";
 
-/** Each patch once, with the groups that get it. */
+/** Each distinct patch, with the groups of nodes that it applies to. */
 function patchesOf(cluster: TalosCluster): [Patch, GuestGroup[]][] {
   const patches = new Map<Patch, GuestGroup[]>();
   for (const group of groupsOf(cluster)) {
@@ -18,17 +18,17 @@ function patchesOf(cluster: TalosCluster): [Patch, GuestGroup[]][] {
   return [...patches];
 }
 
-/** A key of the configuration, what Keelson sets it to, and what to do instead. */
+/** Machine configuration keys that other layers rely on, each with Keelson's value and a hint. */
 function fixedKeys({ network }: TalosCluster): [string, Json | undefined, string][] {
   const prism = "Cilium reaches the API through KubePrism.";
-  const version = "Use kubernetes.version.";
+  const version = "Set kubernetes.version instead.";
   return [
-    ["cluster.network.cni.name", "none", "Cilium is the network."],
-    ["cluster.proxy.disabled", true, "Cilium takes kube-proxy's place."],
-    ["cluster.network.podSubnets", [String(network.pods)], "Use network.pods."],
-    ["cluster.network.serviceSubnets", [String(network.services)], "Use network.services."],
-    ["cluster.network.dnsDomain", "cluster.local", "Hubble's and Linkerd's certificates are made for cluster.local."],
-    ["cluster.controlPlane.endpoint", undefined, "Use controlPlane.vip and api.names."],
+    ["cluster.network.cni.name", "none", "Cilium provides the pod network."],
+    ["cluster.proxy.disabled", true, "Cilium replaces kube-proxy."],
+    ["cluster.network.podSubnets", [String(network.pods)], "Set network.pods instead."],
+    ["cluster.network.serviceSubnets", [String(network.services)], "Set network.services instead."],
+    ["cluster.network.dnsDomain", "cluster.local", "Hubble's and Linkerd's certificates are issued for cluster.local."],
+    ["cluster.controlPlane.endpoint", undefined, "Set controlPlane.vip and api.names instead."],
     ["machine.features.kubePrism.enabled", true, prism],
     ["machine.features.kubePrism.port", KUBE_PRISM_PORT, prism],
     ["machine.network.hostname", undefined, "Keelson finds the nodes by the names that it gives them."],
@@ -46,16 +46,25 @@ function* faultsOf(
   const at = (dotted: string): Json | undefined => valueAt(document, dotted.split("."));
   for (const [key, own, hint] of fixedKeys(cluster)) {
     if (at(key) !== undefined && JSON.stringify(at(key)) !== JSON.stringify(own))
-      yield { message: `The patch changes ${key}, on which other layers rely`, hint: `Remove that. ${hint}` };
+      yield {
+        message: `The patch changes ${key}, on which other layers rely`,
+        hint: `Remove that key from the patch. ${hint}`,
+      };
   }
   if (at("kind") === "HostnameConfig")
-    yield { message: "The patch sets the host name", hint: "Remove that. Keelson finds the nodes by their names." };
+    yield {
+      message: "The patch sets the host name",
+      hint: "Remove the HostnameConfig document. Keelson finds the nodes by the names that it gives them.",
+    };
   if (at("kind") === "Layer2VIPConfig" && groups.some(({ role }) => role === "worker"))
-    yield { message: "The patch gives workers a VIP, which needs etcd", hint: "Move it to controlPlane.patches." };
+    yield {
+      message: "The patch gives workers a virtual IP, which works only on nodes that run etcd",
+      hint: "Move the Layer2VIPConfig document to controlPlane.patches.",
+    };
   const masquerades = valueAt(cluster.releases[0]?.values, ["bpf", "masquerade"]) === true;
   const legacy = valueAt(cluster.releases[0]?.values, ["bpf", "hostLegacyRouting"]) === true;
   if (at("machine.features.hostDNS.forwardKubeDNSToHost") === true && masquerades && !legacy) {
-    const hint = "Remove one of the two, or set bpf.hostLegacyRouting.";
+    const hint = "Remove one of the two settings, or set bpf.hostLegacyRouting in cilium.values.";
     yield { message: "forwardKubeDNSToHost breaks DNS with Cilium's bpf.masquerade", hint };
   }
   for (const manifest of [at("cluster.inlineManifests") ?? []].flat()) {
@@ -63,8 +72,12 @@ function* faultsOf(
     const fault =
       typeof objects === "string"
         ? objects
-        : objects.some((object) => !valueAt(object, ["kind"])) && "has a document that is no Kubernetes object";
-    if (fault) yield { message: `The inline manifest ${valueAt(manifest, ["name"])} ${fault}`, hint: "Correct it." };
+        : objects.some((object) => !valueAt(object, ["kind"])) && "has a document that is not a Kubernetes object";
+    if (fault)
+      yield {
+        message: `The inline manifest ${valueAt(manifest, ["name"])} ${fault}`,
+        hint: "Fix the manifest's `contents`.",
+      };
   }
 }
 
@@ -73,7 +86,7 @@ export const patchRules: readonly TalosRule[] = [
     id: "talos/patch",
     severity: "error",
     explanation:
-      "A patch is `{file}` or `{inline}`, and holds YAML mappings to merge. Talos refuses JSON patches for a configuration of several documents. `plan` has talosctl judge the keys.",
+      "A Talos patch is `{file}` or `{inline}`, and contains YAML mappings to merge. Talos rejects JSON patches for a configuration of several documents. `plan` has talosctl validate the keys.",
     *find({ cluster, spec }) {
       for (const [patch] of patchesOf(cluster)) yield* patchFault(patch, spec, "machine: {…}");
     },
@@ -81,7 +94,8 @@ export const patchRules: readonly TalosRule[] = [
   {
     id: "talos/patch-breaks-layer",
     severity: "error",
-    explanation: "`talosctl validate` accepts each of these, and the fault would show only on a running node.",
+    explanation:
+      "The patch changes a setting that Keelson or Cilium relies on. `talosctl validate` accepts the change, and the mistake would show only on a running node.",
     *find({ cluster }) {
       for (const [{ path, text }, groups] of patchesOf(cluster)) {
         const documents = documentsOf(text);

@@ -19,7 +19,7 @@ function cloudControllerTag({ lock, refresh, version }: AwsAddonContext): string
   return `v${version.series}.${CLOUD_CONTROLLER.patches.get(version.minor) ?? 0}`;
 }
 
-/** Lets nodes take pods, and deletes the Node of an instance that is gone. */
+/** The cloud controller initialises nodes so that they accept pods, and deletes the Node of a terminated instance. */
 export function cloudController(context: AwsAddonContext): Release {
   const name = RELEASE.cloudController;
   return {
@@ -34,11 +34,11 @@ export function cloudController(context: AwsAddonContext): Release {
         "--v=2",
         "--cloud-provider=aws",
         `--cluster-name=${context.spec.name}`,
-        // Routes are Cilium's, and no Service gets a load balancer.
+        // Cilium handles routes, and no Service gets an AWS load balancer.
         "--controllers=cloud-node-controller,cloud-node-lifecycle-controller",
         "--configure-cloud-routes=false",
       ],
-      // It runs before there is a pod network or a Service address, on nodes that are not Ready.
+      // The controller runs on nodes that are not Ready, before the pod network and Service addresses work.
       hostNetworking: true,
       env: [
         { name: "KUBERNETES_SERVICE_HOST", value: API_HOST },
@@ -49,7 +49,9 @@ export function cloudController(context: AwsAddonContext): Release {
   };
 }
 
-/** Drains a Spot node at its notice. It reads only the machine's metadata, so it needs no IAM right. */
+/**
+ * The handler drains a Spot node on its interruption notice. It reads only instance metadata, so it needs no IAM role.
+ */
 export function terminationHandler(context: AwsAddonContext): Release[] {
   const spot = context.pools.find(({ capacity }) => capacity === "spot");
   if (!spot) return [];
@@ -57,7 +59,7 @@ export function terminationHandler(context: AwsAddonContext): Release[] {
   const values = {
     daemonsetNodeSelector: { [LABEL.capacity]: "spot" },
     enableSpotInterruptionDraining: true,
-    // Capacity rebalancing ends a node once its replacement runs, with no notice of its own.
+    // Capacity Rebalancing terminates a node once its replacement runs, without an interruption notice.
     enableRebalanceDraining: true,
     emitKubernetesEvents: true,
   };

@@ -23,22 +23,22 @@ function chartVersion({ spec, lock, refresh }: AddonContext): string {
   return (refresh && patch(newest) > patch(kept) ? newest : (kept ?? newest)) ?? `${line}.0`;
 }
 
-/** How many nodes the operator can always run on. It tolerates the control plane's taint, and no pool's. */
+/** How many nodes can always run Cilium's operator, which tolerates the control plane's taint but no pool's taints. */
 export function operatorNodes({ controlPlane, pools }: Pick<AddonContext, "controlPlane" | "pools">): number {
   return (controlPlane?.members.length ?? 0) + untaintedWorkers(pools);
 }
 
 export const OVERLAY: ChartValues = {
-  // Nodes get their ranges from `network.pods`. Cilium's own pool would be 10.0.0.0/8, whatever the VPC uses.
+  // Nodes get their pod ranges from `network.pods`. Cilium's own pool would be 10.0.0.0/8, whatever the VPC uses.
   ipam: { mode: "kubernetes" },
   routingMode: "tunnel",
   tunnelProtocol: "vxlan",
 };
 
-/** EKS's control plane reaches a webhook only at an address of the VPC. */
+/** Gives pods VPC addresses, because the EKS control plane can reach a webhook only at such an address. */
 function vpcAddresses({ spec, network, pools }: AwsAddonContext): ChartValues {
   const tags = { [TAG.cluster]: spec.name, [TAG.madeBy]: "cilium" };
-  // A pod has no public address. Where no NAT gateway serves it, it leaves by its node's.
+  // A pod has no public address. Without a NAT gateway, its traffic must leave from its node's address.
   const masquerades = pools.some(({ tier }) => tier === "public");
   // In a shared VPC, the operator would take addresses from any subnet of the zone.
   const given = spec.aws?.vpc?.subnets;
@@ -58,14 +58,14 @@ function vpcAddresses({ spec, network, pools }: AwsAddonContext): ChartValues {
 
 export function ciliumOnAws(context: AwsAddonContext): Release {
   return cilium(context, {
-    // With no kube-proxy, the API's Service address works only once Cilium runs.
+    // Without kube-proxy, the API's Service address works only once Cilium runs.
     k8sServiceHost: API_HOST,
     ...(context.controlPlane ? { ...OVERLAY, k8sServicePort: API_PORT } : vpcAddresses(context)),
     MTU: mtuOf(context.pools.flatMap(({ zones }) => zones)),
   });
 }
 
-/** `platform` are the values that depend on where it runs. */
+/** `platform` has the values that depend on the distribution. */
 export function cilium(context: AddonContext, platform: ChartValues): Release {
   const { spec, lock } = context;
   const { ingress = false, hubble = {}, values } = spec.cilium ?? {};
@@ -93,13 +93,13 @@ export function cilium(context: AddonContext, platform: ChartValues): Release {
     hubble: {
       relay: { enabled: hubble.relay ?? hubble.ui ?? false, rollOutPods: true },
       ui: { enabled: hubble.ui ?? false, rollOutPods: true },
-      // The chart's default makes new certificates at each render, and nothing renews them.
+      // The chart's default method issues new certificates at each render, and nothing renews them.
       tls: { auto: { method: "cronJob" } },
     },
-    // Without these, a changed setting reaches no running pod.
+    // Without these values, running pods would not pick up a changed setting.
     rollOutCiliumPods: true,
     envoy: { rollOutPods: true },
-    // Its replicas must be on different nodes.
+    // The operator's replicas must run on different nodes.
     operator: {
       replicas: Math.min(operatorNodes(context), 2),
       rollOutPods: true,

@@ -3,11 +3,11 @@ import type { Spec } from "../../config/schema/cluster.js";
 import type { Version } from "../../config/version.js";
 import type { Edge, NodePool, Pool, Ranges } from "../model.js";
 
-/** What the layers below the add-ons have decided. */
+/** The resolved settings that the add-ons depend on. */
 export interface AddonContext {
   readonly spec: Spec;
   readonly lock: Lock | undefined;
-  /** Take the catalog's newest patches in place of pinned ones. */
+  /** Uses the catalog's newest patch versions instead of the pinned ones. */
   readonly refresh: boolean;
   readonly version: Version;
   readonly network: Ranges;

@@ -7,17 +7,17 @@ const RBAC = "rbac.authorization.k8s.io";
 const ROLE = "keelson-edge";
 const READ = ["get", "list", "watch"];
 
-/** On EKS, the group of an edge's access entry. */
+/** The Kubernetes group of an edge's access entry on EKS. */
 export const groupOf = (edge: string): string => `keelson:edge:${edge}`;
-/** On kubeadm, an edge's ServiceAccount in kube-system. */
+/** The name of an edge's ServiceAccount in kube-system, on kubeadm. */
 export const accountOf = (edge: string): string => `keelson-edge-${edge}`;
 
-/** What the edges' agents may do in the cluster. */
+/** The RBAC objects that give the edge agents their access to the cluster. */
 export function edgeAccess({ spec, edges }: AwsAddonContext): Release[] {
   if (edges.length === 0) return [];
   const onEks = spec.kubernetes.distribution === "eks";
   const accounts = edges.map(({ name }): ChartValues => {
-    // The control plane publishes a token for each account that has the label.
+    // The control plane publishes a token for each ServiceAccount that has this label.
     const metadata = { name: accountOf(name), namespace: "kube-system", labels: { [LABEL.edge]: name } };
     return { apiVersion: "v1", kind: "ServiceAccount", metadata, automountServiceAccountToken: false };
   });

@@ -10,7 +10,7 @@ import { mergeValues, type Namespace, RELEASE, type Release } from "./release.js
 export const LINKERD_NAMESPACE = "linkerd";
 const HA_REPLICAS = 3;
 
-/** The proxy's init container needs NET_ADMIN and NET_RAW, which `baseline` refuses. */
+/** The proxy's init container needs NET_ADMIN and NET_RAW, which the `baseline` Pod Security level rejects. */
 const PRIVILEGED = { "pod-security.kubernetes.io/enforce": "privileged" };
 
 export function linkerdSettings({ linkerd }: Spec): LinkerdSpec | undefined {
@@ -39,7 +39,10 @@ const HIGH_AVAILABILITY: ChartValues = {
   ),
 };
 
-/** The chart's default is ten minutes after each render. This spreads clusters over the day too, and stays put. */
+/**
+ * The chart's default is ten minutes after each render. This schedule also spreads clusters over the day, but is
+ * stable.
+ */
 function dailySchedule(name: string): string {
   const minute = [...name].reduce((sum, character) => (sum * 131 + character.charCodeAt(0)) % 1439, 0);
   return `${minute % 60} ${Math.floor(minute / 60)} * * *`;

@@ -16,21 +16,21 @@ export type ObjectName = {
   readonly metadata: { readonly name: string; readonly namespace?: string };
 };
 
-/** Plain objects of the user's. */
+/** One entry of `manifests`: plain Kubernetes objects that the user supplies. */
 export interface Manifest {
   readonly name: string;
   readonly path: Path;
   readonly after: readonly string[];
-  /** In the order in which they are applied. */
+  /** The objects, in the order in which they are applied. */
   readonly objects: readonly ManifestObject[];
-  /** What could not be read. `check` refuses a manifest that has any. */
+  /** The files and objects that could not be read. `check` refuses a manifest that has any. */
   readonly faults: readonly { readonly message: string; readonly hint: string }[];
 }
 
-/** Other objects live in these, or are of these. */
+/** Kinds that other objects depend on, as their namespace or their definition. */
 export const CONTAINERS = ["Namespace", "CustomResourceDefinition"];
 
-/** A command resolves its cluster several times, and a manifest can be megabytes long. */
+/** Caches parsed files, because a command resolves its cluster several times and a manifest can be megabytes long. */
 const parsed = new WeakMap<Buffer, Json[] | string>();
 
 /** The objects in a document: the document itself, or the items of a List, to any depth. */
@@ -82,7 +82,7 @@ export function resolveManifests(spec: Spec, attachments: ReadonlyMap<string, Bu
   });
 }
 
-/** Whatever its version. */
+/** Identifies an object by its group, kind, namespace and name, regardless of its API version. */
 export function identityOf({ apiVersion, kind, metadata: { name, namespace } }: ObjectName): string {
   return [apiVersion.split("/").slice(0, -1).join(), kind, namespace || "default", name].join("/");
 }

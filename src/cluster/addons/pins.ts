@@ -7,7 +7,7 @@ export function pinnedVersion(lock: Lock | undefined, release: string): string |
   return lock?.charts?.[release]?.version;
 }
 
-/** A chart, with the digest that the lock has for that very chart and version. */
+/** A remote chart, with the lock file's digest if the lock file pins the same chart and version. */
 export function remoteChart(
   lock: Lock | undefined,
   release: string,
@@ -20,7 +20,7 @@ export function remoteChart(
   return { kind: "remote", repository, name, version, digest };
 }
 
-/** `digests` has those just fetched, by release. */
+/** `digests` has the digests of freshly downloaded charts, by release. */
 export function chartPins(releases: readonly Release[], digests?: ReadonlyMap<string, string | undefined>): Pins {
   const pins = releases.flatMap(({ name, chart }) => {
     if (chart.kind !== "remote") return [];

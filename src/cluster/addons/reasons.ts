@@ -4,80 +4,94 @@ type Reasons = Readonly<Record<string, string>>;
 
 const each = (keys: string, reason: string): Reasons => Object.fromEntries(keys.split(" ").map((key) => [key, reason]));
 
-const IN_THE_REGION = "One outlying zone cannot reach another, and each can lose its link to the Region.";
-const CHOSEN = "The file asks for it, or leaves it off.";
+const IN_THE_REGION = "Wavelength and Local Zones cannot reach each other, and each can lose its link to the Region.";
+const CHOSEN = "The cluster file enables or disables this feature.";
 
 const EBS: Reasons = {
-  "controller.extraVolumeTags": "The driver's rights reach only what has the cluster's tag.",
+  "controller.extraVolumeTags": "The driver's IAM permissions cover only volumes that have the cluster's tag.",
   "controller.affinity": IN_THE_REGION,
-  "controller.region": "It then needs no metadata to start.",
-  "controller.replicaCount": "At most one for each control plane.",
-  ...each("controller.nodeSelector controller.tolerations", "The control plane's role has the driver's rights."),
-  "node.metadataSources": "Instance metadata does not answer a pod.",
+  "controller.region": "With the region set, the controller starts without instance metadata.",
+  "controller.replicaCount": "The controller has at most one replica for each control-plane node.",
+  ...each(
+    "controller.nodeSelector controller.tolerations",
+    "The control plane's IAM role has the driver's permissions.",
+  ),
+  "node.metadataSources": "Pods cannot reach instance metadata.",
   "node.enableWindows": "No node runs Windows.",
 };
 
-/** Why Keelson sets what it sets: by release or add-on, and then by the start of a value's path. */
+/** The reason for each value that Keelson sets, by release or add-on, and then by a prefix of the value's path. */
 export const REASONS: Readonly<Record<string, Reasons | undefined>> = {
   [RELEASE.cloudController]: {
-    "image.tag": "It follows Kubernetes' minor.",
-    args: "Only its node controllers run. Routes are Cilium's, and load balancers are edges.",
-    ...each("hostNetworking env tolerations", "It runs before there is a pod network, on nodes that are not Ready."),
+    "image.tag": "The cloud controller's version follows the minor version of Kubernetes.",
+    args: "Only the node controllers run. Cilium handles routes, and edges serve as load balancers.",
+    ...each(
+      "hostNetworking env tolerations",
+      "The cloud controller runs on nodes that are not Ready, before there is a pod network.",
+    ),
   },
   [RELEASE.cilium]: {
     kubeProxyReplacement: "The cluster has no kube-proxy.",
     ...each("k8sServiceHost k8sServicePort", "Without kube-proxy, the API's Service works only once Cilium runs."),
     ...each(
       "ipam routingMode tunnelProtocol ipv4NativeRoutingCIDR eni.enabled",
-      "Pods get their addresses from the range that the file gives them. On EKS that is the VPC's, so that the control plane reaches webhooks.",
+      "Pods get their addresses from the range in the cluster file. On EKS that is the VPC's range, so that the control plane can reach webhooks.",
     ),
-    ...each("eni.eniTags eni.gcTags", "The operator then clears away only this cluster's interfaces."),
-    "eni.subnetIDsFilter": "In a shared VPC, it would take addresses from any subnet.",
+    ...each("eni.eniTags eni.gcTags", "With these tags, the operator deletes only this cluster's network interfaces."),
+    "eni.subnetIDsFilter": "In a shared VPC, the operator would otherwise take addresses from any subnet.",
     ...each(
       "enableIPv4Masquerade egressMasqueradeInterfaces",
-      "A pod has no public address. Without a NAT gateway it leaves by its node's.",
+      "A pod has no public address. Without a NAT gateway, its traffic must leave from its node's address.",
     ),
-    MTU: "The largest packet that passes between all of the cluster's zones.",
+    MTU: "This is the largest packet size that works between all of the cluster's zones.",
     socketLB: "Otherwise Cilium picks each Service's pod before Linkerd can.",
     ...each("ingressController hubble.relay.enabled hubble.ui.enabled l2announcements", CHOSEN),
-    "hubble.tls": "The certificates then renew themselves, and are the same at each render.",
+    "hubble.tls":
+      "With this method, the certificates are renewed automatically, and the chart renders the same way each time.",
     ...each(
       "rollOutCiliumPods envoy.rollOutPods operator.rollOutPods hubble.relay.rollOutPods hubble.ui.rollOutPods",
-      "A changed setting then reaches running pods.",
+      "Pods restart when a setting changes, so that they pick it up.",
     ),
-    "operator.replicas": "Its replicas must be on different nodes.",
+    "operator.replicas": "The operator's replicas must run on different nodes.",
     "operator.affinity": IN_THE_REGION,
-    securityContext: "Talos lets no pod load a kernel module.",
-    cgroup: "Talos has mounted it.",
-    devices: "A guest's one interface has one of these names.",
+    securityContext: "Talos does not let a pod load kernel modules.",
+    cgroup: "Talos mounts the cgroup file system itself.",
+    devices: "A node's only network interface matches one of these names.",
     k8sClientRateLimit: "Each announced Service renews a lease every five seconds.",
   },
   [RELEASE.terminationHandler]: {
-    daemonsetNodeSelector: "Only Spot machines are interrupted.",
-    ...each("enableSpotInterruptionDraining enableRebalanceDraining", "A node is drained before AWS ends it."),
-    emitKubernetesEvents: "An interruption then shows on its Node.",
+    daemonsetNodeSelector: "AWS interrupts only Spot instances.",
+    ...each(
+      "enableSpotInterruptionDraining enableRebalanceDraining",
+      "The handler drains a node before AWS terminates it.",
+    ),
+    emitKubernetesEvents: "An interruption appears as an Event on its Node.",
   },
-  [RELEASE.edges]: { objects: "What the edges' agents may read and write." },
-  [RELEASE.addresses]: { objects: "The file's address pools, and the policy that announces them." },
+  [RELEASE.edges]: { objects: "These objects define what the edge agents may read and write." },
+  [RELEASE.addresses]: {
+    objects: "These objects are the cluster file's address pools, and the policy that announces them.",
+  },
   [RELEASE.ebsDriver]: EBS,
-  [RELEASE.storage]: { objects: "An encrypted default class that works on every node." },
-  [RELEASE.linkerdCrds]: { installGatewayAPI: "A release of its own brings the version that Linkerd recommends." },
+  [RELEASE.storage]: { objects: "The default StorageClass is encrypted, and works on every node." },
+  [RELEASE.linkerdCrds]: {
+    installGatewayAPI: "A separate release installs the Gateway API version that Linkerd recommends.",
+  },
   [RELEASE.linkerd]: {
-    clusterNetworks: "The proxy looks up only destinations within these.",
+    clusterNetworks: "The proxy discovers only destinations within these ranges.",
     nodeAffinity: IN_THE_REGION,
     ...each(
       "disableHeartBeat heartbeatSchedule heartbeatResources prometheusUrl",
-      "The heartbeat sends figures to a third party, so it runs only when the file asks for it.",
+      "The heartbeat sends usage data to a third party, so it runs only when the cluster file enables it.",
     ),
     ...each(
       "highAvailability controllerReplicas enablePodAntiAffinity enablePodDisruptionBudget deploymentStrategy webhookFailurePolicy proxy.resources identityResources controllerResources destinationResources proxyInjectorResources spValidatorResources",
-      "What Linkerd recommends for production, which `ha` asks for.",
+      "`ha` selects the settings that Linkerd recommends for production.",
     ),
   },
   coredns: { affinity: IN_THE_REGION },
 };
 
-/** `path` is dotted. */
+/** `path` is a value's keys, joined with dots. */
 export function reasonFor(release: string, path: string): string | undefined {
   return Object.entries(REASONS[release] ?? {}).find(([start]) => `${path}.`.startsWith(`${start}.`))?.[1];
 }

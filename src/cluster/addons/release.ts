@@ -8,7 +8,7 @@ export type Chart =
   | {
       readonly kind: "remote";
       readonly name: string;
-      /** `https://…` or `oci://…`, with no slash at its end. */
+      /** `https://…` or `oci://…`, without a trailing slash. */
       readonly repository: string;
       readonly version: string;
       /** The archive's SHA-256, once it is pinned. */
@@ -22,12 +22,12 @@ export type Chart =
       readonly version: string;
       readonly files: Readonly<Record<string, string>>;
     }
-  /** Keelson's own, which installs the value `objects` as it is. */
+  /** Keelson's built-in chart, which installs the value `objects` unchanged. */
   | { readonly kind: "objects"; readonly name: string }
-  /** As written, relative to the cluster file. */
+  /** A local chart. `name` is its path as written, relative to the cluster file. */
   | { readonly kind: "path"; readonly name: string };
 
-/** A namespace whose labels and annotations Keelson keeps. */
+/** A namespace whose labels and annotations Keelson maintains. */
 export interface Namespace {
   readonly name: string;
   readonly labels: Tags;
@@ -38,12 +38,12 @@ export interface Namespace {
 export interface Release {
   readonly name: string;
   readonly namespace: string;
-  /** Where the cluster file describes it. */
+  /** The path of the release's settings in the cluster file. */
   readonly path: Path;
   readonly chart: Chart;
-  /** The user's over Keelson's, without what only `up` knows. */
+  /** The user's values merged over Keelson's, without the values that only `up` can supply. */
   readonly values: ChartValues;
-  /** `network` goes in before any node can be Ready. The rest needs nodes. */
+  /** A `network` release is installed before any node can be Ready. A `workloads` release needs Ready nodes. */
   readonly stage: "network" | "workloads";
   /** A release without which this one cannot be installed. */
   readonly needs?: string;
@@ -52,17 +52,20 @@ export interface Release {
   /** Values that `up` takes from the environment. `key` is the path as written. */
   readonly secrets?: readonly { readonly key: string; readonly path: Path; readonly variable: string }[];
   readonly namespaces?: readonly Namespace[];
-  /** Its objects are rendered as the resources of that release. */
+  /** The name of the release under which this release's objects are rendered. */
   readonly goesWith?: string;
-  /** It is one of Keelson's, and the user has added values. */
+  /** Whether the user has added values to one of Keelson's own releases. */
   readonly overridden?: boolean;
-  /** Its hooks need the network that it brings, so nothing may wait for them. `make` is the Secret that they leave. */
+  /**
+   * Set when the release's hooks need the network that the release itself provides, so nothing may wait for them.
+   * `make` names the Secret that the hooks create.
+   */
   readonly detachHooks?: { readonly make: string };
-  /** CRDs that its pods create, and that later releases may use. */
+  /** CRDs that the release's pods create, and that later releases may use. */
   readonly createsCrds?: readonly string[];
 }
 
-/** The releases that Keelson brings itself, in the order of installation. */
+/** The releases that Keelson installs itself, in the order of installation. */
 export const RELEASE = {
   cloudController: "aws-cloud-controller-manager",
   cilium: "cilium",
@@ -78,7 +81,7 @@ export const RELEASE = {
 
 export const OWN_RELEASES: readonly string[] = Object.values(RELEASE);
 
-/** Whether it is one that Keelson brings, not one of `charts`. */
+/** Whether a release is one of Keelson's own, rather than an entry of `charts`. */
 export function isOwn({ name }: { readonly name: string }): boolean {
   return OWN_RELEASES.includes(name);
 }
@@ -87,20 +90,23 @@ export function named<T extends { readonly name: string }>(releases: readonly T[
   return releases.find((release) => release.name === name);
 }
 
-/** Stands for the API's internal name, which exists only after the apply. */
+/** A placeholder for the API's internal host name, which exists only after the apply. */
 export const API_HOST = "@INTERNAL_HOST@";
 
 export function describeChart(chart: Chart): string {
   return "version" in chart ? `${chart.name} ${chart.version}` : chart.name;
 }
 
-/** Plain objects as a release, so that they are planned, compared and pruned like any other. */
+/** Wraps plain objects in a release, so that they are planned, compared and pruned like any other release. */
 export function objectsRelease(name: string, path: Path, stage: Release["stage"], objects: ChartValues[]): Release {
   const chart: Chart = { kind: "objects", name: "keelson-objects" };
   return { name, namespace: "kube-system", path, chart, values: { objects }, stage };
 }
 
-/** Merges as Helm does: mappings key by key, and anything else whole. A null stays, and removes the chart's default. */
+/**
+ * Merges as Helm does: mappings key by key, and any other value as a whole. A null is kept, because it removes the
+ * chart's default.
+ */
 export function mergeValues(base: ChartValues, over: ChartValues = {}): ChartValues {
   const merged = sortedEntries({ ...base, ...over }).flatMap(([key, value]) => {
     if (value === undefined) return [];

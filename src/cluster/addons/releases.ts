@@ -21,7 +21,7 @@ export function resolveReleases(context: AwsAddonContext): Release[] {
   ];
 }
 
-/** Those that come after the network, on any distribution. */
+/** The releases that are installed after the pod network, on any distribution. */
 export function workloadReleases(context: AddonContext): Release[] {
   const own = sortedEntries(context.spec.charts).map(
     ([name, written]): Release => ({

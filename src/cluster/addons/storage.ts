@@ -10,21 +10,21 @@ import { objectsRelease, RELEASE, type Release } from "./release.js";
 
 export const EBS_ACCOUNT = "ebs-csi-controller-sa";
 
-/** The driver's rights reach only as far as the cluster's tag. */
+/** The tags for the EBS driver's volumes. The driver's IAM permissions cover only volumes with the cluster's tag. */
 export function volumeTags({ aws, name }: Spec): ChartValues {
-  // The driver takes these as one flag, whose syntax has no room for a comma or an equals sign.
+  // The driver takes the tags as one flag, whose syntax cannot escape a comma or an equals sign.
   const own = Object.entries(aws?.tags ?? {}).filter((pair) => !/[,=]/.test(pair.join("")) && pair[1] !== "");
   return { ...Object.fromEntries(own), [TAG.cluster]: name, [TAG.madeBy]: "ebs" };
 }
 
-/** EKS installs the driver itself, as an add-on. */
+/** The StorageClasses, and on kubeadm the EBS driver. EKS installs the driver as an add-on. */
 export function storage(context: AwsAddonContext): Release[] {
   if (!context.spec.storage) return [];
   const classes = objectsRelease(RELEASE.storage, ["storage"], "workloads", storageClasses(context));
   return context.controlPlane ? [driver(context, context.controlPlane.members.length), classes] : [classes];
 }
 
-/** Its controller runs on the control plane, whose role has its rights. */
+/** The driver's controller runs on the control plane, whose IAM role has the driver's permissions. */
 function driver(context: AwsAddonContext, members: number): Release {
   const name = RELEASE.ebsDriver;
   const values = {
@@ -35,14 +35,14 @@ function driver(context: AwsAddonContext, members: number): Release {
       nodeSelector: { [LABEL.controlPlane]: "" },
       tolerations: [{ key: LABEL.controlPlane, operator: "Exists" }],
     },
-    // Instance metadata does not answer a pod.
+    // Pods cannot reach instance metadata.
     node: { metadataSources: "kubernetes", enableWindows: false },
   };
   const chart = chartOf(context, name, EBS_DRIVER);
   return { name, namespace: "kube-system", path: ["storage"], chart, values, stage: "workloads" };
 }
 
-/** A claim that names no class must work on any node, and gp2 is the one type that every outlying zone has. */
+/** The default class must work on any node, and gp2 is the only type that all Wavelength and Local Zones offer. */
 function storageClasses({ spec, pools }: AwsAddonContext): ChartValues[] {
   const outlying = pools.some(isOutlying);
   const regional = spec.aws?.zones.filter((zone) => kindOf(zone) === "availability").sort();

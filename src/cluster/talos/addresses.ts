@@ -6,13 +6,13 @@ import { resolveRanges } from "../network.js";
 import type { AddressPool, GuestNetwork, Span } from "./model.js";
 import { CONTROL_PLANE } from "./names.js";
 
-/** Distances from the start of the range. These defaults belong to format version 1. */
-const PLACES = { vip: 9, controlPlane: 10, workers: 20 };
+/** Offsets from the start of the range. These defaults belong to format version 1. */
+const OFFSETS = { vip: 9, controlPlane: 10, workers: 20 };
 const DYNAMIC_ADDRESSES = 16;
 
 export const holds = ({ first, last }: Span, value: number): boolean => first <= value && value <= last;
 
-/** One that is not in either of its two forms has a diagnostic, and is left out. */
+/** Leaves out an address pool that has neither of the two forms, which `address-pool/form` reports. */
 function addressPoolsOf(spec: Spec): AddressPool[] {
   return sortedEntries(spec.cilium?.addressPools).flatMap(([name, { cidr, start, stop }]): AddressPool[] => {
     const known = { name, path: ["cilium", "addressPools", name], cidr };
@@ -21,7 +21,7 @@ function addressPoolsOf(spec: Spec): AddressPool[] {
   });
 }
 
-/** Gives the API and each node an address. A pinned one stays, and a new one is the lowest that is free. */
+/** Gives the API and each node an address. A pinned address is kept, and a new node gets the lowest free one. */
 export function planAddresses(
   spec: Spec,
   nodes: readonly string[],
@@ -36,7 +36,7 @@ export function planAddresses(
   const { first: base, size } = ranges.nodes;
   const last = base + size - 2;
 
-  // A node that is being removed still has its address while a new one is made.
+  // A node that is being removed still has its address while a new node is created.
   const pinned = new Map(Object.entries(lock?.addresses ?? {}));
   const given = spec.controlPlane?.vip ?? lock?.vip;
   const taken = new Set([gateway, ...(given ? [given] : []), ...pinned.values()].map(addressValue));
@@ -52,16 +52,16 @@ export function planAddresses(
   };
   const take = (place: number): string | undefined => {
     const floor = bridge?.firstAddress;
-    // On a LAN, the addresses below may be other people's.
+    // On a LAN, lower addresses may belong to other hosts.
     const value = firstFree(floor ? addressValue(floor) : base + place) ?? (bridge ? undefined : firstFree(base + 1));
     if (value !== undefined) taken.add(value);
     return value === undefined ? undefined : addressText(value);
   };
 
-  const vip = given ?? take(PLACES.vip) ?? gateway;
+  const vip = given ?? take(OFFSETS.vip) ?? gateway;
   const addresses = new Map<string, string>();
   for (const node of nodes) {
-    const address = pinned.get(node) ?? take(node.startsWith(CONTROL_PLANE) ? PLACES.controlPlane : PLACES.workers);
+    const address = pinned.get(node) ?? take(node.startsWith(CONTROL_PLANE) ? OFFSETS.controlPlane : OFFSETS.workers);
     if (address) addresses.set(node, address);
   }
 
@@ -77,7 +77,7 @@ export function planAddresses(
     bridge: bridge?.name,
     dynamic: top > base && !bridge ? { first: bottom, last: top } : undefined,
     addressPools,
-    homeless: nodes.filter((node) => !addresses.has(node)),
+    unplaced: nodes.filter((node) => !addresses.has(node)),
   };
   return { network, vip, addresses };
 }

@@ -7,7 +7,7 @@ import { objectsRelease, RELEASE, type Release } from "../addons/release.js";
 import { LABEL } from "../names.js";
 import type { AddressPool } from "./model.js";
 
-/** A guest has one interface. Its name is `enp1s0` or the like, or `eth0` on an image with `net.ifnames=0`. */
+/** A node has one network interface, with a name like `enp1s0`, or `eth0` on an image with `net.ifnames=0`. */
 export const DEVICES = ["en+", "eth+"];
 const ANNOUNCING = "^(en|eth)[0-9a-z]+$";
 
@@ -15,17 +15,17 @@ export const ADDRESS_CRDS = ["ciliumloadbalancerippools.cilium.io", "ciliuml2ann
 
 /** Each announced Service renews a lease once in this many seconds. */
 const LEASE_RENEWAL = 5;
-/** The agent's own default, for the rest of its work. */
+/** The Cilium agent's default rate limit, which it needs for its other work. */
 const BASE_QPS = 10;
 const MOST_QPS = 1000;
 
-/** The requests a second that it takes to announce every address. */
+/** How many API requests a second it takes to announce every address. */
 export function announcingRate(pools: readonly AddressPool[]): number {
   const addresses = pools.reduce((sum, { first, last }) => sum + Math.max(last - first + 1, 0), 0);
   return Math.min(Math.ceil(addresses / LEASE_RENEWAL), MOST_QPS);
 }
 
-/** Cilium, and the release of its address pools. */
+/** The Cilium release, and the release with its address pools. */
 export function ciliumOnTalos(context: AddonContext, pools: readonly AddressPool[]): Release[] {
   const qps = BASE_QPS + announcingRate(pools);
   const release = cilium(context, {
@@ -33,7 +33,7 @@ export function ciliumOnTalos(context: AddonContext, pools: readonly AddressPool
     k8sServiceHost: "localhost",
     k8sServicePort: KUBE_PRISM_PORT,
     securityContext: { capabilities: CILIUM_CAPABILITIES },
-    // Talos has mounted it.
+    // Talos mounts the cgroup file system itself.
     cgroup: { autoMount: { enabled: false }, hostRoot: "/sys/fs/cgroup" },
     devices: DEVICES,
     ...(pools.length > 0 && { l2announcements: { enabled: true }, k8sClientRateLimit: { qps, burst: 2 * qps } }),

@@ -20,7 +20,7 @@ export interface TalosCluster {
   readonly pools: readonly GuestPool[];
   readonly releases: readonly Release[];
   readonly manifests: readonly Manifest[];
-  /** Cilium is also in the control planes' inline manifests. */
+  /** Whether Cilium is also in the control plane's inline manifests. */
   readonly inline: boolean;
   readonly state: S3State | undefined;
 }
@@ -30,9 +30,9 @@ export interface Talos {
   readonly extensions: readonly string[];
   readonly kernelArgs: readonly string[];
   readonly imageFile: string | undefined;
-  /** Stands for the four above. The two pins below hold while it stays. */
+  /** A digest of the four fields above. The pinned `schematic` and `digest` are valid while it is unchanged. */
   readonly recipe: string;
-  /** The Image Factory's id for the extensions and arguments, once it has been asked. */
+  /** The Image Factory's id for the extensions and kernel arguments, once it has been looked up. */
   readonly schematic: string | undefined;
   /** The image's SHA-256, once it is pinned. */
   readonly digest: string | undefined;
@@ -40,15 +40,15 @@ export interface Talos {
 
 export interface Libvirt {
   readonly uri: string;
-  /** The host's name, unless it is this computer. */
+  /** The name of the libvirt host, or undefined when the host is this computer. */
   readonly remote: string | undefined;
-  /** That of the NAT network, and of the cluster's own storage pool. */
+  /** The name of the NAT network, and of the cluster's own storage pool. */
   readonly name: string;
-  /** One of the user's. */
+  /** An existing storage pool that the user named. */
   readonly storagePool: string | undefined;
 }
 
-/** Addresses as unsigned integers, both ends included. */
+/** A range of addresses as unsigned integers, with both ends included. */
 export interface Span {
   readonly first: number;
   readonly last: number;
@@ -57,24 +57,24 @@ export interface Span {
 export interface AddressPool extends Span {
   readonly name: string;
   readonly path: Path;
-  /** Where it was written as one. */
+  /** Set when the address pool was written as a CIDR range. */
   readonly cidr: Cidr | undefined;
 }
 
 export interface GuestNetwork extends Ranges {
   readonly gateway: string;
   readonly nameservers: readonly string[];
-  /** A bridge of the user's, in place of the NAT network. */
+  /** An existing bridge to use instead of the NAT network. */
   readonly bridge: string | undefined;
-  /** What DHCP gives to other machines. */
+  /** The DHCP range for machines that are not part of the cluster. */
   readonly dynamic: Span | undefined;
   readonly addressPools: readonly AddressPool[];
   /** The nodes for which `nodes` has no address left. */
-  readonly homeless: readonly string[];
+  readonly unplaced: readonly string[];
 }
 
 export interface GuestDisk {
-  /** `root` is a node's first. */
+  /** A node's first disk is named `root`. */
   readonly name: string;
   readonly size: Size;
   readonly path: Path;
@@ -82,7 +82,7 @@ export interface GuestDisk {
 
 /** One virtual machine. */
 export interface Guest {
-  /** Its host name, and its Node's. */
+  /** The host name, which is also the name of the Kubernetes Node. */
   readonly name: string;
   readonly number: number;
   readonly address: string;
@@ -96,7 +96,7 @@ interface Guests {
   readonly memory: Size;
   /** The root disk, and then the data disks. */
   readonly disks: readonly GuestDisk[];
-  /** The cluster's, and then their own. */
+  /** The cluster-wide patches, followed by the group's own. */
   readonly patches: readonly Patch[];
 }
 
@@ -119,7 +119,7 @@ export function groupsOf({ controlPlane, pools }: TalosCluster): GuestGroup[] {
   return [controlPlane, ...pools];
 }
 
-/** The control plane's first. */
+/** Every node, with the control-plane nodes first. */
 export function nodesOf(cluster: TalosCluster): TalosNode[] {
   return groupsOf(cluster).flatMap((group) => group.members.map((guest) => ({ ...guest, group })));
 }

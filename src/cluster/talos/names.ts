@@ -1,11 +1,14 @@
-/** Names, UUIDs and MAC addresses on libvirt. They belong to format version 1: another would be another machine. */
+/**
+ * Names, UUIDs and MAC addresses on libvirt. These belong to format version 1, because changing one would create a
+ * different virtual machine.
+ */
 import { IMAGE_FACTORY } from "../../catalog/talos.js";
 import type { Talos } from "./model.js";
 
 export const CONTROL_PLANE = "control-plane";
 export const ROOT_DISK = "root";
 
-/** Where a cluster's own storage pool goes. */
+/** The directory under which a cluster's own storage pool is created. */
 export const IMAGES_FOLDER = "/var/lib/libvirt/images";
 
 export function digestOf(...parts: string[]): string {
@@ -13,12 +16,12 @@ export function digestOf(...parts: string[]): string {
   return process.getBuiltinModule("node:crypto").createHash("sha256").update(parts.join("\0")).digest("hex");
 }
 
-/** Of version 8, which leaves the other bits to its maker. */
+/** A version 8 UUID, whose remaining bits the application defines. */
 export function uuidOf(kind: string, name: string): string {
   return digestOf(kind, name).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
 }
 
-/** Locally administered, with 40 bits from the names. */
+/** A locally administered MAC address, with 40 bits derived from the names. */
 export function macOf(cluster: string, node: string): string {
   return `52${digestOf("mac", cluster, node).slice(0, 10).replace(/../g, ":$&")}`;
 }
@@ -26,13 +29,13 @@ export function macOf(cluster: string, node: string): string {
 /** An interface's name has at most 15 characters. */
 export const natBridgeOf = (cluster: string): string => `keelson${digestOf("bridge", cluster).slice(0, 8)}`;
 
-/** No name has a dot, so two clusters never share one of these. */
+/** Cluster and node names contain no dot, so two clusters never share a domain or volume name. */
 export const domainOf = (cluster: string, node: string): string => `${cluster}.${node}`;
 export const volumeOf = (cluster: string, node: string, disk: string): string => `${cluster}.${node}.${disk}.qcow2`;
 export const imageVolumeOf = (cluster: string, digest = "unpinned"): string =>
   `${cluster}.image-${digest.slice(0, 16)}`;
 
-/** What `talosctl upgrade` installs. */
+/** The installer image for `talosctl upgrade`. */
 export function installerOf({ schematic, version }: Talos): string | undefined {
   return schematic && `${new URL(IMAGE_FACTORY).host}/metal-installer/${schematic}:v${version}`;
 }

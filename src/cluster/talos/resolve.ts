@@ -108,7 +108,7 @@ function resolveImage({ talos = {} }: Spec, lock: TalosLock | undefined): Talos 
   return { version, extensions, kernelArgs, imageFile, recipe, schematic, digest: pin?.digest };
 }
 
-/** The lock that makes `resolveTalos` give this cluster again. */
+/** The lock with which `resolveTalos` gives the same cluster again. */
 export function talosPinsOf(cluster: TalosCluster, serial: number): TalosLock {
   const { nodes, pods, services, bridge, gateway } = cluster.network;
   const { version, recipe, schematic, digest } = cluster.talos;

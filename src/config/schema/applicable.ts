@@ -4,52 +4,79 @@ import { isMapping } from "../tree.js";
 export const DISTRIBUTIONS = ["kubeadm", "eks", "talos"] as const;
 export type Distribution = (typeof DISTRIBUTIONS)[number];
 
-/** A key that only some distributions have, and what to tell those who write it for another. `*` is any name. */
+/** A key that only some distributions accept, with the hint for a user who writes it for another. `*` is any name. */
 type Limited = readonly [path: string, only: readonly Distribution[], hint: string];
 
-const OWN_IMAGE = "Its image has containerd and the cluster's kubelet. Remove it.";
+const OWN_IMAGE =
+  "Remove the key. The node image of this distribution already has containerd and the cluster's kubelet.";
 
 const AWS = ["kubeadm", "eks"] as const;
 const NOT_EKS = ["kubeadm", "talos"] as const;
 const TALOS = ["talos"] as const;
 
-/** `keys` are those of each of `parents`. */
+/** `parents` and `keys` are separated by spaces. Each key is limited under each parent. */
 function limited(parents: string, keys: string, only: readonly Distribution[], hint: string): Limited[] {
   return parents.split(" ").flatMap((parent) => keys.split(" ").map((key): Limited => [parent + key, only, hint]));
 }
 
 const MACHINES = "controlPlane. pools.*.";
 
-/** A key comes before those within it. */
+/** A key is listed before the keys inside it. */
 export const LIMITED_KEYS: readonly Limited[] = [
-  ["controlPlane", NOT_EKS, "AWS runs the control plane. Remove it."],
-  ["network.pods", NOT_EKS, "On EKS, pods take their addresses from network.nodes. Remove it."],
-  ["api.names", NOT_EKS, "AWS issues the API's certificate. Remove it."],
+  ["controlPlane", NOT_EKS, "Remove the key. AWS runs the EKS control plane."],
+  ["network.pods", NOT_EKS, "Remove the key. On EKS, pods take their addresses from network.nodes."],
+  ["api.names", NOT_EKS, "Remove the key. AWS issues the certificate of the EKS API."],
   ...limited("pools.*.", "runtime runtimeClasses kubeletVersion", ["kubeadm"], OWN_IMAGE),
 
-  ["backups", ["kubeadm"], "Only kubeadm has a schedule. On Talos, run `keelson backup` from one of your own."],
-  ["eks", ["eks"], "It is for EKS. Remove it."],
-  ["kubeadm", ["kubeadm"], "Remove it. On EKS use a pool's `kubelet`, and on Talos `patches`."],
+  [
+    "backups",
+    ["kubeadm"],
+    "Remove the key. Only kubeadm has scheduled backups. On Talos, run `keelson backup` from your own scheduler.",
+  ],
+  ["eks", ["eks"], "Remove the key, or set kubernetes.distribution to eks."],
+  ["kubeadm", ["kubeadm"], "Remove the key. On EKS use a pool's `kubelet`, and on Talos use `patches`."],
 
-  ["storage", AWS, "It installs the driver of AWS's disks. Use `dataDisks`, and a chart that serves them."],
+  ["storage", AWS, "Remove the key, which installs the AWS EBS driver. Use `dataDisks` and a storage chart instead."],
   ["pools.*.kubelet", AWS, "Use `patches`, with machine.kubelet.extraConfig."],
-  ...limited("pools.*.", "policies securityGroups spot", AWS, "Remove it."),
-  ["aws", AWS, "Talos runs on libvirt. Remove it."],
-  ...limited("", "edges cilium.ingress.edge", AWS, "Remove it, and use cilium.addressPools."),
-  ...limited("api.", "allowCidrs public", AWS, "Whoever can reach the guests' network can reach the API. Remove it."),
+  ...limited("pools.*.", "policies securityGroups spot", AWS, "Remove the key, which is for AWS."),
+  ["aws", AWS, "Remove the key. Talos clusters run on libvirt."],
+  ...limited("", "edges cilium.ingress.edge", AWS, "Remove the key, and use cilium.addressPools."),
+  ...limited(
+    "api.",
+    "allowCidrs public",
+    AWS,
+    "Remove the key. On libvirt, anyone who can reach the nodes' network can reach the API.",
+  ),
   ...limited(MACHINES, "instanceType instanceTypes", AWS, "Use `cpus` and `memory`."),
   ...limited(MACHINES, "image", AWS, "Use talos.version or talos.imageFile."),
   ...limited(MACHINES, "postBoot keyName sshKeys", AWS, "Talos has no shell. Use `patches` or talos.extensions."),
-  ...limited(MACHINES, "capacity zones manager publicIp disk.type disk.iops disk.throughput", AWS, "Remove it."),
+  ...limited(
+    MACHINES,
+    "capacity zones manager publicIp disk.type disk.iops disk.throughput",
+    AWS,
+    "Remove the key, which is for AWS.",
+  ),
 
-  ...limited("", "talos libvirt controlPlane.vip pools.*.dataDisks", TALOS, "It is for Talos on libvirt. Remove it."),
-  ...limited(MACHINES, "cpus memory", TALOS, "On AWS, the instance type decides that. Remove it."),
-  ...limited(MACHINES, "patches", TALOS, "They are for Talos' configuration. Use `postBoot`."),
-  ["cilium.addressPools", TALOS, "A VPC carries no L2 announcements. Remove it, and use an edge: see `edges`."],
-  ["cilium.install", TALOS, "On AWS, Helm always installs Cilium. Remove it."],
+  ...limited(
+    "",
+    "talos libvirt controlPlane.vip pools.*.dataDisks",
+    TALOS,
+    "Remove the key, which is for Talos on libvirt.",
+  ),
+  ...limited(MACHINES, "cpus memory", TALOS, "Remove the key. On AWS, the instance type sets the CPUs and memory."),
+  ...limited(
+    MACHINES,
+    "patches",
+    TALOS,
+    "Remove the key, which is for the Talos machine configuration. Use `postBoot` instead.",
+  ),
+  ["cilium.addressPools", TALOS, "Remove the key, and use `edges`. A VPC does not carry L2 announcements."],
+  ["cilium.install", TALOS, "Remove the key. On AWS, Keelson always installs Cilium with Helm."],
 ];
 
-/** Each key of a file's values that does not apply to its distribution, with a hint. The caller may remove it. */
+/**
+ * Yields each key that does not apply to the distribution, with a hint. The caller may remove the key while iterating.
+ */
 export function* inapplicableKeys(root: unknown, distribution: Distribution): Generator<[Path, string]> {
   for (const [pattern, only, hint] of LIMITED_KEYS) {
     if (!only.includes(distribution)) for (const path of matches(root, pattern.split("."))) yield [path, hint];

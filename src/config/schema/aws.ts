@@ -1,14 +1,22 @@
 import * as z from "zod/mini";
 import { cidr, filledList, key, keyedBy, lowerCase, matching, oneOrList, option, text, word } from "./values.js";
 
-export const region = lowerCase(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, "an AWS region", "Write one such as eu-north-1.");
+export const region = lowerCase(
+  /^[a-z]{2,4}(-[a-z]+)+-\d+$/,
+  "an AWS region",
+  "Write a region code, such as eu-north-1.",
+);
 
-export const zone = lowerCase(/^[a-z][a-z0-9]*(-[a-z0-9]+)+$/, "a zone", "Write its whole name, such as eu-north-1a.");
+export const zone = lowerCase(
+  /^[a-z][a-z0-9]*(-[a-z0-9]+)+$/,
+  "a zone",
+  "Write the zone's full name, such as eu-north-1a.",
+);
 
 export const instanceType = lowerCase(
   /^[a-z][a-z0-9-]*\.[a-z0-9-]+$/,
   "an instance type",
-  "Write one family and size, such as m6i.large.",
+  "Write a family and a size, such as m6i.large.",
 );
 
 export const imageId = matching(
@@ -20,7 +28,7 @@ export const imageId = matching(
 export const keyName = matching(
   /^[ -~]{1,255}$/,
   "the name of a key pair",
-  "Write the name that EC2 lists: up to 255 ASCII characters.",
+  "Write the name that EC2 lists, which has up to 255 ASCII characters.",
 );
 
 const kmsKey = matching(
@@ -32,7 +40,7 @@ const kmsKey = matching(
 export const policyArn = matching(
   /^arn:aws[a-z-]*:iam::(aws|\d{12}):policy\/([\w+=,.@-]+\/)*[\w+=,.@-]+$/,
   "the ARN of a managed policy",
-  "Write all of it, such as arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess.",
+  "Write the full ARN, such as arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess.",
 );
 
 export const idOf = (prefix: string, what: string) =>
@@ -43,28 +51,52 @@ export const idOf = (prefix: string, what: string) =>
   );
 
 const subnets = z.strictObject({
-  private: option(idOf("subnet", "a subnet"), "For the control plane, and for pools without public addresses."),
-  public: option(idOf("subnet", "a subnet"), "For edges, kubeadm's public API, and pools with public addresses."),
+  private: option(
+    idOf("subnet", "a subnet"),
+    "The id of the subnet for the control plane, and for pools without public addresses.",
+  ),
+  public: option(
+    idOf("subnet", "a subnet"),
+    "The id of the subnet for edges, kubeadm's public API load balancer, and pools with public addresses.",
+  ),
 });
 
 const vpc = z.strictObject({
   id: key(idOf("vpc", "a VPC"), "The VPC's id."),
-  subnets: key(keyedBy(matching(/^[a-z][a-z0-9-]*$/, "a zone", "Write one such as eu-north-1a."), subnets), "By zone."),
+  subnets: key(
+    keyedBy(matching(/^[a-z][a-z0-9-]*$/, "a zone", "Write the zone's full name, such as eu-north-1a."), subnets),
+    "The VPC's subnets that the cluster uses, by zone.",
+  ),
 });
 
 export const aws = z.strictObject({
-  region: key(region, "The region."),
-  zones: key(filledList(zone), "Availability zones; EKS needs two. Each gets a private and a public subnet."),
+  region: key(region, "The AWS region that the cluster runs in."),
+  zones: key(
+    filledList(zone),
+    "The Availability Zones to use. EKS needs at least two. Each zone gets a private and a public subnet.",
+  ),
   nat: option(
     word("single", "per-zone", "none"),
-    "How private subnets reach the internet. With `none`, every machine needs a public address. Default: `single`.",
+    "How many NAT gateways connect the private subnets to the internet. With `none`, every instance needs a public address. Default: `single`.",
   ),
-  tags: option(z.record(z.string(), text), "Tags for every resource."),
-  keyName: option(keyName, "An EC2 key pair for every node. Default: none."),
+  tags: option(z.record(z.string(), text), "Tags to put on every AWS resource."),
+  keyName: option(keyName, "The name of an EC2 key pair for every node. Default: none."),
   sshKeys: option(z.array(text), "Public SSH keys for the default user of every node."),
-  sshCidrs: option(z.array(cidr), "Who may reach port 22. Default: nobody; Session Manager gives a shell."),
-  diskKmsKey: option(kmsKey, "The key that encrypts disks: an ARN, id or alias. Default: the account's EBS key."),
-  vpc: option(vpc, "A VPC that exists, whose range `network.nodes` then states. Default: one of the cluster's own."),
-  permissionsBoundary: option(policyArn, "The ARN of a policy that bounds every role that Keelson makes."),
-  extraTofu: option(oneOrList(text), "Your own `.tf` files, or folders of them, to put beside the generated ones."),
+  sshCidrs: option(
+    z.array(cidr),
+    "The ranges that may reach port 22 on the nodes. Default: none, because Session Manager gives a shell without it.",
+  ),
+  diskKmsKey: option(
+    kmsKey,
+    "The KMS key that encrypts EBS volumes, as an ARN, id or alias. Default: the account's default EBS key.",
+  ),
+  vpc: option(
+    vpc,
+    "An existing VPC to use. `network.nodes` must then state its range. Default: Keelson creates a VPC.",
+  ),
+  permissionsBoundary: option(policyArn, "The ARN of a permissions boundary for every IAM role that Keelson creates."),
+  extraTofu: option(
+    oneOrList(text),
+    "Your own `.tf` files, or directories of them, to add to the generated OpenTofu module. Subdirectories are not read.",
+  ),
 });

@@ -16,16 +16,19 @@ function convert(value: unknown, path: Path, refuse: (path: Path, invalid: Inval
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, convert(item, [...path, key], refuse)]));
   }
   if (value instanceof Literal && AMBIGUOUS_NUMBER.test(value.text)) {
-    const hint = `Write "${value.text}" for that text, or a plain decimal such as ${value.value}.`;
-    return refuse(path, new Invalid(`A chart would not get ${value.text} as it is written`, hint));
+    const hint = `Write "${value.text}" in quotes for a string, or a plain decimal such as ${value.value} for a number.`;
+    return refuse(path, new Invalid(`Helm would not pass ${value.text} to the chart as it is written`, hint));
   }
   const plain = value instanceof Literal ? value.value : value;
   if (plain === null || typeof plain === "string" || typeof plain === "boolean") return plain;
   if (typeof plain === "number" && Number.isFinite(plain)) return plain;
-  return refuse(path, new Invalid("Helm cannot take this value", "Write text, a finite number, true, false or null."));
+  return refuse(
+    path,
+    new Invalid("Helm does not accept this value", "Write a string, a finite number, true, false or null."),
+  );
 }
 
-/** A chart's values. Unlike the rest of the file they keep YAML's types, as Helm reads them. */
+/** A chart's values. Unlike the rest of the cluster file, these keep their YAML types, as they do in Helm. */
 export const chartValues: Value<ChartValues> = z.pipe(
   z.custom<ChartValues>(),
   z.transform<ChartValues, ChartValues>((input, context) => {

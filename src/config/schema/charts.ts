@@ -3,13 +3,16 @@ import { Invalid } from "../problems.js";
 import { chartValues } from "./chart-values.js";
 import { byName, dnsLabel, key, keyedBy, matching, option, scalar, text } from "./values.js";
 
-const after = option(z.array(dnsLabel(63)), "Charts and manifests that must be ready first.");
+const after = option(
+  z.array(dnsLabel(63)),
+  "The names of the charts and manifests that must be ready before this one is installed.",
+);
 
 const PART = String.raw`(?:[^.[\]\\]|\\.)+(?:\[\d{1,3}\])*`;
 const valuesPath = matching(
   new RegExp(`^${PART}(?:\\.${PART})*$`),
   "a path within the values",
-  "Write it as for Helm's --set, such as auth.password or env[0].value.",
+  "Write the path as for Helm's --set, such as auth.password or env[0].value.",
 );
 
 /** `a.b\.c[0]` is a, b.c and 0. */
@@ -19,44 +22,56 @@ export function partsOfPath(path: string): (string | number)[] {
   );
 }
 
-/** It never repeats what was written, which may be the secret itself. */
-const variable = scalar("the name of a variable", { type: "string" }, (spelling) =>
+/** The error never repeats what was written, because that may be the secret itself. */
+const variable = scalar("the name of an environment variable", { type: "string" }, (spelling) =>
   /^[A-Za-z_]\w*$/.test(spelling)
     ? spelling
-    : new Invalid("This is not the name of a variable", "Write the name alone, such as DB_PASSWORD, with no $."),
+    : new Invalid(
+        "This is not the name of an environment variable",
+        "Write only the name, such as DB_PASSWORD, without a $.",
+      ),
 );
 
-const secret = z.strictObject({ env: key(variable, "The environment variable that holds it.") });
+const secret = z.strictObject({ env: key(variable, "The environment variable that holds the value.") });
 
 const chart = z.strictObject({
   repository: option(
-    matching(/^(https?|oci):\/\/[!-~]+$/, "a repository's URL", "Write one that starts with https:// or oci://."),
-    "Where a chart given by name comes from.",
+    matching(/^(https?|oci):\/\/[!-~]+$/, "a repository's URL", "Write a URL that starts with https:// or oci://."),
+    "The URL of the Helm repository, when `chart` is a name.",
   ),
   chart: key(
     matching(/^[^-\0\n][^\0\n]*$/, "a chart", "Write a name, an oci:// reference, or a path such as ./charts/app."),
-    "A name in `repository`, an `oci://` reference, or the path of a folder or an archive.",
+    "A chart's name in `repository`, an `oci://` reference, or the path of a local directory or archive.",
   ),
   version: option(
     matching(
       /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/,
       "an exact version",
-      "Write all of it, such as 1.2.3. A range cannot be pinned.",
+      "Write the full version, such as 1.2.3. Keelson cannot pin a version range.",
     ),
-    "The exact version. Required, except for a path.",
+    "The chart's exact version. Required, except for a local chart.",
   ),
-  namespace: option(dnsLabel(63), "It is made if need be. Default: `default`."),
+  namespace: option(
+    dnsLabel(63),
+    "The namespace to install the release into, which is created if it does not exist. Default: `default`.",
+  ),
   values: option(chartValues, "The chart's values."),
-  secretValues: option(keyedBy(valuesPath, secret), "Values that `up` reads from the environment, by their path."),
+  secretValues: option(
+    keyedBy(valuesPath, secret),
+    "Chart values that `up` reads from environment variables, keyed by their path in the values.",
+  ),
   after,
 });
 
-/** Helm allows a release's name 53 characters. */
+/** Helm limits a release's name to 53 characters. */
 export const charts = byName(53, chart);
 
 export const manifests = byName(
   63,
-  z.strictObject({ path: key(text, "A YAML or JSON file, or a folder of them."), after }),
+  z.strictObject({
+    path: key(text, "The path of a YAML or JSON file, or of a directory of such files. Subdirectories are not read."),
+    after,
+  }),
 );
 
 export type ChartSpec = z.output<typeof chart>;

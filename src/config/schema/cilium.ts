@@ -3,38 +3,47 @@ import { chartValues } from "./chart-values.js";
 import { address, byName, cidr, dnsLabel, flag, option, scalarOrMapping, version, word } from "./values.js";
 
 const ingress = z.strictObject({
-  default: option(flag, "Whether it serves Ingresses that name no class. Default: false."),
+  default: option(flag, "Whether the controller serves Ingresses that name no class. Default: false."),
   mode: option(
     word("shared", "dedicated"),
-    "One Service for all Ingresses, or one for each. Default: `shared` with `edge`, else `dedicated`.",
+    "Whether all Ingresses share one Service, or each gets its own. Default: `shared` with `edge`, and otherwise `dedicated`.",
   ),
-  edge: option(dnsLabel(40), "The edge that publishes it, on ports 80 and 443. Default: none."),
-  enforceHttps: option(flag, "Redirects HTTP to HTTPS for hosts that have TLS. Default: true."),
+  edge: option(
+    dnsLabel(40),
+    "The name of the edge that publishes the ingress controller on ports 80 and 443. Default: none.",
+  ),
+  enforceHttps: option(flag, "Whether to redirect HTTP to HTTPS for hosts that have TLS. Default: true."),
 });
 
 const hubble = z.strictObject({
-  relay: option(flag, "Gathers the flows of all nodes. Default: only with `ui`."),
-  ui: option(flag, "Shows them in a browser. Default: false."),
+  relay: option(
+    flag,
+    "Whether to run Hubble Relay, which collects the network flows of all nodes. Default: the value of `ui`.",
+  ),
+  ui: option(flag, "Whether to run Hubble UI, which shows the flows in a browser. Default: false."),
 });
 
-/** `checks/talos/addresses.ts` demands exactly one of its two forms. */
+/** `checks/talos/addresses.ts` requires exactly one of the two forms. */
 const addressPool = z.strictObject({
-  start: option(address, "The first address."),
-  stop: option(address, "The last address."),
-  cidr: option(cidr, "A range, in place of those two."),
+  start: option(address, "The first address of the address pool."),
+  stop: option(address, "The last address of the address pool."),
+  cidr: option(cidr, "The address pool as a CIDR range, instead of `start` and `stop`."),
 });
 
 export const cilium = z.strictObject({
-  version: option(version, "A minor or a patch. Default: `1.20`."),
-  ingress: option(scalarOrMapping(flag, ingress), "The ingress controller. Settings turn it on. Default: false."),
-  hubble: option(hubble, "Network observability."),
+  version: option(version, "The Cilium version, as a minor or a patch version. Default: `1.20`."),
+  ingress: option(
+    scalarOrMapping(flag, ingress),
+    "Cilium's ingress controller. Write `true`, or a mapping of settings, to enable it. Default: false.",
+  ),
+  hubble: option(hubble, "Settings for Hubble, which is Cilium's network observability."),
   addressPools: option(
     byName(63, addressPool),
-    "On libvirt: addresses of `network.nodes` for Services of type LoadBalancer, which Cilium announces.",
+    "On libvirt: named ranges within `network.nodes`, from which Cilium assigns and announces addresses for Services of type LoadBalancer.",
   ),
   install: option(
     word("helm", "inline"),
-    "On Talos: `inline` also puts Cilium in the control planes' configuration. Default: `helm`.",
+    "On Talos: how Cilium is installed. `inline` also puts it in the control plane's machine configuration. Default: `helm`.",
   ),
-  values: option(chartValues, "Values for the `cilium` chart, merged over Keelson's."),
+  values: option(chartValues, "Values for the `cilium` chart, which are merged over Keelson's values."),
 });

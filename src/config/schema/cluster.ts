@@ -22,42 +22,66 @@ const formatVersion = scalar<1, 1>("1", { type: "integer", enum: [1] }, (spellin
     ? 1
     : new Invalid(
         `This Keelson reads format version 1, not ${quote(spelling)}`,
-        "Write `version: 1`, or use a newer Keelson. The Kubernetes version goes in kubernetes.version.",
+        "Write `version: 1`, or upgrade Keelson. The Kubernetes version goes in kubernetes.version.",
       ),
 );
 
 const kubernetes = z.strictObject({
-  distribution: key(word(...DISTRIBUTIONS), "What forms the cluster."),
-  version: option(version, "A minor or a patch. A minor means the newest patch that Keelson knows. Default: `1.34`."),
+  distribution: key(
+    word(...DISTRIBUTIONS),
+    "The Kubernetes distribution: kubeadm on EC2, Amazon EKS, or Talos on libvirt.",
+  ),
+  version: option(
+    version,
+    "The Kubernetes version, as a minor or a patch version. A minor version selects the newest patch that Keelson knows. Default: `1.34`.",
+  ),
 });
 
-/** The keys of every distribution. `applicable.ts` says which belong to which. */
+/** The keys of all distributions. `applicable.ts` says which distributions accept each key. */
 export const clusterSchema = z.strictObject({
-  $schema: option(text, "For editors: where the output of `keelson schema` is saved."),
-  version: key(formatVersion, "The file's format version."),
-  name: key(dnsLabel(40), "A DNS label of up to 40 characters. Every other name derives from it."),
-  kubernetes: key(kubernetes, "Which Kubernetes."),
-  aws: option(aws, "**Required for kubeadm and EKS.** Where they run."),
-  eks: option(eks, "Access, pods' roles, add-ons and logs."),
-  kubeadm: option(kubeadm, "Changes to what Keelson gives kubeadm."),
-  libvirt: option(libvirt, "Where Talos runs."),
-  talos: option(talos, "The nodes' operating system."),
-  api: option(api, "**Required on AWS.** The Kubernetes API's endpoint."),
-  network: option(network, "Address ranges. They may not overlap."),
-  controlPlane: option(controlPlane, "The machines that run the API and etcd."),
-  pools: option(pools, "Groups of worker nodes, by name."),
-  edges: option(edges, "HAProxy machines that serve Services of `type: LoadBalancer`, by name."),
-  cilium: option(cilium, "The pod network. It is always installed."),
-  linkerd: option(linkerd, "The service mesh. Settings turn it on. Default: false."),
-  storage: option(flag, "On AWS: installs the EBS driver and an encrypted default StorageClass. Default: false."),
+  $schema: option(text, "For editors: the path at which the output of `keelson schema` is saved."),
+  version: key(formatVersion, "The version of the cluster file's format."),
+  name: key(
+    dnsLabel(40),
+    "The cluster's name: a DNS label of up to 40 characters. The names of its resources derive from it.",
+  ),
+  kubernetes: key(kubernetes, "The Kubernetes distribution and version."),
+  aws: option(
+    aws,
+    "**Required for kubeadm and EKS.** The AWS region and zones, and the settings that all AWS resources share.",
+  ),
+  eks: option(eks, "On EKS: access entries, IAM roles for pods, add-ons and control-plane logs."),
+  kubeadm: option(kubeadm, "On kubeadm: changes to the configuration that Keelson generates for kubeadm."),
+  libvirt: option(libvirt, "On Talos: the libvirt host, storage pool and bridge for the virtual machines."),
+  talos: option(talos, "On Talos: the version, image and machine configuration of the nodes' operating system."),
+  api: option(api, "**Required on AWS.** Settings for the Kubernetes API endpoint."),
+  network: option(network, "The address ranges of nodes, pods and Services, which may not overlap."),
+  controlPlane: option(controlPlane, "The nodes that run the Kubernetes API server and etcd."),
+  pools: option(pools, "The pools, by name. A pool is a group of worker nodes with the same settings."),
+  edges: option(
+    edges,
+    "The edges, by name. An edge is one or two HAProxy instances that serve Services of `type: LoadBalancer`.",
+  ),
+  cilium: option(cilium, "Settings for Cilium, the pod network, which is always installed."),
+  linkerd: option(
+    linkerd,
+    "The Linkerd service mesh. Write `true`, or a mapping of settings, to enable it. Default: false.",
+  ),
+  storage: option(
+    flag,
+    "On AWS: whether to install the EBS CSI driver and an encrypted default StorageClass. Default: false.",
+  ),
   charts: option(charts, "Your own Helm releases, by name."),
-  manifests: option(manifests, "Your own plain objects, by a name of your choice."),
-  backups: option(backups, "On kubeadm: the scheduled backups of etcd."),
-  state: option(state, "Where the state is kept. Default: `.keelson/` beside the file."),
-  allow: option(z.array(text), "Ids of rules to turn into warnings. Only rules that rest on a dated table allow it."),
+  manifests: option(manifests, "Your own Kubernetes manifests, each under a name of your choice."),
+  backups: option(backups, "On kubeadm: the schedule and retention of etcd backups."),
+  state: option(state, "Where Keelson stores the cluster's state. Default: `.keelson/` beside the cluster file."),
+  allow: option(
+    z.array(text),
+    "The ids of rules whose errors become warnings. Only allowable rules may be listed, and their errors say so in the hint.",
+  ),
 });
 
-/** The same keys, with those required that AWS needs. */
+/** The same keys, except that those which AWS needs are required. */
 export const awsSchema = z.extend(clusterSchema, {
   aws,
   api: z.extend(api, { allowCidrs }),
@@ -67,12 +91,12 @@ export const awsSchema = z.extend(clusterSchema, {
 /** A cluster file as it is written in TypeScript. */
 export type ClusterFile = z.input<typeof clusterSchema>;
 
-/** A cluster file once it is parsed. It has no defaults filled in. */
+/** A parsed cluster file, without defaults filled in. */
 export type Spec = z.output<typeof clusterSchema>;
 
 export type AwsSpec = z.output<typeof awsSchema>;
 
-/** The loader has parsed such a file with `awsSchema`. */
+/** The loader parses a file for kubeadm or EKS with `awsSchema`, which makes this narrowing safe. */
 export function isOnAws(spec: Spec): spec is AwsSpec {
   return spec.kubernetes.distribution !== "talos";
 }

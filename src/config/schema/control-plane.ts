@@ -15,18 +15,27 @@ const count = scalar<Count, Count>(
   (spelling) =>
     COUNTS.find((allowed) => allowed === Number(spelling)) ??
     new Invalid(
-      `A control plane has 1, 3 or 5 machines, not ${quote(spelling)}`,
-      "etcd needs a majority: write 1, or 3 to survive the loss of one machine, or 5 to survive two.",
+      `A control plane has 1, 3 or 5 nodes, not ${quote(spelling)}`,
+      "Write 1, or 3 to survive the loss of one node, or 5 to survive the loss of two. etcd needs a majority of its members.",
     ),
 );
 
 export const controlPlane = z.strictObject({
-  count: option(count, "How many machines. Default: 1."),
-  instanceType: option(instanceType, "Their instance type. Default: `t3.medium`."),
-  image: option(imageId, "An AMI based on Ubuntu or Debian. Default: Ubuntu 24.04 for the type's architecture."),
-  disk: option(disk, "The root disk, which holds etcd."),
-  schedulable: option(flag, "Whether they take workloads. Default: only when there are no pools."),
+  count: option(count, "The number of control-plane nodes. Default: 1."),
+  instanceType: option(instanceType, "The EC2 instance type of the control-plane nodes. Default: `t3.medium`."),
+  image: option(
+    imageId,
+    "The id of an AMI based on Ubuntu or Debian. Default: Ubuntu 24.04 for the instance type's architecture.",
+  ),
+  disk: option(disk, "The root disk, which also holds etcd's data."),
+  schedulable: option(
+    flag,
+    "Whether the control-plane nodes run ordinary workloads. Default: true only when there are no pools.",
+  ),
   postBoot: option(postBoot, POST_BOOT),
   ...guest,
-  vip: option(address, "On Talos: the API's address, which one of them holds. Default: the ninth of `network.nodes`."),
+  vip: option(
+    address,
+    "On Talos: the API's virtual IP, which one control-plane node holds at a time. Default: the ninth address of `network.nodes`.",
+  ),
 });

@@ -21,7 +21,10 @@ function fits(item: string, { least, most, words }: (typeof FIELDS)[number]): bo
   return least <= from && from <= to && to <= most;
 }
 
-/** What a CronJob takes. Cron libraries take more (seconds, `L`, `#`, 7 for Sunday), which the API server refuses. */
+/**
+ * The schedules that a CronJob accepts. Cron libraries accept more (seconds, `L`, `#`, 7 for Sunday), which the API
+ * server rejects.
+ */
 export const schedule = scalar("a cron schedule", { type: "string" }, (spelling) => {
   const fields = spelling.trim().split(/\s+/);
   if (/^@(yearly|annually|monthly|weekly|daily|midnight|hourly)$/.test(fields.join(" "))) return fields.join(" ");
@@ -31,7 +34,7 @@ export const schedule = scalar("a cron schedule", { type: "string" }, (spelling)
   for (const [index, field] of FIELDS.entries()) {
     const bad = fields[index]?.split(",").find((item) => !fits(item, field));
     if (bad === undefined) continue;
-    return new Invalid(`${quote(bad)} cannot be the ${field.name}`, `Write ${field.least} to ${field.most}, or *.`);
+    return new Invalid(`${quote(bad)} is not a valid ${field.name}`, `Write ${field.least} to ${field.most}, or *.`);
   }
   return fields.join(" ");
 });

@@ -7,7 +7,7 @@ import { byName, dnsLabel, key, keyedBy, matching, option, scalar, word } from "
 
 export const EKS_LOGS = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
 
-/** By Keelson's short names. */
+/** The names of EKS access policies, by Keelson's short names. */
 const EKS_ACCESS_POLICIES: ReadonlyMap<string, string> = new Map([
   ["cluster-admin", "AmazonEKSClusterAdminPolicy"],
   ["admin", "AmazonEKSAdminPolicy"],
@@ -15,7 +15,7 @@ const EKS_ACCESS_POLICIES: ReadonlyMap<string, string> = new Map([
   ["view", "AmazonEKSViewPolicy"],
 ]);
 
-/** Gives the name that EKS has for it. */
+/** Parses a short name, a name or an ARN into the policy's name in EKS. */
 const accessPolicy = scalar("an access policy", { type: "string" }, (spelling) => {
   const name = spelling.trim().replace(/^arn:aws[a-z-]*:eks::aws:cluster-access-policy\//, "");
   const known = EKS_ACCESS_POLICIES.get(name.toLowerCase()) ?? (/^Amazon\w+Policy$/.test(name) ? name : undefined);
@@ -28,47 +28,60 @@ const access = z.strictObject({
     matching(
       /^arn:aws[a-z-]*:iam::\d{12}:(role|user)\/[\w+=,.@/-]+$/,
       "the ARN of an IAM role or user",
-      "Write arn:aws:iam::<account>:role/<name>. For an assumed role, name the role and not the session.",
+      "Write arn:aws:iam::<account>:role/<name>. For an assumed role, write the ARN of the role, not of the session.",
     ),
-    "The ARN of an IAM role or user.",
+    "The ARN of the IAM role or user that gets access.",
   ),
-  policy: option(accessPolicy, "`cluster-admin`, `admin`, `edit`, `view`, or the name of another of EKS's policies."),
-  namespaces: option(z.array(dnsLabel(63)), "Where `policy` holds. Default: in the whole cluster."),
+  policy: option(
+    accessPolicy,
+    "The access policy: `cluster-admin`, `admin`, `edit`, `view`, or the name of another EKS access policy.",
+  ),
+  namespaces: option(z.array(dnsLabel(63)), "The namespaces in which `policy` applies. Default: the whole cluster."),
   groups: option(
-    z.array(matching(/^[!-~]+$/, "the name of a group", "Write it with no space.")),
-    "Kubernetes groups, for bindings of your own.",
+    z.array(matching(/^[!-~]+$/, "the name of a group", "Write the group's name in ASCII, without spaces.")),
+    "Kubernetes groups for the principal, which your own RBAC bindings can name.",
   ),
 });
 
 const podRole = z.strictObject({
-  namespace: key(dnsLabel(63), "That of the ServiceAccount."),
+  namespace: key(dnsLabel(63), "The namespace of the ServiceAccount."),
   serviceAccount: key(
     matching(
       /^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/,
       "a ServiceAccount's name",
       "Use lower-case letters, digits, . and -.",
     ),
-    "Its pods get the role. Keelson does not make the ServiceAccount.",
+    "The ServiceAccount whose pods get the role. Keelson does not create the ServiceAccount.",
   ),
-  policies: option(z.array(policyArn), "The ARNs of managed policies."),
+  policies: option(z.array(policyArn), "The ARNs of the managed policies to attach to the role."),
 });
 
 const addon = z.strictObject({
   version: option(
-    matching(/^v\d+\.\d+\.\d+[\w.-]*$/, "an add-on's version", "Write all of it, such as v1.2.3-eksbuild.1."),
-    "The exact version. Default: EKS's default, which is then pinned.",
+    matching(/^v\d+\.\d+\.\d+[\w.-]*$/, "an add-on's version", "Write the full version, such as v1.2.3-eksbuild.1."),
+    "The add-on's exact version. Default: the version that EKS recommends by default, which Keelson then pins.",
   ),
-  values: option(chartValues, "Its configuration values, over Keelson's."),
+  values: option(chartValues, "The add-on's configuration values, which are merged over Keelson's values."),
 });
 
-const addonName = matching(/^[a-z\d][a-z\d_-]{0,99}$/, "an add-on's name", "Write one such as metrics-server.");
+const addonName = matching(
+  /^[a-z\d][a-z\d_-]{0,99}$/,
+  "an add-on's name",
+  "Write the name that EKS uses, such as metrics-server.",
+);
 
 export const eks = z.strictObject({
-  access: option(byName(40, access), "Access entries for teammates, by a name of your choice."),
-  podRoles: option(byName(40, podRole), "IAM roles for pods, through Pod Identity, by a name of your choice."),
+  access: option(
+    byName(40, access),
+    "EKS access entries for other people and roles, each under a name of your choice.",
+  ),
+  podRoles: option(
+    byName(40, podRole),
+    "IAM roles that pods get through EKS Pod Identity, each under a name of your choice.",
+  ),
   addons: option(
     keyedBy(addonName, addon),
-    "More of EKS's add-ons, and settings for those that Keelson installs, by name.",
+    "Additional EKS add-ons, and settings for the add-ons that Keelson installs, by the add-on's name.",
   ),
-  logs: option(z.array(word(...EKS_LOGS)), "The control plane's logs that go to CloudWatch. Default: all five."),
+  logs: option(z.array(word(...EKS_LOGS)), "The control-plane logs to send to CloudWatch. Default: all five."),
 });

@@ -6,7 +6,7 @@ import { schedule } from "./cron.js";
 import { url } from "./machine.js";
 import { dnsLabel, flag, option, scalar, scalarOrMapping } from "./values.js";
 
-/** A minor stays as it is. An edge release becomes its chart's version. */
+/** Keeps a minor version as it is, and converts an edge release to its chart's version. */
 const version = scalar("a Linkerd version", { type: ["string", "number"] }, (spelling) => {
   const text = spelling
     .trim()
@@ -14,7 +14,7 @@ const version = scalar("a Linkerd version", { type: ["string", "number"] }, (spe
     .replace(/^edge-/, "20");
   if (/^(2\.\d+|20\d\d\.\d+\.\d+)$/.test(text)) return text;
   const hint =
-    "Write a minor, such as 2.20, or an edge release, such as edge-26.6.3. Patches have no open-source chart.";
+    "Write a minor version, such as 2.20, or an edge release, such as edge-26.6.3. Patch versions have no open-source chart.";
   return new Invalid(`${quote(spelling)} is not a Linkerd version`, hint);
 });
 
@@ -28,29 +28,44 @@ function quantity(pattern: RegExp, expected: string) {
 const amounts = z.strictObject({
   cpu: option(
     quantity(/^(\d+m|\d+(\.\d{1,3})?)$/, "an amount of CPU, such as 100m or 1"),
-    "CPUs, or thousandths with `m`.",
+    "The amount of CPU, in cores or in millicores such as `100m`.",
   ),
-  memory: option(quantity(/^\d+(\.\d+)?[KMG]i$/, "an amount of memory in Ki, Mi or Gi, such as 50Mi"), "Memory."),
+  memory: option(
+    quantity(/^\d+(\.\d+)?[KMG]i$/, "an amount of memory in Ki, Mi or Gi, such as 50Mi"),
+    "The amount of memory, such as `50Mi`.",
+  ),
 });
 
 const resources = z.strictObject({
-  requests: option(amounts, "Default: 100m and 50Mi."),
-  limits: option(amounts, "Default: 1 and 250Mi."),
+  requests: option(amounts, "The container's resource requests. Default: 100m of CPU and 50Mi of memory."),
+  limits: option(amounts, "The container's resource limits. Default: 1 CPU and 250Mi of memory."),
 });
 
 const heartbeat = z.strictObject({
-  enabled: option(flag, "Sends usage figures to Linkerd's makers. Default: false."),
-  schedule: option(schedule, "When. Default: daily, at a time derived from the cluster's name."),
-  prometheusUrl: option(url, "Where it reads traffic figures. Default: linkerd-viz's Prometheus."),
-  resources: option(resources, "For its container."),
+  enabled: option(flag, "Whether to send usage data to the Linkerd project. Default: false."),
+  schedule: option(
+    schedule,
+    "The heartbeat's cron schedule. Default: daily, at a time derived from the cluster's name.",
+  ),
+  prometheusUrl: option(
+    url,
+    "The URL of the Prometheus from which the heartbeat reads traffic metrics. Default: the Prometheus of linkerd-viz.",
+  ),
+  resources: option(resources, "The resources of the heartbeat's container."),
 });
 
 const settings = z.strictObject({
-  version: option(version, "A minor, or an edge release. Default: `2.20`."),
-  ha: option(flag, "Three replicas on different nodes, and webhooks that must answer. Default: false."),
-  namespaces: option(z.array(dnsLabel(63)), "Namespaces to mesh. They are made if need be, and never deleted."),
-  heartbeat: option(heartbeat, "Linkerd's usage report."),
-  values: option(chartValues, "Values for the `linkerd-control-plane` chart, merged over Keelson's."),
+  version: option(version, "The Linkerd version, as a minor version or an edge release. Default: `2.20`."),
+  ha: option(
+    flag,
+    "Whether to run three replicas on different nodes, with webhooks that reject requests while they are unavailable. Default: false.",
+  ),
+  namespaces: option(
+    z.array(dnsLabel(63)),
+    "The namespaces to add to the mesh. Keelson creates any that do not exist, and never deletes them.",
+  ),
+  heartbeat: option(heartbeat, "Settings for the heartbeat, which is Linkerd's usage report."),
+  values: option(chartValues, "Values for the `linkerd-control-plane` chart, which are merged over Keelson's values."),
 });
 
 export const linkerd = scalarOrMapping(flag, settings);

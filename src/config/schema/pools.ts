@@ -43,68 +43,92 @@ const taint = scalar<Taint>("a taint, written key=value:Effect", { type: "string
 const nodes = wholeNumber(0, 5000);
 
 const range = z.strictObject({
-  min: key(nodes, "The least, and the size at creation."),
-  max: key(nodes, "The most."),
+  min: key(nodes, "The minimum number of nodes, which is also the pool's initial size."),
+  max: key(nodes, "The maximum number of nodes."),
 });
 
 const instanceTypes = filledList(instanceType);
 
-/** Gives it as text, with no exponent and no needless zero. */
+/** Parses a price into text without an exponent or trailing zeros. */
 const price = scalar<string, string | number>("a price", { type: ["string", "number"] }, (spelling) =>
   /^\d{0,4}\.?\d{1,6}$/.test(spelling.trim()) && Number(spelling) > 0.001
     ? String(Number(spelling))
-    : new Invalid(`${quote(spelling)} is not a price above 0.001`, "Write US dollars an hour, such as 0.08."),
+    : new Invalid(
+        `${quote(spelling)} is not a price above 0.001`,
+        "Write the price in US dollars an hour, such as 0.08.",
+      ),
 );
 
 const spot = z.strictObject({
-  onDemandBase: option(nodes, "So many of the first nodes are on-demand. Default: 0."),
-  onDemandPercent: option(wholeNumber(0, 100), "The on-demand share of the others, rounded up. Default: 0."),
-  maxPrice: option(price, "The most for one Spot machine, in US dollars an hour. Default: the on-demand price."),
+  onDemandBase: option(nodes, "How many of the pool's first nodes are on-demand. Default: 0."),
+  onDemandPercent: option(
+    wholeNumber(0, 100),
+    "The percentage of the remaining nodes that are on-demand, rounded up. Default: 0.",
+  ),
+  maxPrice: option(
+    price,
+    "The highest price for one Spot instance, in US dollars an hour. Default: the on-demand price.",
+  ),
 });
 
 const pool = z.strictObject({
   count: option(
     scalarOrMapping(nodes, range),
-    "How many nodes. `{min, max}` leaves the live size to an autoscaler that you install. Default: 1.",
+    "The number of nodes. With `{min, max}`, an autoscaler that you install controls the size within those bounds. Default: 1.",
   ),
-  capacity: option(word("on-demand", "spot"), "How the machines are bought. Default: `on-demand`."),
-  spot: option(spot, "For `capacity: spot`: some on-demand nodes, and a price cap."),
+  capacity: option(
+    word("on-demand", "spot"),
+    "Whether the pool uses on-demand or Spot instances. Default: `on-demand`.",
+  ),
+  spot: option(spot, "For `capacity: spot`: the share of on-demand nodes, and a price cap."),
   instanceTypes: option(
     instanceTypes,
-    "**Required on AWS.** Types of one architecture. On-demand pools try them in this order.",
+    "**Required on AWS.** The EC2 instance types, all of one architecture. An on-demand pool tries them in this order.",
   ),
   zones: option(
     filledList(zone),
-    "Some of `aws.zones`, or Local Zones, or one Wavelength zone. Default: all of `aws.zones`.",
+    "The pool's zones: some of `aws.zones`, or Local Zones, or one Wavelength Zone. Default: all of `aws.zones`.",
   ),
-  manager: option(word("auto-scaling", "spot-fleet"), "What keeps the pool at its size. Default: `auto-scaling`."),
+  manager: option(
+    word("auto-scaling", "spot-fleet"),
+    "Whether an Auto Scaling group or a Spot Fleet maintains the pool's size. Default: `auto-scaling`.",
+  ),
   image: option(
     imageId,
-    "An AMI based on Ubuntu or Debian, or for EKS on its AL2023. Default: Ubuntu 24.04, or that AL2023.",
+    "The id of an AMI based on Ubuntu or Debian, or on EKS an AMI based on the EKS-optimised AL2023. Default: Ubuntu 24.04, or on EKS that AL2023.",
   ),
-  disk: option(disk, "The root disk."),
+  disk: option(disk, "The root disk of each node."),
   labels: option(
     z.record(z.string(), text),
     "Node labels. Nodes also get `keelson/pool`, and on AWS `keelson/capacity`.",
   ),
-  taints: option(z.array(taint), "Node taints, each `key=value:Effect` or `key:Effect`."),
+  taints: option(z.array(taint), "Node taints, each written as `key=value:Effect` or `key:Effect`."),
   publicIp: option(
     flag,
-    "Puts the machines in the public subnets, with public or carrier addresses. Default: only in Wavelength and Local Zones.",
+    "Whether the instances are in the public subnets, with public or carrier addresses. Default: true only in Wavelength and Local Zones.",
   ),
-  keyName: option(keyName, "An EC2 key pair, in place of `aws.keyName`."),
-  sshKeys: option(z.array(text), "Public SSH keys, in place of `aws.sshKeys`."),
+  keyName: option(keyName, "The name of an EC2 key pair for this pool, instead of `aws.keyName`."),
+  sshKeys: option(z.array(text), "Public SSH keys for this pool, instead of `aws.sshKeys`."),
   postBoot: option(postBoot, POST_BOOT),
-  policies: option(z.array(policyArn), "The ARNs of more managed policies. The pool then has a role of its own."),
-  securityGroups: option(z.array(idOf("sg", "a security group")), "More security groups, from `aws.vpc`."),
+  policies: option(
+    z.array(policyArn),
+    "The ARNs of additional managed policies. A pool that has any gets its own IAM role.",
+  ),
+  securityGroups: option(
+    z.array(idOf("sg", "a security group")),
+    "The ids of additional security groups, which must belong to `aws.vpc`.",
+  ),
   kubelet: option(chartValues, "Fields of the KubeletConfiguration, such as `maxPods`."),
   runtime: option(word("containerd", "cri-o"), "The container runtime. Default: `containerd`."),
-  runtimeClasses: option(z.array(word("gvisor")), "More runtimes that pods can ask for by `runtimeClassName`."),
-  kubeletVersion: option(version, "Up to three minors behind the control plane. Default: `kubernetes.version`."),
+  runtimeClasses: option(z.array(word("gvisor")), "Additional runtimes that pods can select with `runtimeClassName`."),
+  kubeletVersion: option(
+    version,
+    "The kubelet's version, up to three minor versions behind the control plane. Default: `kubernetes.version`.",
+  ),
   ...guest,
   dataDisks: option(
     dataDisks,
-    "On libvirt: more disks for each machine, by name. The name is the disk's serial number.",
+    "On libvirt: additional disks for each node, by name. The name becomes the disk's serial number.",
   ),
 });
 

@@ -6,7 +6,7 @@ import { Size } from "../size.js";
 import { isMapping, Literal } from "../tree.js";
 import { Version } from "../version.js";
 
-/** What each schema adds to the JSON Schema, from which the reference docs are made too. */
+/** The metadata that each schema adds to the JSON Schema, from which the reference docs are also generated. */
 export const jsonSchemaParts = z.registry<Record<string, unknown>>();
 
 /** A schema that reads `In`, as TypeScript users write it, and gives `Out`. */
@@ -25,7 +25,7 @@ function spellingOf(value: unknown): string | undefined {
   return ["string", "number", "boolean"].includes(typeof value) ? String(value) : undefined;
 }
 
-/** A single value, parsed from its spelling: YAML's guess at its type never matters. */
+/** A single value that is parsed from its spelling, so that the type which YAML infers never matters. */
 export function scalar<Out, In = string>(
   expected: string,
   json: Record<string, unknown>,
@@ -51,14 +51,16 @@ export function key<T extends z.ZodMiniType>(schema: T, description: string): z.
   return described;
 }
 
-/** An optional key. Its description ends with its default, which `cluster/` decides. */
+/** An optional key. The description ends with the default, which `cluster/` applies. */
 export function option<T extends z.ZodMiniType>(schema: T, description: string): z.ZodMiniOptional<T> {
   const optional = z.optional(schema);
   jsonSchemaParts.add(optional, { description });
   return optional;
 }
 
-/** One of two schemas, chosen by whether a mapping was written. Unlike a union, it keeps that schema's own errors. */
+/**
+ * One of two schemas, chosen by whether the value is a mapping. Unlike a union, this keeps the chosen schema's errors.
+ */
 export function scalarOrMapping<A extends z.ZodMiniType, B extends z.ZodMiniType>(
   single: A,
   mapping: B,
@@ -76,7 +78,7 @@ export function oneOrList<T extends z.ZodMiniType>(item: T): z.ZodMiniUnion<read
   return either;
 }
 
-/** A list whose emptiness a rule in `checks/` reports. */
+/** A list that needs at least one item. The rule `list/empty` reports an empty one. */
 export function filledList<T extends z.ZodMiniType>(item: T): z.ZodMiniArray<T> {
   const list = z.array(item);
   jsonSchemaParts.add(list, { minItems: 1 });
@@ -88,7 +90,7 @@ const ANY_SCALAR = ["string", "number", "boolean"];
 /** Text exactly as typed. */
 export const text = scalar<string, string | number | boolean>("text", { type: ANY_SCALAR }, (spelling) =>
   /\p{Surrogate}/u.test(spelling)
-    ? new Invalid("The text holds half of a surrogate pair", "Write the whole character.")
+    ? new Invalid("The text contains half of a Unicode surrogate pair", "Write the whole character.")
     : spelling,
 );
 
@@ -156,7 +158,7 @@ export function dnsLabel(longest: number): Value<string> {
   const json = { type: "string", pattern: DNS_LABEL.source, maxLength: longest };
   return scalar("a name", json, (spelling) => {
     if (spelling.length > longest) {
-      return new Invalid(`${quote(spelling)} has ${spelling.length} characters`, `Use at most ${longest}.`);
+      return new Invalid(`${quote(spelling)} has ${spelling.length} characters`, `Use at most ${longest} characters.`);
     }
     if (DNS_LABEL.test(spelling)) return spelling;
     const tidied = spelling

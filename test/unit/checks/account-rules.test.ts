@@ -15,7 +15,7 @@ const secrets = (secretValues, values) => ({ "charts.orders": { chart: HELLO, se
 
 const BROKEN = [
   ["vpc/keys", "aws.vpc.id", /range is not stated/, { "network.nodes": undefined }],
-  ["vpc/keys", "aws.nat", /no gateway/, { "aws.nat": "single" }],
+  ["vpc/keys", "aws.nat", /no NAT gateway/, { "aws.nat": "single" }],
   ["vpc/keys", "pools.general.securityGroups", /another VPC/, { "aws.vpc": undefined }],
   ["vpc/subnets", "aws.vpc.subnets.eu-west-1b.private", /for the control plane/, { "aws.vpc.subnets.eu-west-1b": {} }],
   [
@@ -24,7 +24,7 @@ const BROKEN = [
     /for the edge front/,
     { edges: { front: { zone: "eu-west-1a", ports: [80] } } },
   ],
-  ["vpc/subnets", "aws.vpc.subnets.eu-west-1c", /Nothing is in/, { "aws.vpc.subnets.eu-west-1c": {} }],
+  ["vpc/subnets", "aws.vpc.subnets.eu-west-1c", /does not use the zone/, { "aws.vpc.subnets.eu-west-1c": {} }],
   [
     "vpc/subnets",
     "aws.vpc.subnets.eu-west-1b.public",
@@ -41,7 +41,7 @@ const BROKEN = [
   [
     "iam/policy",
     "pools.general.policies[1]",
-    /address of/,
+    /same OpenTofu address/,
     { "pools.general.policies": [policy("a-b"), policy("team/a_b")] },
   ],
   [
@@ -54,13 +54,13 @@ const BROKEN = [
   [
     "aws/attachment-quota",
     "pools.general.policies",
-    /11 policies/,
+    /11 managed policies/,
     { "pools.general.policies": [..."abcdefghijk"].map(policy) },
   ],
   [
     "aws/attachment-quota",
     "pools.general.securityGroups",
-    /6 groups/,
+    /6 security groups/,
     { "pools.general.securityGroups": [..."12345"].map((n) => `sg-0000000${n}`) },
   ],
   ["eks/access", "eks.access.a", /allows nothing/, { "eks.access.a": { principal: ROLE } }],
@@ -101,7 +101,7 @@ const BROKEN = [
   [
     "manifest/objects",
     "manifests.a.path",
-    /^broken.yaml is not YAML at its line 1 [^2]*$/,
+    /^broken.yaml is not valid YAML at line 1 [^2]*$/,
     { "manifests.a": { path: "broken.yaml" } },
   ],
   [
@@ -137,10 +137,15 @@ const BROKEN = [
     /^This is not the name[^!]*$/,
     secrets({ a: { env: "hunter2!" } }),
   ],
-  ["tofu/extra-file", "aws.extraTofu[1]", /has the name of/, { "aws.extraTofu": ["company-eks", "other/"] }],
+  ["tofu/extra-file", "aws.extraTofu[1]", /same file name/, { "aws.extraTofu": ["company-eks", "other/"] }],
   ["tofu/extra-file", "aws.extraTofu", /state is kept/, { "aws.extraTofu": "state.tf" }],
   ["kubeadm/patch", "kubeadm.patches[0].inline", /no known kind/, ...patch({ apiServer: {} })],
-  ["kubeadm/patch", "kubeadm.patches[0].inline", /no Pod of/, ...patch({ kind: "Pod", metadata: { name: "coredns" } })],
+  [
+    "kubeadm/patch",
+    "kubeadm.patches[0].inline",
+    /not part of the control plane/,
+    ...patch({ kind: "Pod", metadata: { name: "coredns" } }),
+  ],
   [
     "kubeadm/patch",
     "kubeadm.patches[0].inline",
@@ -151,7 +156,7 @@ const BROKEN = [
   [
     "escape/relied-on",
     "kubeadm.patches[0].inline",
-    /Use `network`/,
+    /under `network`/,
     ...patch({ kind: "ClusterConfiguration", networking: {} }),
   ],
   [
@@ -160,7 +165,7 @@ const BROKEN = [
     /cgroupDriver/,
     { "pools.general.kubelet": { cgroupDriver: "cgroupfs" } },
   ],
-  ["edge/extra-config", "edges.casablanca.extraConfig", /in no section/, ...proxy("maxconn 5")],
+  ["edge/extra-config", "edges.casablanca.extraConfig", /outside any section/, ...proxy("maxconn 5")],
   ["edge/extra-config", "edges.casablanca.extraConfig", /agent uses/, ...proxy("listen port_80")],
   ["schema/other-distribution", "storage", /dataDisks/, { storage: true }, TALOS],
   ["schema/other-distribution", "kubeadm", /kubelet/, { kubeadm: {} }],

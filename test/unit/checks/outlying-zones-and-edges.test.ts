@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { edgeRules } from "../../../src/checks/edges.js";
 import { eksRules } from "../../../src/checks/eks.js";
-import { outlyingRules } from "../../../src/checks/outlying.js";
+import { wavelengthRules } from "../../../src/checks/wavelength.js";
 import { ACCOUNT_RULES, diagnosticsOf, EXAMPLE, edited, lineOf, replaced, WAVELENGTH } from "../../support/project.js";
 
 const ZONE = "eu-west-3-cmn-wlz-1a";
@@ -9,18 +9,22 @@ const edge = (key, value) => ({ [`edges.casablanca.${key}`]: value });
 const pool = (key, value) => ({ [`pools.casablanca.${key}`]: value });
 
 test.for([
-  ["[eu-west-3a, eu-west-3b]", "[eu-west-3a]", /EKS needs two ordinary/],
-  ["[eu-west-3a, eu-west-3b]", `[eu-west-3a, eu-west-3b, ${ZONE}]`, /is a Wavelength Zone EKS needs two ordinary/],
+  ["[eu-west-3a, eu-west-3b]", "[eu-west-3a]", /EKS needs two Availability Zones/],
+  [
+    "[eu-west-3a, eu-west-3b]",
+    `[eu-west-3a, eu-west-3b, ${ZONE}]`,
+    /is a Wavelength Zone EKS needs two Availability Zones/,
+  ],
   ["    count: 1", "    disk: { type: gp3 }", /Only gp2 is offered.*allow: \[wavelength\/disk-type\]/],
-  ["t3.medium", "c7g.large", /does not offer c7g.large It offers t3.medium, r5.large.*allow:/],
+  ["t3.medium", "c7g.large", /does not offer c7g.large Use a type that the zone offers: t3.medium, r5.large.*allow:/],
   ["172.20.0.0/16", "100.64.0.0/16", /private range of \/12 to \/24/],
   ["linkerd:", "cilium: { values: { routingMode: tunnel } }\nlinkerd:", /could not reach Linkerd's webhooks/],
   ["  services:", "  pods: 10.244.0.0/16\n  services:", /does not apply to eks.*network.nodes/],
-  ["linkerd:", "controlPlane: { count: 3 }\nlinkerd:", /AWS runs the control plane/],
+  ["linkerd:", "controlPlane: { count: 3 }\nlinkerd:", /AWS runs the EKS control plane/],
   ["    count: 1", "    runtime: cri-o", /pools.casablanca.runtime does not apply/],
   ["5353/udp", "5353/sctp", /is not a port/],
-  ["5353/udp", "9000-8000", /runs backwards/],
-  ["ha: true", "advertInterval: 100", /with its unit/],
+  ["5353/udp", "9000-8000", /ends before it starts/],
+  ["ha: true", "advertInterval: 100", /a number and a unit/],
   ["ha: true", "advertInterval: 125ms", /steps of 10ms/],
 ])("%j as %j is one error, on its line", async ([from, to, pattern]) => {
   const text = replaced(from, to, WAVELENGTH);
@@ -78,8 +82,8 @@ test.for(BROKEN)("%s (%#)", async ([rule, changes]) => {
   expect(await diagnosticsOf(edited(changes, WAVELENGTH))).toMatchObject([{ rule }]);
 });
 
-test("each rule for EKS, outlying zones and edges has a case", () => {
-  const ids = [...eksRules, ...outlyingRules, ...edgeRules].map(({ id }) => id);
+test("each rule for EKS, Wavelength Zones and edges has a case", () => {
+  const ids = [...eksRules, ...wavelengthRules, ...edgeRules].map(({ id }) => id);
   expect(ids.filter((id) => !ACCOUNT_RULES.test(id) && !BROKEN.some(([rule]) => rule === id))).toEqual([]);
 });
 

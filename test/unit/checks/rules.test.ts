@@ -39,7 +39,7 @@ describe("mistakes that people make", () => {
     ["workload: general", 'node-role.kubernetes.io/worker: ""', "error", /kubelet would not start/],
     ["pods: 10.244.0.0/16", "pods: 10.0.0.0/8", "error", /contains that of nodes .* and services/],
     ["nodes: 10.10.0.0/16", "nodes: 10.10.0.5/16", "error", /host bits.*10\.10\.0\.0\/16/],
-    ["[t3.large, m5.large, m6i.large]", "[t3.large, t4g.large]", "error", /Two architectures/],
+    ["[t3.large, m5.large, m6i.large]", "[t3.large, t4g.large]", "error", /two architectures/],
     ["    count: 2", "    kubeletVersion: 1.35.0", "error", /newer than the control plane/],
     ["t3.medium", "t3.micro", "error", /2 CPUs and 1700 MB/],
     ["zones: [eu-north-1b]", "zones: [us-east-1a]", "error", /not a zone of the region/],
@@ -48,7 +48,7 @@ describe("mistakes that people make", () => {
       "network:",
       "cilium: { addressPools: { a: { cidr: 10.10.9.0/24 } } }\nnetwork:",
       "error",
-      /no L2 announcements.*edge/,
+      /`edges`.*L2 announcements/,
     ],
     [
       "network:",

@@ -79,7 +79,7 @@ describe("`init`", () => {
 
 test.for([
   [["check", "absent.yaml"], /no such file/],
-  [["check", "."], /is a folder/],
+  [["check", "."], /is a directory/],
   [["chekc"], /unknown command/],
   [["render"], /--out/],
   [["render", "broken.yaml", "--out", "out"], /1 error/],
@@ -102,7 +102,7 @@ test.for([
 
 test("`explain` knows every rule", async () => {
   expect((await keelsonJson(["explain"])).rules).toEqual(describeRules());
-  expect((await keelson(["explain", "aws/rule-quota"])).stdout).toMatch(/quota of 60[\s\S]*allow: \[aws\/rule-quota\]/);
+  expect((await keelson(["explain", "aws/rule-quota"])).stdout).toMatch(/quota is 60[\s\S]*allow: \[aws\/rule-quota\]/);
 });
 
 test("`schema` is a JSON Schema that takes valid files and refuses others", async () => {

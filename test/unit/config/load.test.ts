@@ -87,7 +87,7 @@ describe("a file that cannot be read gives one diagnostic with its place", () =>
     ["Latin-1", Buffer.from("a: 1\nb: caf\xe9\n", "latin1"), "file/syntax", 2, /UTF-8/],
     ["over 1 MiB", "#".repeat(2 ** 20 + 1), "file/limit", 1, /1 MiB/],
     ["deep brackets", "[".repeat(500_000), "file/limit", 1, /64 levels/],
-    ["an alias bomb", `x-0: &a0 [x]\n${bomb}`, "file/limit", 6, /expands/],
+    ["an alias bomb", `x-0: &a0 [x]\n${bomb}`, "file/limit", 6, /Aliases expand/],
     ["501 pools", edited({ pools }), "file/limit", 1, /501 pools/],
   ])("%s", async ([, text, rule, line, message]) => {
     expect(await diagnosticsOf(text)).toMatchObject([{ rule, line, message: expect.stringMatching(message) }]);

@@ -9,12 +9,12 @@ function inWavelength(cluster: AwsCluster): (Pool | Edge)[] {
   );
 }
 
-export const outlyingRules: readonly Rule[] = [
+export const wavelengthRules: readonly Rule[] = [
   {
     id: "pool/mixed-zones",
     severity: "error",
     explanation:
-      "A pool has one launch template, and each kind of zone needs other addresses and disks. Machines in two Wavelength zones cannot reach each other at all.",
+      "A pool has one launch template, and Availability Zones, Local Zones and Wavelength Zones each need different addresses and volume types. Instances in two Wavelength Zones cannot reach each other at all.",
     *find({ cluster }) {
       for (const { path, zones, place } of cluster.pools) {
         const fits = zones.every((zone) => kindOf(zone) === place) && (place !== "wavelength" || zones.length === 1);
@@ -22,7 +22,7 @@ export const outlyingRules: readonly Rule[] = [
         yield {
           path: [...path, "zones"],
           message: `One pool cannot span ${listOf(zones)}`,
-          hint: "Make a pool for each.",
+          hint: "Create a separate pool for each kind of zone, and for each Wavelength Zone.",
         };
       }
     },
@@ -31,13 +31,13 @@ export const outlyingRules: readonly Rule[] = [
     id: "wavelength/unknown-zone",
     severity: "warning",
     explanation:
-      "The zone is not in Keelson's catalog. It may be new, so it is used, with the border group that its name implies.",
+      "The Wavelength Zone is not in Keelson's catalog. The zone may be new, so Keelson uses it, with the network border group that its name implies.",
     *find({ spec }) {
       for (const [path, zone] of placedZones(spec)) {
         if (kindOf(zone) !== "wavelength" || WAVELENGTH_ZONES.includes(zone)) continue;
         const guess = closest(zone, WAVELENGTH_ZONES);
-        const hint = `${guess ? `Did you mean ${guess}? ` : ""}\`keelson check --online\` asks AWS.`;
-        yield { path, message: `Keelson does not know the Wavelength zone ${zone}`, hint };
+        const hint = `${guess ? `Did you mean ${guess}? ` : ""}Run \`keelson check --online\` to ask AWS whether the zone exists.`;
+        yield { path, message: `Keelson does not know the Wavelength Zone ${zone}`, hint };
       }
     },
   },
@@ -45,14 +45,18 @@ export const outlyingRules: readonly Rule[] = [
     id: "wavelength/instance-type",
     severity: "error",
     allowable: true,
-    explanation: "A Wavelength zone offers only a few instance types, and none with Arm processors.",
+    explanation: "A Wavelength Zone offers only a few instance types, and none with Arm processors.",
     *find({ cluster }) {
       for (const machines of inWavelength(cluster)) {
         const [zone = ""] = machines.zones;
         const offered = wavelengthTypes(zone);
         for (const [path, type] of typesOf(machines)) {
           if (!offered || offered.includes(type)) continue;
-          yield { path, message: `${zone} does not offer ${type}`, hint: `It offers ${listOf(offered)}.` };
+          yield {
+            path,
+            message: `${zone} does not offer ${type}`,
+            hint: `Use a type that the zone offers: ${listOf(offered)}.`,
+          };
         }
       }
     },
@@ -62,7 +66,7 @@ export const outlyingRules: readonly Rule[] = [
     severity: "error",
     allowable: true,
     explanation:
-      "gp2 is the only EBS type in a Wavelength zone. A launch template accepts any, and then starts no machine.",
+      "gp2 is the only EBS volume type in a Wavelength Zone. A launch template accepts any type, but no instance launches with another one.",
     *find({ cluster }) {
       for (const { path, disk, zones } of inWavelength(cluster)) {
         if (disk.type === "gp2") continue;
@@ -76,14 +80,14 @@ export const outlyingRules: readonly Rule[] = [
     severity: "error",
     allowable: true,
     explanation:
-      "AWS documents no Spot capacity in Wavelength zones. A pool that gets none stays empty without an error.",
+      "AWS documents no Spot capacity in Wavelength Zones. A pool that gets no capacity stays empty, without any error.",
     *find({ cluster }) {
       for (const { path, capacity, place } of cluster.pools) {
         if (place !== "wavelength" || capacity !== "spot") continue;
         yield {
           path: [...path, "capacity"],
-          message: "Wavelength zones are not known to offer Spot",
-          hint: "Use `on-demand`.",
+          message: "Wavelength Zones are not known to offer Spot capacity",
+          hint: "Write `capacity: on-demand`.",
         };
       }
     },
@@ -92,7 +96,7 @@ export const outlyingRules: readonly Rule[] = [
     id: "wavelength/several-zones",
     severity: "warning",
     explanation:
-      "Machines in two Wavelength zones of one VPC cannot reach each other. Each edge keeps to its own zone and the Region, but a pod's call to a Service does not.",
+      "Instances in two Wavelength Zones of one VPC cannot reach each other. An edge sends traffic only to its own zone and to the Region, but a pod's call to a Service may be sent to any zone.",
     *find({ cluster }) {
       const pools = cluster.pools.filter(({ place, zones }) => place === "wavelength" && zones.length === 1);
       const other = pools.find(({ zones }) => zones[0] !== pools[0]?.zones[0]);
@@ -100,7 +104,7 @@ export const outlyingRules: readonly Rule[] = [
       yield {
         path: [...other.path, "zones"],
         message: `Pods in ${other.zones[0]} cannot reach pods in ${pools[0]?.zones[0]}`,
-        hint: "Give each zone Services of its own, or a cluster of its own.",
+        hint: "Give each zone its own Services, or its own cluster.",
       };
     },
   },
