@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { link, mkdir, open, readFile, rename, rm } from "node:fs/promises";
-import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import type { ZodType } from "zod";
 import { failure, hasCode, type KeelsonError } from "../errors.js";
@@ -104,7 +103,8 @@ export function explainSystemError(error: unknown, path?: string): unknown {
   const { code, errno, path: ownPath } = error as NodeJS.ErrnoException;
   const file = path ?? ownPath;
   // Node 20 has no name for EDQUOT, and reports only its number.
-  if (code === "ENOSPC" || code === "EDQUOT" || errno === -constants.errno.EDQUOT) return diskFull(file, error);
+  if (code === "ENOSPC" || code === "EDQUOT" || errno === -process.getBuiltinModule("node:os").constants.errno.EDQUOT)
+    return diskFull(file, error);
   const message = `A system call failed: ${error.message}${path && !ownPath ? ` (${path})` : ""}`;
   const hint = file
     ? `Check the type, owner and permissions of ${file} and its directory, then run the command again.`

@@ -113,9 +113,10 @@ test("AWS is reached through HTTPS_PROXY, and a refusal by the proxy is not tran
   expect(explainAwsError(error).message).toMatch(/^The connection to AWS failed: .*403/);
 });
 
-test("an explicit endpoint is reached directly", async () => {
-  const proxy = await proxyTo();
-  const { port, sockets } = await aws(answerEmpty, { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url });
-  await readParameter({ ...awsSettings(KEYS), endpoint: `http://127.0.0.1:${port}` });
-  expect([proxy.targets, sockets.length]).toEqual([[], 1]);
+test("an explicit endpoint bypasses the handler that follows the proxy variables", async () => {
+  const { port, sockets } = await aws(answerEmpty);
+  const settings = awsSettings(KEYS);
+  const handle = vi.spyOn(settings.requestHandler, "handle");
+  await readParameter({ ...settings, endpoint: `http://127.0.0.1:${port}` });
+  expect([handle.mock.calls, sockets.length]).toEqual([[], 1]);
 });
