@@ -35,7 +35,7 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
 
 /** The candidate that `word` is most likely a misspelling of. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
-  const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");
+  const plain = (text: string): string => text.normalize("NFKC").toLowerCase().replace(/[-_ ]/g, "");
   const wanted = plain(word);
   let best: string | undefined;
   let bestDistance = wanted.length <= 3 ? 2 : 3;

@@ -159,7 +159,8 @@ export const subnetRule: Rule = {
     if (nodes.prefix > VPC_PREFIX.longest || cluster.aws.vpc) return;
     const finding = { path: pathOf("nodes"), hint: "Use a larger range for network.nodes, or fewer zones or nodes." };
     if (unplaced.length > 0) {
-      yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(unplaced)}` };
+      const named = unplaced.length > 10 ? [...unplaced.slice(0, 9), `${unplaced.length - 9} more`] : unplaced;
+      yield { ...finding, message: `${nodes} has no room for the subnets of ${listOf(named)}` };
       return;
     }
     for (const zone of zones) {

@@ -2,6 +2,7 @@
 import { type ParseOptions, parseAllDocuments, type ScalarTag, type SchemaOptions, type Tags } from "yaml";
 import { toText } from "../config/decode.js";
 import type { Path } from "../config/diagnostic.js";
+import { pastedTextHint } from "../config/pasted-text.js";
 import type { Json } from "../config/schema/chart-values.js";
 import type { PatchSpec } from "../config/schema/patches.js";
 import { messageOf } from "../errors.js";
@@ -59,8 +60,11 @@ function refuseUnsafe(_: string, value: unknown): unknown {
 export function documentsOf(text: string, options: SchemaOptions & ParseOptions = {}): Json[] | string {
   const documents = [...parseAllDocuments(text, { logLevel: "silent", ...options })];
   const error = documents.flatMap(({ errors }) => errors)[0];
-  if (error)
-    return `is not valid YAML at line ${error.linePos?.[0].line} (${error.code.toLowerCase().replaceAll("_", " ")})`;
+  if (error) {
+    const line = error.linePos?.[0].line ?? 1;
+    const description = `is not valid YAML at line ${line} (${error.code.toLowerCase().replaceAll("_", " ")})`;
+    return [description, pastedTextHint(text, line)?.replace(/\.$/, "")].filter(Boolean).join(". ");
+  }
   try {
     const values = documents.map((document) => document.toJS() as Json).filter((value) => value !== null);
     JSON.stringify(values, refuseUnsafe);

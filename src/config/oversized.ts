@@ -17,8 +17,10 @@ export function* oversizedCollections(value: unknown, path: Path = []): Generato
   const name = formatPath(path);
   if (PASSED_ON.test(name)) return;
   const entries: [string | number, unknown][] = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
-  if (entries.length > LIMITS.entries) {
-    const message = `${name || "The file"} has ${entries.length} entries, and the limit is ${LIMITS.entries}`;
+  // Every pool may span every zone.
+  const limit = Array.isArray(value) && path.at(-1) === "zones" ? LIMITS.zones : LIMITS.entries;
+  if (entries.length > limit) {
+    const message = `${name || "The file"} has ${entries.length} entries, and the limit is ${limit}`;
     yield problem(path, message, "Remove or merge entries.");
   } else for (const [key, item] of entries) yield* oversizedCollections(item, [...path, key]);
 }

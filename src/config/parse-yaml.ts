@@ -14,6 +14,7 @@ import {
 } from "yaml";
 import { quote } from "../words.js";
 import type { Path, Position } from "./diagnostic.js";
+import { pastedTextHint } from "./pasted-text.js";
 import { LIMITS, type Problem, Unreadable } from "./problems.js";
 import { type Entry, Literal, type Tree } from "./tree.js";
 
@@ -44,10 +45,10 @@ export function parseYaml(text: string): Parsed {
   // One syntax error causes others in what follows, so only the first is reported.
   const first = errors.sort((a, b) => a.pos[0] - b.pos[0])[0];
   if (first) {
-    const lookalike = text.split("\n")[at(first.pos[0]).line - 1]?.includes("\u00a0");
-    const hint = lookalike
-      ? "This line has a no-break space, which often comes from a web page. Replace it with an ordinary space."
-      : (SYNTAX_HINTS[first.code] ?? "Check the quotes, brackets and indentation here and just above.");
+    const hint =
+      pastedTextHint(text, at(first.pos[0]).line) ??
+      SYNTAX_HINTS[first.code] ??
+      "Check the quotes, brackets and indentation here and just above.";
     throw new Unreadable("file/syntax", first.message.replace(/: "[\s\S]*/, ""), hint, at(first.pos[0]));
   }
 

@@ -5,7 +5,7 @@ export const LOADER_RULES = {
   "file/syntax":
     "The cluster file must be one YAML or JSON document in UTF-8 or UTF-16, or a TypeScript module whose default export is the cluster. Keelson can check nothing else until the file parses.",
   "file/limit":
-    "Keelson refuses a cluster file that has more than 1 MiB, 64 levels of nesting, 100,000 values once aliases are expanded, 500 pools, 100 edges, 5,000 Talos nodes, 1,000 pairs of a port and an allowed range on one edge, or 1,000 entries in one list or mapping. The last limit does not apply inside chart values, kubelet settings and inline patches. Keelson also stops reading after 1,000 mistakes. No real cluster needs more, and a larger file could exhaust time or memory.",
+    "Keelson refuses a cluster file that has more than 1 MiB, 64 levels of nesting, 100,000 values once aliases are expanded, 500 pools, 100 edges, 100 zones in one list, 5,000 Talos nodes, 1,000 pairs of a port and an allowed range on one edge, or 1,000 entries in one list or mapping. The last limit does not apply inside chart values, kubelet settings and inline patches. Keelson also stops reading after 1,000 mistakes. No real cluster needs more, and a larger file could exhaust time or memory.",
   "file/duplicate-key":
     "Most YAML and JSON parsers silently keep the last of two equal keys, so a pool or a setting would disappear.",
   "file/reference":
@@ -88,6 +88,7 @@ export const LIMITS = {
   entries: 1000,
   pools: 500,
   edges: 100,
+  zones: 100,
   /** The size of cluster that Kubernetes supports. */
   talosNodes: 5000,
   /** No quota increase gives a network interface more security group rules. */

@@ -197,7 +197,9 @@ class Validation {
     const key = typeof path.at(-1) === "string" ? `${path.at(-1)}: ` : "- ";
     const wanted = example ? `a mapping, such as \`${key}${example}\`` : expected;
     let hint = isList ? "Write [a, b], or put each item on its own line after a hyphen." : `Write ${wanted}.`;
-    if (value === null) hint = `Write ${wanted}${expected === "text" ? ' ("" for none)' : ""}, or remove the line.`;
+    const isRequired = PLACEHOLDERS.some(([pattern]) => pattern.test(formatPath(pathOf(issue))));
+    if (value === null && !isRequired)
+      hint = `Write ${wanted}${expected === "text" ? ' ("" for none)' : ""}, or remove the line.`;
     const message = `${name} takes ${expected}, but has ${describeValue(value)}`;
     collect(this.problems, [{ rule: "schema/value", message, hint, ...params.invalid, path }]);
   }

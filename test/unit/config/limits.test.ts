@@ -20,6 +20,11 @@ test.for([
     edge({ ports: many(1000, (index) => 80 + index), allowCidrs: many(1000, range) }),
   ],
   ["edges.casablanca.ports", /2000 entries/, edge({ ports: many(2000, (index) => 80 + index) })],
+  [
+    "aws.zones",
+    /101 entries/,
+    { ...kubeadm, aws: { ...kubeadm.aws, zones: many(101, (index) => `eu-north-1-a-${index}a`) } },
+  ],
   ["edges", /101 edges/, { ...eks, edges: named(101, () => eks.edges.casablanca) }],
   ["charts", /6000 entries/, { ...kubeadm, charts: named(6000, (index) => ({ ...CHART, after: [`n${index + 1}`] })) }],
   ["api.allowCidrs", /50000 entries/, { ...kubeadm, api: { allowCidrs: many(50_000, () => "x") } }],
