@@ -75,8 +75,11 @@ export function failure(code: ErrorCode, message: string, hint?: string, options
   return new KeelsonError(message, hint, { ...options, code });
 }
 
-export function isFailure(error: unknown, ...codes: ErrorCode[]): error is KeelsonError {
-  return error instanceof KeelsonError && codes.includes(error.code);
+export function isFailure<C extends ErrorCode>(
+  error: unknown,
+  ...codes: C[]
+): error is KeelsonError & { readonly code: C } {
+  return error instanceof KeelsonError && codes.includes(error.code as C);
 }
 
 export function messageOf(error: unknown): string {

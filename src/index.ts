@@ -1,13 +1,15 @@
-/** Keelson as a library. `docs/library.md` describes it. */
+/** Keelson as a library. `docs/reference/library.md` describes it. */
 
 export { InvalidClusterError } from "./checks/compile.js";
 export type { RuleDescription } from "./checks/rules.js";
+export type { Starter } from "./cluster/starters.js";
 export type { Diagnostic, Severity } from "./config/diagnostic.js";
 export { jsonSchema } from "./config/json-schema.js";
 export { type LoadOptions, load, type Project } from "./config/load.js";
 export { type ClusterFile, defineCluster } from "./config/schema/cluster.js";
 export type { Backup } from "./engine/backup-store.js";
 export type { Change, Event, Plan, RunOptions, StepResult, Trace, ValueChange } from "./engine/events.js";
+export type { EtcdMemberStatus, GroupStatus, LayerStatus, MachineStatus } from "./engine/health.js";
 export type { World } from "./engine/world.js";
 export { type ErrorCode, KeelsonError } from "./errors.js";
 export type { Files } from "./format/files.js";
@@ -16,25 +18,23 @@ export { type CheckOptions, type CheckResult, check } from "./operations/check.j
 export { type DoctorResult, doctor, type ToolStatus } from "./operations/doctor.js";
 export { type DownOptions, type DownResult, down } from "./operations/down.js";
 export { explain } from "./operations/explain.js";
-export { init, type Starter } from "./operations/init.js";
+export { init } from "./operations/init.js";
 export { type KubeconfigOptions, type KubeconfigResult, kubeconfig } from "./operations/kubeconfig.js";
 export { type PlanOptions, plan } from "./operations/plan.js";
 export { render } from "./operations/render.js";
 export { type RestoreOptions, type RestoreResult, restore } from "./operations/restore.js";
-export { type CertificateStatus, type LayerStatus, type Status, status } from "./operations/status.js";
+export { type CertificateStatus, type Status, status } from "./operations/status.js";
 export { type UnlockOptions, unlock } from "./operations/unlock.js";
 export { type UpOptions, type UpResult, up } from "./operations/up.js";
 export { type ReportOptions, report } from "./report/report.js";
 export { inSandbox, type SandboxUse } from "./sandbox/persistent.js";
 export { type Rehearsal, type RehearseOptions, rehearse } from "./sandbox/rehearse.js";
 export {
-  type EdgeMachineStatus,
   type EdgeOptions,
-  type EdgeStatus,
   edgeStatus,
   edgeSwitchover,
-} from "./targets/aws/edges/status.js";
-export type { GroupStatus, MachineStatus } from "./targets/aws/instances.js";
+} from "./targets/aws/edges/commands.js";
+export type { EdgeMachineStatus, EdgeStatus } from "./targets/aws/edges/inspect.js";
 export { outputs } from "./targets/aws/outputs.js";
 export { talosconfig } from "./targets/talos/talosconfig.js";
 export { writeFiles } from "./tools/write-files.js";

@@ -1,9 +1,5 @@
 import { setFlagsFromString } from "node:v8";
 import { Aws } from "./aws.js";
-import { Announcer } from "./cluster/announce.js";
-import { Api } from "./cluster/api.js";
-import { Informer } from "./cluster/informer.js";
-import { nodeOf, serviceOf, sliceOf } from "./cluster/objects.js";
 import { serveControl } from "./control.js";
 import { FloatingAddress } from "./failover/address.js";
 import { Vrrp } from "./failover/vrrp.js";
@@ -14,6 +10,10 @@ import { log, metrics, serveMetrics, troubles } from "./observe.js";
 import type { Snapshot } from "./routes.js";
 import { type RawService, type Report, RUN_FILE } from "./settings.js";
 import { coalesce, Flag } from "./support.js";
+import { Announcer } from "./watch/announce.js";
+import { Api } from "./watch/api.js";
+import { Informer } from "./watch/informer.js";
+import { nodeOf, serviceOf, sliceOf } from "./watch/objects.js";
 
 /** A slower health check of HAProxy, in case the watchdog process has died. */
 const BACKUP_CHECK: HealthCheck = { tick: 100, silentTicks: 30, goodAnswers: 2 };

@@ -1,6 +1,6 @@
 import { isIPv4 } from "node:net";
-import type { Endpoint, Node, Service, Slice } from "./cluster/objects.js";
 import type { Configuration } from "./settings.js";
+import type { Endpoint, Node, Service, Slice } from "./watch/objects.js";
 
 export interface Backend {
   readonly address: string;

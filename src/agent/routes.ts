@@ -1,6 +1,6 @@
 import { type Backend, boundsOf, Chooser, type Place } from "./backends.js";
-import { type Node, PROXY_ANNOTATION, type Service, type Slice } from "./cluster/objects.js";
 import type { Configuration } from "./settings.js";
+import { type Node, PROXY_ANNOTATION, type Service, type Slice } from "./watch/objects.js";
 
 /** One port of the floating IP. A listener holds only numbers and validated addresses, and no text from the cluster. */
 export interface Listener {

@@ -1,5 +1,6 @@
 import type { Project } from "../config/load.js";
-import { type EdgeStatus, edgeStatus, edgeSwitchover } from "../targets/aws/edges/status.js";
+import { edgeStatus, edgeSwitchover } from "../targets/aws/edges/commands.js";
+import type { EdgeStatus } from "../targets/aws/edges/inspect.js";
 import { counted } from "../words.js";
 import { type Flags, operate } from "./cluster-commands.js";
 import { type Colors, indent, type Outcome, printable, table } from "./output.js";

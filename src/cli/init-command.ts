@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
+import { STARTER_DEFAULTS, type Starter, starterFile } from "../cluster/starters.js";
 import { DISTRIBUTIONS } from "../config/schema/applicable.js";
 import { validate } from "../config/validate.js";
 import { failure } from "../errors.js";
-import { init, STARTER_DEFAULTS, type Starter, starterFile, starterText } from "../operations/init.js";
+import { init, starterText } from "../operations/init.js";
 import { listOf } from "../words.js";
 import { interact } from "./interaction.js";
 import type { Outcome } from "./output.js";

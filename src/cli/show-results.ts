@@ -1,7 +1,7 @@
 import type { Change, Plan, StepResult } from "../engine/events.js";
+import { summarise } from "../engine/plan.js";
 import type { DoctorResult } from "../operations/doctor.js";
 import type { Rehearsal } from "../sandbox/rehearse.js";
-import { summarise } from "../targets/aws/infrastructure/apply.js";
 import { counted } from "../words.js";
 import { type Colors, printable, table } from "./output.js";
 

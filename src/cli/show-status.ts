@@ -8,19 +8,20 @@ type Machine = Group["instances"][number];
 /** The lines of one paragraph of the output. A section with no lines is left out. */
 type Section = (status: Status, colors: Colors) => string[];
 
-const SECTIONS: readonly Section[] = [health, groups, certificates, runLock];
+const SECTIONS: readonly Section[] = [health, groups, etcd, certificates, runLock];
 
 export function showStatus(status: Status, colors: Colors): string {
   const paragraphs = SECTIONS.map((section) => section(status, colors).join("\n"));
   return paragraphs.filter(Boolean).join("\n\n");
 }
 
-function health({ name, ok, layers }: Status, colors: Colors): string[] {
+function health({ name, ok, layers, kubernetesVersion }: Status, colors: Colors): string[] {
   const rows = layers.map(({ id, status, detail }) => {
     const paint = { healthy: colors.green, unhealthy: colors.red, skipped: colors.yellow }[status];
     return `  ${id.padEnd(12)}  ${paint(status.padEnd(9))}  ${printable(detail).replaceAll("\n", `\n${" ".repeat(27)}`)}`;
   });
-  return [colors.bold(`${name} is ${ok ? "healthy" : "unhealthy"}.`), ...rows];
+  const version = kubernetesVersion ? ` It runs Kubernetes ${printable(kubernetesVersion)}.` : "";
+  return [`${colors.bold(`${name} is ${ok ? "healthy" : "unhealthy"}.`)}${version}`, ...rows];
 }
 
 function groups({ controlPlane, pools }: Status, colors: Colors): string[] {
@@ -32,9 +33,21 @@ function groups({ controlPlane, pools }: Status, colors: Colors): string[] {
   ]);
 }
 
-function machineRow({ id, type, spot, zone, privateIp = "", state, node, ready }: Machine): string[] {
+function machineRow({ id, type, spot, zone, privateIp = "", state, node, ready, cordoned }: Machine): string[] {
   const kubernetes = node === "joined" ? (ready ? "Ready" : "NotReady") : node === "absent" ? "no node" : node;
-  return [id, spot ? `${type} (Spot)` : type, zone, privateIp, state, kubernetes];
+  return [
+    id,
+    spot ? `${type} (Spot)` : type,
+    zone,
+    privateIp,
+    state,
+    cordoned ? `${kubernetes}, cordoned` : kubernetes,
+  ];
+}
+
+function etcd({ etcd: members = [] }: Status, colors: Colors): string[] {
+  const rows = members.map(({ name, healthy }) => [printable(name), healthy ? "healthy" : "unhealthy"]);
+  return rows.length > 0 ? [colors.bold("etcd members"), ...indentedTable(rows)] : [];
 }
 
 function certificates(status: Status, colors: Colors): string[] {

@@ -4,14 +4,14 @@ export interface StepResult {
   readonly id: string;
   readonly status: "passed" | "failed" | "skipped";
   readonly seconds: number;
-  /** What came of it, why it failed, or why it was skipped. */
+  /** The step's outcome, the reason for its failure, or the reason why it was skipped. */
   readonly detail: string;
   readonly figures: Readonly<Record<string, number>>;
-  /** Of a failover drill, by edge. */
+  /** A failover drill has one trace for each edge. */
   readonly traces?: Readonly<Record<string, Trace>>;
 }
 
-/** How many answers a client got around a gap between two, which starts at 0 ms. */
+/** How many answers a client got in each time bucket around an outage. The outage starts at 0 ms. */
 export interface Trace {
   readonly gapMs: number;
   readonly startMs: number;
@@ -19,32 +19,32 @@ export interface Trace {
   readonly answers: readonly number[];
 }
 
-/** One value of a release, as JSON or as `(secret)`. A side on which it is not set is absent. */
+/** One value of a release, as JSON or as `(secret)`. `before` or `after` is absent when the value is not set. */
 export interface ValueChange {
   readonly path: string;
   readonly before?: string;
   readonly after?: string;
 }
 
-/** What `up` or `down` will do to one resource, release or object. */
+/** What an operation will do to one resource, release or object. */
 export interface Change {
   readonly address: string;
-  /** `adopt` takes a resource that the state had lost back into it. */
+  /** `adopt` imports a resource of this cluster that is missing from the state. */
   readonly action: "create" | "update" | "replace" | "delete" | "adopt";
-  /** For an update, the attributes that change. For a replacement, those that force it. */
+  /** The attributes that an update changes, or that force a replacement. */
   readonly attributes?: readonly string[];
-  /** For a release that is updated. */
+  /** The values that change when a release is updated. */
   readonly values?: readonly ValueChange[];
-  /** It undoes something that was done outside Keelson. */
+  /** The change undoes something that was done outside Keelson. */
   readonly drift?: true;
-  /** It is replaced because its creation was cut short. */
+  /** The resource is replaced because its creation was interrupted. */
   readonly unfinished?: true;
-  /** What the cluster loses by it. */
+  /** The data or endpoint that the change destroys. */
   readonly loses?: string;
 }
 
 export interface Plan {
-  /** The account and the region. */
+  /** Where the cluster runs: the AWS account and region, or the libvirt URI. */
   readonly where: string;
   readonly changed: boolean;
   readonly changes: readonly Change[];
@@ -52,13 +52,13 @@ export interface Plan {
   readonly notes: readonly string[];
 }
 
-/** What an operation reports as it goes. Later releases may add types. */
+/** What an operation reports while it runs. Later releases may add types. */
 export type Event =
   | { readonly type: "step-started"; readonly id: string; readonly title: string }
   | { readonly type: "step-ended"; readonly title: string; readonly result: StepResult }
-  /** Something got done. `setup` marks what is installed or built on this computer, once. */
+  /** A piece of work is done. `setup` marks a one-time installation or build on this computer. */
   | { readonly type: "progress"; readonly message: string; readonly setup?: true }
-  /** What is being waited for. Each replaces the one before. */
+  /** What the operation is waiting for. Each such event replaces the one before. */
   | { readonly type: "waiting"; readonly message: string }
   /** Something that the user should read. */
   | { readonly type: "notice"; readonly message: string }
@@ -67,6 +67,6 @@ export type Event =
 
 export interface RunOptions {
   readonly onEvent?: (event: Event) => void;
-  /** Stops the operation as soon as that is safe: OpenTofu saves its state first. */
+  /** Stops the operation as soon as that is safe. OpenTofu saves its state first. */
   readonly signal?: AbortSignal;
 }

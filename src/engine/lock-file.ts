@@ -1,59 +1,32 @@
-/** What pinning is on every distribution. */
+/** Choosing and updating the lock file, which works the same way on every target. */
 import { basename } from "node:path";
-import { chartPins } from "../cluster/addons/pins.js";
-import type { Release } from "../cluster/addons/release.js";
-import { resolveState } from "../cluster/common.js";
 import type { Cluster } from "../cluster/model.js";
 import { RANGES } from "../cluster/network.js";
 import { readLock } from "../config/load.js";
 import { formatLock, type Lock } from "../config/lock.js";
 import { Invalid } from "../config/problems.js";
-import type { Version } from "../config/version.js";
-import { KeelsonError } from "../errors.js";
-import { type ObtainedCharts, obtainCharts } from "../kubernetes/addons/obtain.js";
-import { STATE_FILE } from "../state/store.js";
-import { readIfPresent, writeAtomically } from "../tools/files.js";
-import { type Session, storeOf } from "./session.js";
+import { Version } from "../config/version.js";
+import { failure } from "../errors.js";
+import type { Session } from "./session.js";
 
-/** Fetches the charts, and gives their pins. */
-export async function pinCharts(
-  session: Session,
-  releases: readonly Release[],
-  update: boolean,
-): Promise<{ charts: ObtainedCharts; pins: Lock["charts"] }> {
-  const charts = await obtainCharts(session, update ? releases.map(withoutDigest) : releases);
-  const digests = new Map(
-    [...charts.found].map(([name, { digest, isArchive }]) => [name, isArchive ? digest : undefined]),
-  );
-  return { charts, pins: chartPins(releases, digests) };
+/** The text of the next lock file. The serial grows only when something else in the file changes. */
+export function nextLock(current: Lock | undefined, pins: Lock): string {
+  const same = current && formatLock({ ...pins, serial: current.serial });
+  return current && same === formatLock(current) ? same : formatLock({ ...pins, serial: (current?.serial ?? 0) + 1 });
 }
 
-/** The text of the next lock file. Its serial grows only when something else changes. */
-export function nextLock(held: Lock | undefined, pins: Lock): string {
-  const same = held && formatLock({ ...pins, serial: held.serial });
-  return held && same === formatLock(held) ? same : formatLock({ ...pins, serial: (held?.serial ?? 0) + 1 });
-}
-
-export async function writeLock({ world: { lockFile } }: Session, lock: string): Promise<void> {
-  if ((await readIfPresent(lockFile))?.toString() !== lock) await writeAtomically(lockFile, lock, 0o644);
-}
-
-function withoutDigest(release: Release): Release {
-  return release.chart.kind === "remote" ? { ...release, chart: { ...release.chart, digest: undefined } } : release;
-}
-
-/** The lock file, unless the state has a newer one. A missing file is made again from the state's copy. */
-export async function chooseLock(session: Session): Promise<Lock | undefined> {
-  const { world, project, pins } = session;
+/** The lock file, unless the state has a newer one. The state's copy serves when the file is missing. */
+export function chooseLock({ world, project, pins }: Session): Lock | undefined {
   const filed = readLock(world.lockFile);
   const name = basename(world.lockFile);
-  if (filed instanceof Invalid) throw new KeelsonError(`${name} cannot be used. ${filed.message}`, filed.hint);
+  if (filed instanceof Invalid)
+    throw failure("invalid-lock-file", `${name} cannot be used. ${filed.message}`, filed.hint);
   if (!filed) return pins ?? project.lock;
-  await refuseRenaming(session, filed);
   if (!pins || filed.name !== pins.name) return pins ?? filed;
-  // `up` writes the file before the state, so a kill in between leaves the file ahead.
+  // `up` writes the file before the state, so an interruption between the two leaves the file ahead.
   if (filed.serial > pins.serial || formatLock(filed) === formatLock(pins)) return filed;
-  throw new KeelsonError(
+  throw failure(
+    "invalid-lock-file",
     filed.serial < pins.serial
       ? `${name} is stale: it has serial ${filed.serial}, and the last \`up\` used ${pins.serial}`
       : `${name} differs from the one that the last \`up\` used`,
@@ -61,38 +34,30 @@ export async function chooseLock(session: Session): Promise<Lock | undefined> {
   );
 }
 
-async function refuseRenaming({ project, world }: Session, filed: Lock): Promise<void> {
-  const spec = project.content?.spec;
-  if (!spec || filed.name === spec.name) return;
-  const state = resolveState({ ...spec, name: filed.name });
-  if (!(await (await storeOf(world, filed.name, state)).read(STATE_FILE.record))) return;
-  throw new KeelsonError(
-    `The cluster ${filed.name} is up, and a cluster cannot be renamed`,
-    `Write \`name: ${filed.name}\` again. For a second cluster, copy the file without its lock file.`,
-  );
-}
+/** A setting that cannot change while the cluster is up. */
+export type ImmutableSetting = readonly [key: string, deployed: unknown, desired: unknown];
 
-export type Fixed = readonly [key: string, was: unknown, now: unknown];
-
-/** Refuses a change of the ranges, or of `others`. */
-export function refuseImpossibleChanges(cluster: Cluster, pins: Lock, others: readonly Fixed[]): void {
-  const ranges = RANGES.map((range): Fixed => [`network.${range}`, pins.network[range], cluster.network[range]]);
+/** Refuses a change of the network's ranges, or of one of the target's own immutable settings. */
+export function refuseImmutableChanges(cluster: Cluster, pins: Lock, others: readonly ImmutableSetting[]): void {
+  const ranges = RANGES.map((range) => [`network.${range}`, pins.network[range], cluster.network[range]] as const);
   const [key, was = "none", now = "none"] =
     [...ranges, ...others].find(([, was, now]) => String(was) !== String(now)) ?? [];
   if (!key) return;
   const hint = `Write ${was} again, or run \`keelson down\` first to start over.`;
-  throw new KeelsonError(`${key} cannot change from ${was} to ${now} while the cluster is up`, hint);
+  throw failure("immutable-change", `${key} cannot change from ${was} to ${now} while the cluster is up`, hint);
 }
 
-/** An upgrade goes forward, and by one minor at most. */
-export function refuseVersionJump(key: string, was: Version, now: Version): void {
+/** An upgrade goes forward, by at most one minor version. `running` is absent when nothing runs yet. */
+export function refuseVersionJump(key: string, running: string | undefined, now: Version): void {
+  const was = Version.parse(running ?? "");
+  if (!(was instanceof Version)) return;
   const step = now.major - was.major || now.minor - was.minor;
   if (step < 0 || (step === 0 && (now.patch ?? 0) < (was.patch ?? 0))) {
-    const hint = `Write ${was} again. What a newer version has stored, an older one may not read.`;
-    throw new KeelsonError(`${key} cannot go back from ${was} to ${now}`, hint);
+    const hint = `Write ${was} again. An older version may be unable to read what a newer one has stored.`;
+    throw failure("immutable-change", `${key} cannot go back from ${was} to ${now}`, hint);
   }
   if (step > 1 || now.major !== was.major) {
-    const hint = `Write ${was.major}.${was.minor + 1} and run \`keelson up\`, and so on.`;
-    throw new KeelsonError(`${key} cannot skip a minor, from ${was} to ${now}`, hint);
+    const hint = `Write ${was.major}.${was.minor + 1} and run \`keelson up\`. Repeat that for each minor version.`;
+    throw failure("immutable-change", `${key} cannot skip a minor version, from ${was} to ${now}`, hint);
   }
 }

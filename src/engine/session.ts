@@ -1,110 +1,118 @@
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Cluster, S3State } from "../cluster/model.js";
+import { resolveState } from "../cluster/common.js";
+import type { Cluster } from "../cluster/model.js";
 import { distributionOf } from "../cluster/resolve.js";
-import type { Project } from "../config/load.js";
+import { type Project, readLock } from "../config/load.js";
 import { type Lock, parseLock } from "../config/lock.js";
 import { Invalid } from "../config/problems.js";
-import { KeelsonError } from "../errors.js";
-import { refuseMissingSecrets } from "../kubernetes/addons/secrets.js";
+import { failure, type KeelsonError } from "../errors.js";
 import type { PassphraseNeed } from "../state/passphrase.js";
 import { type ClusterRecord, decryptRecord, writeRecord } from "../state/record.js";
 import { describeHolder, lockRun } from "../state/run-lock.js";
-import { diskStore, STATE_FILE, type Store } from "../state/store.js";
+import { STATE_FILE, type Store } from "../state/store.js";
 import { explainAwsError } from "../tools/aws/client.js";
-import type { Address, KubernetesApi } from "../tools/kubernetes.js";
+import { explainSystemError, readIfPresent, writeAtomically } from "../tools/files.js";
 import { awaitEnd, isRunning } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
+import type { RunOptions } from "./events.js";
+import type { Proposal } from "./phase.js";
 import { Run } from "./run.js";
-import { hasAws, prepareStateFolder, realWorld, type World, type WorldOptions } from "./world.js";
+import { prepareStateFolder, type World } from "./world.js";
 
-/** How long an OpenTofu whose Keelson was killed may take to save its state. */
-const ORPHAN_GRACE = 120_000;
+const DEFAULT_TIMEOUT_SECONDS = 1200;
+/** How long an OpenTofu that outlived its Keelson may take to save its state. */
+const ORPHAN_TIMEOUT_MS = 120_000;
 
-/** A world without AWS keeps the state on disk, wherever the file wants it. */
-export async function storeOf(world: World, name: string, s3: S3State | undefined): Promise<Store> {
-  if (!s3 || !hasAws(world)) return diskStore(join(world.folder, name));
-  return (await import("../state/s3-store.js")).s3Store(s3, world.aws);
+export interface SessionOptions extends RunOptions {
+  /** How long to wait for the API, for the nodes, for each drain and for each release. Default: 1200. */
+  readonly timeoutSeconds?: number;
 }
 
-export interface Connection {
-  readonly api: KubernetesApi;
-  /** Where the cluster's own machines reach it. */
-  readonly internal: Address;
-}
-
-export interface Parts<C extends Cluster, W extends World> {
+/** One operation's hold on one cluster's state: the run lock, the passphrase and the record. */
+export class Session<C extends Cluster = Cluster, W extends World = World> {
   readonly project: Project;
-  readonly written: C;
+  /** The cluster as its cluster file and lock file describe it. */
+  readonly desired: C;
   readonly world: W;
   readonly run: Run;
   readonly store: Store;
-}
-
-export async function partsOf<C extends Cluster, W extends World>(
-  project: Project,
-  written: C,
-  options: WorldOptions,
-  suits: (world: World) => world is W,
-): Promise<Parts<C, W>> {
-  const world = options.world ?? realWorld(project, options);
-  if (!suits(world))
-    throw new KeelsonError(
-      `This sandbox was not made for ${written.distribution}`,
-      "Undo the edit, and take it down first.",
-    );
-  return { project, written, world, run: new Run(options), store: await storeOf(world, written.name, written.state) };
-}
-
-/** One operation on one cluster, with its state. */
-export abstract class Session<C extends Cluster = Cluster, W extends World = World> {
-  readonly project: Project;
-  /** The cluster of the file and its lock file. */
-  readonly written: C;
-  readonly world: W;
-  readonly run: Run;
-  readonly store: Store;
-  /** Where outside programs run. */
+  /** The working directory of outside programs. */
   readonly workFolder: string;
-  /** Absent until the first `up` applies something. */
-  record: ClusterRecord | undefined;
-  passphrase = "";
-  readonly #newOwner = randomUUID();
+  readonly timeoutSeconds: number;
+  #record: ClusterRecord | undefined;
+  #passphrase: string | undefined;
+  #committed = false;
   #release: (() => Promise<void>) | undefined;
+  readonly #newOwner = randomUUID();
 
-  protected constructor({ project, written, world, run, store }: Parts<C, W>) {
+  private constructor(project: Project, desired: C, world: W, store: Store, options: SessionOptions) {
     this.project = project;
-    this.written = written;
+    this.desired = desired;
     this.world = world;
-    this.run = run;
     this.store = store;
-    this.workFolder = join(world.folder, written.name, "work");
+    this.run = new Run(options, world);
+    this.workFolder = join(world.folder, desired.name, "work");
+    this.timeoutSeconds = options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   }
 
-  /** The API as its administrator. Nothing until the control plane has come that far. */
-  abstract connection(): Promise<Connection | undefined>;
-
-  /** Runs `work`, and releases the run lock whatever becomes of it. */
-  protected async during<T>(work: (session: this) => Promise<T>): Promise<T> {
+  /** Runs `work` in a new session, and releases the run lock whether or not that succeeds. */
+  static async with<C extends Cluster, W extends World, T>(
+    project: Project,
+    desired: C,
+    world: W,
+    options: SessionOptions,
+    work: (session: Session<C, W>) => Promise<T>,
+  ): Promise<T> {
+    const store = await world.openStore(join(world.folder, desired.name), desired.state);
+    const session = new Session(project, desired, world, store, options);
     try {
-      return await work(this);
+      return await work(session);
     } catch (error) {
-      throw explainAwsError(error);
+      throw explainSystemError(explainAwsError(error));
     } finally {
-      await this.#release?.().catch(() => this.run.notify("The run lock could not be released."));
+      await session.#release?.().catch(() => {
+        session.run.notify("The run lock could not be released. If the next run finds it, use `keelson unlock`.");
+      });
     }
   }
 
-  get owner(): string {
-    return this.record?.owner ?? this.#newOwner;
+  /** Absent until the first `up` has been confirmed. */
+  get record(): ClusterRecord | undefined {
+    return this.#record;
   }
 
-  /** The pins of the last `up`. */
+  get passphrase(): string {
+    if (this.#passphrase === undefined) throw new Error("The state has not been opened");
+    return this.#passphrase;
+  }
+
+  /** The id that marks a resource as belonging to this state. */
+  get owner(): string {
+    return this.#record?.owner ?? this.#newOwner;
+  }
+
+  /** The lock file as the last `up` used it. */
   get pins(): Lock | undefined {
-    const lock = this.record && parseLock(this.record.lock);
-    if (lock instanceof Invalid) throw new KeelsonError(`The state's lock cannot be used. ${lock.message}`, lock.hint);
+    const lock = this.#record && parseLock(this.#record.lock);
+    if (lock instanceof Invalid)
+      throw failure(
+        "invalid-lock-file",
+        `The state's copy of the lock file cannot be used. ${lock.message}`,
+        lock.hint,
+      );
     return lock;
+  }
+
+  notUp(): KeelsonError {
+    const message = `${this.desired.name} is not up: there is no state in ${this.store.location}`;
+    return failure("not-up", message, "Run `keelson up`.");
+  }
+
+  notBootstrapped(): KeelsonError {
+    const message = `${this.desired.name} is not up: its control plane has not been bootstrapped`;
+    return failure("not-up", message, "Run `keelson up` to finish the cluster.");
   }
 
   async lock(command: string): Promise<void> {
@@ -116,54 +124,78 @@ export abstract class Session<C extends Cluster = Cluster, W extends World = Wor
     });
   }
 
+  /** Waits for an OpenTofu process that a killed run has left behind. */
   async awaitOrphan(): Promise<void> {
     const orphan = await lastProcessIn(this.workFolder);
     if (!orphan || !isRunning(orphan)) return;
-    this.run.emit({ type: "waiting", message: `OpenTofu (process ${orphan.pid}) is still saving its state` });
-    if (await awaitEnd(orphan, ORPHAN_GRACE, this.run.signal)) return;
-    throw new KeelsonError(`OpenTofu (process ${orphan.pid}) is still running`, "Run this again once it has ended.");
+    this.run.waiting(`OpenTofu (process ${orphan.pid}) is still saving its state`);
+    if (await awaitEnd(orphan, ORPHAN_TIMEOUT_MS, this.run.signal)) return;
+    const hint = "Run the command again once that process has exited.";
+    throw failure("locked", `OpenTofu (process ${orphan.pid}) is still running`, hint);
   }
 
-  /** Reads the record. `ifNew` says what a passphrase is needed for when there is none, if for anything. */
+  /** Reads the record. Without one, a passphrase is fetched only if `ifNew` says what it is needed for. */
   async open(ifNew?: Exclude<PassphraseNeed["purpose"], "open">): Promise<void> {
-    const { store, world, run } = this;
+    const { store, world, run, desired } = this;
+    if (this.#passphrase !== undefined) return;
+    await this.refuseRenaming();
     const encrypted = await store.read(STATE_FILE.record);
     if (!encrypted && (await store.read(STATE_FILE.tofu))?.length) {
       const message = `The state in ${store.location} has lost its ${STATE_FILE.record}`;
-      throw new KeelsonError(message, "Restore that file from a backup. Keelson does not make it again.");
+      throw failure("state-damaged", message, "Restore that file from a backup. Keelson never makes it a second time.");
     }
     const purpose = encrypted ? "open" : ifNew;
     if (!purpose) return;
-    const shared = this.written.state !== undefined;
-    this.passphrase = await world.passphrase({ shared, purpose, notify: (message) => run.notify(message) });
-    this.record = encrypted && (await decryptRecord(encrypted, this.passphrase, store.location));
-    const { distribution } = this.written;
-    const built = this.pins ? distributionOf(this.pins) : distribution;
-    if (built === distribution) return;
-    throw new KeelsonError(
-      `kubernetes.distribution cannot change from ${built} to ${distribution} while the cluster is up`,
-      `Write ${built} again, and run \`keelson down\` first to start over.`,
+    const shared = desired.state !== undefined;
+    this.#passphrase = await world.passphrase({ shared, purpose, notify: (message) => run.notify(message) });
+    this.#record = encrypted && (await decryptRecord(encrypted, this.#passphrase, store.location));
+    const deployed = this.pins ? distributionOf(this.pins) : desired.distribution;
+    if (deployed === desired.distribution) return;
+    throw failure(
+      "immutable-change",
+      `kubernetes.distribution cannot change from ${deployed} to ${desired.distribution} while the cluster is up`,
+      `Write ${deployed} again. To start over with ${desired.distribution}, run \`keelson down\` before you change it.`,
     );
   }
 
-  /** Takes the run lock and reads the record, for `plan` or `up`. */
-  async openToChange(command: "plan" | "up"): Promise<void> {
-    if (command === "up") refuseMissingSecrets(this.world, this.written.releases);
-    await this.lock(command);
-    await this.open(command === "up" ? "create" : "trial");
-    if (this.record?.removing)
-      throw new KeelsonError("The cluster is half removed", "Run `keelson down` to finish that.");
+  /** The state is stored under the cluster's name, so after a rename the running cluster would seem to be gone. */
+  async refuseRenaming(): Promise<void> {
+    const { world, project } = this;
+    const [filed, spec] = [readLock(world.lockFile), project.content?.spec];
+    if (!spec || !filed || filed instanceof Invalid || filed.name === spec.name) return;
+    const store = await world.openStore(join(world.folder, filed.name), resolveState({ ...spec, name: filed.name }));
+    if (!(await store.read(STATE_FILE.record))) return;
+    throw failure(
+      "immutable-change",
+      `The cluster ${filed.name} is up, and a cluster cannot be renamed`,
+      `Write \`name: ${filed.name}\` again. For a second cluster, copy the cluster file without its lock file.`,
+    );
   }
 
-  async save(record: ClusterRecord): Promise<void> {
-    if (JSON.stringify(record) !== JSON.stringify(this.record))
-      await writeRecord(this.store, record, this.passphrase, this.world.keyDerivation);
-    this.record = record;
+  /** An operation's first write. The lock file goes first: one that is ahead of the record is accepted later. */
+  async commit({ lock, record }: Pick<Proposal, "lock" | "record">): Promise<void> {
+    const { lockFile } = this.world;
+    this.#committed = true;
+    if (lock !== undefined && (await readIfPresent(lockFile))?.toString() !== lock)
+      await writeAtomically(lockFile, lock, 0o644);
+    if (record) await this.#write(record);
   }
 
-  /** The record goes last: OpenTofu's state without it would be an error. */
+  /** Stores a phase's progress. */
+  async update(changes: Partial<ClusterRecord>): Promise<void> {
+    if (!this.#committed || !this.#record) throw new Error("Nothing may be stored before the plan is confirmed");
+    await this.#write({ ...this.#record, ...changes });
+  }
+
+  /** Deletes the state. The record goes last, because OpenTofu's state without a record is an error. */
   async forget(): Promise<void> {
     await rm(this.workFolder, { recursive: true, force: true });
     for (const name of [STATE_FILE.tofuBackup, STATE_FILE.tofu, STATE_FILE.record]) await this.store.remove(name);
+  }
+
+  async #write(record: ClusterRecord): Promise<void> {
+    if (JSON.stringify(record) !== JSON.stringify(this.#record))
+      await writeRecord(this.store, record, this.passphrase, this.world.keyDerivation);
+    this.#record = record;
   }
 }

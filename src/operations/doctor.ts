@@ -7,23 +7,23 @@ import { PROGRAMS, PROVIDER_PACKAGE, type Program, type ProgramName } from "../t
 export interface ToolStatus {
   readonly name: string;
   readonly purpose: string;
-  /** The versions that will do. */
+  /** The range of versions that Keelson accepts. */
   readonly wanted: string;
-  /** `installable` is installed when it is first needed. */
+  /** An `installable` program is installed when it is first needed. */
   readonly status: "found" | "installable" | "missing";
   readonly version?: string;
   readonly path?: string;
 }
 
 export interface DoctorResult {
-  /** Every program is there, or can be installed. */
+  /** Every program is present, or can be installed. */
   readonly ok: boolean;
   readonly installer?: string;
   readonly cacheFolder: string;
   readonly tools: readonly ToolStatus[];
 }
 
-/** The state of the toolchain. With `install`, it first installs what is missing. */
+/** The state of the toolchain. With `install`, the missing programs are installed first. */
 export async function doctor(options: RunOptions & { readonly install?: boolean } = {}): Promise<DoctorResult> {
   const toolchain = toolchainFor(options);
   if (options.install) {
@@ -41,7 +41,7 @@ export async function doctor(options: RunOptions & { readonly install?: boolean 
     ...(await Promise.all(programs)),
     {
       name: PROVIDER_PACKAGE.name,
-      purpose: "the sandbox; for AWS, OpenTofu can download it",
+      purpose: "the sandbox (a real cluster can get it from the OpenTofu registry)",
       wanted: PROVIDER_PACKAGE.version,
       ...(provider ? { status: "found", version: PROVIDER_PACKAGE.version, path: provider } : { status: absent }),
     },

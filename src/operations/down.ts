@@ -1,137 +1,126 @@
-import { compileLeniently, InvalidClusterError, isError } from "../checks/compile.js";
-import type { AwsCluster } from "../cluster/model.js";
 import type { Project } from "../config/load.js";
-import type { Plan, StepResult } from "../engine/events.js";
-import { askFirst, type ConfirmOptions } from "../engine/execute.js";
+import type { BackupStore } from "../engine/backup-store.js";
+import type { Change } from "../engine/events.js";
+import { type ConfirmOptions, type Execution, execute } from "../engine/execute.js";
+import type { Phase, Proposal } from "../engine/phase.js";
+import { openState, type Resource, type Target } from "../engine/target.js";
+import { pending, waitFor } from "../engine/wait-for.js";
 import type { WorldOptions } from "../engine/world.js";
-import { KeelsonError } from "../errors.js";
-import { renderEmptyModule, renderModule } from "../render/render.js";
-import { CloudOwners } from "../targets/aws/cloud-resources.js";
-import { AwsSession } from "../targets/aws/context.js";
-import { applyPlan, summarise } from "../targets/aws/infrastructure/apply.js";
-import { Removal } from "../targets/aws/infrastructure/removal.js";
-import { listFound } from "../targets/aws/infrastructure/state-diff.js";
-import { Workspace } from "../targets/aws/infrastructure/workspace.js";
-import { DEFAULT_TIMEOUT } from "../targets/aws/plan.js";
-import { isReleased } from "../targets/aws/pools/plan.js";
-import { downOnLibvirt } from "../targets/talos/down.js";
-import { Addresses } from "../tools/aws/addresses.js";
-import { Eks } from "../tools/aws/eks.js";
-import { Instances } from "../tools/aws/instances.js";
-import { takeInventory } from "../tools/aws/inventory/inventory.js";
-import { Parameters } from "../tools/aws/parameters.js";
-import { poll } from "../tools/poll.js";
+import { failure } from "../errors.js";
+import type { ClusterRecord } from "../state/record.js";
+import { withTarget } from "../targets/index.js";
 import { counted } from "../words.js";
-import { downWithoutCluster, planShelf } from "./backups/down.js";
 
 export interface DownOptions extends WorldOptions, ConfirmOptions {
-  /** Deletes the backups too, also those of a cluster that is down already. */
+  /** Deletes the backups too, also those of a cluster that is already down. */
   readonly deleteBackups?: boolean;
 }
 
-export interface DownResult extends Plan {
-  readonly steps: readonly StepResult[];
-}
+export interface DownResult extends Execution {}
 
-/** AWS's listings lag a little behind a deletion. */
-const SETTLING_TIME = 30_000;
+/** A cloud's listings lag a little behind a deletion. */
+const LISTING_LAG_SECONDS = 30;
+
+const listed = (resources: readonly Resource[]): string =>
+  resources.map(({ description }) => `  ${description}`).join("\n");
 
 /** Removes everything that `up` made, and nothing else. The lock file stays. */
 export async function down(project: Project, options: DownOptions = {}): Promise<DownResult> {
-  const { cluster: written, diagnostics } = compileLeniently(project);
-  if (written.distribution === "talos") return downOnLibvirt(project, written, options);
-  return AwsSession.with(project, written, options, async (session) => {
-    const { run } = session;
-    await run.step("state", "Open the state", async () => {
+  return withTarget(project, options, async (target) => {
+    const { session } = target;
+    await session.run.step("state", "Open the state", async () => {
       await session.lock("down");
-      await session.open("trial");
+      await openState(target, "trial");
     });
-    const { record, where } = session;
-    if (!record) {
-      await run.step("leftovers", "Look for leftovers", () => refuseOrphans(session, written));
-      return downWithoutCluster(session, options);
-    }
-
-    const cluster = session.asBuilt();
-    const full = diagnostics.some(isError) ? undefined : renderModule(cluster);
-    // The user's own files may configure providers, and guard resources with `prevent_destroy`.
-    if (!full && record.extraTofu) throw new InvalidClusterError(project.file, diagnostics);
-    const modules = { full, least: (cluster.aws.extraTofu.length > 0 && full) || renderEmptyModule(cluster) };
-    const workspace = await run.step("prepare", "Prepare OpenTofu", () =>
-      Workspace.prepare(session, cluster, modules.least),
-    );
-    const removal = await run.step("plan", "Plan", async (remarks) => {
-      const planned = await Removal.plan(session, cluster, workspace, modules);
-      remarks.detail = summarise(planned.plan.changes);
-      return planned;
-    });
-    const owners = await CloudOwners.find(session, cluster);
-    const { changes, notes } = removal.plan;
-    const shelf = removal.hasNamesake ? undefined : await planShelf(session, options.deleteBackups);
-    const plan = {
-      where,
-      changed: true,
-      changes: [...owners.changes, ...changes, ...(shelf?.changes ?? [])],
-      notes: [...owners.notes, ...notes, ...(shelf?.notes ?? [])],
-    };
-
-    run.emit({ type: "plan", plan });
-    await askFirst(run, plan, options);
-
-    await session.save({ ...record, removing: true });
-    await run.stepUnless(owners.obstacle, "owners", "Delete load balancers and volumes", (remarks) =>
-      owners.remove(remarks),
-    );
-    if (removal.lost.length > 0) await run.step("adopt", "Take back what the state lost", () => removal.adopt());
-    await run.step("apply", "Delete", async () => {
-      await endReleased(session, cluster);
-      if (cluster.eks && !removal.hasNamesake) await new Addresses(session.aws).deleteStrays(cluster.name);
-      await applyPlan(run, workspace.tofu, removal.deletions);
-      const hadLogs = changes.some(({ address }) => address.startsWith("aws_cloudwatch_log_group."));
-      if (hadLogs && !removal.hasNamesake)
-        await new Eks(session.aws, cluster.name).deleteLateLogs(cluster.names.eksLogGroup);
-    });
-    // Only now is no control plane left that could write them again.
-    if (cluster.controlPlane && !removal.hasNamesake)
-      await run.step("secrets", "Delete the keys", () => deleteParameters(session, cluster));
-    await run.step("leftovers", "Look for leftovers", () => refuseLeftovers(session, cluster));
-    await shelf?.apply();
-    await session.forget();
-    return { ...plan, steps: run.steps };
+    const { record } = session;
+    const proposal = await (record ? proposeRemoval(target, record, options) : proposeWithoutCluster(target, options));
+    // Losing the cluster's data is what the command is for.
+    const result = await execute(target, proposal, { confirm: options.confirm, allowDataLoss: true });
+    if (record) await session.forget();
+    return result;
   });
 }
 
-/** A roll that was cut short leaves machines that are in no group. They would keep the network from going. */
-async function endReleased({ aws, owner, run }: AwsSession, { name }: AwsCluster): Promise<void> {
-  const instances = new Instances(aws);
-  const released = (await instances.of(name, owner)).filter(isReleased).map(({ id }) => id);
-  await instances.terminateAndWait(released, DEFAULT_TIMEOUT, run.signal);
+async function proposeRemoval(target: Target, record: ClusterRecord, options: DownOptions): Promise<Proposal> {
+  const { phases, notes, sharesBackups } = await target.planDown();
+  const store = sharesBackups ? undefined : target.backups;
+  const backups = await planBackups(store, options);
+  const emptyStore = backups.count === 0 && (await store?.exists()) ? store : undefined;
+  return {
+    phases: [...phases, removeLeftovers(target, emptyStore, options), backups.phase],
+    notes: [...notes, ...backups.notes],
+    hasUnlistedChanges: true,
+    record: { ...record, removing: true },
+  };
 }
 
-async function deleteParameters(session: AwsSession, { names }: AwsCluster): Promise<void> {
-  const parameters = new Parameters(session.aws);
-  const present = await parameters.list(names.parameters);
-  const isOurs = (name: string): boolean =>
-    names.machineParameters.includes(name) || name.startsWith(`${names.edgeTokenFolder}/`);
-  await parameters.remove(present.filter(isOurs));
+async function proposeWithoutCluster(target: Target, options: DownOptions): Promise<Proposal> {
+  const { run, desired, store } = target.session;
+  await run.perform({
+    id: "leftovers",
+    title: "Look for leftovers",
+    needs: target.machinesNeed,
+    changes: [],
+    async run() {
+      const orphans = await target.findResources();
+      if (orphans.length === 0) return;
+      throw failure(
+        "leftovers",
+        `There is no state in ${store.location}, but these resources are marked as part of ${desired.name}:\n${listed(orphans)}`,
+        "Keelson deletes only what its state proves to be its own. Restore the state, or delete the resources by hand.",
+      );
+    },
+  });
+  const { phase, notes } = await planBackups(target.backups, options);
+  return { phases: [phase], notes: [`${desired.name} is not up.`, ...notes] };
 }
 
-async function refuseLeftovers(session: AwsSession, cluster: AwsCluster): Promise<void> {
-  const { aws, owner, run } = session;
-  const { name } = cluster;
-  const find = async () => (await takeInventory(aws, cluster, owner)).filter((found) => found.owner === owner);
-  const options = { milliseconds: SETTLING_TIME, interval: 3000, signal: run.signal };
-  if (await poll(async () => (await find()).length === 0 || undefined, options)) return;
-  const left = await find();
-  const hint = "Delete them by hand, and run `keelson down` again. The state is kept until then.";
-  throw new KeelsonError(`${counted(left.length, "resource")} of ${name} remain:\n${listFound(left)}`, hint);
+async function planBackups(
+  store: BackupStore | undefined,
+  { deleteBackups }: DownOptions,
+): Promise<{ count: number; phase?: Phase; notes: string[] }> {
+  const count = (await store?.list())?.length ?? 0;
+  if (!store || count === 0) return { count, notes: [] };
+  const backups = counted(count, "backup");
+  if (!deleteBackups)
+    return {
+      count,
+      notes: [`${store.location} keeps its ${backups}. \`keelson down --delete-backups\` deletes them.`],
+    };
+  const change: Change = { address: "backups", action: "delete", loses: `${backups} in ${store.location}` };
+  const phase = { id: "backups", title: "Delete the backups", changes: [change], run: () => store.destroy() };
+  return { count, phase, notes: [] };
 }
 
-async function refuseOrphans({ aws, store }: AwsSession, cluster: AwsCluster): Promise<void> {
-  const found = await takeInventory(aws, cluster);
-  if (found.length === 0) return;
-  throw new KeelsonError(
-    `There is no state in ${store.location}, but these carry the tag of ${cluster.name}:\n${listFound(found)}`,
-    "Keelson deletes only what its state proves to be its own. Restore the state, or delete them by hand.",
-  );
+/** Fails if any resource of the cluster remains. A backup store that holds no backup is a leftover too. */
+function removeLeftovers(target: Target, emptyStore: BackupStore | undefined, { deleteBackups }: DownOptions): Phase {
+  const { run, desired } = target.session;
+  let left: Resource[] = [];
+  return {
+    id: "leftovers",
+    title: "Look for leftovers",
+    needs: target.machinesNeed,
+    changes: emptyStore
+      ? [{ address: "backups", action: "delete", attributes: [`${emptyStore.location} is empty`] }]
+      : [],
+    async run() {
+      await waitFor(run, {
+        seconds: LISTING_LAG_SECONDS,
+        intervalMs: 3000,
+        async look() {
+          left = (await target.findResources()).filter(({ owned }) => owned);
+          return left.length > 0 ? pending() : undefined;
+        },
+        onTimeout() {
+          const message = `Deleting ${desired.name} has left ${counted(left.length, "resource")}:\n${listed(left)}`;
+          const hint = "Delete what is left by hand, and run `keelson down` again. The state is kept until then.";
+          throw failure("leftovers", message, hint);
+        },
+      });
+      if (!emptyStore) return;
+      // The control plane may have taken its first backup since the plan.
+      if (deleteBackups || (await emptyStore.list()).length === 0) await emptyStore.destroy();
+      else run.notify(`${emptyStore.location} stays, because it has received a backup since the plan was made.`);
+    },
+  };
 }

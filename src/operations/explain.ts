@@ -1,5 +1,5 @@
 import { describeRules, type RuleDescription } from "../checks/rules.js";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import { closest, quote } from "../words.js";
 
 /** The reason behind a rule. */
@@ -9,6 +9,6 @@ export function explain(id: string): RuleDescription {
   if (rule) return rule;
   const ids = rules.map((candidate) => candidate.id);
   const guess = closest(id, ids) ?? ids.find((candidate) => candidate.includes(id));
-  const hint = `${guess ? `Did you mean ${guess}? ` : ""}\`keelson explain\` lists them all.`;
-  throw new KeelsonError(`There is no rule ${quote(id)}`, hint);
+  const hint = `${guess ? `Did you mean ${guess}? ` : ""}Run \`keelson explain\` to list every rule.`;
+  throw failure("invalid-usage", `There is no rule ${quote(id)}`, hint);
 }

@@ -19,9 +19,11 @@ export interface BaseManifest {
   /** The process that it ends with. Absent when it lasts from `up` to `down`. */
   readonly holder?: ProcessId;
   readonly shortcuts?: boolean;
+  /** The name of the project's lock file, which tells the cluster files of one directory apart. */
+  readonly project?: string;
 }
 
-export interface BaseOptions extends RunOptions {
+export interface BaseOptions extends RunOptions, Pick<BaseManifest, "project"> {
   /** False when no cluster will be built in it. It then installs a program only when that is run. Default: true. */
   readonly builds?: boolean;
   /** False runs OpenTofu, the provider and the encryption exactly as outside a sandbox. Default: true. */

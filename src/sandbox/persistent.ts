@@ -1,84 +1,107 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { readdir } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { compile, compileLeniently } from "../checks/compile.js";
 import type { Cluster } from "../cluster/model.js";
 import type { Project } from "../config/load.js";
 import type { RunOptions } from "../engine/events.js";
 import { prepareStateFolder, stateFolder, type World } from "../engine/world.js";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import { Sandbox, type SandboxOptions } from "./aws/sandbox.js";
-import { removeSandbox } from "./folder.js";
+import { readManifest, removeSandbox } from "./folder.js";
 import { bootObstacle } from "./labs/nodes/obstacle.js";
 import { NO_TALOS } from "./stand-ins.js";
 import { TalosSandbox } from "./talos/sandbox.js";
 
-/** What a command does to the sandbox that lasts from `up` to `down`. */
+/** What a command does to the persistent sandbox, which lasts from `up` to `down`. */
 export type SandboxUse =
-  /** Starts it if need be, and leaves it running. */
+  /** Starts the sandbox if it is not running, and leaves it running. */
   | "start"
-  /** Uses it, or else a temporary one. */
+  /** Uses the sandbox if it is running, and a temporary one if not. */
   | "preview"
-  /** Needs it, and makes it ready for an edited file. */
+  /** Needs a running sandbox, and prepares it for an edited cluster file. */
   | "resume"
-  /** Needs it. */
+  /** Needs a running sandbox. */
   | "use"
-  /** Removes it afterwards. */
+  /** Removes the sandbox afterwards. */
   | "end";
 
-/** Runs `work` in a project's lasting sandbox. */
+const SUFFIX = ".sandbox";
+
+/** Runs `work` in a project's persistent sandbox. */
 export async function inSandbox<T>(
   project: Project,
   use: SandboxUse,
   options: RunOptions & {
-    /** With `start`: a new sandbox boots its instances, and goes on doing so until it ends. */
+    /** With `start`, a new sandbox boots its instances, and keeps doing so until it is removed. */
     readonly nodes?: boolean;
   },
   work: (world: World) => Promise<T>,
 ): Promise<T> {
   const { cluster } = use === "start" || use === "preview" ? compile(project) : compileLeniently(project);
-  const folder = join(stateFolder(project), `${cluster.name}.sandbox`);
+  const folder = join(stateFolder(project), cluster.name + SUFFIX);
   const notify = (message: string): void => options.onEvent?.({ type: "notice", message });
-  const running = (await TalosSandbox.resume(folder, options)) ?? (await Sandbox.resume(folder, options));
+  const running = await resume(folder, options);
+  if (!running) await refuseRenaming(project, options);
   if (!running && (use === "use" || use === "resume"))
-    throw new KeelsonError(`No sandbox of ${cluster.name} is running`, "Run `keelson up --sandbox`.");
+    throw failure("not-up", `No sandbox of ${cluster.name} is running`, "Run `keelson up --sandbox`.");
   const onAws = running instanceof Sandbox ? running : undefined;
   const nodes = use === "start" && (options.nodes || onAws?.lab !== undefined);
   if (!running && use !== "preview" && existsSync(folder)) {
-    notify("The last sandbox's emulator has ended, and what it held went with it.");
+    notify("The last sandbox's emulator has stopped, and the cluster in it is gone.");
     await removeSandbox(folder);
   }
   if (nodes) await refuseUnbootable(cluster, onAws, options);
   if (use === "start") await prepareStateFolder(stateFolder(project));
 
-  const sandbox =
-    running ??
-    (await create(cluster, { ...options, nodes, builds: use === "start" }, use === "start" ? folder : undefined));
+  const settings = { ...options, nodes, builds: use === "start", project: basename(project.lockFile) };
+  const sandbox = running ?? (await create(cluster, settings, use === "start" ? folder : undefined));
   let keep = running !== undefined;
   try {
-    const standIns = await furnish(sandbox, cluster, use === "start" || use === "resume");
+    const standIns = await prepareFor(sandbox, cluster, use === "start" || use === "resume");
     const result = await work(sandbox.world);
     keep &&= use !== "end";
     if (use === "start")
-      notify(["The sandbox runs until `keelson down --sandbox`. Stood in for:", ...standIns].join("\n  "));
+      notify(["The sandbox runs until `keelson down --sandbox`. Simulated or not tested:", ...standIns].join("\n  "));
     return result;
   } finally {
-    // Once `up` has written its lock it may have made something, and it can be run again.
+    if (keep && use === "end") notify("The sandbox keeps running until a `keelson down --sandbox` has finished.");
+    // Once `up` has written its lock file it may have created something, and running it again must find that.
     if (!keep && !(use === "start" && existsSync(sandbox.world.lockFile))) await sandbox.close();
   }
 }
 
-/** Without `folder`, one that ends with this process. */
+async function resume(folder: string, options: RunOptions): Promise<Sandbox | TalosSandbox | undefined> {
+  return (await TalosSandbox.resume(folder, options)) ?? Sandbox.resume(folder, options);
+}
+
+/** A sandbox is found by the cluster's name, so after a rename the running one would seem to be gone. */
+async function refuseRenaming(project: Project, options: RunOptions): Promise<void> {
+  const parent = stateFolder(project);
+  for (const entry of existsSync(parent) ? await readdir(parent) : []) {
+    const manifest = entry.endsWith(SUFFIX) ? await readManifest(join(parent, entry)) : undefined;
+    if (manifest?.project !== basename(project.lockFile) || !(await resume(join(parent, entry), options))) continue;
+    const name = entry.slice(0, -SUFFIX.length);
+    throw failure(
+      "immutable-change",
+      `The cluster ${name} is up in a sandbox, and a cluster cannot be renamed`,
+      `Write \`name: ${name}\` again, and run \`keelson down --sandbox\` before you change the name.`,
+    );
+  }
+}
+
+/** Without `folder`, the sandbox ends with this process. */
 function create(
   cluster: Cluster,
   options: SandboxOptions,
   folder: string | undefined,
 ): Promise<Sandbox | TalosSandbox> {
   if (cluster.distribution === "talos") return TalosSandbox.create(options, folder);
-  return folder ? Sandbox.lasting(folder, options) : Sandbox.temporary(options);
+  return folder ? Sandbox.persistent(folder, options) : Sandbox.temporary(options);
 }
 
-/** Gives what it stands in for. The session refuses a sandbox of the other kind. */
-async function furnish(sandbox: Sandbox | TalosSandbox, cluster: Cluster, toStart: boolean): Promise<string[]> {
+/** Gives the list of what the sandbox simulates. The target itself refuses a sandbox of the other kind. */
+async function prepareFor(sandbox: Sandbox | TalosSandbox, cluster: Cluster, toStart: boolean): Promise<string[]> {
   if (sandbox instanceof TalosSandbox && cluster.distribution === "talos") {
     await sandbox.prepare(cluster);
     return sandbox.standIns();
@@ -89,12 +112,12 @@ async function furnish(sandbox: Sandbox | TalosSandbox, cluster: Cluster, toStar
 }
 
 async function refuseUnbootable(cluster: Cluster, running: Sandbox | undefined, options: RunOptions): Promise<void> {
-  if (cluster.distribution === "talos") throw new KeelsonError(NO_TALOS, "Leave --nodes out.");
+  if (cluster.distribution === "talos") throw failure("unsupported", NO_TALOS, "Leave --nodes out.");
   if (running && !running.lab) {
     const message = `The sandbox of ${cluster.name} was started without --nodes`;
-    throw new KeelsonError(message, "Run `keelson down --sandbox` first.");
+    throw failure("invalid-usage", message, "Run `keelson down --sandbox` first.");
   }
   const booted = running && ((await running.cloud.census(cluster.aws.region)).instance?.length ?? 0);
-  const obstacle = await bootObstacle(cluster, options, booted);
-  if (obstacle) throw obstacle;
+  const reason = await bootObstacle(cluster, options, booted);
+  if (reason) throw reason;
 }

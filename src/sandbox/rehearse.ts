@@ -8,7 +8,7 @@ import { missingSecrets } from "../kubernetes/addons/secrets.js";
 import { counted } from "../words.js";
 import { Sandbox } from "./aws/sandbox.js";
 import type { BaseStage, Drill } from "./drills/drill.js";
-import { drillsFor, NODES } from "./drills/drills.js";
+import { drillsFor, NODES, UNSERVED } from "./drills/drills.js";
 import { bootObstacle } from "./labs/nodes/obstacle.js";
 import { TALOS_DRILLS } from "./talos/drills.js";
 import { TalosSandbox } from "./talos/sandbox.js";
@@ -42,11 +42,11 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
   let sandbox: Sandbox | TalosSandbox | undefined;
   let standIns: readonly string[] = [];
   try {
-    const cluster = await run.step("check", "Check the file", (remarks) => {
+    const cluster = await run.step("check", "Check the file", (step) => {
       const compiled = compile(project);
       diagnostics = compiled.diagnostics;
       run.emit({ type: "warnings", diagnostics });
-      remarks.detail = counted(diagnostics.length, "warning");
+      step.detail = counted(diagnostics.length, "warning");
       return compiled.cluster;
     });
     const baseOf = ({ world: own }: Sandbox | TalosSandbox): BaseStage => {
@@ -59,8 +59,11 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
     const perform = async <S>(all: readonly Drill<S>[], start: () => Promise<S>): Promise<void> => {
       drills = all;
       const stage = await run.step("sandbox", "Start the sandbox", start);
-      for (const drill of all)
-        await run.stepUnless(drill.obstacle?.(stage), drill.id, drill.title, (remarks) => drill.run(stage, remarks));
+      for (const { id, title, skipReason, run: work } of all) {
+        const reason = skipReason?.(stage);
+        if (reason !== undefined) run.skip(id, title, reason);
+        else if (work) await run.step(id, title, (step) => work(stage, step));
+      }
     };
     if (cluster.distribution === "talos") {
       await perform(TALOS_DRILLS, async () => {
@@ -71,8 +74,8 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
       });
     } else {
       await perform(drillsFor(cluster, nodes), async () => {
-        const obstacle = nodes ? await bootObstacle(cluster, options) : undefined;
-        const noNodes = obstacle && `${obstacle.message}. ${obstacle.hint}`;
+        const skipReason = nodes ? await bootObstacle(cluster, options) : undefined;
+        const noNodes = skipReason && `${skipReason.message}. ${skipReason.hint}`;
         if (noNodes) run.notify(noNodes);
         sandbox = await Sandbox.temporary({ ...options, nodes: nodes && !noNodes, noNodes });
         await sandbox.warmUp(cluster);
@@ -85,7 +88,7 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
     if (error instanceof InvalidClusterError) diagnostics = error.diagnostics;
     else if (error instanceof KeelsonError && error.hint && run.steps.at(-1)?.id === "sandbox") run.notify(error.hint);
     const reason = signal?.aborted ? "Interrupted" : "An earlier step failed";
-    const undone = drills.filter(({ id }) => !run.steps.some((step) => step.id === id));
+    const undone = drills.filter(({ id }) => id !== UNSERVED.id && !run.steps.some((step) => step.id === id));
     for (const { id, title } of undone) run.skip(id, title, reason);
     if (!signal?.aborted && !run.steps.some((step) => step.status === "failed")) throw error;
   } finally {

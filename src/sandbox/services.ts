@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { hasCode, KeelsonError } from "../errors.js";
+import { failure, hasCode } from "../errors.js";
 import { readIfPresent, writeAtomically } from "../tools/files.js";
 import type { Environment } from "../tools/folders.js";
 import { launch } from "../tools/launch.js";
@@ -58,7 +58,8 @@ export class Services {
     if (outcome !== undefined && outcome !== null) return outcome;
     await this.stop(name);
     const lines = (await this.log(name)).trim().split("\n").slice(-15).join("\n");
-    throw new KeelsonError(
+    throw failure(
+      "sandbox-failed",
       `The sandbox's ${name} did not start:\n${lines}`,
       "`keelson doctor` shows which program ran.",
     );

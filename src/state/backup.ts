@@ -1,16 +1,18 @@
-/** A backup is encrypted with age. Within, its first line is JSON, and the rest is etcd's snapshot. */
+/** A backup is encrypted with age. Its first line is a JSON header, and the rest is etcd's snapshot. */
 import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream as WebStream } from "node:stream/web";
 import { Decrypter, Encrypter } from "age-encryption";
 import * as z from "zod/mini";
 import { version } from "../config/schema/values.js";
-import { hasCode, KeelsonError, messageOf } from "../errors.js";
-import { SLOW_DERIVATION } from "./key-derivation.js";
+import { failure, hasCode, KeelsonError, messageOf } from "../errors.js";
+import { type KeyDerivation, SLOW_DERIVATION } from "./key-derivation.js";
+import { addonCertificates } from "./record.js";
 
 export const BACKUP_FORMAT = 1;
 
@@ -23,6 +25,8 @@ const headerSchema = z.looseObject({
   takenAt: z.string(),
   /** kubeadm's shared keys by file, or Talos' `secrets`. */
   keys: z.record(z.string(), z.string()),
+  /** Linkerd's and Hubble's certificates, with their keys. Not every backup has them. */
+  certificates: z.optional(addonCertificates),
 });
 
 export type BackupHeader = z.output<typeof headerSchema>;
@@ -43,7 +47,7 @@ export async function* encrypt(bytes: Bytes, key: BackupKey, { scryptWorkFactor 
   yield* (await encrypter.encrypt(toWeb(bytes))) as unknown as WebStream<Uint8Array>;
 }
 
-/** Fails at the first part that was changed, and when the end is missing. */
+/** Fails at the first chunk that was altered, and when the end of the file is missing. */
 export async function* decrypt(bytes: Bytes, key: BackupKey, name: string): Bytes {
   const decrypter = new Decrypter();
   if ("age" in key) decrypter.addIdentity(key.age);
@@ -51,12 +55,55 @@ export async function* decrypt(bytes: Bytes, key: BackupKey, name: string): Byte
   try {
     yield* (await decrypter.decrypt(toWeb(bytes))) as unknown as WebStream<Uint8Array>;
   } catch (error) {
+    if (error instanceof KeelsonError) throw error;
     if (hasCode(error, "ENOENT", "EISDIR", "EACCES"))
-      throw new KeelsonError(`Cannot read ${name}: ${messageOf(error)}`, "`keelson backup --list` shows the backups.");
-    throw new KeelsonError(
+      throw failure(
+        "backup-not-found",
+        `Cannot read ${name}: ${messageOf(error)}`,
+        "Run `keelson backup --list` to see the backups.",
+      );
+    throw failure(
+      "backup-unusable",
       `The backup ${name} cannot be decrypted: ${messageOf(error)}`,
-      "Use the KEELSON_PASSPHRASE or the key file that it was made with. If that is right it is damaged: use another.",
+      "Use the passphrase (KEELSON_PASSPHRASE) or the key file that the backup was made with. If that is the right one, the backup is damaged: choose another.",
     );
+  }
+}
+
+/** Encrypts a short text. */
+export const seal = (text: string, key: BackupKey, derivation?: KeyDerivation): Promise<Buffer> =>
+  buffer(encrypt(Readable.from([Buffer.from(text)]), key, derivation));
+
+export const unseal = async (sealed: Bytes, key: BackupKey, name: string): Promise<string> =>
+  (await buffer(decrypt(sealed, key, name))).toString();
+
+/**
+ * A kubeadm control plane may not read the add-ons' certificates, so its backups have them sealed with the backup's own
+ * key. This gives the same backup with the certificates in the clear, as any other backup has them.
+ */
+export async function* unsealCertificates(plain: Bytes, key: BackupKey, name: string): Bytes {
+  let line: Buffer | undefined;
+  const snapshot = snapshotIn(plain, (header) => {
+    line = header;
+  });
+  for await (const chunk of snapshot) {
+    if (line) {
+      const { sealedCertificates: sealed, ...header } = parseHeader(line.toString());
+      const text =
+        typeof sealed === "string" && (await unseal(Readable.from([Buffer.from(sealed, "base64")]), key, name));
+      yield Buffer.from(`${JSON.stringify({ ...header, certificates: text ? JSON.parse(text) : undefined })}\n`);
+      line = undefined;
+    }
+    yield chunk;
+  }
+}
+
+function parseHeader(line: string): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(line)) as Record<string, unknown>;
+  } catch {
+    // The parser's message would quote keys.
+    return {};
   }
 }
 
@@ -75,7 +122,7 @@ export async function writeBytes(path: string, bytes: Bytes): Promise<void> {
   }
 }
 
-/** What follows the first line. `onHeader` gets that line. */
+/** etcd's snapshot, which follows the first line. `onHeader` gets that line. */
 export async function* snapshotIn(plain: Bytes, onHeader: (line: Buffer) => void = () => undefined): Bytes {
   let head: Uint8Array[] | undefined = [];
   for await (const chunk of plain) {
@@ -90,22 +137,17 @@ export async function* snapshotIn(plain: Bytes, onHeader: (line: Buffer) => void
   }
 }
 
-/** Reads a backup to its end, so that a damaged one is refused before anything is given up for it. */
+/** Reads a backup to its end, so that a damaged one is refused before any data is discarded for it. */
 export async function verify(plain: Bytes, name: string): Promise<BackupHeader> {
   let [line, size] = ["", 0];
   const snapshot = snapshotIn(plain, (header) => {
     line = header.toString();
   });
   for await (const { length } of snapshot) size += length;
-  let value: { format?: unknown } | undefined;
-  try {
-    value = JSON.parse(line) as typeof value;
-  } catch {
-    // The parser's message would quote keys.
-  }
+  const value = parseHeader(line);
   const header = headerSchema.safeParse(value).data;
   if (header && size > 0) return header;
-  if (Number(value?.format) > BACKUP_FORMAT)
-    throw new KeelsonError(`The backup ${name} has format ${value?.format}`, "Use a newer Keelson.");
-  throw new KeelsonError(`${name} is not a backup`, "Name one that `keelson backup` has made.");
+  if (Number(value.format) > BACKUP_FORMAT)
+    throw failure("newer-format", `The backup ${name} has format ${value.format}`, "Use a newer Keelson.");
+  throw failure("backup-unusable", `${name} is not a backup`, "Name a file that `keelson backup --out` has written.");
 }

@@ -19,13 +19,21 @@ export function randomPassphrase(): string {
   return randomBytes(32).toString("base64url");
 }
 
-/** `KEELSON_PASSPHRASE`, or else the key in the user's configuration directory. */
-export async function userPassphrase(env: Environment, { shared, purpose, notify }: PassphraseNeed): Promise<string> {
-  const given = env.KEELSON_PASSPHRASE;
+/** The `option` that a program has passed, or else `KEELSON_PASSPHRASE`, or else the key in the user's configuration directory. */
+export async function userPassphrase(
+  env: Environment,
+  { shared, purpose, notify }: PassphraseNeed,
+  option?: string,
+): Promise<string> {
+  const given = option ?? env.KEELSON_PASSPHRASE;
   if (given !== undefined) {
     if (given.length >= SHORTEST) return given;
     const hint = `Use a passphrase of at least ${SHORTEST} characters, such as the output of \`openssl rand -base64 32\`.`;
-    throw failure("passphrase", `KEELSON_PASSPHRASE has ${given.length} characters`, hint);
+    throw failure(
+      "passphrase",
+      `${option === undefined ? "KEELSON_PASSPHRASE" : "The passphrase option"} has ${given.length} characters`,
+      hint,
+    );
   }
   if (shared) {
     throw failure(

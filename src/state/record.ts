@@ -1,6 +1,6 @@
 import { Decrypter, Encrypter } from "age-encryption";
 import * as z from "zod/mini";
-import { KeelsonError } from "../errors.js";
+import { failure } from "../errors.js";
 import { SLOW_DERIVATION } from "./key-derivation.js";
 import { STATE_FILE, type Store } from "./store.js";
 
@@ -17,74 +17,83 @@ const meshCertificates = z.object({
   policyValidator: keyPair,
 });
 
+export const addonCertificates = z.object({
+  /** Linkerd's certificates stay when Linkerd is turned off, so that its trust anchor is never made twice. */
+  mesh: z.optional(meshCertificates),
+  hubbleCa: z.optional(keyPair),
+});
+
+export type AddonCertificates = z.output<typeof addonCertificates>;
 export type KeyPair = z.output<typeof keyPair>;
 export type MeshCertificates = z.output<typeof meshCertificates>;
 
 const talosRecord = z.looseObject({
-  /** What `talosctl gen secrets` gave. */
+  /** The output of `talosctl gen secrets`. */
   secrets: z.string(),
   bootstrap: z.optional(z.enum(["asked", "done"])),
   /** The file of the backup that etcd is to be bootstrapped from. */
   recoverFrom: z.optional(z.string()),
-  /** The control planes that must first lose the etcd that they have. */
+  /** The control planes whose etcd data a restore has yet to wipe. */
   unwiped: z.optional(z.array(z.string())),
+  /** Stored just before the first of those nodes is told to wipe its data. */
+  wiping: z.optional(z.boolean()),
   kubeconfig: z.optional(z.string()),
-  /** The version that all nodes run. */
+  /** The Kubernetes version that all nodes run. */
   kubernetes: z.optional(z.string()),
   nodes: z.record(
     z.string(),
     z.looseObject({
       address: z.string(),
       controlPlane: z.boolean(),
-      /** The SHA-256 of the one that it has taken. */
+      /** The SHA-256 of the machine configuration that the node has accepted. */
       configuration: z.optional(z.string()),
-      /** The image that it runs. */
+      /** The installer image of the Talos that the node runs. */
       installer: z.optional(z.string()),
-      /** Those of its pool, as `key:effect`. */
+      /** The taints of the node's pool, as `key:effect`. */
       taints: z.optional(z.array(z.string())),
     }),
   ),
-  /** Those that are the cluster's, or are about to be. */
+  /** The libvirt volumes that belong to the cluster, or are about to be created for it. */
   volumes: z.array(z.string()),
-  /** The images among them that have arrived whole. */
+  /** The image volumes whose upload has finished. */
   uploaded: z.array(z.string()),
 });
 
 export type TalosRecord = z.output<typeof talosRecord>;
 
-/** What one of kubeadm's control planes runs. `settings` is a digest. */
+/** What one kubeadm control plane runs. `settings` is a digest of its kubeadm configuration. */
 const member = z.looseObject({ version: z.string(), kubelet: z.string(), settings: z.string() });
 
 export type MemberRecord = Record<"version" | "kubelet" | "settings", string>;
 
-/** Loose, so that fields which a newer Keelson added survive a run of this one. */
+/** The schema is loose, so that fields which a newer Keelson has added survive a run of this one. */
 const recordSchema = z.looseObject({
   format: z.literal(RECORD_FORMAT),
-  /** Made once, and put on every resource as a tag. */
+  /** A random id that is made once, and that every resource carries as a tag. */
   owner: z.string(),
-  /** The AWS account or the libvirt host. In any other, all of the cluster would seem to be gone. */
+  /** The AWS account or the libvirt host. Anywhere else, the whole cluster would seem to be gone. */
   account: z.string(),
   /** A `down` has begun, so only `down` can go on. */
   removing: z.optional(z.boolean()),
   /** The text of the lock file at the last `up`. */
   lock: z.string(),
-  /** Whether the API has ever answered. From then on the cluster holds data. */
+  /** Whether the cluster has been bootstrapped: its API has answered, so it may hold data. */
   founded: z.boolean(),
   /** For each control-plane machine's address, a digest of the boot settings that it was made with. */
   bootDigests: z.record(z.string(), z.string()),
   /** Whether the state may hold resources of the user's own files. */
   extraTofu: z.optional(z.boolean()),
-  /** By address. */
+  /** The kubeadm control planes, by their address in OpenTofu. */
   members: z.optional(z.record(z.string(), member)),
-  /** The version of a change to the members that has begun, and has its backup. */
+  /** The target version of a control plane upgrade that has taken its backup and has not finished. */
   upgrading: z.optional(z.string()),
   /** The age identity that opens kubeadm's backups. */
   backupKey: z.optional(z.string()),
+  /** A restore made this record, and has not yet told the future control plane which backup to bootstrap from. */
+  awaitsRestore: z.optional(z.boolean()),
   /** The instances that were workers when a restore began. */
   formerWorkers: z.optional(z.array(z.string())),
-  /** Linkerd's. They stay when Linkerd is turned off, so that the anchor is never made twice. */
-  mesh: z.optional(meshCertificates),
-  hubbleCa: z.optional(keyPair),
+  ...addonCertificates.shape,
   talos: z.optional(talosRecord),
 });
 
@@ -95,14 +104,15 @@ export async function decryptRecord(encrypted: Buffer, passphrase: string, locat
   const decrypter = new Decrypter();
   decrypter.addPassphrase(passphrase);
   const text = await decrypter.decrypt(encrypted, "text").catch(() => {
-    throw new KeelsonError(
+    throw failure(
+      "passphrase",
       `The state in ${location} cannot be decrypted`,
-      `Use the KEELSON_PASSPHRASE or the key file that it was made with. If that is right, ${STATE_FILE.record} is damaged: restore it from a backup.`,
+      `Use the passphrase (KEELSON_PASSPHRASE) or the key file that the state was made with. If that is the right one, ${STATE_FILE.record} is damaged: restore it from a backup.`,
     );
   });
   const result = recordSchema.safeParse(JSON.parse(text));
   if (result.success) return result.data;
-  throw new KeelsonError(`The state in ${location} is not of format ${RECORD_FORMAT}`, "Use a newer Keelson.");
+  throw failure("newer-format", `The state in ${location} is not of format ${RECORD_FORMAT}`, "Use a newer Keelson.");
 }
 
 export async function writeRecord(

@@ -1,17 +1,35 @@
+/** The driver's only dispatch on the distribution. */
 import { compileLeniently } from "../checks/compile.js";
+import { diagnose } from "../checks/diagnose.js";
+import type { Cluster } from "../cluster/model.js";
+import type { Diagnostic } from "../config/diagnostic.js";
 import type { Project } from "../config/load.js";
+import { isOnAws } from "../config/schema/cluster.js";
+import type { SessionOptions } from "../engine/session.js";
+import type { Target } from "../engine/target.js";
 import type { WorldOptions } from "../engine/world.js";
-import { AwsSession } from "./aws/context.js";
-import { TalosSession } from "./talos/context.js";
+import type { ClusterWorld } from "../kubernetes/workloads.js";
+import { diagnoseAccount } from "./aws/account.js";
+import { AwsTarget } from "./aws/target.js";
+import { diagnoseHost, TalosTarget } from "./talos/target.js";
 
-/** For looking at a cluster of any distribution, which a mistake in its file must not prevent. */
-export async function withAnySession<T>(
+export type TargetOptions = WorldOptions & SessionOptions;
+
+/** Runs `work` on the target of a cluster. By default, a mistake in the file that leaves the cluster identifiable is ignored. */
+export function withTarget<T>(
   project: Project,
-  options: WorldOptions,
-  work: (session: AwsSession | TalosSession) => Promise<T>,
+  options: TargetOptions,
+  work: (target: Target<ClusterWorld>) => Promise<T>,
+  cluster: Cluster = compileLeniently(project).cluster,
 ): Promise<T> {
-  const { cluster } = compileLeniently(project);
   return cluster.distribution === "talos"
-    ? TalosSession.with(project, cluster, options, work)
-    : AwsSession.with(project, cluster, options, work);
+    ? TalosTarget.with(project, cluster, options, work)
+    : AwsTarget.with(project, cluster, options, work);
+}
+
+/** Every mistake in a project, including those that only its account or host can show. */
+export async function diagnoseOnline(project: Project, options: WorldOptions): Promise<Diagnostic[]> {
+  const spec = project.content?.spec;
+  if (!spec) return diagnose(project);
+  return isOnAws(spec) ? diagnoseAccount(project, spec, options) : diagnoseHost(project, spec, options);
 }

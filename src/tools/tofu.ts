@@ -155,8 +155,14 @@ export class Tofu {
     );
   }
 
-  /** Runs a read-only command. Its output is decrypted state, so it is kept in memory and never logged. */
-  async #capture(args: readonly string[]): Promise<string> {
+  /** Stores what `edit` makes of the decrypted state, unless that is `undefined`. This invalidates the saved plan. */
+  async editState(edit: (state: string) => string | undefined): Promise<void> {
+    const edited = edit(await this.#capture(["state", "pull"]));
+    if (edited) await this.#capture(["state", "push", "-"], edited);
+  }
+
+  /** For commands whose input or output is decrypted state, which must not touch the disk. */
+  async #capture(args: readonly string[], input = ""): Promise<string> {
     const { program, folder, env, signal } = this.#options;
     const options = {
       cwd: folder,
@@ -166,7 +172,7 @@ export class Tofu {
       cancelSignal: signal,
       maxBuffer: 2 ** 30,
     };
-    const { failed, stdout, stderr, shortMessage } = await execa(program, args, { ...options, stdin: "ignore" });
+    const { failed, stdout, stderr, shortMessage } = await execa(program, args, { ...options, input });
     signal?.throwIfAborted();
     if (!failed) return stdout;
     throw await this.#failure(args[0] ?? "", withoutDecoration(stderr) || `${shortMessage}`);

@@ -38,12 +38,12 @@ const subnets = {};
 
 const worldOf = (folder) => {
   const reason = "Two clusters cannot share the sandbox's one API server";
-  const lacking = { api: reason, nodes: reason, images: reason, edges: reason };
+  const withheld = { api: reason, nodes: reason, edges: reason };
   return {
     ...sandbox.world,
     folder,
     lockFile: join(folder, "cluster.lock"),
-    machines: { ...sandbox.world.machines, lacking },
+    withheld,
   };
 };
 const [first, second] = [folderWith(), folderWith()];

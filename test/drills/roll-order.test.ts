@@ -37,7 +37,7 @@ beforeEach(async () => {
     credentials: { accessKeyId: "reader", secretAccessKey: "x" },
   };
   const reason = "This test needs no API";
-  world = { ...sandbox.world, machines: { ...sandbox.world.machines, lacking: { api: reason, nodes: reason } } };
+  world = { ...sandbox.world, withheld: { api: reason, nodes: reason } };
   await up(await projectOf(text), { world });
 });
 

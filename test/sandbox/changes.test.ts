@@ -12,24 +12,51 @@ test("`plan` tells drift from edits, and `up` mends both and replaces nothing", 
   const { SecurityGroupRules } = await ec2.describeSecurityGroupRules({});
   const rule = SecurityGroupRules.find(({ CidrIpv4 }) => CidrIpv4 === "203.0.113.0/24");
   await ec2.revokeSecurityGroupIngress({ GroupId: rule.GroupId, SecurityGroupRuleIds: [rule.SecurityGroupRuleId] });
-  write({
+  const allow = (port, peer) =>
+    ec2.authorizeSecurityGroupIngress({
+      GroupId: rule.GroupId,
+      IpPermissions: [
+        { IpProtocol: "tcp", FromPort: port, ToPort: port, IpRanges: [{ CidrIp: "0.0.0.0/0", ...peer }] },
+      ],
+    });
+  await allow(22);
+  await allow(31000, { Description: "kubernetes.io/rule/nlb/client=a1b2" });
+  expect((await inSandbox("status")).layers).toContainEqual({
+    id: "firewall",
+    status: "unhealthy",
+    detail: expect.stringMatching(/^[^\n]*tcp 22 from 0.0.0.0\/0 on aws_security_group.api_public[^\n]*$/),
+  });
+  const edits = {
     "aws.tags": { team: "other" },
     "aws.zones": ["eu-north-1c", "eu-north-1b", "eu-north-1a"],
     "controlPlane.postBoot": [{ run: "true" }],
-  });
+  };
+  write(edits);
 
   const planned = await inSandbox("plan", "--detailed-exitcode");
   expect(planned.exitCode).toBe(2);
   expect(planned.changes.filter(({ drift }) => drift)).toMatchObject([
     { action: "create", address: expect.stringContaining("203_0_113_0") },
+    { action: "delete", attributes: ["tcp 22 from 0.0.0.0/0"] },
   ]);
-  expect(new Set(planned.changes.map(({ action }) => action))).toEqual(new Set(["create", "update"]));
+  expect(new Set(planned.changes.filter(({ drift }) => !drift).map(({ action }) => action))).toEqual(
+    new Set(["create", "update"]),
+  );
   expect(planned.changes).toContainEqual({ action: "update", address: "aws_vpc.main", attributes: ["tags"] });
   expect(planned.notes).toContainEqual(expect.stringContaining("they hold etcd"));
 
   const stale = readFileSync(lockFile);
   expect((await inSandbox("up", "--yes")).changes).toEqual(planned.changes);
   expect(await inSandbox("plan", "--detailed-exitcode")).toMatchObject({ exitCode: 0, changed: false });
+
+  const open = (await ec2.describeSecurityGroupRules({})).SecurityGroupRules.filter(
+    ({ GroupId, CidrIpv4 }) => GroupId === rule.GroupId && CidrIpv4 === "0.0.0.0/0",
+  );
+  expect(open.map(({ FromPort }) => FromPort)).toEqual([31000]);
+
+  write({ name: "other" });
+  expect((await inSandbox("down", "--yes")).error).toMatchObject({ code: "immutable-change" });
+  write(edits);
 
   const fresh = readFileSync(lockFile);
   writeFileSync(lockFile, stale);

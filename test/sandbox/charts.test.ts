@@ -7,7 +7,8 @@ import { parse } from "yaml";
 import { compile } from "../../src/checks/compile.js";
 import { Run } from "../../src/engine/run.js";
 import { down, kubeconfig, load, plan, status, up } from "../../src/index.js";
-import { awaitReleases } from "../../src/kubernetes/addons/await.js";
+import { awaitReleases } from "../../src/kubernetes/rollouts.js";
+import { WorkloadsWithoutPods } from "../../src/sandbox/workloads.js";
 import { ensureMeshCertificates } from "../../src/state/certificates.js";
 import { decryptRecord, writeRecord } from "../../src/state/record.js";
 import { diskStore } from "../../src/state/store.js";
@@ -73,8 +74,8 @@ async function startSandbox(options) {
   sandbox = await sandboxForTest(options);
   await sandbox.cloud.seed(compile(await project({})).cluster);
   const [standIns, network] = [chartsFrom({ KEELSON_CHART_DIR: standInCharts() }), chartsFrom({})];
-  const obtain = (chart, folder) => (chart.repository === repository ? network : standIns).obtain(chart, folder);
-  world = { ...sandbox.world, charts: { obtain }, chartsOptional: false };
+  const obtain = (chart, ...rest) => (chart.repository === repository ? network : standIns).obtain(chart, ...rest);
+  world = { ...sandbox.world, charts: { obtain }, workloads: new WorkloadsWithoutPods() };
 }
 
 async function bringUp(options) {
@@ -245,7 +246,7 @@ async function expectFailureExplained() {
   expect((await status(await project(first()), { world })).layers).toContainEqual({
     id: "charts",
     status: "unhealthy",
-    detail: "one is failed",
+    detail: expect.stringMatching(/^one is failed: .*replicas/s),
   });
 
   const release = { name: "one", namespace: "apps", createsCrds: ["absent.example.com"] };

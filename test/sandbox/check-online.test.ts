@@ -7,7 +7,7 @@ import { compile } from "../../src/checks/compile.js";
 import { diagnose } from "../../src/checks/diagnose.js";
 import { withheldOperations } from "../../src/checks/key-policy.js";
 import { check } from "../../src/index.js";
-import { accountFacts } from "../../src/operations/account.js";
+import { accountFacts } from "../../src/targets/aws/account.js";
 import { keelsonJson } from "../support/programs.js";
 import { edited, folderWith, projectOf } from "../support/project.js";
 import { EMULATOR_ONLY, sandboxForFile, sandboxForTest } from "../support/sandbox.js";
@@ -142,7 +142,7 @@ test.for([
 
 test("what the emulator cannot show: opt-in, a type in some zones, and a refused look-up", async () => {
   const project = await projectOf(edited({ "aws.zones": ["eu-north-1a", "eu-north-1b", "eu-north-1c"] }));
-  const facts = await accountFacts(project, sandbox.world);
+  const facts = await accountFacts(project, project.content.spec, { world: sandbox.world });
   const diagnostics = diagnose(project, {
     ...facts,
     zones: new Map([...facts.zones, ["eu-north-1c", { usable: true, optedIn: false, group: "the-group" }]]),

@@ -4,11 +4,12 @@ import { EKS } from "@aws-sdk/client-eks";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { compile, compileLeniently } from "../../src/checks/compile.js";
+import { openExisting } from "../../src/engine/target.js";
 import { down, load } from "../../src/index.js";
-import { Addons } from "../../src/kubernetes/addons/addons.js";
-import { obtainCharts } from "../../src/kubernetes/addons/obtain.js";
+import { installCharts } from "../../src/kubernetes/addons/phases.js";
+import { planAddons } from "../../src/kubernetes/addons/plan.js";
 import { Sandbox } from "../../src/sandbox/aws/sandbox.js";
-import { AwsSession } from "../../src/targets/aws/context.js";
+import { AwsTarget } from "../../src/targets/aws/target.js";
 import { standInCharts } from "../support/charts.js";
 import { persistentCluster } from "../support/persistent.js";
 import { expectPolicies } from "../support/policy.js";
@@ -56,14 +57,16 @@ async function addons(changes, files = {}, { apply = true, secret = SECRET } = {
   const world = { ...(await Sandbox.resume(folder, {})).world, variable: () => secret };
   const said = [];
   const onEvent = ({ type, message }) => type === "progress" && said.push(message);
-  return AwsSession.with(project, compile(project).cluster, { world, onEvent }, async (session) => {
-    await session.open();
-    api = (await session.connection()).api;
-    const cluster = session.asBuilt();
-    const all = new Addons(session, cluster, await obtainCharts(session, cluster.releases), 20);
-    await all.plan(true);
-    if (apply) await all.applyWorkloads();
-    return { changes: all.changes, notes: all.notes, leftOut: all.missing("workloads"), said };
+  return AwsTarget.with(project, compile(project).cluster, { world, onEvent, timeoutSeconds: 20 }, async (target) => {
+    const { session, context } = target;
+    await openExisting(target);
+    api = (await target.connect()).api;
+    const cluster = context.deployed();
+    const charts = await world.workloads.obtainCharts(session, cluster.releases);
+    const plan = await planAddons({ session, cluster, charts, platform: { connect: () => target.connect() } }, true);
+    const phase = installCharts({ addons: plan });
+    if (apply) await session.run.perform(phase);
+    return { changes: phase.changes, steps: session.run.steps, said };
   });
 }
 
@@ -117,15 +120,19 @@ test("a second plan is empty, also without the variable, and EKS has what the ex
 
 test("with a mistake in the file, `down` does not go on without files of the user's that the last `up` had", async () => {
   const { world } = await Sandbox.resume(folder, {});
-  const project = await projectOf(edited({ "charts.orders.after": ["shpo"] }, COMPANY), COMPANY_FILES);
+  const project = await projectOf(edited({ "kubernetes.version": "1.20" }, COMPANY), COMPANY_FILES);
   const mark = (extraTofu) =>
-    AwsSession.with(project, compileLeniently(project).cluster, { world }, async (session) => {
+    AwsTarget.with(project, compileLeniently(project).cluster, { world }, async ({ session }) => {
       await session.open();
-      await session.save({ ...session.record, extraTofu });
+      await session.commit({ record: { ...session.record, extraTofu } });
     });
   await mark(true);
   onTestFinished(() => mark(undefined));
-  await expect(down(project, { world })).rejects.toThrow("has 1 error");
+  await expect(down(project, { world })).rejects.toMatchObject({ code: "invalid-cluster-file" });
+
+  // A mistake in a manifest has no bearing on OpenTofu.
+  const emptied = await projectOf(FILE, { ...COMPANY_FILES, "company-eks/shop.yaml": "" });
+  await expect(down(emptied, { world, confirm: () => false })).rejects.toMatchObject({ code: "cancelled" });
 });
 
 test("a plan masks a secret value under any key, also once it is a secret no more", async () => {
@@ -236,8 +243,12 @@ test("a refused object is named; one whose operator cannot run in the sandbox is
   await expect(withManifests({ a: [object("ConfigMap", "typo", { date: {} })] })).rejects.toThrow(
     /ConfigMap\/typo of the manifest a was refused: .*\.date/,
   );
-  const { changes, leftOut } = await withManifests({ a: [object("CiliumNetworkPolicy", "p", {}, "cilium.io/v2")] });
-  expect([changes, leftOut]).toEqual([[], expect.stringContaining("CiliumNetworkPolicy/p")]);
+  const { changes, steps } = await withManifests({ a: [object("CiliumNetworkPolicy", "p", {}, "cilium.io/v2")] });
+  expect(changes).toEqual([]);
+  expect(steps).toMatchObject([
+    { id: "charts", status: "passed" },
+    { id: "unserved-objects", status: "skipped", detail: expect.stringContaining("CiliumNetworkPolicy/p") },
+  ]);
 });
 
 test("a refusal quotes no value", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { RESOURCE_TYPES } from "../../src/catalog/opentofu.js";
 import { compile } from "../../src/checks/compile.js";
-import { plan, up } from "../../src/index.js";
+import { down, plan, up } from "../../src/index.js";
 import { declaredAddresses } from "../../src/render/render.js";
 import { standInCharts } from "../support/charts.js";
 import { edited, projectOf, WAVELENGTH } from "../support/project.js";
@@ -85,15 +85,33 @@ async function expectOnlyImports(text, changes) {
   expect(changes.filter(disrupts)).toEqual([]);
 }
 
-test.for(Object.entries(CLUSTERS))(
-  "%s: `plan` imports every resource, and replaces only the edges' instances",
-  async ([, text]) => {
-    const { project, options } = await withLostState(text);
-    const { changes } = await plan(project, options);
-    const replacesEdge = ({ address, action }) => action === "replace" && address.startsWith("aws_instance.edge_");
-    await expectOnlyImports(
-      text,
-      changes.filter((change) => !replacesEdge(change)),
-    );
-  },
-);
+test("kubeadm: `up` imports every resource, replaces none, and can update and delete them afterwards", async () => {
+  const { project, options, census, empty } = await withLostState(CLUSTERS.kubeadm);
+  const built = await census();
+  await expectOnlyImports(CLUSTERS.kubeadm, (await up(project, options)).changes);
+  expect(await census()).toEqual(built);
+
+  const tagged = { "aws.tags.team": "other" };
+  const { changes } = await up(await projectOf(edited(tagged, CLUSTERS.kubeadm)), options);
+  expect(changes).toContainEqual(expect.objectContaining({ address: "aws_instance.control_plane_1" }));
+  expect(changes.filter(({ action }) => action !== "update")).toEqual([]);
+
+  // Enterprise has other user data. The imported instances ignore only user data that they already run.
+  const enterprise = await projectOf(edited({ ...tagged, "edges.front.edition": "enterprise" }, CLUSTERS.kubeadm));
+  expect((await plan(enterprise, options)).changes).toContainEqual(
+    expect.objectContaining({
+      address: "aws_instance.edge_front_a",
+      attributes: expect.arrayContaining(["user_data_base64"]),
+    }),
+  );
+
+  await down(project, { ...options, deleteBackups: true });
+  expect(await census()).toEqual(empty);
+});
+
+test("EKS: `plan` imports every resource and replaces none, and `down` deletes them all", async () => {
+  const { project, options, census, empty } = await withLostState(CLUSTERS.eks);
+  await expectOnlyImports(CLUSTERS.eks, (await plan(project, options)).changes);
+  await down(project, options);
+  expect(await census()).toEqual(empty);
+});

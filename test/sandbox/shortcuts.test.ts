@@ -2,12 +2,12 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { compile } from "../../src/checks/compile.js";
-import { realWorld } from "../../src/engine/world.js";
 import { HEADER } from "../../src/format/files.js";
 import { renderEmptyModule } from "../../src/render/render.js";
 import { Services } from "../../src/sandbox/services.js";
-import { AwsSession } from "../../src/targets/aws/context.js";
 import { Workspace } from "../../src/targets/aws/infrastructure/workspace.js";
+import { AwsTarget } from "../../src/targets/aws/target.js";
+import { realAwsWorld } from "../../src/targets/aws/world.js";
 import { kill } from "../../src/tools/process-id.js";
 import { EXAMPLE, edited, folderWith, projectOf } from "../support/project.js";
 import { EMULATOR_ONLY, sandboxForTest } from "../support/sandbox.js";
@@ -18,11 +18,11 @@ const RECORD = { format: 1, owner: "me", account: "1", lock: "", founded: false,
 async function derivationsIn(world) {
   const project = await projectOf(EXAMPLE);
   const { cluster } = compile(project);
-  return AwsSession.with(project, cluster, { world }, async (session) => {
-    session.passphrase = "a passphrase for tests only";
-    await session.save(RECORD);
+  return AwsTarget.with(project, cluster, { world }, async ({ session }) => {
+    await session.open("create");
+    await session.commit({ record: RECORD });
     const module = new Map([["main.tf", `${HEADER}\noutput "a" { value = 1 }\n`]]);
-    const { tofu } = await Workspace.prepare(session, cluster, module);
+    const { tofu } = await Workspace.open(session, cluster, module);
     await tofu.plan();
     await tofu.apply(() => undefined);
     const [record, state] = await Promise.all(["record.age", "tofu.tfstate"].map((name) => session.store.read(name)));
@@ -32,7 +32,7 @@ async function derivationsIn(world) {
 }
 
 test("only a sandbox with shortcuts derives its keys cheaply", async () => {
-  const real = realWorld(await projectOf(EXAMPLE));
+  const real = realAwsWorld(await projectOf(EXAMPLE), { passphrase: "a passphrase for tests only" });
   const [quick, exact] = await Promise.all(
     [true, false].map((shortcuts) => sandboxForTest({ ...EMULATOR_ONLY, shortcuts })),
   );
@@ -45,7 +45,7 @@ test("outside a sandbox, and in one without shortcuts, OpenTofu gets no variable
   const project = await projectOf(EXAMPLE);
   const environmentIn = ({ tofu }) => tofu.environment(compile(project).cluster, folderWith());
   const exact = await sandboxForTest({ ...EMULATOR_ONLY, shortcuts: false });
-  expect(await environmentIn(realWorld(project))).toEqual({ ...process.env });
+  expect(await environmentIn(realAwsWorld(project))).toEqual({ ...process.env });
   expect(Object.keys(await environmentIn(exact.world)).filter((name) => /^(VCR|TF)_/.test(name))).toEqual([]);
 });
 
@@ -55,13 +55,13 @@ test("the shared provider is private, starts again after a crash, and never serv
   const project = await projectOf(EXAMPLE);
   const { cluster } = compile(project);
   const planOnce = () =>
-    AwsSession.with(project, cluster, { world }, async (session) => {
+    AwsTarget.with(project, cluster, { world }, async ({ session }) => {
       await session.open("trial");
       const lookUp = [
         "look.tf",
         `${HEADER}\ndata "aws_caller_identity" "a" {}\noutput "a" { value = data.aws_caller_identity.a.arn }\n`,
       ];
-      const { tofu } = await Workspace.prepare(session, cluster, new Map([...renderEmptyModule(cluster), lookUp]));
+      const { tofu } = await Workspace.open(session, cluster, new Map([...renderEmptyModule(cluster), lookUp]));
       await tofu.plan();
       return readFileSync(join(session.workFolder, "plan.log"), "utf8");
     });

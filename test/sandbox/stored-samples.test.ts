@@ -13,9 +13,9 @@ import { ref } from "../../src/format/hcl/syntax.js";
 import { plan } from "../../src/index.js";
 import { TalosSandbox } from "../../src/sandbox/talos/sandbox.js";
 import { decryptFile, snapshotIn, verify } from "../../src/state/backup.js";
-import { AwsSession } from "../../src/targets/aws/context.js";
-import { bootDigests } from "../../src/targets/aws/infrastructure/data-loss.js";
-import { TalosSession } from "../../src/targets/talos/context.js";
+import { bootDigests } from "../../src/targets/aws/kubeadm/members.js";
+import { AwsTarget } from "../../src/targets/aws/target.js";
+import { TalosTarget } from "../../src/targets/talos/target.js";
 import { Parameters } from "../../src/tools/aws/parameters.js";
 import { Toolchain } from "../../src/tools/toolchain.js";
 import { standInCharts } from "../support/charts.js";
@@ -26,7 +26,7 @@ import { EMULATOR_ONLY, sandboxForTest } from "../support/sandbox.js";
 
 process.env.KEELSON_CHART_DIR = standInCharts();
 
-/** The attributes of a stored state's resources of one type, decrypted as docs/state.md tells a user to. */
+/** The attributes of a stored state's resources of one type, decrypted as docs/reference/state.md tells a user to. */
 async function stateOf({ read, passphrase }) {
   const TF_ENCRYPTION = printHcl([
     { type: "key_provider", labels: ["pbkdf2", "keelson"], body: { passphrase } },
@@ -80,7 +80,7 @@ async function accountOf(sample, all) {
   return sample.within({
     ...sandbox.world,
     toolchain: new Toolchain({ env: { ...process.env, PATH: bin } }),
-    machines: { ...sandbox.world.machines, lacking: { api: reason, nodes: reason, images: reason, edges: reason } },
+    withheld: { api: reason, nodes: reason, edges: reason },
   });
 }
 
@@ -98,11 +98,11 @@ test.for([
   expect(all()).toHaveLength(resources);
 
   const world = await accountOf(sample, all);
-  await AwsSession.with(project, cluster, { world }, async (session) => {
+  await AwsTarget.with(project, cluster, { world }, async ({ session }) => {
     await session.open();
     expect(session.record).toMatchObject({
       lock: read("cluster.lock"),
-      bootDigests: bootDigests(cluster),
+      bootDigests: cluster.eks ? {} : bootDigests(cluster),
       mesh: { anchor: { key: expect.stringContaining("PRIVATE KEY") } },
       hubbleCa: { key: expect.stringContaining("PRIVATE KEY") },
     });
@@ -124,9 +124,9 @@ test("format-1/talos opens whole, and its plan reconfigures no node", async () =
   const sandbox = await TalosSandbox.create({});
   onTestFinished(() => sandbox.close());
   const world = sample.within(sandbox.world);
-  await TalosSession.with(project, cluster, { world }, async (session) => {
+  await TalosTarget.with(project, cluster, { world }, async ({ session }) => {
     await session.open();
-    expect(Object.keys(session.talos.nodes)).toHaveLength(5);
+    expect(Object.keys(session.record.talos.nodes)).toHaveLength(5);
   });
   expect((await plan(project, { world })).changes).toEqual([]);
   const edited = await sample.project({ "pools.workers.labels": { tier: "other" } });

@@ -5,6 +5,7 @@ import { compile } from "../../src/checks/compile.js";
 import { IN_THE_REGION } from "../../src/cluster/addons/placement.js";
 import { load, render, status, up } from "../../src/index.js";
 import { liveExpiries } from "../../src/kubernetes/addons/expiries.js";
+import { WorkloadsWithoutPods } from "../../src/sandbox/workloads.js";
 import { Charts } from "../../src/tools/charts.js";
 import { installedReleases } from "../../src/tools/helm-releases.js";
 import { apiOf } from "../support/charts.js";
@@ -22,7 +23,7 @@ let api;
 
 async function bringUp(sandbox) {
   const charts = new Charts({ ...process.env, KEELSON_CHART_DIR }, toolchain);
-  const own = { ...sandbox.world, charts, chartsOptional: false };
+  const own = { ...sandbox.world, charts, workloads: new WorkloadsWithoutPods() };
   await sandbox.cloud.seed(compile(await project()).cluster);
   const refused = await project({ "cilium.values": { cluster: { name: "Not A Name" } } });
   await expect(up(refused, { world: own })).rejects.toThrow(

@@ -4,7 +4,8 @@ import { EC2 } from "@aws-sdk/client-ec2";
 import { beforeAll, beforeEach, expect, test } from "vitest";
 import { compile } from "../../src/checks/compile.js";
 import { Run } from "../../src/engine/run.js";
-import { Watch } from "../../src/targets/aws/cluster-waiter.js";
+import { ClusterWaiter } from "../../src/targets/aws/cluster-waiter.js";
+import { AwsContext } from "../../src/targets/aws/context.js";
 import { Parameters } from "../../src/tools/aws/parameters.js";
 import { KubernetesApi } from "../../src/tools/kubernetes.js";
 import { edited, projectOf } from "../support/project.js";
@@ -22,10 +23,10 @@ let owner;
 
 const watch = (seconds = 0, world = {}) => {
   const machines = { ...sandbox.world.machines, bootLog: async (_, id) => logs.get(id) ?? "" };
-  return new Watch(
-    { aws: access, owner, run: new Run({}), world: { ...sandbox.world, machines, ...world } },
+  const session = { desired: cluster, owner, run: new Run({}), timeoutSeconds: seconds };
+  return new ClusterWaiter(
+    new AwsContext({ ...session, world: { ...sandbox.world, aws: access, machines, ...world } }),
     cluster,
-    seconds,
   );
 };
 
@@ -61,7 +62,7 @@ beforeAll(async () => {
     '{"internal":"int.invalid","public":"api.invalid"}',
     "String",
   );
-  await sandbox.world.machines.start(cluster);
+  await sandbox.startApi(cluster);
   silent = await sandboxForFile(EMULATOR_ONLY);
   await silent.cloud.seed(cluster);
 });
@@ -77,7 +78,26 @@ async function launchSilentMember() {
   member = await launch({ "keelson/member": "1" });
 }
 
-const joinMember = async () => join(await launch({ "keelson/member": "1" }), "done");
+/** Also plays the kubelet, which mirrors etcd's static pod. */
+async function joinMember(etcdReady = "True") {
+  const id = await launch({ "keelson/member": "1" });
+  await join(id, "done");
+  const [api, pods] = [await watch().api(), "/api/v1/namespaces/kube-system/pods"];
+  await api.create(pods, {
+    metadata: {
+      name: `etcd-${id}`,
+      labels: { component: "etcd" },
+      annotations: { "kubernetes.io/config.mirror": "1" },
+    },
+    spec: { nodeName: id, containers: [{ name: "etcd", image: "etcd" }] },
+  });
+  await api.merge(`${pods}/etcd-${id}/status`, { status: { conditions: [{ type: "Ready", status: etcdReady }] } });
+}
+
+test("a Ready control plane whose etcd is not ready is named", async () => {
+  await joinMember("False");
+  await expect(watch().controlPlane()).rejects.toThrow("The etcd member on control plane 1 is not ready");
+});
 
 test("a control plane that does not come up is named, with its boot log", async () => {
   await launchSilentMember();

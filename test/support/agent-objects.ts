@@ -1,5 +1,5 @@
 // An edge, and the Kubernetes objects that its agent reads.
-import { nodeOf, serviceOf, sliceOf } from "../../src/agent/cluster/objects.js";
+import { nodeOf, serviceOf, sliceOf } from "../../src/agent/watch/objects.js";
 
 export const HERE = "eu-west-3-cmn-wlz-1a";
 

@@ -4,7 +4,7 @@ import { compile } from "../../src/checks/compile.js";
 import { load } from "../../src/index.js";
 import { libvirtObstacle } from "../../src/sandbox/talos/libvirtd.js";
 import { TalosSandbox } from "../../src/sandbox/talos/sandbox.js";
-import { TalosSession } from "../../src/targets/talos/context.js";
+import { TalosTarget } from "../../src/targets/talos/target.js";
 import { Charts } from "../../src/tools/charts.js";
 import { standInCharts } from "./charts.js";
 import { toolchain } from "./programs.js";
@@ -33,8 +33,8 @@ export async function start(options, charts = standInCharts(), changes = {}) {
     return calls;
   };
   const api = () =>
-    TalosSession.with(first, compile(first).cluster, { world }, (session) =>
-      session.open().then(() => session.readyApi()),
+    TalosTarget.with(first, compile(first).cluster, { world }, ({ session, context }) =>
+      session.open().then(() => context.readyApi()),
     );
   return { sandbox, told, api, options: { world, timeoutSeconds: 120 } };
 }

@@ -1,35 +1,57 @@
 import { named, RELEASE } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
-import { KeelsonError } from "../../errors.js";
+import type { BackupSource } from "../../engine/backup-store.js";
+import { failure } from "../../errors.js";
 import { ensureMeshCertificates, makeHubbleCa } from "../../state/certificates.js";
-import type { ClusterRecord, MeshCertificates } from "../../state/record.js";
+import type { AddonCertificates, MeshCertificates } from "../../state/record.js";
 import type { Installed } from "../../tools/helm-releases.js";
 import { listOf } from "../../words.js";
 
-export type Certificates = Pick<ClusterRecord, "mesh" | "hubbleCa">;
+/** Restored pods and Secrets trust the CAs of their time, so a backup's certificates win over the record's. */
+export function certificatesToKeep(record: AddonCertificates | undefined, from?: BackupSource): AddonCertificates {
+  const saved = from?.header.certificates;
+  return { mesh: saved?.mesh ?? record?.mesh, hubbleCa: saved?.hubbleCa ?? record?.hubbleCa };
+}
 
-/** The certificates that the releases need: those held, renewed where that is due, and new ones for a new release. */
+/** What the user must do after restoring a backup that has no certificates. */
+export function warnOfOlderBackup(
+  { releases }: Cluster,
+  record: AddonCertificates | undefined,
+  from: BackupSource | undefined,
+): string[] {
+  if (!from || from.header.certificates) return [];
+  const meshed = named(releases, RELEASE.linkerd) !== undefined;
+  const lacks = `This backup does not hold ${meshed ? "Linkerd's trust anchor or " : ""}Hubble's CA`;
+  const when = record
+    ? `${lacks}, so the cluster keeps the present ones. If the cluster has been recreated since the backup,`
+    : `${lacks}, so Keelson makes new ones, which the restored pods do not trust. After the restore,`;
+  const workloads = `${meshed ? "every meshed workload, and " : ""}hubble-relay if it is installed`;
+  return [`${when} run \`kubectl rollout restart\` on ${workloads}.`];
+}
+
+/** The certificates that the releases need: the stored ones, renewed where that is due, and new ones for a new release. */
 export async function ensureCertificates(
-  held: Certificates,
+  stored: AddonCertificates,
   { releases }: Cluster,
   installed: readonly Installed[],
-): Promise<Certificates> {
+): Promise<AddonCertificates> {
   const meshed = named(releases, RELEASE.linkerd);
-  if (meshed && !held.mesh && named(installed, RELEASE.linkerd)) {
-    throw new KeelsonError(
+  if (meshed && !stored.mesh && named(installed, RELEASE.linkerd)) {
+    throw failure(
+      "state-damaged",
       "Linkerd is installed, and the state does not have its trust anchor",
-      "Restore the state's record.age. A new anchor would cut every meshed pod off, so Keelson makes none until Linkerd is uninstalled.",
+      "Restore the state's record.age. A new anchor would cut off every meshed pod, so Keelson makes none until Linkerd is uninstalled.",
     );
   }
   const now = new Date();
   return {
-    mesh: meshed ? await ensureMeshCertificates(held.mesh, now) : held.mesh,
-    // A Cilium that was there before keeps the CA that it has.
-    hubbleCa: held.hubbleCa ?? (named(installed, RELEASE.cilium) ? undefined : await makeHubbleCa(now)),
+    mesh: meshed ? await ensureMeshCertificates(stored.mesh, now) : stored.mesh,
+    // A Cilium that somebody else installed keeps the CA that it has.
+    hubbleCa: stored.hubbleCa ?? (named(installed, RELEASE.cilium) ? undefined : await makeHubbleCa(now)),
   };
 }
 
-export function describeRenewals(before: Certificates, after: Certificates): string[] {
+export function describeRenewals(before: AddonCertificates, after: AddonCertificates): string[] {
   const renewed = Object.entries(before.mesh ?? {}).filter(
     ([name, pair]) => after.mesh?.[name as keyof MeshCertificates] !== pair,
   );

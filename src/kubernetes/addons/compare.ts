@@ -1,68 +1,70 @@
-import { describeChart, isOwn, OWN_RELEASES, RELEASE, type Release, valueAt } from "../../cluster/addons/release.js";
-import type { ChartValues } from "../../config/schema/chart-values.js";
+import { describeChart, isOwn, OWN_RELEASES, type Release, valueAt } from "../../cluster/addons/release.js";
 import type { Change } from "../../engine/events.js";
-import type { Obtained } from "../../tools/charts.js";
-import { chartLabelOf, type Helm } from "../../tools/helm.js";
+import { chartLabelOf } from "../../tools/helm.js";
 import type { Installed } from "../../tools/helm-releases.js";
-import type { KubernetesApi } from "../../tools/kubernetes.js";
-import { compareText, counted } from "../../words.js";
-import { findDrift } from "./drift.js";
+import { compareText } from "../../words.js";
+import type { DesiredRelease } from "./context.js";
+import { findDrift, lacksHooks } from "./drift.js";
+import type { LiveReleases } from "./live-releases.js";
+import { addressOf, findRelease } from "./release-address.js";
+import { lossOfUninstall, lossOfUpgrade } from "./release-loss.js";
 import { maskSecrets, withSecrets } from "./secrets.js";
 import { diffValues } from "./values.js";
 
-export interface Wanted {
-  readonly release: Release;
-  readonly chart: Obtained;
-  readonly values: ChartValues;
-}
-
-export const addressOf = ({ namespace, name }: Installed | Release): string => `release.${namespace}/${name}`;
-
-/** What it takes to make an installed release into the wanted one. Nothing when it is that already. */
+/** The change that makes a release match the cluster file, if it needs one. `live` is absent for a new cluster. */
 export async function compareRelease(
-  { api, helm }: { api: KubernetesApi; helm: Helm },
-  wanted: Wanted,
-  installed: Installed | undefined,
+  live: LiveReleases | undefined,
+  desired: DesiredRelease,
 ): Promise<Change | undefined> {
-  if (!installed) return creation(wanted.release);
-  const { release } = wanted;
-  const before = await helm.values(installed);
-  // A plan may be made without the variables.
+  const { release } = desired;
+  const [address, chart] = [addressOf(release), `chart ${describeChart(release.chart)}`];
+  const installed = live?.find(release);
+  if (!live || !installed) return { address, action: "create", attributes: [chart] };
+  const before = await live.helm.values(installed);
+  // A plan may be made without the secret values' variables.
   const after = withSecrets(
-    wanted.values,
+    desired.values,
     release,
-    ({ path }) => valueAt(wanted.values, path) ?? valueAt(before, path) ?? "",
+    ({ path }) => valueAt(desired.values, path) ?? valueAt(before, path) ?? "",
   );
   const values = maskSecrets(diffValues(before, after), release, installed.hasSecrets);
   const attributes = [
     ...(installed.managed ? [] : ["taken over from whoever installed it"]),
     ...(installed.status === "deployed" ? [] : [`was left ${installed.status}`]),
-    ...(installed.chartLabel === chartLabelOf(wanted.chart) ? [] : [`chart ${describeChart(wanted.release.chart)}`]),
+    ...(installed.chartLabel === chartLabelOf(desired.chart) ? [] : [chart]),
     ...(values.length > 0 ? ["values"] : []),
   ];
-  const address = addressOf(installed);
-  if (attributes.length > 0) return { address, action: "update", attributes, values };
-  const drift = await findDrift(api, installed, wanted.release);
-  return drift.length > 0 ? { address, action: "update", attributes: drift, drift: true } : undefined;
+  const change = attributes.length > 0 ? { attributes, values } : await compareObjects(live, installed, release);
+  if (!change) return undefined;
+  const loses = await lossOfUpgrade(live, { ...desired, values: after });
+  return { address, action: "update", ...change, ...(loses && { loses }) };
 }
 
-export function creation(release: Release): Change {
-  return { address: addressOf(release), action: "create", attributes: [`chart ${describeChart(release.chart)}`] };
+async function compareObjects(
+  { api }: LiveReleases,
+  installed: Installed,
+  release: Release,
+): Promise<Pick<Change, "attributes" | "drift"> | undefined> {
+  const drift = await findDrift(api, installed);
+  if (drift.length > 0) return { attributes: drift, drift: true };
+  return (await lacksHooks(api, installed, release)) ? { attributes: ["its hooks have not run"] } : undefined;
 }
 
-export async function removal(api: KubernetesApi, installed: Installed): Promise<Change> {
-  type Volume = { spec: { csi?: { driver: string } } };
-  const volumes = installed.name === RELEASE.storage ? await api.list<Volume>("/api/v1/persistentvolumes") : [];
-  const count = volumes.filter(({ spec }) => spec.csi?.driver === "ebs.csi.aws.com").length;
-  const loses = `the driver of ${counted(count, "volume")}, which no pod could then attach, and \`down\` could not delete`;
-  return { address: addressOf(installed), action: "delete", ...(count > 0 && { loses }) };
+export interface Uninstallation {
+  readonly installed: Installed;
+  readonly change: Change;
 }
 
-/** Keelson's releases that the file no longer has, in the reverse of the order of installation. */
-export function unwanted(installed: readonly Installed[], releases: readonly Release[]): Installed[] {
+/** The releases that Keelson installed and that have left the cluster file, in reverse order of installation. */
+export function planUninstallations(live: LiveReleases, releases: readonly Release[]): Promise<Uninstallation[]> {
   const rank = (one: Installed): number => (isOwn(one) ? OWN_RELEASES.indexOf(one.name) : OWN_RELEASES.length);
-  const addresses = new Set(releases.map(addressOf));
-  return installed
-    .filter((one) => one.managed && !addresses.has(addressOf(one)))
+  const unwanted = live.installed
+    .filter((one) => one.managed && !findRelease(releases, one))
     .sort((a, b) => rank(b) - rank(a) || compareText(b.name, a.name));
+  return Promise.all(
+    unwanted.map(async (installed): Promise<Uninstallation> => {
+      const loses = await lossOfUninstall(live, installed);
+      return { installed, change: { address: addressOf(installed), action: "delete", ...(loses && { loses }) } };
+    }),
+  );
 }

@@ -1,44 +1,47 @@
+/** What was done to a release's objects outside Helm. Most edits cannot be told from a controller's work. */
+import pMap from "p-map";
 import { isOwn, type Release } from "../../cluster/addons/release.js";
-import type { Installed, ReleaseId } from "../../tools/helm-releases.js";
+import type { Installed } from "../../tools/helm-releases.js";
 import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
+import { CONCURRENCY, findObject } from "../manifests/objects.js";
 
 type WithData = KubernetesObject & { readonly data?: Readonly<Record<string, string | null>> };
 
-/** They end, and are cleared away. */
+/** Objects of these kinds finish, and may then be deleted. */
 const SHORT_LIVED = ["Job", "Pod"];
-const AT_ONCE = 8;
 
-/**
- * What was done to a release's objects outside Helm: one that is gone, and in Keelson's own releases a ConfigMap that
- * was edited. Other edits cannot be told from the work of controllers, such as an autoscaler's.
- */
-export async function findDrift(api: KubernetesApi, installed: Installed, release: Release): Promise<string[]> {
-  const objects: WithData[] = installed.contents().objects.filter(({ kind = "" }) => !SHORT_LIVED.includes(kind));
-  // A kill can come between the installation and the start of its hooks.
-  if (
-    release.detachHooks &&
-    !(await api.get(`/api/v1/namespaces/${release.namespace}/secrets/${release.detachHooks.make}`))
-  ) {
-    objects.push(...installed.contents().hooks);
-  }
-  const drift: string[] = [];
-  for (let start = 0; start < objects.length; start += AT_ONCE) {
-    const batch = objects.slice(start, start + AT_ONCE).map((object) => driftOf(api, object, release, isOwn(release)));
-    drift.push(...(await Promise.all(batch)).filter((found) => found !== undefined));
-  }
-  return drift;
+const nameOf = ({ kind, metadata }: KubernetesObject): string => `${kind} ${metadata.name}`;
+
+/** Objects that are gone, and ConfigMaps of Keelson's own releases that were edited. */
+export function findDrift(api: KubernetesApi, installed: Installed): Promise<string[]> {
+  return compareObjects(api, installed, (object, live) => {
+    const settings = isOwn(installed) && object.kind === "ConfigMap" ? Object.entries(object.data ?? {}) : [];
+    return settings.some(([key, value]) => (live.data?.[key] ?? "").trim() !== String(value ?? "").trim());
+  });
 }
 
-async function driftOf(
+export function findMissingObjects(api: KubernetesApi, installed: Installed): Promise<string[]> {
+  return compareObjects(api, installed, () => false);
+}
+
+/** An interruption can come between a release's installation and the start of the hooks that Keelson runs for it. */
+export async function lacksHooks(api: KubernetesApi, installed: Installed, release: Release): Promise<boolean> {
+  const { namespace, detachHooks } = release;
+  if (!detachHooks || (await api.get(`/api/v1/namespaces/${namespace}/secrets/${detachHooks.make}`))) return false;
+  const live = await Promise.all(installed.contents().hooks.map((hook) => findObject(api, hook, namespace)));
+  return live.includes(undefined);
+}
+
+async function compareObjects(
   api: KubernetesApi,
-  object: WithData,
-  { namespace }: ReleaseId,
-  own: boolean,
-): Promise<string | undefined> {
-  const path = await api.pathOf(object, namespace);
-  const live = path === undefined ? undefined : await api.get<WithData>(path);
-  if (!live) return `${object.kind} ${object.metadata.name} is gone`;
-  const settings = own && object.kind === "ConfigMap" ? Object.entries(object.data ?? {}) : [];
-  const edited = settings.some(([key, value]) => (live.data?.[key] ?? "").trim() !== String(value ?? "").trim());
-  return edited ? `${object.kind} ${object.metadata.name} was edited` : undefined;
+  installed: Installed,
+  isEdited: (object: WithData, live: WithData) => boolean,
+): Promise<string[]> {
+  const objects = installed.contents().objects.filter(({ kind = "" }) => !SHORT_LIVED.includes(kind));
+  const compare = async (object: WithData): Promise<string[]> => {
+    const live = await findObject(api, object, installed.namespace);
+    if (!live) return [`${nameOf(object)} is gone`];
+    return isEdited(object, live) ? [`${nameOf(object)} was edited`] : [];
+  };
+  return (await pMap(objects, compare, CONCURRENCY)).flat();
 }

@@ -14,13 +14,13 @@ const SECRETS = [
   ["Hubble server", "kube-system", "hubble-server-certs", "tls.crt"],
 ] as const;
 
-/** When the certificates that the state holds end. */
-export function storedExpiries({ releases }: Cluster, { mesh }: ClusterRecord): Record<string, Date> {
-  const pairs = named(releases, RELEASE.linkerd) ? Object.entries(mesh ?? {}) : [];
+/** When the certificates in the state expire. */
+export function storedExpiries({ releases }: Cluster, record: ClusterRecord | undefined): Record<string, Date> {
+  const pairs = named(releases, RELEASE.linkerd) ? Object.entries(record?.mesh ?? {}) : [];
   return Object.fromEntries(pairs.map(([name, pair]) => [`Linkerd ${name}`, expiryOf(pair.certificate)]));
 }
 
-/** What each of kubeadm's control planes says of its own. The balancer shows only one machine's. */
+/** When each kubeadm control plane says that its certificates expire. The load balancer shows only one machine's. */
 export function memberExpiries(nodes: readonly Node[]): Record<string, Date> {
   const ends = nodes.map(
     ({ metadata }) =>
@@ -29,7 +29,7 @@ export function memberExpiries(nodes: readonly Node[]): Record<string, Date> {
   return Object.fromEntries(ends.filter(([, end]) => !Number.isNaN(end.getTime())));
 }
 
-/** When those in use end. They are older than the stored ones after a renewal that did not reach the cluster. */
+/** When the certificates in use expire. They differ from the stored ones if a renewal did not reach the cluster. */
 export async function liveExpiries(api: KubernetesApi): Promise<Record<string, Date>> {
   const found = SECRETS.map(async ([title, namespace, name, key]) => {
     const secret = await api.get<{ data?: Record<string, string> }>(`/api/v1/namespaces/${namespace}/secrets/${name}`);

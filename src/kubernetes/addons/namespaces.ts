@@ -1,4 +1,4 @@
-import type { Namespace } from "../../cluster/addons/release.js";
+import type { Release } from "../../cluster/addons/release.js";
 import { LABEL } from "../../cluster/names.js";
 import type { Change } from "../../engine/events.js";
 import { namespaceManifest } from "../../render/addons.js";
@@ -6,15 +6,16 @@ import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js"
 
 export interface NamespaceTask {
   readonly change: Change;
-  /** What to apply. Server-side apply removes what Keelson set before and no longer names. */
+  /** Server-side apply of this object also removes the labels and annotations that Keelson set before. */
   readonly manifest: KubernetesObject;
 }
 
-/** What brings the namespaces in line. One that Keelson no longer keeps loses its labels, and stays. */
+/** The changes to the releases' namespaces. A namespace that leaves the file loses Keelson's labels, and stays. */
 export async function namespaceTasks(
   api: KubernetesApi | undefined,
-  wanted: readonly Namespace[],
+  releases: readonly Release[],
 ): Promise<NamespaceTask[]> {
+  const wanted = releases.flatMap(({ namespaces = [] }) => namespaces);
   const present = (await api?.list("/api/v1/namespaces")) ?? [];
   const kept = wanted.map(namespaceManifest).flatMap((manifest): NamespaceTask[] => {
     const address = `namespace.${manifest.metadata.name}`;

@@ -1,46 +1,47 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import type { Release } from "../../cluster/addons/release.js";
 import type { Session } from "../../engine/session.js";
-import { KeelsonError } from "../../errors.js";
+import { failure } from "../../errors.js";
 import { ChartUnavailable, type Obtained } from "../../tools/charts.js";
-import { listOf } from "../../words.js";
-
-type Missing = Pick<ChartUnavailable, "message" | "unreachable">;
 
 export interface ObtainedCharts {
-  /** By release. */
+  /** The charts by the name of their release. A release that has none here is not installed. */
   readonly found: ReadonlyMap<string, Obtained>;
-  /** Why each of the others is left out. Empty unless the world can do without charts. */
-  readonly missing: ReadonlyMap<string, Missing>;
+  /** Why some of these releases have no chart. The first line is a summary. */
+  explainAbsence?(releases: readonly Release[]): string | undefined;
+}
+
+/** Tries to fetch each release's chart. Local charts are copied into `scratch`. */
+export async function fetchCharts(
+  { world, project }: Session,
+  releases: readonly Release[],
+  scratch?: string,
+): Promise<{ found: Map<string, Obtained>; unavailable: Map<string, ChartUnavailable> }> {
+  const results = await Promise.allSettled(
+    releases.map(({ chart }) => world.charts.obtain(chart, project.folder, scratch)),
+  );
+  const [found, unavailable] = [new Map<string, Obtained>(), new Map<string, ChartUnavailable>()];
+  for (const [index, { name }] of releases.entries()) {
+    const result = results[index];
+    if (result?.status === "fulfilled") found.set(name, result.value);
+    else if (result?.reason instanceof ChartUnavailable) unavailable.set(name, result.reason);
+    else throw result?.reason;
+  }
+  return { found, unavailable };
+}
+
+/** An empty directory for this run's copies of local charts, so that an edit after the plan is not installed. */
+export async function chartScratch({ workFolder }: Session): Promise<string> {
+  const scratch = join(workFolder, ".charts");
+  await rm(scratch, { recursive: true, force: true });
+  return scratch;
 }
 
 /** Fetches every chart, so that a missing one stops `up` before anything is created. */
-export async function obtainCharts({ world, project }: Session, releases: readonly Release[]): Promise<ObtainedCharts> {
-  const results = await Promise.allSettled(releases.map(({ chart }) => world.charts.obtain(chart, project.folder)));
-  const found = new Map<string, Obtained>();
-  const missing = new Map<string, Missing>();
-  let hint: string | undefined;
-  for (const [index, { name, needs }] of releases.entries()) {
-    const result = results[index];
-    if (result?.status === "rejected") {
-      if (!(result.reason instanceof ChartUnavailable)) throw result.reason;
-      missing.set(name, result.reason);
-      hint ??= result.reason.hint;
-    } else if (needs && missing.has(needs))
-      missing.set(name, { message: `${name} needs ${needs}`, unreachable: missing.get(needs)?.unreachable === true });
-    else if (result) found.set(name, result.value);
-  }
-  if (missing.size > 0 && !world.chartsOptional)
-    throw new KeelsonError([...missing.values()].map(({ message }) => message).join("\n"), hint);
-  return { found, missing };
-}
-
-/** One line, and under it each cause. Those that only say again that there is no connection are indented. */
-export function describeMissing(missing: ReadonlyMap<string, Missing>): string | undefined {
-  if (missing.size === 0) return undefined;
-  const [names, causes] = [listOf([...missing.keys()]), [...missing.values()]];
-  const what = causes.every(({ unreachable }) => unreachable)
-    ? `The charts of ${names} cannot be reached`
-    : `No chart for ${names}`;
-  const lines = causes.map(({ message, unreachable }) => (unreachable ? message.replace(/^/gm, "  ") : message));
-  return [`${what}. KEELSON_CHART_DIR can name a folder that has them.`, ...lines].join("\n");
+export async function obtainCharts(session: Session, releases: readonly Release[]): Promise<ObtainedCharts> {
+  const { found, unavailable } = await fetchCharts(session, releases, await chartScratch(session));
+  const errors = [...unavailable.values()];
+  if (errors[0]) throw failure("chart-unavailable", errors.map(({ message }) => message).join("\n"), errors[0].hint);
+  return { found };
 }

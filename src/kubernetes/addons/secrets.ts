@@ -1,16 +1,16 @@
-/** Chart values from the environment. They reach Helm on its standard input, and nothing else. */
+/** Chart values from the environment. These values go to Helm's standard input, and nowhere else. */
 import type { Release } from "../../cluster/addons/release.js";
 import { formatPath, type Path } from "../../config/diagnostic.js";
 import type { ChartValues, Json } from "../../config/schema/chart-values.js";
 import { isMapping } from "../../config/tree.js";
 import type { ValueChange } from "../../engine/events.js";
 import type { World } from "../../engine/world.js";
-import { KeelsonError } from "../../errors.js";
+import { failure } from "../../errors.js";
 import { MASK } from "./values.js";
 
 type Secret = NonNullable<Release["secrets"]>[number];
 
-/** An empty variable counts as missing: that is what a CI system makes of a secret that it lacks. */
+/** An empty variable counts as missing, because a CI system expands a secret that it lacks to nothing. */
 export function missingSecrets(world: World, releases: readonly Release[]): string[] {
   return releases.flatMap(({ path, secrets = [] }) =>
     secrets.flatMap(({ key, variable }) =>
@@ -22,9 +22,10 @@ export function missingSecrets(world: World, releases: readonly Release[]): stri
 export function refuseMissingSecrets(world: World, releases: readonly Release[]): void {
   const missing = missingSecrets(world, releases);
   if (missing.length === 0) return;
-  throw new KeelsonError(
+  throw failure(
+    "missing-secret",
     `These variables are not set, or are empty. Nothing was changed.\n  ${missing.join("\n  ")}`,
-    "Export them, and run `keelson up` again.",
+    "Export the variables, and run `keelson up` again.",
   );
 }
 
@@ -46,7 +47,7 @@ export function withSecrets(
   return secrets.reduce((all, secret) => setAt(all, secret.path, read(secret)) as ChartValues, values);
 }
 
-/** Nothing says which of an installed release's values were secret, so where it had any, no old value shows. */
+/** Helm does not record which of a release's values were secret. If any was, every old value is masked. */
 export function maskSecrets(
   changes: readonly ValueChange[],
   { secrets = [] }: Release,
@@ -60,9 +61,8 @@ export function maskSecrets(
   }));
 }
 
-/** A chart or the API server may quote a value in its refusal, and may have encoded it first. */
-export function redact(error: unknown, world: World, releases: readonly Release[]): unknown {
-  if (!(error instanceof KeelsonError)) return error;
+/** A chart or the API server may quote a secret value in its refusal, and may have encoded the value first. */
+export function redact(message: string, world: World, releases: readonly Release[]): string {
   const values = releases.flatMap(({ secrets = [] }) =>
     secrets.flatMap(({ variable }) => world.variable(variable) || []),
   );
@@ -79,6 +79,5 @@ export function redact(error: unknown, world: World, releases: readonly Release[
     ];
   });
   const longestFirst = spellings.sort((a, b) => b.length - a.length);
-  const message = longestFirst.reduce((text, spelling) => text.replaceAll(spelling, MASK), error.message);
-  return message === error.message ? error : new KeelsonError(message, error.hint);
+  return longestFirst.reduce((text, spelling) => text.replaceAll(spelling, MASK), message);
 }

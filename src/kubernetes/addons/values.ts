@@ -4,16 +4,15 @@ import { formatPath, type Path } from "../../config/diagnostic.js";
 import type { ChartValues, Json } from "../../config/schema/chart-values.js";
 import { isMapping } from "../../config/tree.js";
 import type { ValueChange } from "../../engine/events.js";
-import type { KeyPair } from "../../state/record.js";
+import type { AddonCertificates, KeyPair } from "../../state/record.js";
 import { mayBeSecret } from "../../words.js";
-import type { Certificates } from "./certificates.js";
 
 const SECRET_WORDS =
   /pass|pwd|secret|token|cred|auth|key|pem\b|cert|bundle|private|licen[cs]e|connection|dsn|salt|webhookurl|\S:\S+@/i;
 export const MASK = "(secret)";
 
-/** A release's values, with what only `up` knows. */
-export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa }: Certificates): ChartValues {
+/** A release's values, completed with the API's host name and the certificates, which only `up` knows. */
+export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa }: AddonCertificates): ChartValues {
   if (release.stage === "network") {
     const filled = JSON.parse(JSON.stringify(release.values), (_, value: Json) =>
       value === API_HOST ? apiHost : value,
@@ -36,7 +35,7 @@ export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa 
   });
 }
 
-/** Each value that differs. Text is masked wherever its key, a key above it or its look suggests a secret. */
+/** Each value that differs. Text is masked wherever its key, a key above it or its appearance suggests a secret. */
 export function diffValues(before: Json | undefined, after: Json | undefined, path: Path = []): ValueChange[] {
   if (isDeepStrictEqual(before, after)) return [];
   const [was, will] = [before, after].map((side) => (isMapping(side) ? (side as ChartValues) : undefined));

@@ -1,13 +1,13 @@
+/** The list of objects that manifests have applied. It is kept in the cluster, so a restore brings it back with them. */
 import type { ObjectName } from "../../cluster/addons/manifests.js";
-import { KeelsonError } from "../../errors.js";
+import { failure } from "../../errors.js";
 import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 
-/** An object that a manifest has applied. */
-export interface Entry extends ObjectName {
+export interface InventoryEntry extends ObjectName {
   readonly manifest: string;
-  /** Of the object as it was written. Absent until the apply is done. */
+  /** The digest of the object as the user wrote it. Absent until the object has been applied. */
   readonly digest?: string;
-  /** It was there before, so it is not Keelson's to delete. */
+  /** The object existed before Keelson applied it, so Keelson never deletes it. */
   readonly adopted?: true;
 }
 
@@ -15,15 +15,15 @@ const NAME = "keelson-manifests";
 const PATH = `/api/v1/namespaces/kube-system/configmaps/${NAME}`;
 const FORMAT = "1";
 
-/** It is kept in the cluster, so that a restore brings it back together with the objects. */
-export async function readLedger(api: KubernetesApi): Promise<Entry[]> {
+export async function readInventory(api: KubernetesApi): Promise<InventoryEntry[]> {
   const { format = FORMAT, objects = "[]" } =
     (await api.get<KubernetesObject & { data?: Record<string, string> }>(PATH))?.data ?? {};
-  if (format !== FORMAT) throw new KeelsonError(`The ConfigMap ${NAME} has format ${format}`, "Use a newer Keelson.");
-  return JSON.parse(objects) as Entry[];
+  if (format !== FORMAT)
+    throw failure("newer-format", `The ConfigMap ${NAME} has format ${format}`, "Use a newer Keelson.");
+  return JSON.parse(objects) as InventoryEntry[];
 }
 
-export async function writeLedger(api: KubernetesApi, entries: readonly Entry[]): Promise<void> {
+export async function writeInventory(api: KubernetesApi, entries: readonly InventoryEntry[]): Promise<void> {
   if (entries.length === 0) return api.remove(PATH);
   const data = { format: FORMAT, objects: JSON.stringify(entries) };
   await api.apply(PATH, { apiVersion: "v1", kind: "ConfigMap", metadata: { name: NAME }, data });

@@ -1,197 +1,135 @@
-import {
-  CONTAINERS,
-  identityOf,
-  type Manifest,
-  type ManifestObject,
-  type ObjectName,
-} from "../../cluster/addons/manifests.js";
+import pMap from "p-map";
+import { CONTAINERS, identityOf, type Manifest, type ManifestObject } from "../../cluster/addons/manifests.js";
 import type { Cluster } from "../../cluster/model.js";
 import type { Change } from "../../engine/events.js";
-import type { Run } from "../../engine/run.js";
-import { KeelsonError } from "../../errors.js";
-import { sha256 } from "../../tools/digest.js";
-import { KubernetesApi, type KubernetesObject } from "../../tools/kubernetes.js";
-import { poll } from "../../tools/poll.js";
+import type { Session } from "../../engine/session.js";
+import { pending, waitFor } from "../../engine/wait-for.js";
+import { failure } from "../../errors.js";
+import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { counted, listOf } from "../../words.js";
-import { type Entry, readLedger, writeLedger } from "./inventory.js";
-import { applyObject, describe, differingFields, findObject, inBatches, needsAPod, unready } from "./objects.js";
+import { compareManifests, digestOf, type ManifestPlan } from "./compare.js";
+import { type InventoryEntry, readInventory, writeInventory } from "./inventory.js";
+import { applyObject, CONCURRENCY, describeObject, findObject, Refusal, unreadyObjects } from "./objects.js";
 
-type Contents = Pick<Cluster, "releases" | "manifests">;
-
-const LOSSES: Readonly<Record<string, string | undefined>> = {
-  Namespace: "everything in that namespace",
-  CustomResourceDefinition: "every object of that kind",
-  PersistentVolumeClaim: "the data of that claim",
-  PersistentVolume: "the data of that volume",
-};
-
-/** Seconds for a CRD or a webhook that was just installed to be served. */
-const SETTLING = 60;
-
-const addressOf = (manifest: string, object: ObjectName): string => `manifest.${manifest}/${describe(object)}`;
-const digestOf = (object: ManifestObject): string => sha256(JSON.stringify(object)).slice(0, 16);
-const isFor = (object: ObjectName) => (entry: Entry) => identityOf(entry) === identityOf(object);
-
-/** Plans, applies and prunes the user's plain objects. It applies only what it has planned. */
+/** Plans, applies and prunes the user's plain objects. Only what was planned is applied. */
 export class Manifests {
-  changes: Change[] = [];
-  /** Objects that need a pod to run first, in a world where none does. */
-  readonly leftOut: string[] = [];
-  readonly #run: Run;
-  readonly #contents: Contents;
-  readonly #runsPods: boolean;
-  #stale: Entry[] = [];
+  protected readonly session: Session;
+  protected planned: ManifestPlan = { due: new Map(), stale: [] };
+  /** How long a CRD or a webhook that was just installed may take to be served. */
+  protected readonly servingTimeoutSeconds: number = 60;
+  readonly #cluster: Cluster;
 
-  constructor(run: Run, contents: Contents, runsPods: boolean) {
-    this.#run = run;
-    this.#contents = contents;
-    this.#runsPods = runsPods;
+  constructor(session: Session, cluster: Cluster) {
+    this.session = session;
+    this.#cluster = cluster;
   }
 
-  /** `othersChange` says whether a release may bring what an object is waiting for. */
-  async plan(api: KubernetesApi | undefined, othersChange: boolean): Promise<void> {
-    const ledger = api ? await readLedger(api) : [];
-    const wanted = this.#contents.manifests.flatMap(({ name, objects }) => objects.map((object) => ({ name, object })));
-    const compared = await inBatches(wanted, ({ name, object }) =>
-      this.#compare(api, name, object, ledger.find(isFor(object))),
-    );
-    const possible = othersChange || compared.some(({ change, stuck }) => change && !stuck);
-    this.#stale = ledger.filter((entry) => !wanted.some(({ object }) => isFor(object)(entry)));
-    const removals = await inBatches(this.#stale, async (entry): Promise<Change[]> => {
-      const live = api && (await findObject(api, entry));
-      // The same object can be written in two ways, such as with a namespace that it does not have.
-      if (!live || compared.some(({ uid }) => uid === live.metadata.uid)) return [];
-      const address = addressOf(entry.manifest, entry);
-      if (entry.adopted) return [{ address, action: "update", attributes: ["stays, because Keelson did not make it"] }];
-      if (isInUse(live, this.#contents))
-        return [{ address, action: "update", attributes: ["stays, because the file still uses it"] }];
-      return [{ address, action: "delete", ...(LOSSES[entry.kind] && { loses: LOSSES[entry.kind] }) }];
-    });
-    this.changes = [
-      ...compared.flatMap(({ change, stuck }) => (change && (possible || !stuck) ? [change] : [])),
-      ...removals.flat(),
-    ];
-    if (!possible) this.leftOut.push(...compared.flatMap(({ stuck }) => stuck ?? []));
+  get changes(): Change[] {
+    return [...this.planned.due.values(), ...this.planned.stale.flatMap(({ change }) => change ?? [])];
   }
 
-  async #compare(
-    api: KubernetesApi | undefined,
-    manifest: string,
-    object: ManifestObject,
-    entry: Entry | undefined,
-  ): Promise<{ change?: Change; uid?: string; stuck?: string }> {
-    const address = addressOf(manifest, object);
-    const drift = entry?.digest === digestOf(object) ? { drift: true as const } : {};
-    const live = api && (await findObject(api, object));
-    // A Job that has run is not run again.
-    if (!live && drift.drift && object.kind === "Job") return {};
-    const trial = api && (live || !this.#runsPods) ? await applyObject(api, object, true) : undefined;
-    const stuck =
-      !this.#runsPods && typeof trial === "string" && needsAPod(trial) ? `${describe(object)}: ${trial}` : undefined;
-    if (!live) return { change: { address, action: "create", ...drift }, stuck };
-    const fields = typeof trial === "string" ? [`would be refused: ${trial}`] : differingFields(live, trial);
-    const attributes = entry?.digest ? fields : [entry ? "its last apply was cut short" : "taken over", ...fields];
-    // A field may be new to the file, and have that value already. Only an apply makes it Keelson's.
-    if (attributes.length === 0 && !drift.drift) attributes.push("the fields that Keelson keeps");
-    const change: Change | undefined =
-      attributes.length > 0 ? { address, action: "update", attributes, ...drift } : undefined;
-    return { change, uid: live.metadata.uid, stuck };
+  /** `_releaseChanges` are the plan's other changes in the cluster, on which an object may depend. */
+  async plan(api: KubernetesApi | undefined, _releaseChanges: readonly Change[]): Promise<void> {
+    this.planned = await compareManifests(api, this.#cluster);
   }
 
-  /** Whether there was anything to do. The ledger is written first, so that a kill leaves no object unknown to it. */
-  async apply(api: KubernetesApi, { name, objects }: Manifest, seconds: number): Promise<boolean> {
-    const due = objects.filter((object) => this.changes.some(({ address }) => address === addressOf(name, object)));
+  /** Says whether there was anything to do. */
+  async apply(api: KubernetesApi, { name, objects }: Manifest): Promise<boolean> {
+    const due = objects.filter((object) => this.planned.due.has(object));
     if (due.length === 0) return false;
-    const ledger = await readLedger(api);
-    const others = ledger.filter((entry) => !due.some((object) => isFor(object)(entry)));
-    const entries = await inBatches(due, async (object): Promise<Entry> => {
+    const inventory = new Map((await readInventory(api)).map((entry) => [identityOf(entry), entry]));
+    const register = async (object: ManifestObject): Promise<void> => {
       const { apiVersion, kind, metadata } = object;
-      const [known, live] = [ledger.find(isFor(object)), await findObject(api, object)];
-      const adopted = live && (!known || known.adopted) ? true : undefined;
-      return {
-        manifest: name,
-        apiVersion,
-        kind,
-        metadata: { name: metadata.name, namespace: metadata.namespace },
-        adopted,
-      };
-    });
-    await writeLedger(api, [...others, ...entries]);
+      const known = inventory.get(identityOf(object));
+      const adopted = (!known || known.adopted) && (await findObject(api, object)) ? true : undefined;
+      const names = { name: metadata.name, namespace: metadata.namespace };
+      inventory.set(identityOf(object), { manifest: name, apiVersion, kind, metadata: names, adopted });
+    };
+    await pMap(due, register, CONCURRENCY);
+    // The inventory is written first, so that an interruption leaves no object that it does not list.
+    await writeInventory(api, [...inventory.values()]);
+    const applyAndRecord = async (object: ManifestObject): Promise<void> => {
+      this.session.run.waiting(`Applying ${describeObject(object)}`);
+      const refusal = await this.#applyOnceServed(api, object);
+      if (refusal) return this.refuse(name, object, refusal);
+      const entry = inventory.get(identityOf(object)) as InventoryEntry;
+      inventory.set(identityOf(object), { ...entry, digest: digestOf(object) });
+    };
     try {
-      for (const [index, object] of due.entries()) {
-        this.#run.emit({ type: "waiting", message: `Applying ${describe(object)}` });
-        const done = await this.#applyOne(api, name, object, seconds);
-        if (done) entries[index] = { ...(entries[index] as Entry), digest: digestOf(object) };
-      }
+      for (const batch of runsOfOneKind(due)) await pMap(batch, applyAndRecord, CONCURRENCY);
     } finally {
-      await writeLedger(api, [...others, ...entries]);
+      await writeInventory(api, [...inventory.values()]);
     }
-    this.#run.emit({ type: "progress", message: `Applied ${counted(due.length, "object")} of ${name}` });
+    this.session.run.progress(`Applied ${counted(due.length, "object")} of ${name}`);
     return true;
   }
 
-  async #applyOne(api: KubernetesApi, manifest: string, object: ManifestObject, seconds: number): Promise<boolean> {
-    let answer = await applyObject(api, object);
-    const waits = (): boolean => typeof answer === "string" && needsAPod(answer);
-    const again = async (): Promise<true | undefined> => {
-      // A new client has yet to learn which kinds there are.
-      answer = await applyObject(new KubernetesApi(api.access), object);
-      return !waits() || undefined;
-    };
-    const milliseconds = Math.min(seconds, this.#runsPods ? SETTLING : 3) * 1000;
-    if (waits()) await poll(again, { milliseconds, interval: 500, signal: this.#run.signal });
-    if (typeof answer !== "string") return true;
-    if (this.#runsPods || !waits()) {
-      const hint = waits() ? "Add `after` with the chart that serves it." : "Correct it, and run `keelson up` again.";
-      throw new KeelsonError(`${describe(object)} of the manifest ${manifest} was refused: ${answer}`, hint);
-    }
-    this.leftOut.push(`${describe(object)}: ${answer}`);
-    return false;
+  protected refuse(manifest: string, object: ManifestObject, { reason, awaitsPod }: Refusal): void {
+    const hint = awaitsPod
+      ? "Add `after` to the manifest, with the name of the chart that serves this kind or webhook."
+      : "Correct the object, and run `keelson up` again.";
+    throw failure("api-refused", `${describeObject(object)} of the manifest ${manifest} was refused: ${reason}`, hint);
   }
 
-  async await(api: KubernetesApi, manifest: Manifest, seconds: number): Promise<void> {
+  async #applyOnceServed(api: KubernetesApi, object: ManifestObject): Promise<Refusal | undefined> {
+    let refusal: Refusal | undefined;
+    return waitFor(this.session.run, {
+      seconds: Math.min(this.session.timeoutSeconds, this.servingTimeoutSeconds),
+      intervalMs: 500,
+      async look() {
+        if (refusal) api.forgetKinds();
+        const answer = await applyObject(api, object);
+        refusal = answer instanceof Refusal ? answer : undefined;
+        return refusal?.awaitsPod ? pending() : refusal;
+      },
+      onTimeout: () => refusal,
+    });
+  }
+
+  async awaitReady(api: KubernetesApi, { name, objects }: Manifest, seconds: number): Promise<void> {
     let late: string[] = [];
-    const look = async (): Promise<true | undefined> => {
-      late = await unready(api, manifest, this.#runsPods);
-      if (late[0]) this.#run.emit({ type: "waiting", message: late[0] });
-      return late.length === 0 || undefined;
-    };
-    if (await poll(look, { milliseconds: seconds * 1000, interval: 1000, signal: this.#run.signal })) return;
-    const message = `The manifest ${manifest.name} did not become ready within ${seconds} s: ${listOf(late)}`;
-    throw new KeelsonError(message, "Remove the cause, and run `keelson up` again.");
+    await waitFor(this.session.run, {
+      seconds,
+      intervalMs: 1000,
+      async look() {
+        late = await unreadyObjects(api, objects);
+        return late.length > 0 ? pending(late[0]) : undefined;
+      },
+      onTimeout() {
+        const message = `The manifest ${name} did not become ready within ${seconds} s: ${listOf(late)}`;
+        const hint = "Look at those objects with `kubectl describe`, correct the manifest, and run `keelson up` again.";
+        throw failure("timeout", message, hint);
+      },
+    });
   }
 
-  /** Namespaces and CRDs go `last`, when the releases that may be in them are gone. */
-  async prune(api: KubernetesApi, last: boolean): Promise<void> {
-    const due = this.#stale.filter(({ kind }) => CONTAINERS.includes(kind) === last);
-    if (due.length === 0) return;
-    for (const entry of due.toReversed()) {
-      const address = addressOf(entry.manifest, entry);
-      const path = await api.pathOf(entry, "default");
-      if (!path || !this.changes.some((change) => change.address === address && change.action === "delete")) continue;
+  /** `containers` are Namespaces and CRDs, which must go after the releases that may have objects in them. */
+  async prune(api: KubernetesApi, which: "contents" | "containers"): Promise<void> {
+    const stale = this.planned.stale.filter(
+      ({ entry }) => CONTAINERS.includes(entry.kind) === (which === "containers"),
+    );
+    if (stale.length === 0) return;
+    for (const { entry, change } of stale.toReversed()) {
+      const path = change?.action === "delete" && (await api.pathOf(entry, "default"));
+      if (!path) continue;
       await api.remove(path);
-      this.#run.emit({ type: "progress", message: `Deleted ${describe(entry)}` });
+      this.session.run.progress(`Deleted ${describeObject(entry)}`);
     }
-    await writeLedger(
+    const gone = new Set(stale.map(({ entry }) => identityOf(entry)));
+    await writeInventory(
       api,
-      (await readLedger(api)).filter((entry) => !due.some(isFor(entry))),
+      (await readInventory(api)).filter((entry) => !gone.has(identityOf(entry))),
     );
   }
 }
 
-/** Whether it is a Namespace or a CRD that would take along something that the file has. */
-function isInUse(live: KubernetesObject, { releases, manifests }: Contents): boolean {
-  const objects = manifests.flatMap((manifest) => manifest.objects);
-  if (live.kind === "Namespace") {
-    const meshed = releases.flatMap(({ namespaces = [] }) => namespaces.map(({ name }) => name));
-    return [
-      ...meshed,
-      ...[...releases, ...objects.map(({ metadata }) => metadata)].map(({ namespace }) => namespace),
-    ].includes(live.metadata.name);
+/** Neighbours of one kind are applied together. A change of kind keeps the file's order, as for a Role and its binding. */
+function runsOfOneKind(objects: readonly ManifestObject[]): ManifestObject[][] {
+  const runs: ManifestObject[][] = [];
+  for (const object of objects) {
+    const last = runs.at(-1);
+    if (last?.[0]?.kind === object.kind) last.push(object);
+    else runs.push([object]);
   }
-  const { group, names } = (live as { spec?: { group?: string; names?: { kind?: string } } }).spec ?? {};
-  return (
-    live.kind === "CustomResourceDefinition" &&
-    objects.some(({ apiVersion, kind }) => kind === names?.kind && apiVersion.startsWith(`${group}/`))
-  );
+  return runs;
 }

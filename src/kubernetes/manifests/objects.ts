@@ -1,66 +1,79 @@
-/** One plain object at a time. */
+/** Reading, applying and watching single objects. */
 import { isDeepStrictEqual } from "node:util";
-import type { Manifest, ManifestObject, ObjectName } from "../../cluster/addons/manifests.js";
+import pMap from "p-map";
+import type { ManifestObject, ObjectName } from "../../cluster/addons/manifests.js";
 import { isMapping } from "../../config/tree.js";
 import { KeelsonError } from "../../errors.js";
-import type { Condition, KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
+import { ApiError, type Condition, type KubernetesApi, type KubernetesObject } from "../../tools/kubernetes.js";
 import { progressOf, type Workload } from "../../tools/workloads.js";
 import { MASK } from "../addons/values.js";
 
-/** Not the one for the mesh's namespaces, or each would remove the other's fields. */
-const MANAGER = "keelson-manifests";
-const AT_ONCE = 8;
+/** The mesh's namespaces have another field manager, or each of the two would remove the other's fields. */
+const FIELD_MANAGER = "keelson-manifests";
 
-export const describe = ({ kind, metadata: { namespace, name } }: ObjectName): string =>
+export const CONCURRENCY = { concurrency: 8 } as const;
+
+export const describeObject = ({ kind, metadata: { namespace, name } }: ObjectName): string =>
   [kind, namespace, name].filter(Boolean).join("/");
 
-export async function inBatches<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  for (let start = 0; start < items.length; start += AT_ONCE)
-    results.push(...(await Promise.all(items.slice(start, start + AT_ONCE).map(work))));
-  return results;
-}
-
-export async function findObject(api: KubernetesApi, object: ObjectName): Promise<KubernetesObject | undefined> {
-  const path = await api.pathOf(object, "default");
+export async function findObject(
+  api: KubernetesApi,
+  object: KubernetesObject,
+  defaultNamespace = "default",
+): Promise<KubernetesObject | undefined> {
+  const path = await api.pathOf(object, defaultNamespace);
   return path === undefined ? undefined : api.get(path);
 }
 
-/** Gives the object as the server would then have it, or its refusal. */
+/** The API server's refusal of an object. */
+export class Refusal {
+  /** The server's reason, with no value of the object in it. */
+  readonly reason: string;
+  /** A pod that is still starting can end this refusal: an operator that creates a CRD, or a webhook. */
+  readonly awaitsPod: boolean;
+
+  constructor(reason: string, awaitsPod: boolean) {
+    this.reason = reason;
+    this.awaitsPod = awaitsPod;
+  }
+}
+
+/** Gives the object as the server then has it, or the server's refusal. */
 export async function applyObject(
   api: KubernetesApi,
   object: ManifestObject,
   dryRun = false,
-): Promise<KubernetesObject | string> {
+): Promise<KubernetesObject | Refusal> {
+  const { kind, apiVersion } = object;
   const path = await api.pathOf(object, "default");
-  if (!path) return `the cluster serves no ${object.kind} in ${object.apiVersion}`;
-  // As kubectl does, it drops the namespace of an object that has none.
-  const metadata =
-    path.includes("/namespaces/") && object.kind !== "Namespace"
-      ? object.metadata
-      : { ...object.metadata, namespace: undefined };
-  return api.apply(path, { ...object, metadata }, { manager: MANAGER, dryRun }).catch((error: unknown) => {
+  // The group of a CRD always has a dot in its name.
+  if (!path) return new Refusal(`the cluster serves no ${kind} in ${apiVersion}`, /\..*\//.test(apiVersion));
+  // Like kubectl, this drops the namespace of a cluster-scoped object.
+  const namespaced = path.includes("/namespaces/") && kind !== "Namespace";
+  const metadata = namespaced ? object.metadata : { ...object.metadata, namespace: undefined };
+  return api.apply(path, { ...object, metadata }, { manager: FIELD_MANAGER, dryRun }).catch((error: unknown) => {
     if (!(error instanceof KeelsonError)) throw error;
-    return withoutValues(error.message.replace(/^The Kubernetes API answered \S+ with status \d+: /, ""), object);
+    // A webhook that hangs makes the request time out. The server has no code for one that it cannot call.
+    if (!(error instanceof ApiError)) return new Refusal(error.message, error.code === "api-unreachable");
+    return new Refusal(
+      withoutValues(error.reason || error.message, object),
+      /failed calling webhook/.test(error.reason),
+    );
   });
 }
 
-/** The server quotes the value that it refuses, which may be a secret, or a whole pod's template. */
-function withoutValues(refusal: string, { kind, data, stringData }: ManifestObject): string {
-  const plain = refusal.replace(/, got .*/s, "").replace(/ value: .*: (?=[^:]*$)/s, " value: ");
+/** The server quotes the value that it refuses, which may be a secret or a whole pod template. */
+function withoutValues(reason: string, { kind, data, stringData }: ManifestObject): string {
+  const plain = reason.replace(/, got .*/s, "").replace(/ value: .*: (?=[^:]*$)/s, " value: ");
   const secrets =
     kind === "Secret" ? [data, stringData].flatMap((fields) => Object.values(fields ?? {}).map(String)) : [];
   const advice = kind === "Job" && /immutable/.test(plain) ? ". Give the Job a new name" : "";
   return secrets.filter(Boolean).reduce((text, secret) => text.replaceAll(secret, MASK), plain) + advice;
 }
 
-/** A refusal that a pod which is starting can end: an operator that makes a CRD, or a webhook. */
-export const needsAPod = (refusal: string): boolean =>
-  /^the cluster serves no \S+ in [^/]*\.[^/]*\/|failed calling webhook|^Cannot reach/.test(refusal);
-
 const BOOKKEEPING = /^(status|metadata\.(managedFields|resourceVersion|generation))$/;
 
-/** The fields that differ, two levels deep. It gives no value, since any may be a secret. */
+/** The names of the fields that differ, two levels deep. Values are left out, because any of them may be a secret. */
 export function differingFields(before: unknown, after: unknown, path: readonly string[] = []): string[] {
   if (BOOKKEEPING.test(path.join(".")) || isDeepStrictEqual(before, after)) return [];
   if (path.length > 1 || !isMapping(before) || !isMapping(after)) return [path.join(".")];
@@ -69,28 +82,28 @@ export function differingFields(before: unknown, after: unknown, path: readonly 
   );
 }
 
-const AWAITED: Readonly<Record<string, string | undefined>> = {
+const AWAITED_CONDITIONS: Readonly<Record<string, string | undefined>> = {
   Job: "Complete",
   CustomResourceDefinition: "Established",
 };
+const WATCHED_KINDS = [...Object.keys(AWAITED_CONDITIONS), "Deployment", "StatefulSet", "DaemonSet"];
 
-/** What is not ready yet. Without pods, only a CRD can become so. */
-export async function unready(api: KubernetesApi, { objects }: Manifest, runsPods: boolean): Promise<string[]> {
-  const kinds = ["CustomResourceDefinition", ...(runsPods ? ["Job", "Deployment", "StatefulSet", "DaemonSet"] : [])];
+/** A line for each workload or CRD among these objects that is not ready. */
+export async function unreadyObjects(api: KubernetesApi, objects: readonly ManifestObject[]): Promise<string[]> {
   const watched = objects.filter(
-    ({ kind, apiVersion }) => kinds.includes(kind) && /^(apps|batch|apiextensions)[./]/.test(apiVersion),
+    ({ kind, apiVersion }) => WATCHED_KINDS.includes(kind) && /^(apps|batch|apiextensions)[./]/.test(apiVersion),
   );
-  const faults = await inBatches(watched, async (object) => {
+  const faultsOf = async (object: ManifestObject): Promise<string[]> => {
     const live = await findObject(api, object);
-    const awaited = AWAITED[object.kind];
-    // A Job may be cleared away as soon as it is done.
-    if (!live) return object.kind === "Job" ? [] : [`${describe(object)} is missing`];
+    const awaited = AWAITED_CONDITIONS[object.kind];
+    // A Job may be deleted as soon as it has finished.
+    if (!live) return object.kind === "Job" ? [] : [`${describeObject(object)} is missing`];
     const conditions = (live as { status?: { conditions?: Condition[] | null } }).status?.conditions ?? [];
     const met = conditions.some(({ type, status }) => type === awaited && status === "True");
     const fault = awaited
       ? !met && `is not ${awaited.toLowerCase()}`
       : progressOf(`${object.kind.toLowerCase()}s`, live as Workload);
-    return fault ? [`${describe(object)} ${fault}`] : [];
-  });
-  return faults.flat();
+    return fault ? [`${describeObject(object)} ${fault}`] : [];
+  };
+  return (await pMap(watched, faultsOf, CONCURRENCY)).flat();
 }

@@ -22,6 +22,7 @@ import { moduleFile } from "./machines.js";
 import { subnetId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
+export const EKS_LOG_GROUP = address("aws_cloudwatch_log_group", "eks");
 export const EKS_CLUSTER = address("aws_eks_cluster", "main");
 export const accessEntry = (role: RoleName): Expression => address("aws_eks_access_entry", identifier(role));
 

@@ -3,7 +3,7 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
 import type { AwsCluster } from "../../cluster/model.js";
-import { KeelsonError } from "../../errors.js";
+import { failure, type KeelsonError } from "../../errors.js";
 import { type Files, HEADER } from "../../format/files.js";
 import { printHcl } from "../../format/hcl/print.js";
 import type { AwsSettings } from "../../tools/aws/client.js";
@@ -135,7 +135,8 @@ export class Cloud {
     return new Promise((resolve, reject) => {
       const outgoing = request(`${this.url}/_keelson/${path}`, options, (response) => {
         if (response.statusCode === 200) resolve(json(response));
-        else text(response).then((trace) => reject(new KeelsonError(`The emulator failed:\n${trace}`)), reject);
+        else
+          text(response).then((trace) => reject(failure("sandbox-failed", `The emulator failed:\n${trace}`)), reject);
       });
       outgoing.on("error", (error) => this.#unreachable(error).then(reject, reject)).end(payload);
     });
@@ -145,6 +146,6 @@ export class Cloud {
   async #unreachable(error: Error): Promise<KeelsonError> {
     const lines = (await this.#services.log(SERVICE)).trim().split("\n").slice(1).slice(-15);
     const message = [`The sandbox's emulator does not answer: ${error.message}`, ...lines].join("\n");
-    return new KeelsonError(message, "`keelson doctor` shows which program ran.");
+    return failure("sandbox-failed", message, "`keelson doctor` shows which program ran.");
   }
 }

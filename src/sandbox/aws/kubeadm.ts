@@ -5,7 +5,7 @@ import { execa } from "execa";
 import { accountOf } from "../../cluster/addons/edge-access.js";
 import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import { SHARED_KEYS } from "../../cluster/names.js";
-import { KeelsonError } from "../../errors.js";
+import { failure } from "../../errors.js";
 import { printYaml } from "../../format/yaml.js";
 import { AT_BOOT, ENCRYPTION_CONFIGURATION, initConfiguration } from "../../render/boot/kubeadm.js";
 import type { Parameters } from "../../tools/aws/parameters.js";
@@ -114,7 +114,7 @@ async function configure(
       reject: false,
       cancelSignal: signal,
     });
-    if (failed) throw new KeelsonError(`kubeadm refused the cluster's configuration:\n${stderr}`);
+    if (failed) throw failure("sandbox-failed", `kubeadm refused the cluster's configuration:\n${stderr}`);
     return stdout;
   };
   const pki = join(folder, "pki");

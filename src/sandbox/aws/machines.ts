@@ -1,8 +1,12 @@
+/** The two ways in which a sandbox provides the machines behind the emulator's instances. */
 import type { AwsCluster } from "../../cluster/model.js";
+import type { Version } from "../../config/version.js";
 import type { RunOptions } from "../../engine/events.js";
-import type { AwsWorld } from "../../engine/world.js";
 import { shellQuote } from "../../format/shell.js";
 import type { KeyPair } from "../../state/record.js";
+import { ClusterWaiter } from "../../targets/aws/cluster-waiter.js";
+import { awsDrivers } from "../../targets/aws/drivers.js";
+import type { AwsWorld } from "../../targets/aws/world.js";
 import { Eks } from "../../tools/aws/eks.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import type { Environment } from "../../tools/folders.js";
@@ -14,81 +18,84 @@ import { runOn } from "../labs/shared/network.js";
 import type { Cloud } from "./cloud.js";
 import { eksFounder } from "./eks.js";
 import { kubeadmFounder, publishEdgeTokens } from "./kubeadm.js";
+import { standInDrivers } from "./stand-in-drivers.js";
 
 const NO_MACHINES = "Without --nodes the sandbox boots no machines, so no node joins";
 
-/** The lab starts each as soon as it exists, as EC2 does. */
-export function bootedMachines(lab: Lab): AwsWorld["machines"] {
+export type Machines = Pick<AwsWorld, "withheld" | "machines" | "drivers">;
+
+/** conda-forge lacks some patches of Kubernetes, so the lab's nodes run the nearest one. */
+class LabWaiter extends ClusterWaiter {
+  protected override reportedVersionOf(version: Version): Version {
+    return buildOf(version) ?? version;
+  }
+}
+
+/** The node lab boots each instance as soon as it exists, as EC2 does. */
+export function bootedMachines(lab: Lab): Machines {
   return {
-    lacking: { images: "The lab has no route to a registry" },
-    start: () => Promise.resolve(),
-    startEdges: () => Promise.resolve(),
-    buildOf: (version) => buildOf(version) ?? version,
-    bootLog: (_, id) => lab.console(id),
-    run: (_, id, command, signal) => runOn(lab.onMachine(id), command, signal),
-    commands: (id) => {
-      const enter = lab
-        .onMachine(id)
-        ?.map((word) => (/^[\w.,:=/-]+$/.test(word) ? word : shellQuote(word)))
-        .join(" ");
-      return enter ? { shell: `${enter} bash -l`, end: `${enter} systemctl poweroff` } : undefined;
+    withheld: {},
+    drivers: (context, cluster) => awsDrivers(context, cluster, new LabWaiter(context, cluster)),
+    machines: {
+      bootLog: (_, id) => lab.console(id),
+      run: (_, id, command, signal) => runOn(lab.onMachine(id), command, signal),
+      commands: (id) => {
+        const enter = lab
+          .onMachine(id)
+          ?.map((word) => (/^[\w.,:=/-]+$/.test(word) ? word : shellQuote(word)))
+          .join(" ");
+        return enter ? { shell: `${enter} bash -l`, terminate: `${enter} systemctl poweroff` } : undefined;
+      },
     },
   };
 }
 
-interface StandIns {
+interface Parts {
   readonly cloud: Cloud;
   readonly server: ApiServer;
   readonly edges: EdgeGround;
   apiPrograms(): Promise<ApiPrograms>;
-  /** Why those cannot be had. */
+  /** Why the API's programs are unavailable, if they are. */
   readonly noApi: string | undefined;
+  /** Why no node boots although --nodes was given. */
   readonly noNodes: string | undefined;
   readonly eksCa: KeyPair | undefined;
   readonly env: Environment;
   readonly options: RunOptions;
 }
 
-export type StandInMachines = AwsWorld["machines"] & {
-  /** Starts the API server in the background, before the instances exist. */
-  startEarly(cluster: AwsCluster): Promise<void>;
-};
+export interface StandInMachines extends Machines {
+  /** `startEarly` starts the API server in the background, before the instances exist. */
+  startApi(cluster: AwsCluster, how: "start" | "startEarly"): Promise<void>;
+}
 
-/** No node boots. An API server runs on loopback, and the edges in namespaces. */
-export function standInMachines({
-  cloud,
-  server,
-  edges,
-  apiPrograms,
-  noApi,
-  noNodes,
-  eksCa,
-  env,
-  options,
-}: StandIns): StandInMachines {
+/** No node boots. An API server runs on loopback, and the edges run in namespaces. */
+export function standInMachines(parts: Parts): StandInMachines {
+  const { cloud, server, edges, noApi, noNodes = NO_MACHINES, eksCa, env, options } = parts;
   const { signal } = options;
   const access = ({ aws }: AwsCluster) => ({ ...cloud.sdkSettings, region: aws.region });
-  const lacking = { nodes: noNodes ?? NO_MACHINES, images: NO_MACHINES, api: noApi, edges: noApi ?? edgeObstacle() };
-  const startApi = async (cluster: AwsCluster, how: "start" | "startEarly"): Promise<void> => {
+  const noEdges = noApi ?? edgeObstacle();
+  const startApi = async (cluster: AwsCluster, how: "start" | "startEarly" = "start"): Promise<void> => {
     if (noApi || !eksCa) return;
-    const api = await apiPrograms();
-    const founder =
+    const api = await parts.apiPrograms();
+    const bootstrapper =
       cluster.distribution === "eks"
         ? eksFounder(new Eks(access(cluster), cluster.name), eksCa, `${cloud.url}/_keelson/authenticate`)
         : kubeadmFounder(cluster, new Parameters(access(cluster)), { program: api.kubeadm, env, signal });
-    await server[how](founder, cluster.network.services, api, signal);
+    await server[how](bootstrapper, cluster.network.services, api, signal);
+  };
+  const startEdges = async (cluster: AwsCluster): Promise<void> => {
+    if (cluster.controlPlane) await publishEdgeTokens(cluster, new Parameters(access(cluster)), server.address);
+    if (!noEdges) await edges.start(cluster, { cloudPort: cloud.port, apiPort: server.address.port }, options);
   };
   return {
-    lacking,
-    start: (cluster) => startApi(cluster, "start"),
-    startEarly: (cluster) => startApi(cluster, "startEarly"),
-    async startEdges(cluster) {
-      if (cluster.controlPlane) await publishEdgeTokens(cluster, new Parameters(access(cluster)), server.address);
-      if (!lacking.edges) await edges.start(cluster, { cloudPort: cloud.port, apiPort: server.address.port }, options);
+    startApi,
+    withheld: { nodes: noNodes, api: noApi, edges: noEdges },
+    drivers: standInDrivers({ noNodes, noEdges, startApi, startEdges }),
+    machines: {
+      bootLog: (_, id) => edges.console(id),
+      run: (_, id, command, interrupt) => edges.run(id, command, interrupt),
+      commands: () => undefined,
     },
-    buildOf: (version) => version,
-    bootLog: (_, id) => edges.console(id),
-    run: (_, id, command, interrupt) => edges.run(id, command, interrupt),
-    commands: () => undefined,
   };
 }

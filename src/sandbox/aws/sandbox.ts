@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import type { AwsCluster } from "../../cluster/model.js";
 import type { RunOptions } from "../../engine/events.js";
-import { type AwsWorld, toolchainFor } from "../../engine/world.js";
-import { KeelsonError } from "../../errors.js";
+import { toolchainFor } from "../../engine/world.js";
+import { failure, KeelsonError } from "../../errors.js";
 import { randomPassphrase } from "../../state/passphrase.js";
 import type { KeyPair } from "../../state/record.js";
-import { Charts } from "../../tools/charts.js";
+import { awsServices } from "../../targets/aws/services.js";
+import type { AwsWorld } from "../../targets/aws/world.js";
 import { identify, type ProcessId } from "../../tools/process-id.js";
 import type { Toolchain } from "../../tools/toolchain.js";
 import { type ApiPrograms, ApiServer } from "../api/server.js";
@@ -22,8 +23,9 @@ import { Lab } from "../labs/nodes/client.js";
 import { holdLabLock } from "../labs/shared/lock/lock.js";
 import type { Ground } from "../labs/shared/network.js";
 import { Services } from "../services.js";
-import { derivationFor, QUICK_PROVIDER } from "../shortcuts.js";
+import { QUICK_PROVIDER } from "../shortcuts.js";
 import { EKS_API, EMULATOR, edgeStandIns, LOOPBACK_API, labStandIns, NO_BOOT } from "../stand-ins.js";
+import { sandboxWorld } from "../world.js";
 import { Cloud } from "./cloud.js";
 import { makeEksCa } from "./eks.js";
 import { bootedMachines, type StandInMachines, standInMachines } from "./machines.js";
@@ -88,11 +90,12 @@ export class Sandbox {
     this.cloud = cloud;
     this.lab = lab;
     this.ground = lab ?? edges;
+    const { withheld, machines, drivers } = lab ? bootedMachines(lab) : this.#standIns;
+    const aws = cloud.sdkSettings;
     this.world = {
-      folder: join(folder, "state"),
-      lockFile: join(folder, "sandbox.lock"),
-      toolchain,
-      aws: cloud.sdkSettings,
+      ...sandboxWorld(folder, manifest, aws, options),
+      ...{ toolchain, aws, withheld, machines, drivers },
+      services: awsServices,
       tofu: {
         environment: async (cluster, workFolder) =>
           shortcuts
@@ -100,15 +103,12 @@ export class Sandbox {
             : cloud.tofuEnvironment,
         reusesInit: shortcuts,
         overrides: cloud.tofuOverrides,
-        registry: false,
+        onMissingProvider({ message }) {
+          const hint = "The sandbox has only the AWS provider. Rehearse without the files that need others.";
+          throw failure("provider-unavailable", message, hint);
+        },
         mirror: () => toolchain.providerMirror(shortcuts ? "launcher" : "provider"),
       },
-      charts: new Charts(process.env, toolchain, options.signal),
-      chartsOptional: true,
-      machines: lab ? bootedMachines(lab) : this.#standIns,
-      passphrase: () => Promise.resolve(manifest.passphrase),
-      keyDerivation: derivationFor(shortcuts),
-      variable: (name) => process.env[name],
       // Never the name that the emulator made up.
       reach: () => (lab ?? server).address,
     };
@@ -120,7 +120,7 @@ export class Sandbox {
   }
 
   /** One that lasts until it is closed. */
-  static async lasting(folder: string, options: SandboxOptions): Promise<Sandbox> {
+  static async persistent(folder: string, options: SandboxOptions): Promise<Sandbox> {
     await removeSandbox(folder);
     return Sandbox.#create(folder, undefined, options);
   }
@@ -152,6 +152,7 @@ export class Sandbox {
         passphrase: randomPassphrase(),
         eksCa: await makeEksCa(),
         holder,
+        project: options.project,
         shortcuts,
         podSecurity: options.podSecurity,
         api: options.nodes || !builds ? undefined : await findApi(toolchain).catch(reasonOf),
@@ -175,7 +176,7 @@ export class Sandbox {
   /** Also has the lab, if there is one, ready for the machines. */
   async prepare(cluster: AwsCluster): Promise<void> {
     // Before anything is built, although the edge lab starts only once its instances exist.
-    if (cluster.edges.length > 0 && !this.world.machines.lacking.edges)
+    if (cluster.edges.length > 0 && !this.world.withheld.edges)
       await holdLabLock(this.#services, cluster.name, this.#options);
     await this.seed(cluster);
     await this.lab?.start(cluster, this.cloud.port, this.world.toolchain, this.#options);
@@ -185,7 +186,12 @@ export class Sandbox {
   async warmUp(cluster: AwsCluster): Promise<void> {
     if (!this.#manifest.shortcuts) return;
     if (cluster.aws.extraTofu.length === 0) this.#provider.startEarly(this.#options.signal);
-    if (!this.lab) await this.#standIns.startEarly(cluster);
+    if (!this.lab) await this.#standIns.startApi(cluster, "startEarly");
+  }
+
+  /** Starts the API server on loopback, as `up` does when it first waits for the API. */
+  startApi(cluster: AwsCluster): Promise<void> {
+    return this.#standIns.startApi(cluster, "start");
   }
 
   async close(): Promise<void> {
@@ -196,12 +202,12 @@ export class Sandbox {
   /** What a rehearsal of this cluster did not try for real. */
   standIns(cluster: AwsCluster): string[] {
     if (this.lab) return [EMULATOR, ...labStandIns(cluster, this.lab.cgroupVersion)];
-    const { lacking } = this.world.machines;
+    const { withheld } = this.world;
     return [
       EMULATOR,
       NO_BOOT,
-      ...(lacking.api ? [] : [cluster.eks ? EKS_API : LOOPBACK_API]),
-      ...(cluster.edges.length === 0 || lacking.edges ? [] : edgeStandIns(cluster)),
+      ...(withheld.api ? [] : [cluster.eks ? EKS_API : LOOPBACK_API]),
+      ...(cluster.edges.length === 0 || withheld.edges ? [] : edgeStandIns(cluster)),
     ];
   }
 }

@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Remarks } from "../../engine/run.js";
+import { describeMachine } from "../../engine/health.js";
+import type { StepOutput } from "../../engine/phase.js";
 import { up } from "../../operations/up.js";
-import { describeMachine } from "../../targets/aws/instances.js";
 import type { Machine } from "../../tools/aws/instances.js";
-import { Parameters } from "../../tools/aws/parameters.js";
 import { Booted } from "./booted.js";
 import { demand, type Stage, secondsSince } from "./drill.js";
 import { inspect } from "./nodes.js";
@@ -23,23 +22,23 @@ async function survive(booted: Booted, member: Machine | undefined): Promise<str
   });
 }
 
-export async function loseFounder(stage: Stage, remarks: Remarks): Promise<void> {
+export async function loseFounder(stage: Stage, step: StepOutput): Promise<void> {
   const booted = await Booted.of(stage);
   const before = await booted.machines();
   const member = (number: number): Machine | undefined => before.find((machine) => machine.member === number);
   const started = performance.now();
   const written = await survive(booted, member(1));
-  remarks.figures = { secondsToWrite: secondsSince(started) };
+  step.figures = { secondsToWrite: secondsSince(started) };
 
   await up(stage.project, stage.options);
   const replacement = await booted.newcomer(before);
   const name = describeMachine(replacement);
   await inspect(booted, replacement);
-  const founder = await new Parameters(booted.session.aws).get(stage.cluster.names.founderParameter);
+  const founder = await booted.context.services.parameters.get(stage.cluster.names.founderParameter);
   demand(founder === member(1)?.id, `${name} founded a cluster of its own`);
 
   // With three, this leaves a majority only if the new member votes and the lost one no longer counts.
   await survive(booted, member(2));
   await booted.until("what was written before the replacement", () => booted.api.get(written).catch(() => undefined));
-  remarks.detail = `The API survived; ${name} joined, and it survived a second loss`;
+  step.detail = `The API survived; ${name} joined, and it survived a second loss`;
 }

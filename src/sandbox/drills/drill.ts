@@ -1,10 +1,12 @@
 import type { AwsCluster } from "../../cluster/model.js";
 import type { Project } from "../../config/load.js";
 import type { StepResult } from "../../engine/events.js";
-import type { Remarks } from "../../engine/run.js";
+import type { StepOutput } from "../../engine/phase.js";
+import { openExisting } from "../../engine/target.js";
 import type { WorldOptions } from "../../engine/world.js";
-import { KeelsonError } from "../../errors.js";
-import { AwsSession } from "../../targets/aws/context.js";
+import { failure } from "../../errors.js";
+import type { AwsContext } from "../../targets/aws/context.js";
+import { AwsTarget } from "../../targets/aws/target.js";
 import { poll } from "../../tools/poll.js";
 import type { Census } from "../aws/cloud.js";
 import type { Sandbox } from "../aws/sandbox.js";
@@ -28,26 +30,27 @@ export interface Stage extends BaseStage {
 export interface Drill<S = Stage> {
   readonly id: string;
   readonly title: string;
-  readonly run: (stage: S, remarks: Remarks) => Promise<void>;
+  /** Absent from a drill that only reports, through its `skipReason`, what was not tried. */
+  readonly run?: (stage: S, step: StepOutput) => Promise<void>;
   /** Why it cannot run. */
-  readonly obstacle?: (stage: S) => string | undefined;
+  readonly skipReason?: (stage: S) => string | undefined;
   /** Whether the cluster has what it is about. Default: yes. */
   applies?(cluster: AwsCluster): boolean;
 }
 
 export function demand(condition: unknown, otherwise: string): asserts condition {
-  if (!condition) throw new KeelsonError(otherwise);
+  if (!condition) throw failure("drill-failed", otherwise);
 }
 
-/** It takes no lock, so it can stay open. */
-export function openSession({
+/** This takes no lock, so the context can be used for as long as a drill likes. */
+export function openContext({
   project,
   cluster,
   options,
-}: Pick<Stage, "project" | "cluster" | "options">): Promise<AwsSession> {
-  return AwsSession.with(project, cluster, options, async (session) => {
-    await session.open();
-    return session;
+}: Pick<Stage, "project" | "cluster" | "options">): Promise<AwsContext> {
+  return AwsTarget.with(project, cluster, options, async (target) => {
+    await openExisting(target);
+    return target.context;
   });
 }
 

@@ -1,6 +1,6 @@
 import type { AwsCluster } from "../../cluster/model.js";
 import type { Project } from "../../config/load.js";
-import type { Remarks } from "../../engine/run.js";
+import type { StepOutput } from "../../engine/phase.js";
 import { KeelsonError } from "../../errors.js";
 import { up } from "../../operations/up.js";
 import { Booted } from "./booted.js";
@@ -23,7 +23,7 @@ function withFailingPool(project: Project, { controlPlane }: AwsCluster): Projec
 }
 
 /** Adds a pool whose step fails. The next `up` or `down` removes it. */
-export async function failStep(stage: Stage, remarks: Remarks): Promise<void> {
+export async function failStep(stage: Stage, step: StepOutput): Promise<void> {
   const outcome: unknown = await up(withFailingPool(stage.project, stage.cluster), stage.options).catch(
     (error) => error,
   );
@@ -40,7 +40,7 @@ export async function failStep(stage: Stage, remarks: Remarks): Promise<void> {
     `\`up\` did not name the node and show its log:\n${outcome.message}`,
   );
   const seconds = Math.round(noticed - Number(failed));
-  remarks.figures = { secondsToNotice: seconds };
+  step.figures = { secondsToNotice: seconds };
   demand(seconds <= SOON, `\`up\` failed only ${seconds} s after the step`);
-  remarks.detail = `\`up\` named the node and showed its log, ${seconds} s after the step failed`;
+  step.detail = `\`up\` named the node and showed its log, ${seconds} s after the step failed`;
 }

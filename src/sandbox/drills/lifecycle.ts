@@ -1,22 +1,21 @@
-import type { Remarks } from "../../engine/run.js";
-import { KeelsonError } from "../../errors.js";
+import type { StepOutput } from "../../engine/phase.js";
+import { failure } from "../../errors.js";
 import { down } from "../../operations/down.js";
 import { plan } from "../../operations/plan.js";
 import { status } from "../../operations/status.js";
 import { up } from "../../operations/up.js";
-import { renderEmptyModule, renderModule } from "../../render/render.js";
-import { addressesIn } from "../../targets/aws/infrastructure/state-diff.js";
+import { declaredAddresses, renderEmptyModule } from "../../render/render.js";
 import { Workspace } from "../../targets/aws/infrastructure/workspace.js";
 import { takeInventory } from "../../tools/aws/inventory/inventory.js";
 import { counted } from "../../words.js";
 import { ACCOUNT } from "../aws/cloud.js";
-import { type BaseStage, openSession, type Stage } from "./drill.js";
+import { type BaseStage, openContext, type Stage } from "./drill.js";
 
-export async function bringUp(stage: BaseStage, remarks: Remarks): Promise<void> {
+export async function bringUp(stage: BaseStage, step: StepOutput): Promise<void> {
   const { changes, steps } = await up(stage.project, stage.options);
   stage.upSteps = steps;
-  remarks.detail = `${counted(changes.length, "resource")} created`;
-  remarks.figures = { resources: changes.length };
+  step.detail = `${counted(changes.length, "resource")} created`;
+  step.figures = { resources: changes.length };
 }
 
 export async function replan({ project, options }: BaseStage): Promise<void> {
@@ -24,19 +23,19 @@ export async function replan({ project, options }: BaseStage): Promise<void> {
   const lines = changes.map(
     ({ action, address, attributes = [] }) => `\n  ${action} ${address} ${attributes.join(", ")}`,
   );
-  if (changed) throw new KeelsonError(`The second plan is not empty:${lines.join("")}`);
+  if (changed) throw failure("drill-failed", `The second plan is not empty:${lines.join("")}`);
 }
 
-export async function requireHealthy({ project, options }: BaseStage, id: string, remarks: Remarks): Promise<void> {
+export async function requireHealthy({ project, options }: BaseStage, id: string, step: StepOutput): Promise<void> {
   const layer = (await status(project, options)).layers.find((candidate) => candidate.id === id);
-  if (layer?.status !== "healthy") throw new KeelsonError(layer?.detail ?? `There is no layer ${id}`);
-  remarks.detail = layer.detail;
+  if (layer?.status !== "healthy") throw failure("drill-failed", layer?.detail ?? `There is no layer ${id}`);
+  step.detail = layer.detail;
 }
 
-export async function takeDown({ project, options }: BaseStage, remarks: Remarks): Promise<void> {
+export async function takeDown({ project, options }: BaseStage, step: StepOutput): Promise<void> {
   const { changes } = await down(project, { ...options, deleteBackups: true });
-  remarks.detail = `${counted(changes.length, "resource")} deleted`;
-  remarks.figures = { resources: changes.length };
+  step.detail = `${counted(changes.length, "resource")} deleted`;
+  step.figures = { resources: changes.length };
 }
 
 async function newcomers({ sandbox, cluster, before }: Stage): Promise<{ kind: string; id: string }[]> {
@@ -47,20 +46,20 @@ async function newcomers({ sandbox, cluster, before }: Stage): Promise<{ kind: s
 
 function refuse(what: string, things: readonly { kind: string; id: string }[]): void {
   if (things.length > 0)
-    throw new KeelsonError(`${what}:${things.map(({ kind, id }) => `\n  ${kind} ${id}`).join("")}`);
+    throw failure("drill-failed", `${what}:${things.map(({ kind, id }) => `\n  ${kind} ${id}`).join("")}`);
 }
 
 /** The ids of what the user's own files declare, which only the state knows. */
 async function usersResources(stage: Stage): Promise<string[]> {
   const { cluster } = stage;
   if (cluster.aws.extraTofu.length === 0) return [];
-  const generated = addressesIn(renderModule({ ...cluster, aws: { ...cluster.aws, extraTofu: [] } }));
-  const { tofu } = await Workspace.prepare(await openSession(stage), cluster, renderEmptyModule(cluster));
+  const generated = declaredAddresses(cluster);
+  const { tofu } = await Workspace.open((await openContext(stage)).session, cluster, renderEmptyModule(cluster));
   return [...(await tofu.managed())].flatMap(([address, ids]) => (generated.has(address) ? [] : ids));
 }
 
 /** After a kill, tags are all that `up` and `down` have to go by. */
-export async function findByTags(stage: Stage, remarks: Remarks): Promise<void> {
+export async function findByTags(stage: Stage, step: StepOutput): Promise<void> {
   const { sandbox, cluster } = stage;
   const inventory = await takeInventory({ ...sandbox.world.aws, region: cluster.aws.region }, cluster);
   const tokens = cluster.edges.map(({ name }) => `${cluster.names.edgeTokenFolder}/${name}`);
@@ -76,7 +75,7 @@ export async function findByTags(stage: Stage, remarks: Remarks): Promise<void> 
     "These cannot be found by their tags",
     things.filter(({ id }) => !found.has(id)),
   );
-  remarks.detail = counted(things.length, "resource");
+  step.detail = counted(things.length, "resource");
 }
 
 export async function requireNothingLeft(stage: Stage): Promise<void> {

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
-import type { Remarks } from "../../engine/run.js";
+import { describeMachine } from "../../engine/health.js";
+import type { StepOutput } from "../../engine/phase.js";
 import { stepPath } from "../../render/boot/cloud-config.js";
 import { userData } from "../../render/boot/user-data.js";
-import { describeMachine } from "../../targets/aws/instances.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { Node } from "../../tools/kubernetes.js";
 import { counted } from "../../words.js";
@@ -14,7 +14,7 @@ import { talkAcross } from "./pods.js";
 /** The steps of `up` from the apply's end until every node is Ready. */
 const BOOT_STEPS = ["api", "network", "nodes"];
 
-export async function inspectNodes(stage: Stage, remarks: Remarks): Promise<void> {
+export async function inspectNodes(stage: Stage, step: StepOutput): Promise<void> {
   const booted = await Booted.of(stage);
   const machines = await booted.machines();
   for (const machine of machines) await inspect(booted, machine);
@@ -22,12 +22,12 @@ export async function inspectNodes(stage: Stage, remarks: Remarks): Promise<void
 
   const seconds = stage.upSteps.reduce((sum, { id, seconds }) => sum + (BOOT_STEPS.includes(id) ? seconds : 0), 0);
   const peak = await booted.lab.peakMemory();
-  remarks.figures = {
+  step.figures = {
     nodes: machines.length,
     secondsAfterApply: Math.round(seconds * 10) / 10,
     ...(peak && { peakMegabytes: Math.round(peak / 1e6) }),
   };
-  remarks.detail = `${counted(machines.length, "node")} Ready, and pods answer ${machines.length > 1 ? "across them" : "on it"}`;
+  step.detail = `${counted(machines.length, "node")} Ready, and pods answer ${machines.length > 1 ? "across them" : "on it"}`;
 }
 
 /** Holds one machine and its Node against the file. */

@@ -1,5 +1,5 @@
-import { KeelsonError, messageOf } from "../../errors.js";
-import { describeMachine } from "../../targets/aws/instances.js";
+import { describeMachine } from "../../engine/health.js";
+import { failure, messageOf } from "../../errors.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { KubernetesObject } from "../../tools/kubernetes.js";
 import { explainTrouble } from "../../tools/workloads.js";
@@ -55,7 +55,7 @@ export async function talkAcross(booted: Booted, machines: readonly Machine[]): 
     await Promise.all(asks);
   } catch (error) {
     const trouble = await explainTrouble(api, NAMESPACE, [NAME, "coredns"]).catch(() => []);
-    throw new KeelsonError([messageOf(error), ...trouble].join("\n  "));
+    throw failure("drill-failed", [messageOf(error), ...trouble].join("\n  "));
   }
   await Promise.all(created.map((path) => api.remove(path)));
 }

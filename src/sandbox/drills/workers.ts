@@ -1,5 +1,5 @@
-import type { Remarks } from "../../engine/run.js";
-import { describeMachine } from "../../targets/aws/instances.js";
+import { describeMachine } from "../../engine/health.js";
+import type { StepOutput } from "../../engine/phase.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { KubernetesObject } from "../../tools/kubernetes.js";
 import { listOf } from "../../words.js";
@@ -16,7 +16,7 @@ const SECRETS = "/api/v1/namespaces/kube-system/secrets";
 const SIGNING_REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 
 /** Ends a worker, a Spot one if there is one, and gives the machine that its pool starts in its place. */
-async function replaceWorker(booted: Booted, remarks: Remarks): Promise<Machine> {
+async function replaceWorker(booted: Booted, step: StepOutput): Promise<Machine> {
   const before = await booted.machines();
   const workers = before.filter(({ pool }) => pool !== undefined);
   const victim = workers.find(({ spot }) => spot) ?? workers[0];
@@ -24,14 +24,14 @@ async function replaceWorker(booted: Booted, remarks: Remarks): Promise<Machine>
   const started = performance.now();
   await booted.terminate(victim);
   const replacement = await booted.newcomer(before);
-  remarks.figures = { secondsToReady: secondsSince(started) };
+  step.figures = { secondsToReady: secondsSince(started) };
   await inspect(booted, replacement);
   await talkAcross(booted, [replacement, ...before.filter(({ member }) => member === 1)]);
   return replacement;
 }
 
 /** Next month's replacement: by then no token that exists today will work. */
-export async function joinLate(stage: Stage, remarks: Remarks): Promise<void> {
+export async function joinLate(stage: Stage, step: StepOutput): Promise<void> {
   const booted = await Booted.of(stage);
   const { api } = booted;
   const tokens = await api.list(SECRETS, { fieldSelector: "type=bootstrap.kubernetes.io/token" });
@@ -41,7 +41,7 @@ export async function joinLate(stage: Stage, remarks: Remarks): Promise<void> {
   const expired = tokens.map(({ metadata }) => metadata.name.replace("bootstrap-token-", "system:bootstrap:"));
   const earlier = (await api.list(SIGNING_REQUESTS)).map(({ metadata }) => metadata.name);
 
-  const replacement = await replaceWorker(booted, remarks);
+  const replacement = await replaceWorker(booted, step);
   const users = (await api.list<SigningRequest>(SIGNING_REQUESTS))
     .filter(({ metadata }) => !earlier.includes(metadata.name))
     .map(({ spec }) => spec.username);
@@ -49,16 +49,16 @@ export async function joinLate(stage: Stage, remarks: Remarks): Promise<void> {
     users.length > 0 && !users.some((user) => expired.includes(user)),
     `${describeMachine(replacement)} did not join with a new token, but as ${listOf(users) || "nobody"}`,
   );
-  remarks.detail = `${describeMachine(replacement)} joined by itself, with a new token`;
+  step.detail = `${describeMachine(replacement)} joined by itself, with a new token`;
 }
 
-export async function bootBare(stage: Stage, remarks: Remarks): Promise<void> {
+export async function bootBare(stage: Stage, step: StepOutput): Promise<void> {
   const booted = await Booted.of(stage);
   await booted.lab.bootNextBare();
-  const machine = await replaceWorker(booted, remarks);
+  const machine = await replaceWorker(booted, step);
   const log = (await booted.lab.read(machine.id, "/var/log/dpkg.log"))?.toString() ?? "";
   const packages = ["containerd", "kubeadm", "kubectl", "kubelet"];
   const absent = packages.filter((name) => !new RegExp(` install ${name}:\\S+ <none> `).test(log));
   demand(absent.length === 0, `${describeMachine(machine)} did not install ${listOf(absent)}`);
-  remarks.detail = `${describeMachine(machine)} installed ${listOf(packages)}, and joined`;
+  step.detail = `${describeMachine(machine)} installed ${listOf(packages)}, and joined`;
 }

@@ -2,7 +2,7 @@ import { appendFile, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parseAllDocuments } from "yaml";
-import { KeelsonError } from "../../errors.js";
+import { failure } from "../../errors.js";
 import type { Command } from "../../tools/command.js";
 import { readIfPresent, writeAtomically } from "../../tools/files.js";
 import { kubeconfigFor } from "../../tools/kubeconfig.js";
@@ -31,7 +31,7 @@ const SNAPSHOT = "Stands in for\na snapshot of etcd\n";
 
 const versionIn = (image: string): string => image.split(":").at(-1) ?? "";
 const refuse = (code: string, description: string): never => {
-  throw new KeelsonError(`rpc error: code = ${code} desc = ${description}`);
+  throw failure("tool-failed", `rpc error: code = ${code} desc = ${description}`);
 };
 
 /** Answers the commands that go to a node as Talos' source says that a node would, and records each. */
@@ -169,9 +169,12 @@ export class StandInNodes {
         await this.#world.turnOff(node.hostname);
         return "";
       case "upgrade":
+        if (node.configuration.machine.type === "controlplane" && !node.inEtcd)
+          refuse("Unknown", "error validating etcd for upgrade: etcd does not run");
         node.version = versionIn(flag("image"));
         return "";
       case "upgrade-k8s":
+        if (!node.inEtcd) refuse("Unavailable", "the Kubernetes API does not answer without etcd");
         return "";
       default:
         throw new Error(`The stand-in does not know talosctl ${name}`);

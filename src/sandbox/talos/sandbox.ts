@@ -7,11 +7,14 @@ import { Cidr } from "../../config/cidr.js";
 import { readLock } from "../../config/load.js";
 import type { TalosLock } from "../../config/lock.js";
 import type { RunOptions } from "../../engine/events.js";
-import { type TalosWorld, toolchainFor } from "../../engine/world.js";
+import { toolchainFor } from "../../engine/world.js";
 import { randomPassphrase } from "../../state/passphrase.js";
-import { Charts } from "../../tools/charts.js";
+import { Libvirt } from "../../targets/talos/libvirt/machines.js";
+import type { TalosWorld } from "../../targets/talos/world.js";
 import type { Command } from "../../tools/command.js";
+import { hostFacts } from "../../tools/libvirt/facts.js";
 import { identify } from "../../tools/process-id.js";
+import { Generator } from "../../tools/talos/generator.js";
 import { type ImageSource, inspectImage } from "../../tools/talos/images.js";
 import { ApiServer } from "../api/server.js";
 import {
@@ -23,10 +26,11 @@ import {
   writeManifest,
 } from "../folder.js";
 import { Services } from "../services.js";
-import { derivationFor } from "../shortcuts.js";
 import { NO_TALOS, talosStandIns } from "../stand-ins.js";
+import { sandboxWorld } from "../world.js";
 import { talosFounder } from "./api.js";
 import { Libvirtd, libvirtObstacle } from "./libvirtd.js";
+import { NO_HYPERVISOR } from "./no-hypervisor.js";
 import { StandInNodes } from "./nodes.js";
 
 export interface TalosSandboxOptions extends BaseOptions {
@@ -47,16 +51,13 @@ export class TalosSandbox {
   readonly #server: ApiServer;
   readonly #options: RunOptions;
 
-  private constructor(
-    folder: string,
-    { holder, noGuests, passphrase, shortcuts = false }: Manifest,
-    options: RunOptions,
-  ) {
+  private constructor(folder: string, manifest: Manifest, options: RunOptions) {
+    const { holder, noGuests } = manifest;
     const services = new Services(folder, holder === undefined);
-    const toolchain = toolchainFor(options);
+    const base = sandboxWorld(folder, manifest, undefined, options);
+    const { toolchain, lockFile } = base;
     const server = new ApiServer(services, join(folder, "control-plane"));
     const libvirtd = noGuests ? undefined : new Libvirtd(services, folder);
-    const lockFile = join(folder, "sandbox.lock");
     const pins = (): TalosLock => readLock(lockFile) as TalosLock;
     const nodes = new StandInNodes({
       folder,
@@ -92,23 +93,22 @@ export class TalosSandbox {
     this.#server = server;
     this.#options = options;
     this.world = {
-      folder: join(folder, "state"),
-      lockFile,
-      toolchain,
-      charts: new Charts(process.env, toolchain, options.signal),
-      chartsOptional: true,
-      machines: { lacking: { nodes: NO_TALOS, images: NO_TALOS, guests: noGuests } },
+      ...base,
+      withheld: { nodes: NO_TALOS, hypervisor: noGuests },
+      hypervisor: (context, cluster) => (libvirtd ? new Libvirt(context, cluster) : NO_HYPERVISOR),
       guests: {
         images: standInImages(folder),
+        // No kubelet runs that would restart the API server.
+        apiRestartSeconds: 0,
         virsh: () => virsh,
         talosctl: (program) => nodes.command(program),
-        ownComputer: () => Promise.resolve({ isHost: false }),
-        // Guests that boot nothing use neither their memory nor their disks, and the real host may be another.
-        judge: (facts) => ({ ...facts, freeMemory: undefined, freeDisk: undefined, kvm: true }),
+        generator: (program, home) => new Generator(program, home),
+        async hostFacts(host, cluster, inventory) {
+          const facts = await hostFacts(host, cluster, inventory, { isHost: false });
+          // Guests that boot nothing use neither their memory nor their disks, and the real host may be another one.
+          return { ...facts, freeMemory: undefined, freeDisk: undefined, kvm: true };
+        },
       },
-      variable: (name) => process.env[name],
-      passphrase: () => Promise.resolve(passphrase),
-      keyDerivation: derivationFor(shortcuts),
       reach: () => server.address,
     };
   }
@@ -125,6 +125,7 @@ export class TalosSandbox {
       passphrase: randomPassphrase(),
       holder: folder ? undefined : identify(process.pid),
       shortcuts,
+      project: options.project,
       noGuests: options.noGuests ?? libvirtObstacle(),
     };
     const place = folder ?? (await temporaryFolder());

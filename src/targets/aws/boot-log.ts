@@ -1,28 +1,27 @@
 import { stripVTControlCharacters } from "node:util";
-import type { AwsCluster } from "../../cluster/model.js";
 import { BOOT_FAILED } from "../../cluster/names.js";
-import type { AwsWorld } from "../../engine/world.js";
+import { describeMachine } from "../../engine/health.js";
 import { messageOf } from "../../errors.js";
 import type { Machine } from "../../tools/aws/instances.js";
-import { describeMachine } from "./instances.js";
+import type { AwsContext } from "./context.js";
 
-const LOG_LINES = 25;
+const EXCERPT_LINES = 25;
 
-export async function readBootLog(world: AwsWorld, cluster: AwsCluster, { id }: Machine): Promise<string[]> {
-  const log = await world.machines
-    .bootLog(cluster, id)
-    .catch((error: unknown) => `(It could not be read: ${messageOf(error)})`);
+export async function readBootLog({ session }: AwsContext, { id }: Machine): Promise<string[]> {
+  const log = await session.world.machines
+    .bootLog(session.desired, id)
+    .catch((error: unknown) => `(The log could not be read: ${messageOf(error)})`);
   return stripVTControlCharacters(log)
     .split(/[\r\n]+/)
     .filter((line) => line.trim() !== "");
 }
 
-/** The lines that lead up to the script's last word, without the noise that cloud-init adds after it. */
-export async function excerptOfBootLog(world: AwsWorld, cluster: AwsCluster, machine: Machine): Promise<string> {
-  const lines = await readBootLog(world, cluster, machine);
+/** The lines that lead up to the boot script's failure, without what cloud-init prints afterwards. */
+export async function excerptOfBootLog(context: AwsContext, machine: Machine): Promise<string> {
+  const lines = await readBootLog(context, machine);
   const end = lines.findIndex((line) => line.includes(BOOT_FAILED)) + 1 || lines.length;
-  // What came before a failed `postBoot` step went well.
+  // Everything before a failed `postBoot` step has succeeded, so the excerpt starts at that step.
   const step = lines.slice(0, end).findLastIndex((line) => line.includes("keelson: running postBoot step"));
-  const shown = lines.slice(Math.max(0, step, end - LOG_LINES), end).map((line) => `  | ${line}`);
+  const shown = lines.slice(Math.max(0, step, end - EXCERPT_LINES), end).map((line) => `  | ${line}`);
   return `The boot log of ${describeMachine(machine)}${shown.length > 0 ? `:\n${shown.join("\n")}` : " is empty."}`;
 }

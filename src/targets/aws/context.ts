@@ -1,76 +1,129 @@
+import { EKS_API_PORT } from "../../catalog/eks.js";
+import { API_PORT } from "../../catalog/kubernetes.js";
 import type { AwsCluster } from "../../cluster/model.js";
 import { resolve } from "../../cluster/resolve.js";
-import type { Project } from "../../config/load.js";
 import type { AwsLock } from "../../config/lock.js";
 import { isOnAws } from "../../config/schema/cluster.js";
-import { type Connection, partsOf, Session } from "../../engine/session.js";
-import { type AwsWorld, hasAws, type WorldOptions } from "../../engine/world.js";
-import { KeelsonError } from "../../errors.js";
-import { BackupBucket } from "../../tools/aws/backup-bucket.js";
-import { Bucket } from "../../tools/aws/bucket.js";
-import type { AwsAccess } from "../../tools/aws/client.js";
-import { accountOf } from "../../tools/aws/identity.js";
-import { connection } from "./connect.js";
+import type { Run } from "../../engine/run.js";
+import type { Session } from "../../engine/session.js";
+import type { Connection } from "../../engine/target.js";
+import type { Files } from "../../format/files.js";
+import type { ClusterWorld } from "../../kubernetes/workloads.js";
+import type { BackupBucket } from "../../tools/aws/backup-bucket.js";
+import type { Bucket } from "../../tools/aws/bucket.js";
+import type { AwsAccess, AwsSettings } from "../../tools/aws/client.js";
+import type { Machine } from "../../tools/aws/instances.js";
+import type { Environment } from "../../tools/folders.js";
+import { type Address, type Credentials, credentialsOf } from "../../tools/kubernetes.js";
+import type { AwsServices } from "./services.js";
 
-export class AwsSession extends Session<AwsCluster, AwsWorld> {
-  /** That of the credentials. */
+/** How the target reaches AWS, OpenTofu and the cluster's instances. */
+export interface AwsEnvironment extends ClusterWorld {
+  readonly aws: AwsSettings;
+  services(access: AwsAccess, cluster: AwsCluster): AwsServices;
+  /** A kubeconfig's `user` that gets EKS tokens from the AWS CLI. Absent when the CLI would lack these credentials. */
+  awsCliUser?(cluster: AwsCluster): object;
+  readonly tofu: {
+    /** The whole environment that OpenTofu starts from in a cluster's working directory. */
+    environment(cluster: AwsCluster, workFolder: string): Promise<Environment>;
+    /** Variables with credentials that the environment does not have. They are fetched for each command. */
+    credentials?(): Promise<Environment>;
+    /** Whether `tofu init` is left out while its result is still valid. */
+    readonly reusesInit: boolean;
+    /** Override files to put beside the rendered ones. */
+    readonly overrides: Files;
+    /** The directory that has the AWS provider. Without one, the provider comes from OpenTofu's registry. */
+    mirror(): Promise<string | undefined>;
+    /** Is called when a module needs a provider that the mirror lacks. `fromRegistry` initialises without the mirror. */
+    onMissingProvider(error: Error, fromRegistry: () => Promise<void>): Promise<void>;
+  };
+  readonly machines: {
+    bootLog(cluster: AwsCluster, id: string): Promise<string>;
+    /** Runs a command as root, and gives its output. A failure is a `KeelsonError`. */
+    run(cluster: AwsCluster, id: string, command: readonly string[], signal?: AbortSignal): Promise<string>;
+    /** The commands with which a person gets a shell on an instance, and terminates it. */
+    commands(id: string): { readonly shell: string; readonly terminate: string } | undefined;
+  };
+}
+
+interface Endpoint {
+  readonly host: string;
+  readonly internal: Address;
+  readonly credentials: Credentials;
+}
+
+/** A session on AWS, with the clients that every part of the target uses. */
+export class AwsContext {
+  readonly session: Session<AwsCluster, AwsEnvironment>;
+  readonly run: Run;
+  readonly access: AwsAccess;
+  readonly services: AwsServices;
+  /** The account of the credentials, once the target has verified its location. */
   account = "";
 
-  static async with<T>(
-    project: Project,
-    cluster: AwsCluster,
-    options: WorldOptions,
-    work: (session: AwsSession) => Promise<T>,
-  ): Promise<T> {
-    return new AwsSession(await partsOf(project, cluster, options, hasAws)).during(work);
+  constructor(session: Session<AwsCluster, AwsEnvironment>) {
+    this.session = session;
+    this.run = session.run;
+    this.access = { ...session.world.aws, region: session.desired.aws.region };
+    this.services = session.world.services(this.access, session.desired);
   }
 
-  /** `open` has refused those of another distribution. */
-  override get pins(): AwsLock | undefined {
-    return super.pins as AwsLock | undefined;
+  /** The session has refused the pins of another distribution. */
+  get pins(): AwsLock | undefined {
+    return this.session.pins as AwsLock | undefined;
   }
 
-  /** The file's cluster, with the addresses that the last `up` gave it. */
-  asBuilt(): AwsCluster {
-    const { content: { spec } = {}, attachments } = this.project;
-    return spec && isOnAws(spec) && this.pins ? resolve(spec, attachments, this.pins) : this.written;
+  /** The cluster of the file, with the addresses that the last `up` gave it. */
+  deployed(): AwsCluster {
+    const { content: { spec } = {}, attachments } = this.session.project;
+    return spec && isOnAws(spec) && this.pins ? resolve(spec, attachments, this.pins) : this.session.desired;
   }
 
-  /** From which the edges fetch their program and configuration. */
-  get bucket(): Bucket {
-    return new Bucket(this.aws, this.written.names.bucket(this.account, this.aws.region));
+  /** The edges fetch their agent and their configuration from this bucket. */
+  get edgeBucket(): Bucket {
+    return this.services.edgeBucket(this.account);
   }
 
   get backupBucket(): BackupBucket {
-    return new BackupBucket(this.aws, this.written.names.backupBucket(this.account, this.aws.region));
+    return this.services.backupBucket(this.account);
   }
 
-  get where(): string {
-    return [this.account && `account ${this.account}`, this.aws.region].filter(Boolean).join(", ");
+  /** The instances of this state that have not been terminated. */
+  instances(): Promise<Machine[]> {
+    return this.services.instances.of(this.session.desired.name, this.session.owner);
   }
 
-  get aws(): AwsAccess {
-    return { ...this.world.aws, region: this.written.aws.region };
+  async controlPlanes(): Promise<Machine[]> {
+    return (await this.instances()).filter(({ member }) => member);
   }
 
-  connection(): Promise<Connection | undefined> {
-    return connection(this, this.written);
+  /** Gives nothing until the control plane has published its credentials. */
+  async connect(): Promise<Connection | undefined> {
+    const { world, desired } = this.session;
+    const endpoint = await (desired.eks ? this.#eksEndpoint() : this.#kubeadmEndpoint());
+    if (!endpoint) return undefined;
+    const { host, internal, credentials } = endpoint;
+    const address = world.reach({ host, port: internal.port });
+    const execUser = desired.eks && world.awsCliUser?.(desired);
+    return { api: world.kubernetes({ address, serverName: host, credentials }), internal, execUser };
   }
 
-  /** Elsewhere the cluster would seem to be gone, and `down` would discard its state, or hit a namesake. */
-  override async open(ifNew?: "create" | "trial"): Promise<void> {
-    await super.open(ifNew);
-    if (!this.record && !ifNew) return;
-    this.account = await accountOf(this.aws);
-    const { name, aws } = this.written;
-    if (this.record && this.record.account !== this.account) {
-      const message = `${name} is in the account ${this.record.account}, and these credentials are for ${this.account}`;
-      throw new KeelsonError(message, "Choose that account's credentials, with AWS_PROFILE for one.");
-    }
-    const region = this.pins?.region ?? aws.region;
-    if (region !== aws.region) {
-      const hint = `Write ${region} again. A second cluster needs another name, or another folder.`;
-      throw new KeelsonError(`${name} is up in ${region}, and the file says ${aws.region}`, hint);
-    }
+  async #kubeadmEndpoint(): Promise<Endpoint | undefined> {
+    const { names } = this.session.desired;
+    const [endpoint, kubeconfig] = await Promise.all(
+      [names.endpointParameter, names.adminParameter].map((name) => this.services.parameters.get(name)),
+    );
+    if (!endpoint || !kubeconfig) return undefined;
+    const hosts = JSON.parse(endpoint) as { internal: string; public?: string };
+    const internal = { host: hosts.internal, port: API_PORT };
+    return { internal, host: hosts.public ?? hosts.internal, credentials: credentialsOf(kubeconfig) };
+  }
+
+  /** EKS has one host name, which resolves to the private endpoint within the VPC. */
+  async #eksEndpoint(): Promise<Endpoint | undefined> {
+    const { eks } = this.services;
+    const { host, ca } = (await eks.endpoint()) ?? {};
+    if (!host || !ca) return undefined;
+    return { internal: { host, port: EKS_API_PORT }, host, credentials: { ca, token: () => eks.token() } };
   }
 }

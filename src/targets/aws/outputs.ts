@@ -1,27 +1,30 @@
 import { compileLeniently } from "../../checks/compile.js";
 import type { Project } from "../../config/load.js";
 import type { Json } from "../../config/schema/chart-values.js";
+import { openExisting } from "../../engine/target.js";
 import type { WorldOptions } from "../../engine/world.js";
-import { KeelsonError } from "../../errors.js";
+import { failure } from "../../errors.js";
 import { renderEmptyModule } from "../../render/render.js";
-import { notUp } from "./connect.js";
-import { AwsSession } from "./context.js";
-import { Workspace } from "./infrastructure/workspace.js";
+import { AwsTarget } from "./target.js";
 
-/** OpenTofu's outputs as of the last `up`, the user's own included. A sensitive one reads `(secret)`. */
+/** OpenTofu's outputs as of the last `up`, including the user's own. A sensitive output reads `(secret)`. */
 export async function outputs(
   project: Project,
   options: WorldOptions = {},
 ): Promise<{ outputs: Record<string, Json> }> {
   const { cluster } = compileLeniently(project);
-  if (cluster.distribution === "talos")
-    throw new KeelsonError("Only a cluster on AWS has outputs", "`keelson status` shows the guests' addresses.");
-  return AwsSession.with(project, cluster, options, async (session) => {
-    // It shares OpenTofu's working folder with `up`.
-    await session.lock("outputs");
-    await session.open();
-    if (!session.record) throw notUp(session);
-    const { tofu } = await Workspace.prepare(session, cluster, renderEmptyModule(cluster));
+  if (!("aws" in cluster))
+    throw failure(
+      "unsupported",
+      "Only a cluster on AWS has outputs",
+      "Run `keelson status` to see the machines' addresses.",
+    );
+  return AwsTarget.with(project, cluster, options, async (target) => {
+    // This command shares OpenTofu's working directory with `up`.
+    await target.session.lock("outputs");
+    await openExisting(target);
+    const drivers = target.session.world.drivers(target.context, cluster);
+    const { tofu } = await drivers.openWorkspace(renderEmptyModule(cluster));
     const all = Object.entries(await tofu.outputs());
     return {
       outputs: Object.fromEntries(all.map(([name, { value, sensitive }]) => [name, sensitive ? "(secret)" : value])),

@@ -1,15 +1,15 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import { mkdir, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { type Backup, identityOf, type Shelf } from "../../engine/backup-store.js";
+import { type Backup, type BackupStore, identityOf } from "../../engine/backup-store.js";
 import { BACKUP_FORMAT, type Bytes, decryptFile, encrypt, snapshotIn, writeBytes } from "../../state/backup.js";
-import type { TalosSession } from "./context.js";
+import type { TalosContext } from "./context.js";
 
-const NAME = /^(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d\.\d{3}Z)\.age$/;
+const FILE_NAME = /^(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d\.\d{3}Z)\.age$/;
 
-/** talosctl takes a snapshot only by its path, so for a moment it lies in a private folder. */
-async function withSnapshotFile<T>({ workFolder }: TalosSession, work: (path: string) => Promise<T>): Promise<T> {
-  const folder = join(workFolder, "snapshot");
+/** talosctl reads and writes a snapshot only by its path, so the snapshot lies in a private directory for a moment. */
+async function withSnapshotFile<T>({ session }: TalosContext, work: (path: string) => Promise<T>): Promise<T> {
+  const folder = join(session.workFolder, "snapshot");
   await mkdir(folder, { recursive: true, mode: 0o700 });
   try {
     return await work(join(folder, "etcd.db"));
@@ -18,63 +18,76 @@ async function withSnapshotFile<T>({ workFolder }: TalosSession, work: (path: st
   }
 }
 
-/** Bootstraps etcd from the backup in a file. */
-export function recoverEtcd(session: TalosSession, address: string, file: string): Promise<void> {
-  return withSnapshotFile(session, async (path) => {
-    await writeBytes(path, snapshotIn(decryptFile(file, session.passphrase)));
-    await (await session.nodes()).bootstrap(address, path);
+/** Gives `work` the path of the snapshot in a backup file. */
+export function withSnapshotOf<T>(context: TalosContext, file: string, work: (path: string) => Promise<T>): Promise<T> {
+  return withSnapshotFile(context, async (path) => {
+    await writeBytes(path, snapshotIn(decryptFile(file, context.session.passphrase)));
+    return work(path);
   });
 }
 
-/** Talos' backups are files beside the state, under its passphrase. */
-export class FolderShelf implements Shelf {
+/** Talos' backups are files beside the state, encrypted with its passphrase. */
+export class DirectoryBackups implements BackupStore {
   readonly location: string;
-  readonly #session: TalosSession;
+  readonly #context: TalosContext;
 
-  constructor(session: TalosSession) {
-    this.#session = session;
-    this.location = join(session.world.folder, session.written.name, "backups");
+  constructor(context: TalosContext) {
+    this.#context = context;
+    this.location = join(context.session.world.folder, context.session.desired.name, "backups");
   }
 
   pathOf(id: string): string {
     return join(this.location, `${id}.age`);
   }
 
-  async list(): Promise<Backup[]> {
-    const names = (await readdir(this.location).catch(() => [])).filter((name) => NAME.test(name));
-    const backups = names
-      .sort()
-      .reverse()
-      .map(async (name) => {
-        const id = name.slice(0, -".age".length);
-        return { id, takenAt: name.replace(NAME, "$1:$2:$3"), bytes: (await stat(this.pathOf(id))).size };
-      });
-    return Promise.all(backups);
+  async exists(): Promise<boolean> {
+    return existsSync(this.location);
   }
 
-  async take(seconds: number): Promise<string> {
-    const session = this.#session;
-    const { address } = await session.until("etcd", seconds, () => session.findEtcd());
+  async list(): Promise<Backup[]> {
+    const names = existsSync(this.location) ? await readdir(this.location) : [];
+    const newestFirst = names
+      .filter((name) => FILE_NAME.test(name))
+      .sort()
+      .reverse();
+    return Promise.all(
+      newestFirst.map(async (name) => {
+        const id = name.slice(0, -".age".length);
+        return { id, takenAt: name.replace(FILE_NAME, "$1:$2:$3"), bytes: (await stat(this.pathOf(id))).size };
+      }),
+    );
+  }
+
+  async take(): Promise<string> {
+    const context = this.#context;
+    const { session, talos } = context;
+    // A restore that has not wiped etcd yet leaves data that is worth saving.
+    if (talos.bootstrap !== "done" && !talos.unwiped) throw session.notBootstrapped();
+    const { address } = await context.until("etcd", () => context.findEtcd());
     const takenAt = new Date().toISOString();
-    const { secrets, kubernetes } = session.talos;
-    const header = { format: BACKUP_FORMAT, ...identityOf(session.asBuilt()), kubernetes, takenAt, keys: { secrets } };
+    const header = {
+      format: BACKUP_FORMAT,
+      ...identityOf(context.deployed()),
+      kubernetes: talos.kubernetes ?? String(context.pins?.kubernetes),
+      takenAt,
+      keys: { secrets: talos.secrets },
+      certificates: { mesh: session.record?.mesh, hubbleCa: session.record?.hubbleCa },
+    };
     const id = takenAt.replaceAll(":", "-");
-    await withSnapshotFile(session, async (path) => {
-      await (await session.nodes()).snapshot(address, path);
+    await withSnapshotFile(context, async (path) => {
+      await (await context.nodes()).snapshot(address, path);
       async function* content(): Bytes {
         yield Buffer.from(`${JSON.stringify(header)}\n`);
         yield* createReadStream(path);
       }
-      await writeBytes(
-        this.pathOf(id),
-        encrypt(content(), { passphrase: session.passphrase }, session.world.keyDerivation),
-      );
+      const { passphrase, world } = session;
+      await writeBytes(this.pathOf(id), encrypt(content(), { passphrase }, world.keyDerivation));
     });
     return id;
   }
 
   open(id: string): Bytes {
-    return decryptFile(this.pathOf(id), this.#session.passphrase);
+    return decryptFile(this.pathOf(id), this.#context.session.passphrase);
   }
 
   destroy(): Promise<void> {

@@ -1,103 +1,118 @@
-import { KeelsonError, messageOf } from "../../errors.js";
+import type { EtcdMemberStatus } from "../../engine/health.js";
+import { failure, messageOf } from "../../errors.js";
 import type { EtcdMember } from "../../tools/talos/nodes.js";
 import { listOf } from "../../words.js";
-import { recoverEtcd } from "./backups.js";
-import type { TalosSession } from "./context.js";
+import { withSnapshotOf } from "./backups.js";
+import { configuredControlPlanes, type RecordedNode, type TalosContext } from "./context.js";
 
-/** Guards etcd while its nodes come, go and restart. */
+/** Protects etcd while its nodes are added, removed and restarted. */
 export class Etcd {
-  readonly #session: TalosSession;
-  readonly #seconds: number;
+  readonly #context: TalosContext;
 
-  constructor(session: TalosSession, seconds: number) {
-    this.#session = session;
-    this.#seconds = seconds;
+  constructor(context: TalosContext) {
+    this.#context = context;
   }
 
-  /** The control planes that have been configured. */
-  get #nodes(): { name: string; address: string }[] {
-    return Object.entries(this.#session.talos.nodes).flatMap(([name, { address, controlPlane, configuration }]) =>
-      controlPlane && configuration ? [{ name, address }] : [],
-    );
+  /** Asks etcd on each configured control plane, and also reports members that are on none of them. */
+  async members(): Promise<EtcdMemberStatus[]> {
+    const answers = await this.#askEach();
+    const listed = answers.find(({ members }) => members)?.members ?? [];
+    const stale = listed.filter(({ hostname }) => !answers.some(({ name }) => name === hostname));
+    return [
+      ...answers.map(({ name, members }) =>
+        members ? { name, healthy: true } : { name, healthy: false, reason: "does not answer, or has no quorum" },
+      ),
+      ...stale.map(({ hostname: name }) => ({ name, healthy: false, reason: "has no configured node" })),
+    ];
   }
 
-  /** Once in a cluster's life. The record says so before the call, because a second would found a second etcd. */
+  /**
+   * Bootstraps etcd unless that has been done, and says whether it did. The record is written before the request,
+   * because a second request to another node would create a second etcd.
+   */
   async bootstrap(address: string): Promise<boolean> {
-    const session = this.#session;
-    const { bootstrap, recoverFrom } = session.talos;
+    const context = this.#context;
+    const { bootstrap, recoverFrom } = context.talos;
     if (bootstrap === "done") return false;
-    const needed = !bootstrap || !(await session.findEtcd());
+    const needed = !bootstrap || !(await context.findEtcd());
     if (needed) {
-      await session.remember({ bootstrap: "asked" });
-      const talos = await session.nodes();
-      const order = (): Promise<void> =>
-        recoverFrom ? recoverEtcd(session, address, recoverFrom) : talos.bootstrap(address);
-      await session.until("etcd's bootstrap", this.#seconds, () => order().then(() => true));
+      await context.remember({ bootstrap: "asked" });
+      const talos = await context.nodes();
+      const request = (snapshot?: string): Promise<true> =>
+        context.until("etcd's bootstrap", () => talos.bootstrap(address, snapshot).then(() => true as const));
+      await (recoverFrom ? withSnapshotOf(context, recoverFrom, request) : request());
     }
-    // Until etcd runs, the node has the order only in its memory.
-    await session.until("etcd", this.#seconds, () => session.findEtcd());
-    await session.remember({ bootstrap: "done", recoverFrom: undefined });
+    // Until etcd runs, the node has the request only in its memory.
+    await context.until("etcd", () => context.findEtcd());
+    await context.remember({ bootstrap: "done", recoverFrom: undefined });
     return needed;
   }
 
   /**
-   * For a restore. All go at once, also after a kill: one that came back beside the others would join the old etcd
-   * again. A node whose disk was made anew has none.
+   * Wipes etcd's data for a restore. All members are wiped together, also after an interruption, because one that came
+   * back beside the others would join the old etcd again. A node with a new disk has no data to wipe.
    */
   async wipe(): Promise<void> {
-    const session = this.#session;
-    if (!session.talos.unwiped) return;
-    const talos = await session.nodes();
-    const nodes = this.#nodes.filter((node) => session.talos.unwiped?.includes(node.name));
+    const context = this.#context;
+    const { unwiped } = context.talos;
+    if (!unwiped) return;
+    const talos = await context.nodes();
+    const nodes = configuredControlPlanes(context.talos).filter(({ name }) => unwiped.includes(name));
     for (const { name, address } of nodes)
-      await session.until(`Talos on ${name} at ${address}`, this.#seconds, () => talos.version(address));
+      await context.until(`Talos on ${name} at ${address}`, () => talos.version(address));
+    await context.remember({ wiping: true });
     const wipes = await Promise.allSettled(nodes.map(({ address }) => talos.wipeData(address)));
     for (const wipe of wipes) if (wipe.status === "rejected") throw wipe.reason;
-    const left = await session.findEtcd();
-    if (left)
-      throw new KeelsonError(
-        `The old etcd still answers at ${left.address}`,
-        "Run `keelson up`, which wipes it again.",
-      );
-    await session.remember({ unwiped: undefined });
+    const left = await context.findEtcd();
+    if (left) {
+      const hint = "Run `keelson up --allow-data-loss`, which wipes the control planes again.";
+      throw failure("unhealthy", `The old etcd still answers at ${left.address}`, hint);
+    }
+    await context.remember({ unwiped: undefined, wiping: undefined });
   }
 
-  async awaitMember(name: string, address: string): Promise<void> {
-    const talos = await this.#session.nodes();
-    await this.#session.until(`etcd on ${name}`, this.#seconds, () => talos.members(address));
+  async awaitMember({ name, address }: RecordedNode): Promise<void> {
+    const talos = await this.#context.nodes();
+    await this.#context.until(`etcd on ${name}`, () => talos.members(address));
   }
 
-  /** A healthy member may stop only while the others are healthy too. */
+  /** A healthy member may stop only while all the other members are healthy too. */
   async refuseToStop(name: string): Promise<void> {
-    const talos = await this.#session.nodes();
-    const answers = await Promise.all(
-      this.#nodes.map(async (node) => [node.name, await talos.members(node.address)] as const),
-    );
-    const members = answers.find(([one]) => one === name)?.[1] ?? [];
-    const silent = answers.filter(([one, answer]) => !answer && members.some(({ hostname }) => hostname === one));
+    const answers = await this.#askEach();
+    const members = answers.find((one) => one.name === name)?.members ?? [];
+    const silent = answers.filter((one) => !one.members && members.some(({ hostname }) => hostname === one.name));
     if (silent.length === 0) return;
-    throw new KeelsonError(
-      `etcd does not answer on ${listOf(silent.map(([one]) => one))}, so ${name} stays as it is`,
-      "Mend that first, and run `keelson up` again.",
+    throw failure(
+      "quorum-loss",
+      `etcd does not answer on ${listOf(silent.map((one) => one.name))}, so ${name} stays as it is`,
+      "Read that member's log with `talosctl logs etcd`, bring the member back, and run `keelson up` again.",
     );
   }
 
-  /** Takes a node out, by its own doing if it can, and otherwise by a peer's. */
-  async expel(name: string, address?: string): Promise<void> {
-    const [session, talos] = [this.#session, await this.#session.nodes()];
+  /** Takes a node out of etcd. The node leaves by itself if it can, and otherwise another member removes it. */
+  async removeMember(name: string, address?: string): Promise<void> {
+    const [context, talos] = [this.#context, await this.#context.nodes()];
     const membership = async (): Promise<{ peer: string; member: EtcdMember | undefined }> => {
-      const peer = await session.until(`etcd on a node other than ${name}`, this.#seconds, () =>
-        session.findEtcd(name),
-      );
+      const peer = await context.until(`etcd on a node other than ${name}`, () => context.findEtcd(name));
       return { peer: peer.address, member: peer.members.find(({ hostname }) => hostname === name) };
     };
     if (!(await membership()).member) return;
     if (address && (await talos.members(address))) {
       await this.refuseToStop(name);
-      await talos.leaveEtcd(address).catch((error: unknown) => session.run.notify(messageOf(error)));
+      await talos.leaveEtcd(address).catch((error: unknown) => context.run.notify(messageOf(error)));
     }
     const { peer, member } = await membership();
     if (member) await talos.removeMember(peer, member);
-    session.run.emit({ type: "progress", message: `Took ${name} out of etcd` });
+    context.run.progress(`Removed ${name} from etcd`);
+  }
+
+  async #askEach(): Promise<{ name: string; members: EtcdMember[] | undefined }[]> {
+    const talos = await this.#context.nodes();
+    return Promise.all(
+      configuredControlPlanes(this.#context.talos).map(async ({ name, address }) => ({
+        name,
+        members: await talos.members(address),
+      })),
+    );
   }
 }

@@ -1,184 +1,171 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { nodesOf, type TalosCluster, type TalosNode } from "../../cluster/talos/model.js";
-import { domainOf, installerOf } from "../../cluster/talos/names.js";
-import { KeelsonError } from "../../errors.js";
-import { DRAINED, drain, isReady, uncordon } from "../../kubernetes/drain.js";
+import { installerOf } from "../../cluster/talos/names.js";
+import { failure } from "../../errors.js";
+import { DRAINED, drain, isReady, nodePath, uncordon } from "../../kubernetes/drain.js";
 import { sha256 } from "../../tools/digest.js";
-import type { Node } from "../../tools/kubernetes.js";
-import { FolderShelf } from "./backups.js";
-import type { TalosSession } from "./context.js";
-import { Etcd } from "./etcd.js";
-import type { Machines } from "./libvirt/machines.js";
-import { differences, growing } from "./libvirt/plan.js";
+import type { KubernetesApi, Node } from "../../tools/kubernetes.js";
+import { DirectoryBackups } from "./backups.js";
+import type { TalosContext } from "./context.js";
+import type { Etcd } from "./etcd.js";
+import type { Hypervisor } from "./hypervisor.js";
+
+/** Stored as a node's configuration while that is being replaced, so that an interrupted change is retried. */
+const CHANGING = "changing";
 
 const taintsOf = ({ group }: TalosNode): string[] =>
   group.role === "worker" ? group.taints.map(({ key, effect }) => `${key}:${effect}`) : [];
 
-/** Seconds for a node to stop at its power button, and for a kubelet to restart the API server after a change. */
-const GRACE = { shutdown: 120, apiServer: 30 };
-
-/** Changes Talos' nodes, one at a time. The record says how far each has come, so a later run carries on. */
+/** Changes Talos' nodes, one at a time. The record says how far each has come, so a later run continues from there. */
 export class Nodes {
-  readonly etcd: Etcd;
-  readonly #session: TalosSession;
+  readonly #context: TalosContext;
   readonly #cluster: TalosCluster;
-  /** Absent in a world that has no libvirt. */
-  readonly #machines: Machines | undefined;
-  readonly #seconds: number;
+  readonly #hypervisor: Hypervisor;
+  readonly #etcd: Etcd;
 
-  constructor(session: TalosSession, cluster: TalosCluster, machines: Machines | undefined, seconds: number) {
-    this.etcd = new Etcd(session, seconds);
-    this.#session = session;
+  constructor(context: TalosContext, cluster: TalosCluster, hypervisor: Hypervisor, etcd: Etcd) {
+    this.#context = context;
     this.#cluster = cluster;
-    this.#machines = machines;
-    this.#seconds = seconds;
-  }
-
-  get #configured(): TalosNode[] {
-    return nodesOf(this.#cluster).filter(({ name }) => this.#session.talos.nodes[name]?.configuration);
+    this.#hypervisor = hypervisor;
+    this.#etcd = etcd;
   }
 
   /**
-   * A node that an earlier run left cordoned comes back into service before another goes out. `changing` are not waited
-   * for, because their change may be what mends them.
+   * Brings back the nodes that an interrupted run left drained, before another node goes out of service. The nodes in
+   * `changing` are not waited for, because their change may be what fixes them.
    */
-  async resume(changing: (node: TalosNode) => boolean = () => false): Promise<void> {
-    const api = await this.#session.readyApi();
-    for (const node of api ? this.#configured.filter((one) => !changing(one)) : []) {
-      const known = await api?.get<Node>(`/api/v1/nodes/${node.name}`);
-      if (known?.metadata.annotations?.[DRAINED]) await this.#bringBack(node, true);
+  async uncordonDrained(changing: readonly string[]): Promise<void> {
+    const api = await this.#context.readyApi();
+    if (!api) return;
+    for (const node of nodesOf(this.#cluster)) {
+      if (!this.#isConfigured(node) || changing.includes(node.name)) continue;
+      if ((await api.get<Node>(nodePath(node.name)))?.metadata.annotations?.[DRAINED])
+        await this.#bringBack(node, true);
     }
   }
 
-  /** Restarts those whose machine has changed. */
-  async resize(): Promise<void> {
-    const found = await this.#machines?.survey();
-    for (const node of found ? nodesOf(this.#cluster) : []) {
-      const live = found?.domains.get(domainOf(this.#cluster.name, node.name))?.live;
-      if (
-        found &&
-        live &&
-        differences(this.#cluster, node, live).length + growing(this.#cluster, node, found).length > 0
-      )
-        await this.#restart(node);
-    }
+  /** Restarts the nodes whose CPUs, memory or disks have changed. */
+  async resize(which: "all" | "unconfigured"): Promise<void> {
+    for (const node of (await this.#hypervisor.inspect()).nodesToResize())
+      if (which === "all" || !this.#isConfigured(node)) await this.#restart(node);
   }
 
-  /** Talos first, and then Kubernetes. */
+  /** Upgrades Talos on each node, and then Kubernetes. etcd must be running. */
   async upgrade(): Promise<void> {
-    const [session, talos] = [this.#session, await this.#session.nodes()];
+    const context = this.#context;
     const installer = installerOf(this.#cluster.talos) ?? "";
     const version = String(this.#cluster.version);
-    const outdated = this.#configured.filter(({ name }) => session.talos.nodes[name]?.installer !== installer);
-    const behind = session.talos.kubernetes !== undefined && session.talos.kubernetes !== version;
+    const outdated = nodesOf(this.#cluster).filter(
+      (node) => this.#isConfigured(node) && context.talos.nodes[node.name]?.installer !== installer,
+    );
+    const upgradesKubernetes = (context.talos.kubernetes ?? version) !== version;
+    if (outdated.length === 0 && !upgradesKubernetes) return;
 
-    if ((outdated.length > 0 || behind) && session.talos.bootstrap === "done")
-      this.#report(`Took the backup ${await new FolderShelf(session).take(this.#seconds)}`);
+    const talos = await context.nodes();
+    context.run.progress(`Took the backup ${await new DirectoryBackups(context).take()}`);
     for (const node of outdated) {
       await this.#outOfService(node, () => talos.upgrade(node.address, installer));
-      // A new system that does not boot is rolled back.
+      // Talos rolls back to the old version when the new one does not boot.
       const runs = await talos.version(node.address);
-      if (runs !== String(this.#cluster.talos.version))
-        throw new KeelsonError(
-          `${node.name} runs Talos ${runs} after its upgrade`,
-          "See its log with `talosctl dmesg`.",
-        );
-      await session.rememberNode(node.name, { installer });
-      this.#report(`Upgraded Talos on ${node.name}`);
-    }
-    if (!behind) return;
-    const { address } = await session.until("etcd", this.#seconds, () => session.findEtcd());
-    session.run.emit({ type: "waiting", message: `Upgrading Kubernetes to ${version}` });
-    await talos.upgradeKubernetes(address, version);
-    await session.remember({ kubernetes: version });
-    this.#report(`Upgraded Kubernetes to ${version}`);
-  }
-
-  /** Gives each node of a role its configuration. */
-  async configure(role: TalosNode["group"]["role"], configurations: ReadonlyMap<string, string>): Promise<void> {
-    const session = this.#session;
-    const talos = await session.nodes();
-    for (const node of nodesOf(this.#cluster)) {
-      const text = configurations.get(node.name) ?? "";
-      const held = session.talos.nodes[node.name];
-      if (node.group.role !== role || held?.configuration === sha256(text)) continue;
-      const isMember = node.group.role === "control-plane" && session.talos.bootstrap === "done";
-      // It may have taken one just before a kill.
-      if (held?.configuration || (await talos.version(node.address))) {
-        await this.#awaitTalos(node);
-        const served = isMember && (await session.readyApi(node.address));
-        // From here on, the node has neither the old one nor, for sure, a working new one.
-        if (held?.configuration) await session.rememberNode(node.name, { configuration: "changing" });
-        if ((await talos.apply(node.address, text)) === "staged") await this.#restart(node);
-        if (served) await this.#awaitApiServer(node);
-        await this.#retaint(node, held?.taints ?? []);
-      } else {
-        // The member of a disk that was lost has this name.
-        if (isMember) await this.etcd.expel(node.name);
-        await session.until(`${node.name} at ${node.address} to take its configuration`, this.#seconds, async () => {
-          if (!(await talos.version(node.address))) await talos.applyFirst(node.address, text);
-          return true;
-        });
+      if (runs !== String(this.#cluster.talos.version)) {
+        const hint = "Read the node's log with `talosctl dmesg` to see why the new version did not boot.";
+        throw failure("boot-failed", `${node.name} runs Talos ${runs} after its upgrade`, hint);
       }
-      const installer = held?.installer ?? installerOf(this.#cluster.talos);
-      await session.rememberNode(node.name, { configuration: sha256(text), installer, taints: taintsOf(node) });
-      if (isMember) await this.etcd.awaitMember(node.name, node.address);
-      this.#report(`Configured ${node.name}`);
+      await context.rememberNode(node.name, { installer });
+      context.run.progress(`Upgraded Talos on ${node.name}`);
+    }
+    if (!upgradesKubernetes) return;
+    const { address } = await context.until("etcd", () => context.findEtcd());
+    context.run.waiting(`Upgrading Kubernetes to ${version}`);
+    await talos.upgradeKubernetes(address, version);
+    await context.remember({ kubernetes: version });
+    context.run.progress(`Upgraded Kubernetes to ${version}`);
+  }
+
+  /** Gives each node of a role its machine configuration. */
+  async configure(role: TalosNode["group"]["role"], configurations: ReadonlyMap<string, string>): Promise<void> {
+    const context = this.#context;
+    const talos = await context.nodes();
+    for (const node of nodesOf(this.#cluster).filter(({ group }) => group.role === role)) {
+      const text = configurations.get(node.name) ?? "";
+      const recorded = context.talos.nodes[node.name];
+      if (recorded?.configuration === sha256(text)) continue;
+      const isMember = role === "control-plane" && context.talos.bootstrap === "done";
+      // A node may have accepted its first configuration just before Keelson was killed.
+      const hasOne = recorded?.configuration || (await talos.version(node.address));
+      await (hasOne ? this.#reconfigure(node, text, isMember) : this.#configureNew(node, text, isMember));
+      const installer = recorded?.installer ?? installerOf(this.#cluster.talos);
+      await context.rememberNode(node.name, { configuration: sha256(text), installer, taints: taintsOf(node) });
+      if (isMember) await this.#etcd.awaitMember(node);
+      context.run.progress(`Configured ${node.name}`);
     }
   }
 
-  /** Those that the file no longer has: the workers first, and the last of a pool first. */
+  /** Removes the nodes that have left the cluster file: workers before control planes, and a pool's last node first. */
   async remove(): Promise<void> {
-    const session = this.#session;
-    const wanted = new Set(nodesOf(this.#cluster).map(({ name }) => name));
-    const leaving = Object.entries(session.talos.nodes).filter(([name]) => !wanted.has(name));
+    const context = this.#context;
+    const desired = new Set(nodesOf(this.#cluster).map(({ name }) => name));
+    const leaving = Object.entries(context.talos.nodes).filter(([name]) => !desired.has(name));
     leaving.reverse().sort(([, a], [, b]) => Number(a.controlPlane) - Number(b.controlPlane));
     for (const [name, { address, controlPlane }] of leaving) {
-      const reach = () => session.until("the API", this.#seconds, () => session.readyApi());
-      await drain(session.run, await reach(), name, this.#seconds);
-      if (controlPlane) await this.etcd.expel(name, address);
-      await this.#machines?.remove(name, await this.#machines.survey());
-      // The VIP may have been on it.
-      await (await reach()).remove(`/api/v1/nodes/${name}`);
-      await session.rememberNode(name, undefined);
+      await drain(context.run, await this.#awaitApi(), name, context.session.timeoutSeconds);
+      if (controlPlane) await this.#etcd.removeMember(name, address);
+      await this.#hypervisor.remove(name);
+      // The VIP may have been on that node, so the API is waited for again.
+      await (await this.#awaitApi()).remove(nodePath(name));
+      await context.rememberNode(name, undefined);
     }
+  }
+
+  async #configureNew({ name, address }: TalosNode, text: string, isMember: boolean): Promise<void> {
+    const talos = await this.#context.nodes();
+    // If the node's disk was lost, etcd still has a member of this name.
+    if (isMember) await this.#etcd.removeMember(name);
+    await this.#context.until(`${name} at ${address} to accept its configuration`, async () => {
+      if (!(await talos.version(address))) await talos.applyFirst(address, text);
+      return true;
+    });
+  }
+
+  async #reconfigure(node: TalosNode, text: string, isMember: boolean): Promise<void> {
+    const context = this.#context;
+    const { configuration, taints = [] } = context.talos.nodes[node.name] ?? {};
+    await this.#awaitTalos(node);
+    const servedApi = isMember && (await context.readyApi(node.address));
+    if (configuration) await context.rememberNode(node.name, { configuration: CHANGING });
+    if ((await (await context.nodes()).apply(node.address, text)) === "staged") await this.#restart(node);
+    if (servedApi) await this.#awaitApiServer(node);
+    await this.#updateTaints(node, taints);
   }
 
   async #restart(node: TalosNode): Promise<void> {
-    const [session, machines] = [this.#session, this.#machines];
-    if (!machines) return;
-    const talos = await session.nodes();
-    const cycle = async (): Promise<void> => {
-      if (await talos.version(node.address)) await talos.shutDown(node.address);
-      else await machines.stop(node.name, session.talos.nodes[node.name]?.configuration ? GRACE.shutdown : 0);
-      await session.until(
-        `${node.name} to stop`,
-        this.#seconds,
-        async () => (await machines.isOff(node.name)) || undefined,
-      );
-      await machines.start(node, await machines.survey());
+    const talos = await this.#context.nodes();
+    const shutDown = async (): Promise<boolean> => {
+      const answers = (await talos.version(node.address)) !== undefined;
+      if (answers) await talos.shutDown(node.address);
+      return answers;
     };
-    await (session.talos.nodes[node.name]?.configuration ? this.#outOfService(node, cycle) : cycle());
+    const restart = (): Promise<void> => this.#hypervisor.restart(node, shutDown);
+    await (this.#isConfigured(node) ? this.#outOfService(node, restart) : restart());
   }
 
-  /** Does `work` on a drained node, and waits until that is as well as it was. A dead API does not stop it. */
+  /** Does `work` on a drained node, and waits until the node is as healthy as before. A dead API does not prevent it. */
   async #outOfService(node: TalosNode, work: () => Promise<void>): Promise<void> {
-    const session = this.#session;
-    if (node.group.role === "control-plane") await this.etcd.refuseToStop(node.name);
-    const api = await session.readyApi();
-    const wasReady = isReady(await api?.get<Node>(`/api/v1/nodes/${node.name}`));
-    if (api) await drain(session.run, api, node.name, this.#seconds);
+    const context = this.#context;
+    if (node.group.role === "control-plane") await this.#etcd.refuseToStop(node.name);
+    const api = context.talos.bootstrap === "done" ? await context.readyApi() : undefined;
+    const wasReady = isReady(await api?.get<Node>(nodePath(node.name)));
+    if (api) await drain(context.run, api, node.name, context.session.timeoutSeconds);
     await work();
     await (api ? this.#bringBack(node, wasReady) : this.#awaitTalos(node));
   }
 
   async #bringBack(node: TalosNode, untilReady: boolean): Promise<void> {
-    const session = this.#session;
+    const context = this.#context;
     await this.#awaitTalos(node);
-    if (node.group.role === "control-plane") await this.etcd.awaitMember(node.name, node.address);
-    await session.until(`${node.name} to be Ready`, this.#seconds, async () => {
-      const api = await session.readyApi();
-      const known = await api?.get<Node>(`/api/v1/nodes/${node.name}`);
+    if (node.group.role === "control-plane") await this.#etcd.awaitMember(node);
+    await context.until(`${node.name} to be Ready`, async () => {
+      const api = await context.readyApi();
+      const known = await api?.get<Node>(nodePath(node.name));
       if (!api || (untilReady && !isReady(known))) return undefined;
       await uncordon(api, known);
       return true;
@@ -187,30 +174,33 @@ export class Nodes {
 
   /** A patch that breaks the API server must not reach the next control plane. */
   async #awaitApiServer({ name, address }: TalosNode): Promise<void> {
-    const session = this.#session;
-    session.run.emit({ type: "waiting", message: `Watching the API server on ${name}` });
-    if (!session.world.machines.lacking.nodes)
-      await sleep(GRACE.apiServer * 1000, undefined, { signal: session.run.signal });
-    await session.until(`the API server on ${name}`, this.#seconds, () => session.readyApi(address));
+    const context = this.#context;
+    context.run.waiting(`Watching the API server on ${name}`);
+    await context.run.sleep(context.session.world.guests.apiRestartSeconds * 1000);
+    await context.until(`the API server on ${name}`, () => context.readyApi(address));
   }
 
   async #awaitTalos({ name, address }: TalosNode): Promise<void> {
-    const talos = await this.#session.nodes();
-    await this.#session.until(`Talos on ${name} at ${address}`, this.#seconds, () => talos.version(address));
+    const talos = await this.#context.nodes();
+    await this.#context.until(`Talos on ${name} at ${address}`, () => talos.version(address));
   }
 
-  /** A kubelet sets its taints only when it registers. `before` are those that the last configuration had. */
-  async #retaint(node: TalosNode, before: readonly string[]): Promise<void> {
+  #awaitApi(): Promise<KubernetesApi> {
+    return this.#context.until("the API", () => this.#context.readyApi());
+  }
+
+  /** A kubelet sets its taints only when it registers. `before` are the taints of the node's last configuration. */
+  async #updateTaints(node: TalosNode, before: readonly string[]): Promise<void> {
     const { group, name } = node;
     if (group.role !== "worker" || before.length + group.taints.length === 0) return;
-    const api = await this.#session.until("the API", this.#seconds, () => this.#session.readyApi());
-    const known = await api.get<Node>(`/api/v1/nodes/${name}`);
+    const api = await this.#awaitApi();
+    const known = await api.get<Node>(nodePath(name));
     const own = [...before, ...taintsOf(node)];
     const others = known?.spec?.taints?.filter(({ key, effect }) => !own.includes(`${key}:${effect}`)) ?? [];
-    if (known) await api.merge(`/api/v1/nodes/${name}`, { spec: { taints: [...others, ...group.taints] } });
+    if (known) await api.merge(nodePath(name), { spec: { taints: [...others, ...group.taints] } });
   }
 
-  #report(message: string): void {
-    this.#session.run.emit({ type: "progress", message });
+  #isConfigured({ name }: TalosNode): boolean {
+    return this.#context.talos.nodes[name]?.configuration !== undefined;
   }
 }

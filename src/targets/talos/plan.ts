@@ -1,173 +1,124 @@
-import { compile, InvalidClusterError, isError } from "../../checks/compile.js";
-import { applyRules, inFileOrder } from "../../checks/diagnose.js";
-import { hostRules } from "../../checks/talos/host.js";
-import { RELEASE } from "../../cluster/addons/release.js";
-import { nodesOf, type TalosCluster, type TalosNode } from "../../cluster/talos/model.js";
-import { installerOf } from "../../cluster/talos/names.js";
-import { resolveTalos, talosPinsOf } from "../../cluster/talos/resolve.js";
-import type { Diagnostic } from "../../config/diagnostic.js";
-import type { TalosLock } from "../../config/lock.js";
-import { Version } from "../../config/version.js";
-import type { Change, Plan } from "../../engine/events.js";
-import { chooseLock, nextLock, pinCharts, refuseImpossibleChanges, refuseVersionJump } from "../../engine/lock-file.js";
-import { KeelsonError, messageOf } from "../../errors.js";
-import { printYaml } from "../../format/yaml.js";
-import { Addons } from "../../kubernetes/addons/addons.js";
-import { nodePatch } from "../../render/talos/patch.js";
+import { nodesOf, type TalosCluster } from "../../cluster/talos/model.js";
+import { imageVolumeOf, installerOf } from "../../cluster/talos/names.js";
+import { restoreChange } from "../../engine/backup-store.js";
+import type { Change } from "../../engine/events.js";
+import { keepsQuorum } from "../../engine/quorum.js";
+import type { UpRequest } from "../../engine/target.js";
+import { failure } from "../../errors.js";
+import { type AddonPlan, planAddons } from "../../kubernetes/addons/plan.js";
+import { type ClusterRecord, RECORD_FORMAT, type TalosRecord } from "../../state/record.js";
 import { sha256 } from "../../tools/digest.js";
-import { hostFacts } from "../../tools/libvirt/facts.js";
-import type { Survey } from "../../tools/libvirt/survey.js";
-import type { DiskImage } from "../../tools/talos/images.js";
-import { summarise } from "../aws/infrastructure/apply.js";
-import { DEFAULT_TIMEOUT, type Preferences } from "../aws/plan.js";
-import type { TalosSession } from "./context.js";
-import { lacksRoot, needsImage, planMachines, refuseLostEtcd } from "./libvirt/plan.js";
+import { counted } from "../../words.js";
+import { generateConfigurations } from "./configurations.js";
+import { configuredControlPlanes, type TalosContext } from "./context.js";
+import { Etcd } from "./etcd.js";
+import type { Host, Hypervisor, MachinePlan } from "./hypervisor.js";
+import { volumesOf } from "./libvirt/differences.js";
+import { Nodes } from "./nodes.js";
+import { type HypervisorFactory, pin } from "./pin.js";
+import { talosPlatform } from "./platform.js";
+import { backupFileOf, holdsEtcdData, planUnfinishedRestore, recordForRestore } from "./restore.js";
 
-export interface PreparedTalos {
+export interface NodeChange {
+  readonly name: string;
+  readonly controlPlane: boolean;
+  readonly change: Change;
+}
+
+/** Everything that the phases need: what was planned, and the drivers to do it with. */
+export interface TalosPlan {
+  readonly context: TalosContext;
   readonly cluster: TalosCluster;
+  readonly hypervisor: Hypervisor;
+  readonly nodes: Nodes;
+  readonly etcd: Etcd;
   readonly lock: string;
-  readonly secrets: string;
-  /** By node. They hold the secrets. */
+  readonly record: ClusterRecord;
   readonly configurations: ReadonlyMap<string, string>;
-  /** Absent when no disk is to be made from it. */
-  readonly image: DiskImage | undefined;
-  readonly addons: Addons;
-  readonly plan: Plan;
+  readonly machines: MachinePlan;
+  readonly nodeChanges: readonly NodeChange[];
+  readonly addons: AddonPlan;
+  /** The replacement of etcd's data, in a restore. */
+  readonly headline: Change | undefined;
+  readonly notes: readonly string[];
 }
 
-/** The steps that `plan` and `up` share. They change nothing on the host. */
-export async function prepareTalos(
-  session: TalosSession,
-  command: "plan" | "up",
-  { update = false, timeoutSeconds = DEFAULT_TIMEOUT }: Preferences,
-  restoredSecrets?: string,
-): Promise<PreparedTalos> {
-  const { run, project, world } = session;
-  const { cluster, lock, charts, image, found } = await run.step(
-    "state",
-    "Open the state and fetch the image",
-    async () => {
-      await session.openToChange(command);
-      const held = await chooseLock(session);
-      const { spec } = compile({ ...project, lock: held });
-      const unpinned = resolveTalos(spec, project.attachments, held, update);
-      if (session.pins) refuseImpossible(session, unpinned, session.pins);
-      const found = await session.survey(unpinned);
-      if (found) refuseUnfitHost(session, await judgeHost(session, unpinned, found));
-
-      const { charts, pins } = await pinCharts(session, unpinned.releases, update);
-      const schematic = unpinned.talos.schematic ?? (await world.guests.images.schematic(unpinned.talos));
-      const talos = { ...unpinned.talos, schematic, digest: update ? undefined : unpinned.talos.digest };
-      const needed = !talos.digest || (found && needsImage(session, unpinned, found));
-      if (needed) run.emit({ type: "waiting", message: `Fetching Talos ${talos.version}` });
-      const image = needed ? await world.guests.images.obtain(talos, project.folder) : undefined;
-      const pinned = { ...unpinned, talos: { ...talos, digest: image?.digest ?? talos.digest } };
-      const cluster = resolveTalos(spec, project.attachments, { ...talosPinsOf(pinned, 0), charts: pins });
-      return { cluster, lock: nextLock(held, talosPinsOf(cluster, 0)), charts, image, found };
-    },
-  );
-
-  return run.step("plan", "Plan", async (remarks) => {
-    refuseLostEtcd(session, cluster, found);
-    const machines = found ? planMachines(session, cluster, found) : [];
-    const addons = new Addons(session, cluster, charts, timeoutSeconds);
-    await addons.plan(session.record?.founded ?? false);
-    const secrets = session.record
-      ? session.talos.secrets
-      : (restoredSecrets ?? (await (await session.generator()).secrets()));
-    const configurations = await configure(session, cluster, secrets, addons);
-    const changes = [...machines, ...planNodes(session, cluster, configurations, found), ...addons.changes];
-    const recoverFrom = session.record?.talos?.recoverFrom;
-    if (recoverFrom)
-      changes.push({ address: "etcd", action: "replace", attributes: [`from the backup ${recoverFrom}`] });
-    remarks.detail = summarise(changes);
-    const plan = { where: session.where, changed: changes.length > 0, changes, notes: addons.notes };
-    return { cluster, lock, secrets, configurations, image, addons, plan };
-  });
-}
-
-export async function judgeHost(session: TalosSession, cluster: TalosCluster, found: Survey): Promise<Diagnostic[]> {
-  const { project, world } = session;
-  const facts = world.guests.judge(
-    await hostFacts(session.virsh, cluster, found, await world.guests.ownComputer(cluster)),
-  );
-  return project.content
-    ? inFileOrder([...applyRules(hostRules, { spec: project.content.spec, cluster, facts }, project)])
-    : [];
-}
-
-function refuseUnfitHost({ project, run }: TalosSession, diagnostics: readonly Diagnostic[]): void {
-  if (diagnostics.some(isError)) throw new InvalidClusterError(project.file, diagnostics);
-  run.emit({ type: "warnings", diagnostics });
-}
-
-function refuseImpossible(session: TalosSession, cluster: TalosCluster, pins: TalosLock): void {
-  refuseImpossibleChanges(cluster, pins, [
-    ["controlPlane.vip", pins.vip, cluster.api.vip],
-    ["libvirt.bridge", pins.bridge, cluster.network.bridge],
-    ["libvirt.bridge.gateway", pins.gateway, cluster.network.gateway],
-    ["libvirt.storagePool", pins.storagePool, cluster.libvirt.storagePool],
-  ]);
-  const { nodes, kubernetes } = session.talos;
-  const since = (key: string, text: string | undefined, now: Version): void => {
-    const was = Version.parse(text ?? "");
-    if (was instanceof Version) refuseVersionJump(key, was, now);
+export async function planTalos(
+  context: TalosContext,
+  hypervisorFor: HypervisorFactory,
+  { update, from }: UpRequest,
+): Promise<TalosPlan> {
+  const { session } = context;
+  const before = session.record && from ? recordForRestore(context, session.record, from) : session.record;
+  const { cluster, lock, charts } = await pin(context, hypervisorFor, before?.talos, update);
+  const hypervisor = hypervisorFor(cluster);
+  const host = await hypervisor.inspect();
+  refuseLostQuorum(before, host);
+  const machines = host.plan(before);
+  const platform = talosPlatform(context);
+  const addons = await planAddons({ session, cluster, charts, platform }, before?.founded ?? false, from);
+  const generator = await context.generator();
+  const talos: TalosRecord = before?.talos ?? {
+    secrets: from ? (from.header.keys.secrets ?? "") : await generator.secrets(),
+    recoverFrom: from && backupFileOf(context, from),
+    nodes: {},
+    volumes: [],
+    uploaded: [],
   };
-  since("kubernetes.version", kubernetes, cluster.version);
-  for (const [name, { installer, address }] of Object.entries(nodes)) {
-    since("talos.version", installer?.split(":").at(-1), cluster.talos.version);
-    const heir = nodesOf(cluster).find((node) => node.address === address && node.name !== name);
-    if (heir) {
-      const message = `${name} is still being removed, and ${heir.name} would get its address`;
-      throw new KeelsonError(message, "Let `keelson up` finish that removal before you add nodes.");
-    }
-  }
+  const configurations = await generateConfigurations(generator, cluster, talos.secrets, addons);
+  const restore = from
+    ? { change: restoreChange(from, holdsEtcdData(context, host)), notes: [] }
+    : await planUnfinishedRestore(context, host);
+  const base = before ?? { format: RECORD_FORMAT, owner: session.owner, founded: false, bootDigests: {} };
+  const etcd = new Etcd(context);
+  return {
+    context,
+    cluster,
+    hypervisor,
+    nodes: new Nodes(context, cluster, hypervisor, etcd),
+    etcd,
+    lock,
+    record: { ...base, account: context.host, lock, ...addons.certificates, talos: withNodesOf(cluster, talos) },
+    configurations,
+    machines,
+    nodeChanges: planNodes(cluster, talos, configurations, host),
+    addons,
+    headline: restore.change,
+    notes: [...restore.notes, ...addons.notes],
+  };
 }
 
-/** Each node's configuration, as talosctl has generated and validated it. */
-async function configure(
-  session: TalosSession,
-  cluster: TalosCluster,
-  secrets: string,
-  addons: Addons,
-): Promise<Map<string, string>> {
-  const generator = await session.generator();
-  const rendered = cluster.inline ? await addons.manifests([RELEASE.cilium, RELEASE.addresses]) : [];
-  // `upgrade-k8s` updates every inline object, and a Job refuses that. Helm makes Hubble's.
-  const inlineManifests = rendered.map(({ name, contents }) => {
-    const documents = contents.split(/^(?=---$)/m).filter((document) => !/^kind: Job$/m.test(document));
-    return { name, contents: documents.join("") };
+/** Adds the nodes and volumes that are about to be created, so that nothing exists which the record does not list. */
+function withNodesOf(cluster: TalosCluster, talos: TalosRecord): TalosRecord {
+  const nodes = nodesOf(cluster).map(({ name, address, group }) => {
+    return [name, { ...talos.nodes[name], address, controlPlane: group.role === "control-plane" }] as const;
   });
-  const inline = inlineManifests.length > 0 ? [printYaml({ cluster: { inlineManifests } })] : [];
-  const configurations = new Map<string, string>();
-  for (const node of nodesOf(cluster)) {
-    const { role, patches } = node.group;
-    const own = [nodePatch(cluster, node), ...(role === "worker" ? [] : inline)];
-    try {
-      const texts = [...own, ...patches.map(({ text }) => text).filter((text) => /^\s*[^#\s-]/m.test(text))];
-      const configuration = await generator.configuration(cluster, secrets, node, texts);
-      await generator.validate(configuration);
-      configurations.set(node.name, configuration);
-    } catch (error) {
-      if (!(error instanceof KeelsonError)) throw error;
-      const hint = `Correct talos.patches or ${node.group.path.join(".")}.patches.`;
-      throw new KeelsonError(`The configuration of ${node.name} is not valid. ${messageOf(error)}`, hint);
-    }
-  }
-  return configurations;
+  const disks = nodesOf(cluster).flatMap((node) => volumesOf(cluster, node).map(({ name }) => name));
+  const volumes = [...new Set([...talos.volumes, imageVolumeOf(cluster.name, cluster.talos.digest), ...disks])];
+  return { ...talos, nodes: { ...talos.nodes, ...Object.fromEntries(nodes) }, volumes };
+}
+
+/** Without a quorum no new member could join, and none may bootstrap again. */
+function refuseLostQuorum(record: ClusterRecord | undefined, host: Host): void {
+  const members = configuredControlPlanes(record?.talos);
+  const lost = members.filter(({ name }) => !host.hasRootDisk(name));
+  if (!record?.founded || lost.length === 0 || keepsQuorum(lost.length, members.length)) return;
+  throw failure(
+    "quorum-loss",
+    `The disks of ${lost.length} of etcd's ${counted(members.length, "member")} are gone, so the cluster has not survived`,
+    "Run `keelson restore` to bring the cluster back from a backup. For an empty cluster, run `keelson down` and then `keelson up`.",
+  );
 }
 
 function planNodes(
-  session: TalosSession,
   cluster: TalosCluster,
+  { nodes: recorded, kubernetes }: TalosRecord,
   configurations: ReadonlyMap<string, string>,
-  found: Survey | undefined,
-): Change[] {
-  const { nodes: held = {}, kubernetes } = session.record?.talos ?? {};
-  const planNode = (node: TalosNode): Change[] => {
-    const address = `node.${node.name}`;
-    const { configuration, installer } = held[node.name] ?? {};
-    if (!configuration || lacksRoot(cluster, node, found)) return [{ address, action: "create" }];
+  host: Host,
+): NodeChange[] {
+  const changeOf = (name: string): Omit<Change, "address"> | undefined => {
+    const { configuration, installer } = recorded[name] ?? {};
+    if (!configuration || !host.hasRootDisk(name)) return { action: "create" };
     const attributes = [
       ...(installer === installerOf(cluster.talos)
         ? []
@@ -175,19 +126,21 @@ function planNodes(
       ...(!kubernetes || kubernetes === String(cluster.version)
         ? []
         : [`Kubernetes ${kubernetes} to ${cluster.version}`]),
-      ...(configuration === sha256(configurations.get(node.name) ?? "") ? [] : ["configuration"]),
+      ...(configuration === sha256(configurations.get(name) ?? "") ? [] : ["configuration"]),
     ];
-    return attributes.length > 0 ? [{ address, action: "update", attributes }] : [];
+    return attributes.length > 0 ? { action: "update", attributes } : undefined;
   };
-  const leaving = Object.entries(held).filter(([name]) => !configurations.has(name));
-  return [
-    ...nodesOf(cluster).flatMap(planNode),
-    ...leaving.map(([name, { controlPlane }]): Change => {
-      return {
-        address: `node.${name}`,
-        action: "delete",
-        attributes: ["drained", ...(controlPlane ? ["taken out of etcd"] : [])],
-      };
-    }),
-  ];
+  const staying = nodesOf(cluster).flatMap(({ name, group }): NodeChange[] => {
+    const change = changeOf(name);
+    return change
+      ? [{ name, controlPlane: group.role === "control-plane", change: { address: `node.${name}`, ...change } }]
+      : [];
+  });
+  const leaving = Object.entries(recorded)
+    .filter(([name]) => !configurations.has(name))
+    .map(([name, { controlPlane }]): NodeChange => {
+      const attributes = ["drained", ...(controlPlane ? ["removed from etcd"] : [])];
+      return { name, controlPlane, change: { address: `node.${name}`, action: "delete", attributes } };
+    });
+  return [...staying, ...leaving];
 }

@@ -1,33 +1,31 @@
 import type { GuestGroup } from "../../cluster/talos/model.js";
-import { domainOf } from "../../cluster/talos/names.js";
+import type { GroupStatus, MachineStatus } from "../../engine/health.js";
+import type { Observation } from "../../engine/target.js";
 import { isReady } from "../../kubernetes/drain.js";
 import type { Node } from "../../tools/kubernetes.js";
-import { counted } from "../../words.js";
-import type { GroupStatus, MachineStatus, RollCall } from "../aws/instances.js";
-import type { TalosSession } from "./context.js";
+import type { TalosContext } from "./context.js";
+import { Etcd } from "./etcd.js";
+import type { Host } from "./hypervisor.js";
 
-/** Matches domains with nodes. */
-export async function guestRollCall(session: TalosSession, nodes: readonly Node[]): Promise<RollCall> {
-  const cluster = session.asBuilt();
-  const found = await session.survey(cluster);
+export function observe(context: TalosContext, host: Host, nodes: readonly Node[]): Observation {
+  const { controlPlane, pools } = context.deployed();
   const statusOf = (group: GuestGroup): GroupStatus => {
     const instances = group.members.flatMap(({ name, number, address }): MachineStatus[] => {
-      const domain = found?.domains.get(domainOf(cluster.name, name));
-      if (domain?.owner !== session.owner) return [];
+      const machine = host.machineOf(name);
+      if (!machine) return [];
       const node = nodes.find(({ metadata }) => metadata.name === name);
-      const machine = {
-        id: name,
-        ...(group.role === "worker" ? { pool: group.name } : { member: number }),
-        state: domain.state,
-        type: `${counted(domain.live.cpus, "CPU")}, ${domain.live.memory}Mi`,
-        zone: session.host,
-        privateIp: address,
-        spot: false,
-      };
-      return [{ ...machine, node: node ? "joined" : "absent", nodeName: node && name, ready: isReady(node) }];
+      const role = group.role === "worker" ? { pool: group.name } : { member: number };
+      const place = { id: name, ...role, ...machine, zone: context.host, privateIp: address, spot: false };
+      if (!node) return [{ ...place, node: "absent", ready: false }];
+      return [{ ...place, node: "joined", nodeName: name, ready: isReady(node), cordoned: node.spec?.unschedulable }];
     });
     const size = group.members.length;
     return { name: group.role === "worker" ? group.name : "control plane", min: size, max: size, instances };
   };
-  return { controlPlane: statusOf(cluster.controlPlane), pools: cluster.pools.map(statusOf) };
+  return {
+    controlPlane: statusOf(controlPlane),
+    pools: pools.map(statusOf),
+    etcd: { members: () => new Etcd(context).members() },
+    probes: [],
+  };
 }

@@ -15,6 +15,10 @@ export interface ObjectVersion {
 
 /** A versioned bucket. An object's newest version never expires. */
 export class BackupBucket extends Bucket {
+  async exists(): Promise<boolean> {
+    return (await unless(this.client.send(new s3.GetBucketVersioningCommand(this.own)), "NoSuchBucket")) !== undefined;
+  }
+
   /** The number of days for which older versions are kept. Undefined unless the bucket exists and has versioning on. */
   async retention(): Promise<number | undefined> {
     const versioning = await unless(this.client.send(new s3.GetBucketVersioningCommand(this.own)), "NoSuchBucket");

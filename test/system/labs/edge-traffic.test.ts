@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
+import { Run } from "../../../src/engine/run.js";
 import { hangProxy, underTraffic } from "../../../src/sandbox/drills/edge/failures.js";
 import { BACKEND_PORTS, SERVICES, SLICES, Workload } from "../../../src/sandbox/drills/edge/workload.js";
 import { giveOperatorItsRole } from "../../../src/targets/aws/eks/pod-identity.js";
@@ -81,7 +82,7 @@ test("a pod of Cilium's operator that EKS gave no role is deleted, and one with 
       const spec = { serviceAccountName: "operator", containers: [{ name, image: "operator", env }] };
       await api.create(pods, { metadata: { name, labels: { "io.cilium/app": "operator" } }, spec });
     }
-    await giveOperatorItsRole(api, 60);
+    await giveOperatorItsRole({ run: new Run({}), timeoutSeconds: 60 }, api);
     expect((await api.list(pods)).map(({ metadata }) => metadata.name)).toEqual(["late"]);
   }));
 
@@ -200,7 +201,7 @@ test("traffic flows with the API server away, through a restart of the agent and
     const cut =
       "add table ip cut; add chain ip cut out { type filter hook output priority 0; }; add rule ip cut out ip daddr 192.0.2.1 tcp dport 443 reject with tcp reset";
     const report = (post, holds) =>
-      trial.until("a report", async () => holds(await trial.site.report(post)) || undefined);
+      trial.until("a report", async () => holds(await trial.pair.report(post)) || undefined);
 
     for (const post of [pair.master, pair.standby]) {
       await trial.on(post, "nft", cut);
@@ -210,7 +211,7 @@ test("traffic flows with the API server away, through a restart of the agent and
       await report(post, ({ troubles }) => troubles?.some((one) => one.includes("ECONNREFUSED")));
       expect(await probe.read()).toMatchObject({ failures: 0 });
     }
-    expect(await trial.site.report(pair.master)).toMatchObject({ state: "master" });
+    expect(await trial.pair.report(pair.master)).toMatchObject({ state: "master" });
 
     for (const [post, heir] of [
       [pair.master, pair.standby],
@@ -228,7 +229,7 @@ test("a switchover to an unhealthy machine is refused", () =>
     const { master, standby } = await trial.settled();
     await trial.signal(standby, "haproxy", "STOP");
     trial.afterwards(() => trial.signal(standby, "haproxy", "CONT"));
-    await trial.until("the fault", async () => (await trial.site.report(standby)).fault);
+    await trial.until("the fault", async () => (await trial.pair.report(standby)).fault);
     expect((await inSandbox("edge", "switchover")).error.message).toMatch(/cannot take over: HAProxy does not answer/);
     expect(await inSandbox("edge", "status")).toMatchObject({ exitCode: 1, edges: [{ holder: master.side }] });
   }));

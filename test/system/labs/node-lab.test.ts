@@ -35,7 +35,7 @@ async function bootMachines(context, count = 1) {
   needsLab(context);
   const [folder, before, cluster] = [join(folderWith(), "sandbox"), hostSettings(), await clusterOf({})];
   onTestFinished(() => removeSandbox(folder), 240_000);
-  const sandbox = await Sandbox.lasting(folder, { nodes: true, builds: false });
+  const sandbox = await Sandbox.persistent(folder, { nodes: true, builds: false });
   await sandbox.prepare(cluster);
   const ec2 = new EC2({ ...sandbox.cloud.sdkSettings, region: cluster.aws.region });
   const request = { ImageId: "ami-00000000000a3d640", MinCount: count, MaxCount: count, UserData: btoa(USER_DATA) };
@@ -97,7 +97,7 @@ test("a machine keeps its disk through a reboot, and through a crash of the lab"
 
 test("the command that an error prints ends the instance, and does nothing once the machine is off", async (context) => {
   const { sandbox, cluster, id } = await bootMachines(context);
-  const { shell, end } = sandbox.world.machines.commands(id);
+  const { shell, terminate: end } = sandbox.world.machines.commands(id);
   await execa("sh", ["-c", end], { reject: false });
   expect(await until(async () => (await sandbox.cloud.census(cluster.aws.region)).instance.length === 0)).toBe(true);
   expect(await execa("sh", ["-c", shell], { input: "echo ran", reject: false })).toMatchObject({
@@ -146,7 +146,7 @@ test.for(["SIGINT", "SIGKILL"])("%s during a boot leaves no process, mount or cg
 
   process.kill(-child.pid, signal);
   await ended;
-  // After a kill, the lab's keeper tidies up by itself.
+  // After a kill, the lab's supervisor tidies up by itself.
   if (signal === "SIGKILL") await until(() => processesIn(folder).length === 0);
   expect([cgroups.filter(existsSync), processesIn(folder), hostSettings()]).toEqual([[], [], before]);
   await removeSandbox(folder);

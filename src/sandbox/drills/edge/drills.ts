@@ -34,19 +34,19 @@ export function edgeDrills({ edges }: AwsCluster): Drill[] {
     const made: Drill = {
       id,
       title,
-      obstacle: (stage) =>
-        stage.sandbox.world.machines.lacking.edges ??
+      skipReason: (stage) =>
+        stage.sandbox.world.withheld.edges ??
         (on.some((edge) => canDrill(stage, edge)) ? undefined : "With --nodes, the drills need a TCP port"),
-      async run(stage, remarks) {
+      async run(stage, step) {
         const details: string[] = [];
         for (const { name } of on.filter((edge) => canDrill(stage, edge))) {
           const result = await Trial.with(stage, name, run);
           details.push(`${name}: ${typeof result === "string" ? result : `${result.outageMs} ms without an answer`}`);
           if (typeof result === "string") continue;
-          remarks.figures.outageMs = Math.max(remarks.figures.outageMs ?? 0, result.outageMs);
-          remarks.traces = { ...remarks.traces, [name]: result.trace };
+          step.figures.outageMs = Math.max(step.figures.outageMs ?? 0, result.outageMs);
+          step.traces = { ...step.traces, [name]: result.trace };
         }
-        remarks.detail = details.join("; ");
+        step.detail = details.join("; ");
       },
     };
     return on.length > 0 ? [made] : [];
@@ -55,7 +55,7 @@ export function edgeDrills({ edges }: AwsCluster): Drill[] {
     id: "edge-replan",
     title: "A plan after a failover is empty",
     run: replan,
-    obstacle: ({ sandbox }) => sandbox.world.machines.lacking.edges,
+    skipReason: ({ sandbox }) => sandbox.world.withheld.edges,
   };
   return [
     ...drill("edge-traffic", "The edges carry traffic", edges, serveTraffic),

@@ -4,18 +4,18 @@ import { EC2Client, StartInstancesCommand, StopInstancesCommand } from "@aws-sdk
 import { DeleteRolePolicyCommand, IAMClient, ListRolesCommand, PutRolePolicyCommand } from "@aws-sdk/client-iam";
 import { TIMING } from "../../../agent/settings.js";
 import { edgeGroup } from "../../../cluster/firewall.js";
-import type { Post } from "../../../targets/aws/edges/pair.js";
+import type { EdgeInstance } from "../../../targets/aws/edges/pair.js";
 import { demand } from "../drill.js";
 import type { Probe } from "./traffic.js";
 import type { Trial } from "./trial.js";
 import { Workload } from "./workload.js";
 
-export interface Pair {
-  readonly master: Post;
-  readonly standby: Post;
+export interface Roles {
+  readonly master: EdgeInstance;
+  readonly standby: EdgeInstance;
 }
 
-export type Failure = (trial: Trial, probe: Probe, pair: Pair) => Promise<number>;
+export type Failure = (trial: Trial, probe: Probe, roles: Roles) => Promise<number>;
 
 /** Publishes a Service, and starts a client once both machines serve it. */
 export async function underTraffic(trial: Trial): Promise<Probe> {
@@ -24,15 +24,15 @@ export async function underTraffic(trial: Trial): Promise<Probe> {
   const probe = await trial.probe(first.protocol, first.port);
   const { standby } = await trial.settled();
   await trial.until("the standby to serve the port too", async () => {
-    const report = await trial.site.report(standby);
+    const report = await trial.pair.report(standby);
     return (typeof report === "object" && report.listeners > 0 && report.hearsStandby === false) || undefined;
   });
   await trial.answered(probe);
   return probe;
 }
 
-async function power(trial: Trial, { machine }: Post, on: boolean): Promise<void> {
-  const [ec2, input] = [new EC2Client(trial.session.aws), { InstanceIds: [machine?.id ?? ""] }];
+async function power(trial: Trial, { machine }: EdgeInstance, on: boolean): Promise<void> {
+  const [ec2, input] = [new EC2Client(trial.context.access), { InstanceIds: [machine?.id ?? ""] }];
   await (on ? ec2.send(new StartInstancesCommand(input)) : ec2.send(new StopInstancesCommand(input)));
   await trial.until(
     `${machine?.id} to be ${on ? "on" : "off"}`,
@@ -41,7 +41,7 @@ async function power(trial: Trial, { machine }: Post, on: boolean): Promise<void
 }
 
 /** Waits for the standby to take over, mends the fault, and demands that the old master does not take the address back. */
-async function takeOver(trial: Trial, probe: Probe, { standby }: Pair, mend?: () => Promise<void>): Promise<number> {
+async function takeOver(trial: Trial, probe: Probe, { standby }: Roles, mend?: () => Promise<void>): Promise<number> {
   await trial.movedTo(standby);
   const outage = await trial.answered(probe);
   await mend?.();
@@ -51,31 +51,31 @@ async function takeOver(trial: Trial, probe: Probe, { standby }: Pair, mend?: ()
   return outage;
 }
 
-export const loseMachine: Failure = async (trial, probe, pair) => {
-  await power(trial, pair.master, false);
-  return takeOver(trial, probe, pair, () => power(trial, pair.master, true));
+export const loseMachine: Failure = async (trial, probe, roles) => {
+  await power(trial, roles.master, false);
+  return takeOver(trial, probe, roles, () => power(trial, roles.master, true));
 };
 
-export const killProxy: Failure = async (trial, probe, pair) => {
-  await trial.signal(pair.master, "haproxy", "KILL");
-  return takeOver(trial, probe, pair);
+export const killProxy: Failure = async (trial, probe, roles) => {
+  await trial.signal(roles.master, "haproxy", "KILL");
+  return takeOver(trial, probe, roles);
 };
 
-export const hangProxy: Failure = async (trial, probe, pair) => {
-  await trial.signal(pair.master, "haproxy", "STOP");
-  return takeOver(trial, probe, pair, () => trial.signal(pair.master, "haproxy", "CONT"));
+export const hangProxy: Failure = async (trial, probe, roles) => {
+  await trial.signal(roles.master, "haproxy", "STOP");
+  return takeOver(trial, probe, roles, () => trial.signal(roles.master, "haproxy", "CONT"));
 };
 
 /** Stopped and not killed, so that nothing starts it again. */
-export const loseWatchdog: Failure = async (trial, probe, pair) => {
-  await trial.signal(pair.master, "watchdog", "STOP");
-  await trial.signal(pair.master, "haproxy", "KILL");
-  return takeOver(trial, probe, pair, () => trial.signal(pair.master, "watchdog", "KILL"));
+export const loseWatchdog: Failure = async (trial, probe, roles) => {
+  await trial.signal(roles.master, "watchdog", "STOP");
+  await trial.signal(roles.master, "haproxy", "KILL");
+  return takeOver(trial, probe, roles, () => trial.signal(roles.master, "watchdog", "KILL"));
 };
 
-export const switchOver: Failure = async (trial, probe, pair) => {
-  await trial.site.switchOver();
-  return takeOver(trial, probe, pair);
+export const switchOver: Failure = async (trial, probe, roles) => {
+  await trial.pair.switchOver();
+  return takeOver(trial, probe, roles);
 };
 
 /** Sends the floating address to its owner in the emulator, whatever ARP says. */
@@ -85,7 +85,7 @@ function routeByOwner(trial: Trial): void {
   let wanted = true;
   const following = (async () => {
     for (let routed: string | undefined; wanted; await sleep(50)) {
-      const { holder } = await trial.site.survey();
+      const { holder } = await trial.pair.state();
       const owner = trial.edge.sides.find(({ side }) => side === holder?.side)?.address;
       if (owner && owner !== routed) await trial.onRouter("ip", "route", "replace", range, "via", owner);
       routed = owner;
@@ -100,9 +100,9 @@ function routeByOwner(trial: Trial): void {
 }
 
 /** A VPC ignores ARP, so without the call to EC2 there is no failover. The drill withholds that right for a while. */
-export const claimAddress: Failure = async (trial, probe, pair) => {
+export const claimAddress: Failure = async (trial, probe, roles) => {
   const { names } = trial.stage.cluster;
-  const iam = new IAMClient(trial.session.aws);
+  const iam = new IAMClient(trial.context.access);
   const { Roles = [] } = await iam.send(new ListRolesCommand({ PathPrefix: names.iamPath }));
   const role = Roles.find(({ RoleName }) => RoleName?.startsWith(names.rolePrefix(edgeGroup(trial.edge))));
   const policy = { RoleName: role?.RoleName, PolicyName: "keelson-drill" };
@@ -110,38 +110,38 @@ export const claimAddress: Failure = async (trial, probe, pair) => {
   routeByOwner(trial);
   await iam.send(new PutRolePolicyCommand({ ...policy, PolicyDocument: JSON.stringify(denial) }));
 
-  await power(trial, pair.master, false);
+  await power(trial, roles.master, false);
   await trial.until("the standby to be refused by EC2", async () => {
-    const report = await trial.site.report(pair.standby);
+    const report = await trial.pair.report(roles.standby);
     return (typeof report === "object" && report.troubles.some((one) => one.includes("Not authorized"))) || undefined;
   });
   await probe.read();
   demand(Object.keys((await probe.after(500)).answers).length === 0, "Traffic flowed although EC2 refused the address");
   await iam.send(new DeleteRolePolicyCommand(policy));
-  await takeOver(trial, probe, pair, () => power(trial, pair.master, true));
+  await takeOver(trial, probe, roles, () => power(trial, roles.master, true));
 
   await trial.answered(probe);
-  return killProxy(trial, probe, { master: pair.standby, standby: pair.master });
+  return killProxy(trial, probe, { master: roles.standby, standby: roles.master });
 };
 
 const NO_VRRP =
   "add table ip drill; add chain ip drill cut { type filter hook input priority -10; }; add rule ip drill cut ip protocol 112 drop";
 
 /** `a` is the master first, because it wins when the two meet again, and must then take the address back from `b`. */
-export const partition: Failure = async (trial, probe, pair) => {
-  if (pair.master.side !== "a") await trial.site.switchOver();
+export const partition: Failure = async (trial, probe, roles) => {
+  if (roles.master.side !== "a") await trial.pair.switchOver();
   const { master, standby } = await trial.settled();
   routeByOwner(trial);
   await trial.answered(probe);
   const before = await trial.claims();
 
-  for (const post of [master, standby]) await trial.on(post, "nft", NO_VRRP);
+  for (const instance of [master, standby]) await trial.on(instance, "nft", NO_VRRP);
   await trial.movedTo(standby);
   await sleep(TIMING.move + TIMING.sure);
   const apart = (await trial.claims()) - before;
   demand(apart === 1, `The machines asked for the address ${apart} times while they could not hear each other`);
 
-  for (const post of [master, standby]) await trial.on(post, "nft", "delete table ip drill");
+  for (const instance of [master, standby]) await trial.on(instance, "nft", "delete table ip drill");
   await trial.settled();
   const all = (await trial.claims()) - before;
   demand(all <= 2, `The machines asked for the address ${all} times in all`);

@@ -6,12 +6,12 @@ import { NAMESPACE, SERVICES, Workload } from "./workload.js";
 
 /** Traffic follows a Service's endpoints, and a second Service that wants its port gets an Event and harms nothing. */
 export async function serveTraffic(trial: Trial): Promise<string> {
-  const { api, edge, site } = trial;
+  const { api, edge, pair } = trial;
   const workload = await Workload.publish(trial);
   const { ports, backends, name } = workload;
   const probes = await Promise.all(ports.map(({ protocol, port }) => trial.probe(protocol, port)));
 
-  const wanted = (await site.survey()).floating?.ip;
+  const wanted = (await pair.state()).floating?.ip;
   await trial.until(`the status of the Service to have ${wanted}`, async () => {
     const service = await api.get<RawService>(`${SERVICES}/${name}`);
     return service?.status?.loadBalancer?.ingress?.[0]?.ip === wanted || undefined;

@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Edge } from "../../../cluster/model.js";
-import { connect } from "../../../targets/aws/connect.js";
-import type { AwsSession } from "../../../targets/aws/context.js";
-import { type Post, Site } from "../../../targets/aws/edges/pair.js";
-import { inspectEdge } from "../../../targets/aws/edges/status.js";
+import type { AwsContext } from "../../../targets/aws/context.js";
+import { inspectEdge } from "../../../targets/aws/edges/inspect.js";
+import { type EdgeInstance, EdgePair } from "../../../targets/aws/edges/pair.js";
 import type { KubernetesApi } from "../../../tools/kubernetes.js";
 import { type Ground, runOn } from "../../labs/shared/network.js";
-import { demand, openSession, type Stage, until } from "../drill.js";
+import { demand, openContext, type Stage, until } from "../drill.js";
 import { Probe } from "./traffic.js";
 
 export type Setting = Pick<Stage, "project" | "cluster" | "sandbox" | "options">;
@@ -30,30 +29,27 @@ done; exit $sent`;
 export class Trial {
   readonly stage: Setting;
   readonly edge: Edge;
-  readonly session: AwsSession;
+  readonly context: AwsContext;
   readonly api: KubernetesApi;
-  readonly site: Site;
+  readonly pair: EdgePair;
   readonly ground: Ground;
   readonly #undo: (() => unknown)[] = [];
 
-  private constructor(stage: Setting, session: AwsSession, api: KubernetesApi, edge: Edge) {
+  private constructor(stage: Setting, context: AwsContext, api: KubernetesApi, edge: Edge) {
     this.stage = stage;
-    this.session = session;
+    this.context = context;
     this.api = api;
     this.edge = edge;
-    this.site = new Site(session, session.asBuilt(), edge);
+    this.pair = new EdgePair(context, edge);
     this.ground = stage.sandbox.ground;
   }
 
   /** Runs `work`, and then undoes whatever that has set up. */
   static async with<T>(stage: Setting, name: string, work: (trial: Trial) => Promise<T>): Promise<T> {
-    const session = await openSession(stage);
-    const [api, edge] = [
-      await connect(session, stage.cluster),
-      session.asBuilt().edges.find((one) => one.name === name),
-    ];
+    const context = await openContext(stage);
+    const [api, edge] = [(await context.connect())?.api, context.deployed().edges.find((one) => one.name === name)];
     demand(api && edge, `The edge ${name} is not up`);
-    const trial = new Trial(stage, session, api, edge);
+    const trial = new Trial(stage, context, api, edge);
     try {
       await trial.settled();
       return await work(trial);
@@ -71,24 +67,27 @@ export class Trial {
   }
 
   /** Waits until the edge is healthy. */
-  async settled(): Promise<{ master: Post; standby: Post }> {
+  async settled(): Promise<{ master: EdgeInstance; standby: EdgeInstance }> {
     let faults: readonly string[] = [];
     const healthy = async (): Promise<true | undefined> => {
-      faults = (await inspectEdge(this.site)).faults;
+      faults = (await inspectEdge(this.pair)).faults;
       return faults.length === 0 || undefined;
     };
     await this.until(`${this.edge.name} to be healthy`, healthy).catch((error: Error) => {
       throw Object.assign(error, { message: [error.message, ...faults].join("\n  ") });
     });
-    const { posts, holder } = await this.site.survey();
-    return { master: holder as Post, standby: (posts.find((post) => post !== holder) ?? holder) as Post };
+    const { instances, holder } = await this.pair.state();
+    return {
+      master: holder as EdgeInstance,
+      standby: (instances.find((one) => one !== holder) ?? holder) as EdgeInstance,
+    };
   }
 
   /** Waits until EC2 has the floating address on this side. */
-  async movedTo({ side }: Post): Promise<void> {
+  async movedTo({ side }: EdgeInstance): Promise<void> {
     await this.until(
       `the address to move to ${side}`,
-      async () => (await this.site.survey()).holder?.side === side || undefined,
+      async () => (await this.pair.state()).holder?.side === side || undefined,
     );
   }
 
@@ -96,12 +95,16 @@ export class Trial {
     return runOn(this.ground.onRouter(), command);
   }
 
-  on({ machine }: Post, ...command: string[]): Promise<string> {
+  on({ machine }: EdgeInstance, ...command: string[]): Promise<string> {
     return runOn(this.ground.onMachine(machine?.id ?? ""), command);
   }
 
-  async signal(post: Post, program: keyof typeof PROGRAMS, signal: "KILL" | "STOP" | "CONT"): Promise<void> {
-    await this.on(post, "bash", "-c", SIGNAL, "signal", signal, PROGRAMS[program]);
+  async signal(
+    instance: EdgeInstance,
+    program: keyof typeof PROGRAMS,
+    signal: "KILL" | "STOP" | "CONT",
+  ): Promise<void> {
+    await this.on(instance, "bash", "-c", SIGNAL, "signal", signal, PROGRAMS[program]);
   }
 
   /** A client that keeps asking the floating address. It has had an answer by now, unless `served` is false. */
@@ -132,8 +135,8 @@ export class Trial {
 
   /** How often its machines have asked EC2 for the address. */
   async claims(): Promise<number> {
-    const [calls, { posts }] = await Promise.all([this.stage.sandbox.cloud.calls(), this.site.survey()]);
-    return posts.reduce(
+    const [calls, { instances }] = await Promise.all([this.stage.sandbox.cloud.calls(), this.pair.state()]);
+    return instances.reduce(
       (sum, { machine }) => sum + (calls[machine?.id ?? ""]?.["ec2:AssignPrivateIpAddresses"] ?? 0),
       0,
     );

@@ -1,83 +1,99 @@
 import type { Configuration } from "../../../agent/settings.js";
-import type { AwsCluster } from "../../../cluster/model.js";
+import type { AwsCluster, Edge } from "../../../cluster/model.js";
 import type { Change } from "../../../engine/events.js";
 import { edgeInstance, edgeInterface } from "../../../render/aws/edges.js";
-import { connection } from "../connect.js";
-import type { AwsSession } from "../context.js";
-import { Site } from "./pair.js";
+import type { AwsContext } from "../context.js";
+import type { EdgeAgents } from "./agents.js";
+import { EdgePair, type EdgeState } from "./pair.js";
 import { configurationOf } from "./store.js";
 
 export interface EdgePlan {
   readonly changes: Change[];
   readonly notes: string[];
-  /** The masters that the apply must leave alone until their standby has been changed, by edge. */
+  /** The address of each edge's master that OpenTofu must leave alone until the standby has been changed. */
   readonly deferred: Map<string, string>;
-  /** Those whose master is changed and whose standby is not. They switch over first. */
-  readonly vacate: Site[];
+  /** The edges whose master OpenTofu changes while the standby stays. These switch over before the apply. */
+  readonly switchOverFirst: EdgePair[];
 }
 
-const disturbs = ({ action, attributes = [] }: Change): boolean =>
+/** Whether a change to an instance interrupts its traffic. */
+const interrupts = ({ action, attributes = [] }: Change): boolean =>
   action !== "adopt" &&
   (action !== "update" || attributes.some((name) => name !== "tags" && name !== "root_block_device"));
 
-/** What changes on the edges besides OpenTofu's `infrastructure`, and in which order that reaches the machines. */
+/** What changes on the edges besides OpenTofu's `infrastructure`, and in which order the changes reach the instances. */
 export async function planEdges(
-  session: AwsSession,
+  context: AwsContext,
   cluster: AwsCluster,
+  agents: EdgeAgents,
   infrastructure: readonly Change[],
 ): Promise<EdgePlan> {
-  const plan: EdgePlan = { changes: [], notes: [], deferred: new Map(), vacate: [] };
+  const plan: EdgePlan = { changes: [], notes: [], deferred: new Map(), switchOverFirst: [] };
   if (cluster.edges.length === 0) return plan;
-  const api = await connection(session, cluster);
+  const connection = await context.connect();
   for (const edge of cluster.edges) {
-    const site = new Site(session, cluster, edge);
-    const survey = await site.survey();
-    const { holder, floating, posts } = survey;
+    const pair = new EdgePair(context, edge);
+    const state = await pair.state();
     const reconfigured: string[] = [];
+    let configured = false;
     for (const { side } of edge.sides) {
-      const wanted = configurationOf(cluster, edge, side, survey, api);
-      const stored = wanted && (await session.bucket.read(wanted.key));
+      const desired = configurationOf(cluster, edge, side, state, connection);
+      const stored = desired && (await context.edgeBucket.read(desired.key));
       const address = `edge.${edge.name}.${side}`;
-      if (!wanted || !stored) plan.changes.push({ address, action: "create" });
-      else if (stored !== wanted.text) {
-        plan.changes.push({ address, action: "update", attributes: differences(stored, wanted.text) });
+      configured ||= !!stored;
+      if (!desired || !stored) plan.changes.push({ address, action: "create" });
+      else if (stored !== desired.text) {
+        plan.changes.push({ address, action: "update", attributes: differences(stored, desired.text) });
         reconfigured.push(side);
       }
     }
-    for (const post of session.world.machines.lacking.edges ? [] : posts)
-      if (reconfigured.includes(post.side)) await site.refuseBadConfig(post);
-    if (floating && floating.leadsTo !== edge.floating)
-      plan.changes.push({
-        address: `edge.${edge.name}`,
-        action: "update",
-        attributes: ["public address"],
-        drift: true,
-      });
-
-    const changeOf = (side: string): Change | undefined =>
-      infrastructure.find((change) => change.address === edgeInstance(edge, { side }).source && disturbs(change));
-    const change = holder?.machine && changeOf(holder.side);
-    const standby = edge.sides.find(({ side }) => side !== holder?.side);
-    // With new interfaces it is another edge, and there is nothing to hand over.
-    const rebuilt = infrastructure.some(
-      ({ address, action }) => action === "replace" && address === edgeInterface(edge, { side: "a" }).source,
-    );
-    if (change && (!standby || rebuilt)) plan.notes.push(`The edge ${edge.name} is down while its machines change.`);
-    else if (change && standby) {
-      const steady = !changeOf(standby.side) && posts.some(({ side, machine }) => side === standby.side && machine);
-      if (steady) plan.vacate.push(site);
-      else if (change.action !== "delete") plan.deferred.set(edge.name, change.address);
+    for (const instance of state.instances)
+      if (reconfigured.includes(instance.side)) await agents.refuseBadConfig(pair, instance);
+    if (state.floating && state.floating.leadsTo !== edge.floating) {
+      const drift = configured ? { drift: true as const } : {};
+      plan.changes.push({ address: `edge.${edge.name}`, action: "update", attributes: ["public address"], ...drift });
     }
-    if (standby && !rebuilt && holder?.machine && (change || reconfigured.includes(holder.side)))
-      plan.notes.push(
-        `The edge ${edge.name} changes one machine at a time. Its switchover breaks established connections.`,
-      );
+    planOrder(plan, pair, state, infrastructure, reconfigured);
   }
   return plan;
 }
 
+/** Adds what keeps the master serving until its standby can take over. */
+function planOrder(
+  plan: EdgePlan,
+  pair: EdgePair,
+  { holder, instances }: EdgeState,
+  infrastructure: readonly Change[],
+  reconfigured: readonly string[],
+): void {
+  const { edge } = pair;
+  if (!holder?.machine) return;
+  const changeOf = (side: string): Change | undefined =>
+    infrastructure.find((change) => change.address === edgeInstance(edge, { side }).source && interrupts(change));
+  const change = changeOf(holder.side);
+  const standby = edge.sides.find(({ side }) => side !== holder.side);
+  if (!standby || hasNewInterfaces(edge, infrastructure)) {
+    if (change) plan.notes.push(`The edge ${edge.name} is down while its instances change.`);
+    return;
+  }
+  const standbyStays =
+    !changeOf(standby.side) && instances.some(({ side, machine }) => side === standby.side && machine);
+  if (change && standbyStays) plan.switchOverFirst.push(pair);
+  else if (change && change.action !== "delete") plan.deferred.set(edge.name, change.address);
+  if (change || reconfigured.includes(holder.side))
+    plan.notes.push(
+      `The edge ${edge.name} changes one instance at a time. Its switchover breaks established connections.`,
+    );
+}
+
+/** With new network interfaces, an edge has no address left to hand over. */
+function hasNewInterfaces(edge: Edge, infrastructure: readonly Change[]): boolean {
+  const address = edgeInterface(edge, { side: "a" }).source;
+  return infrastructure.some((change) => change.action === "replace" && change.address === address);
+}
+
 function differences(...texts: [string, string]): string[] {
-  const [was, will] = texts.map((text) => JSON.parse(text) as Configuration) as [Configuration, Configuration];
-  const keys = Object.keys({ ...was, ...will }) as (keyof Configuration)[];
-  return keys.filter((key) => JSON.stringify(was[key]) !== JSON.stringify(will[key])).sort();
+  const [before, after] = texts.map((text) => JSON.parse(text) as Configuration) as [Configuration, Configuration];
+  const keys = Object.keys({ ...before, ...after }) as (keyof Configuration)[];
+  return keys.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key])).sort();
 }

@@ -1,141 +1,103 @@
-import type { Report } from "../../../agent/settings.js";
 import type { AwsCluster } from "../../../cluster/model.js";
-import type { Remarks } from "../../../engine/run.js";
-import type { Connection } from "../../../engine/session.js";
-import { KeelsonError, messageOf } from "../../../errors.js";
-import { Addresses } from "../../../tools/aws/addresses.js";
+import type { Connection } from "../../../engine/target.js";
+import { pending, waitFor } from "../../../engine/wait-for.js";
+import { failure } from "../../../errors.js";
 import { sha256 } from "../../../tools/digest.js";
-import { poll } from "../../../tools/poll.js";
-import { listOf } from "../../../words.js";
-import { excerptOfBootLog } from "../boot-log.js";
-import { connection } from "../connect.js";
-import type { AwsSession } from "../context.js";
-import type { Stages } from "../infrastructure/apply.js";
-import { canServe, describeReport, type Post, Site } from "./pair.js";
+import type { AwsContext } from "../context.js";
+import type { Stages } from "../infrastructure/stages.js";
+import type { EdgeAgents } from "./agents.js";
+import { type EdgeInstance, EdgePair } from "./pair.js";
 import type { EdgePlan } from "./plan.js";
-import { inspectEdge } from "./status.js";
-import { configurationOf, prune, type Stored, storeAgent } from "./store.js";
+import { configurationOf, type EdgeConfiguration, pruneStore, storeAgent } from "./store.js";
 
-/** Brings the edges' machines in line: the standby first, then a switchover, then the other. */
+/** Updates the edges' instances: first the standby, and after a switchover the former master. */
 export class EdgeRoll {
-  readonly #session: AwsSession;
+  readonly #context: AwsContext;
   readonly #cluster: AwsCluster;
+  readonly #agents: EdgeAgents;
   readonly #plan: EdgePlan;
   readonly #stages: Stages;
-  readonly #seconds: number;
-  #api: Connection | undefined;
 
-  constructor(session: AwsSession, cluster: AwsCluster, plan: EdgePlan, stages: Stages, timeoutSeconds: number) {
-    this.#session = session;
+  constructor(context: AwsContext, cluster: AwsCluster, agents: EdgeAgents, plan: EdgePlan, stages: Stages) {
+    this.#context = context;
     this.#cluster = cluster;
+    this.#agents = agents;
     this.#plan = plan;
     this.#stages = stages;
-    this.#seconds = timeoutSeconds;
   }
 
-  /** Before the apply. */
-  async vacate(): Promise<void> {
-    for (const site of this.#lacking ? [] : this.#plan.vacate) await this.#handOver(site);
+  /** Gives each edge's name and public address. */
+  async run(): Promise<string[]> {
+    const [context, cluster] = [this.#context, this.#cluster];
+    const connection = await context.connect();
+    if (cluster.edges.length > 0) await storeAgent(context, cluster);
+    const served: string[] = [];
+    for (const edge of cluster.edges) served.push(await this.#update(new EdgePair(context, edge), connection));
+    await pruneStore(context, cluster);
+    return served;
   }
 
-  async converge(remarks: Remarks): Promise<void> {
-    const [session, cluster] = [this.#session, this.#cluster];
-    this.#api = await connection(session, cluster);
-    if (cluster.edges.length > 0) await storeAgent(session, cluster);
-    await session.world.machines.startEdges(cluster);
-    const addresses: string[] = [];
-    for (const edge of cluster.edges) addresses.push(await this.#converge(new Site(session, cluster, edge)));
-    await prune(session, cluster);
-    remarks.detail = listOf(addresses);
-    remarks.leftOut = this.#lacking;
-  }
-
-  get #lacking(): string | undefined {
-    return this.#session.world.machines.lacking.edges;
-  }
-
-  async #converge(site: Site): Promise<string> {
-    const { edge } = site;
-    const { bucket } = this.#session;
-    const survey = await site.survey();
-    const order = survey.posts.toSorted((a, b) => Number(a === survey.holder) - Number(b === survey.holder));
-    const turns = order.map((post) => {
-      const wanted = configurationOf(this.#cluster, edge, post.side, survey, this.#api);
-      if (wanted) return { post, wanted };
-      throw new KeelsonError(
-        `EC2 does not list all interfaces and addresses of ${edge.name} yet`,
-        "Run `keelson up` again.",
-      );
+  async #update(pair: EdgePair, connection: Connection | undefined): Promise<string> {
+    const { edge } = pair;
+    const bucket = this.#context.edgeBucket;
+    const state = await pair.state();
+    const masterLast = state.instances.toSorted((a, b) => Number(a === state.holder) - Number(b === state.holder));
+    const turns = masterLast.map((instance) => {
+      const desired = configurationOf(this.#cluster, edge, instance.side, state, connection);
+      if (desired) return { instance, desired };
+      const message = `EC2 does not list all interfaces and addresses of ${edge.name} yet`;
+      throw failure("timeout", message, "Wait a minute, and run `keelson up` again.");
     });
-    // Machines that have never had one start side by side.
-    for (const { wanted } of turns) if (!(await bucket.read(wanted.key))) await bucket.write(wanted.key, wanted.text);
+    // Instances that have never had a configuration start side by side.
+    for (const { desired } of turns)
+      if (!(await bucket.read(desired.key))) await bucket.write(desired.key, desired.text);
 
-    for (const { post, wanted } of turns) {
-      const deferred = post === survey.holder ? this.#plan.deferred.get(edge.name) : undefined;
-      if (post === survey.holder && turns.length > 1 && !this.#lacking) {
-        const report = await site.report(post);
-        const outdated = typeof report === "object" && report.configuration !== sha256(wanted.text);
-        // One that has been alone must first learn of its peer.
-        if (outdated && !report.paired) await this.#bringInLine(site, post.side, wanted);
-        if (deferred || (outdated && report.paired)) await this.#handOver(site);
+    for (const { instance, desired } of turns) {
+      const deferred = instance === state.holder ? this.#plan.deferred.get(edge.name) : undefined;
+      if (instance === state.holder && turns.length > 1) await this.#demote(pair, instance, desired, !!deferred);
+      if (deferred) {
+        await bucket.write(desired.key, desired.text);
+        await this.#stages.release(deferred);
       }
-      if (deferred) await bucket.write(wanted.key, wanted.text);
-      if (deferred) await this.#stages.release(deferred);
-      await this.#bringInLine(site, post.side, wanted);
+      await this.#configure(pair, instance, desired);
     }
-    await this.#settle(site);
-    return `${edge.name} at ${survey.floating?.ip}`;
+    await this.#awaitHealthy(pair);
+    return `${edge.name} at ${state.floating?.ip}`;
   }
 
-  /** A master that cannot be asked is changed all the same, if the standby is there to take over by itself. */
-  async #handOver(site: Site): Promise<void> {
-    const { run } = this.#session;
-    const { holder } = await site.survey();
-    if (!holder || !canServe(await site.report(holder))) return;
-    run.emit({ type: "progress", message: `Switched over to ${site.nameOf(await site.switchOver())}` });
+  /** Moves the address off a master that is about to be reconfigured or changed by OpenTofu. */
+  async #demote(pair: EdgePair, master: EdgeInstance, desired: EdgeConfiguration, changes: boolean): Promise<void> {
+    const report = await this.#agents.report(pair, master);
+    const outdated = typeof report === "object" && report.configuration !== sha256(desired.text);
+    // A master that has run alone must first learn that it has a standby.
+    if (outdated && !report.paired) await this.#configure(pair, master, desired);
+    if (changes || (outdated && report.paired)) await this.#agents.handOver(pair);
   }
 
-  async #bringInLine(site: Site, side: string, { key, text }: Stored): Promise<void> {
-    const { bucket, run, world } = this.#session;
+  async #configure(pair: EdgePair, { side }: EdgeInstance, { key, text }: EdgeConfiguration): Promise<void> {
+    const bucket = this.#context.edgeBucket;
     if ((await bucket.read(key)) !== text) await bucket.write(key, text);
-    if (this.#lacking) return;
-    let post: Post | undefined;
-    let report: Report | string = "";
-    const look = async (): Promise<true | undefined> => {
-      post = (await site.survey()).posts.find((one) => one.side === side) as Post;
-      report = await site.report(post);
-      if (typeof report === "object" && report.configuration !== sha256(text)) {
-        run.emit({ type: "progress", message: `Reconfiguring ${site.nameOf(post)}` });
-        report = await site.run(post, "sync").then(() => "it is restarting", messageOf);
-      }
-      if (canServe(report) && report.troubles.length === 0) return true;
-      await site.refuseBadConfig(post);
-      run.emit({ type: "waiting", message: `Waiting for ${site.nameOf(post)}: ${describeReport(report)}` });
-      return undefined;
-    };
-    if (await poll(look, { milliseconds: this.#seconds * 1000, interval: 1000, signal: run.signal })) return;
-    const { machine } = post as Post;
-    const log = machine ? `\n${await excerptOfBootLog(world, this.#cluster, machine)}` : "";
-    const shell = world.machines.commands(machine?.id ?? "")?.shell;
-    throw new KeelsonError(
-      `${site.nameOf(post as Post)} did not become healthy within ${this.#seconds} s: ${describeReport(report)}${log}`,
-      `Remove the cause, and run \`keelson up\` again.${shell ? ` In \`${shell}\`, see \`journalctl -u 'keelson-edge-*'\`.` : ""}`,
-    );
+    await this.#agents.awaitConfigured(pair, side, sha256(text));
   }
 
-  /** Waits until a master has the floating address, and the public one leads to it. */
-  async #settle(site: Site): Promise<void> {
-    const { run, aws } = this.#session;
-    let faults: readonly string[] = [];
-    const look = async (): Promise<true | undefined> => {
-      const { holder, floating } = await site.survey();
-      if (holder?.link && floating && floating.leadsTo !== site.edge.floating)
-        await new Addresses(aws).associate(floating, holder.link, site.edge.floating);
-      faults = this.#lacking ? [] : (await inspectEdge(site)).faults;
-      if (faults[0]) run.emit({ type: "waiting", message: faults[0] });
-      return faults.length === 0 || undefined;
-    };
-    if (await poll(look, { milliseconds: this.#seconds * 1000, interval: 1000, signal: run.signal })) return;
-    throw new KeelsonError(faults.join("\n"), "Remove the cause, and run `keelson up` again.");
+  /** Waits until a master has the floating address, and the public address is associated with that. */
+  async #awaitHealthy(pair: EdgePair): Promise<void> {
+    const { run, services, session } = this.#context;
+    await waitFor(run, {
+      seconds: session.timeoutSeconds,
+      intervalMs: 1000,
+      look: async () => {
+        const { holder, floating } = await pair.state();
+        if (holder?.networkInterface && floating && floating.leadsTo !== pair.edge.floating)
+          await services.addresses.associate(floating, holder.networkInterface, pair.edge.floating);
+        const faults = await this.#agents.faults(pair);
+        return faults.length > 0 ? pending(faults.join("\n")) : undefined;
+      },
+      onTimeout(faults) {
+        const hint =
+          "Run `keelson edge status` to see both instances, fix the one that is at fault, and run `keelson up` again.";
+        throw failure("unhealthy", faults, hint);
+      },
+    });
   }
 }

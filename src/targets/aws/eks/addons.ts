@@ -1,114 +1,113 @@
+/**
+ * The add-ons that EKS installs. They are outside OpenTofu, which would wait for CoreDNS before there is a pod network
+ * for it to run on. EKS deletes them with the cluster.
+ */
 import { parse } from "yaml";
-import type { AwsCluster, EksAddon } from "../../../cluster/model.js";
+import { named } from "../../../cluster/addons/release.js";
+import type { EksAddon, EksCluster } from "../../../cluster/model.js";
 import { TAG } from "../../../cluster/names.js";
 import type { ChartValues } from "../../../config/schema/chart-values.js";
 import type { Change } from "../../../engine/events.js";
-import { KeelsonError } from "../../../errors.js";
+import { pending, waitFor } from "../../../engine/wait-for.js";
+import { failure } from "../../../errors.js";
 import { diffValues } from "../../../kubernetes/addons/values.js";
-import { Eks, type InstalledAddon } from "../../../tools/aws/eks.js";
-import { poll } from "../../../tools/poll.js";
+import type { InstalledAddon } from "../../../tools/aws/eks.js";
 import { listOf } from "../../../words.js";
-import type { AwsSession } from "../context.js";
+import type { AwsContext } from "../context.js";
+
+export interface AddonTask {
+  readonly name: string;
+  readonly stage: EksAddon["stage"];
+  /** Absent when the add-on has left the cluster file. */
+  readonly desired?: EksAddon;
+  readonly change: Change;
+}
 
 const addressOf = ({ name }: { name: string }): string => `addon.${name}`;
 const isBusy = ({ status }: InstalledAddon): boolean => ["CREATING", "UPDATING", "DELETING"].includes(status);
 
-export function describeAddon({ name, status, issues }: InstalledAddon): string {
+function describeAddon({ name, status, issues }: InstalledAddon): string {
   return [`the add-on ${name} is ${status.toLowerCase().replace("_", " ")}`, ...issues].join(": ");
 }
 
-/**
- * The add-ons that EKS installs. They are outside OpenTofu, which would wait for CoreDNS before there is a network
- * for it to run on. EKS deletes them with the cluster.
- */
-export class EksAddons {
-  changes: readonly Change[] = [];
-  readonly #session: AwsSession;
-  readonly #cluster: AwsCluster;
-  readonly #wanted: readonly EksAddon[];
-  readonly #eks: Eks;
-  readonly #seconds: number;
+export async function addonFaults({ services }: AwsContext, { eks }: EksCluster): Promise<string[]> {
+  const installed = await services.eks.addons();
+  return eks.addons.flatMap(({ name }) => {
+    const addon = named(installed, name);
+    if (!addon) return [`the add-on ${name} is not installed`];
+    return addon.status === "ACTIVE" ? [] : [describeAddon(addon)];
+  });
+}
 
-  constructor(session: AwsSession, cluster: AwsCluster, timeoutSeconds: number) {
-    this.#session = session;
-    this.#cluster = cluster;
-    this.#wanted = cluster.eks?.addons ?? [];
-    this.#eks = new Eks(session.aws, cluster.name);
-    this.#seconds = timeoutSeconds;
-  }
+export async function planEksAddons({ services }: AwsContext, { eks }: EksCluster): Promise<AddonTask[]> {
+  const installed = await services.eks.addons();
+  const unwanted = installed.filter(({ name, tags }) => tags[TAG.owner] && !named(eks.addons, name));
+  return [
+    ...eks.addons.flatMap((desired): AddonTask[] => {
+      const change = compare(desired, named(installed, desired.name));
+      return change ? [{ name: desired.name, stage: desired.stage, desired, change }] : [];
+    }),
+    ...unwanted.map(({ name }): AddonTask => {
+      return { name, stage: "workloads", change: { address: addressOf({ name }), action: "delete" } };
+    }),
+  ];
+}
 
-  async plan(): Promise<void> {
-    if (!this.#cluster.eks) return;
-    const installed = await this.#eks.addons();
-    const unwanted = installed.filter(
-      ({ name, tags }) => tags[TAG.owner] && !this.#wanted.some((one) => one.name === name),
-    );
-    this.changes = [
-      ...this.#wanted.flatMap(
-        (addon) =>
-          compare(
-            addon,
-            installed.find(({ name }) => name === addon.name),
-          ) ?? [],
-      ),
-      ...unwanted.map((addon): Change => ({ address: addressOf(addon), action: "delete" })),
-    ];
-  }
-
-  /** Asks for those of one stage, and does not wait for their pods. */
-  async apply(stage: EksAddon["stage"]): Promise<void> {
-    const tags = { ...this.#cluster.aws.tags, [TAG.owner]: this.#session.owner };
-    for (const { address, action } of this.changes) {
-      const name = address.slice("addon.".length);
-      const addon = this.#wanted.find((one) => one.name === name);
-      if ((addon?.stage ?? "workloads") !== stage) continue;
-      if (action === "delete" || action === "replace") await this.#eks.deleteAddon(name);
-      if (addon) {
-        const present = await this.#until((all) => all.filter((one) => one.name === name && isBusy(one)));
-        await this.#eks.putAddon(
-          addon,
-          present.some((one) => one.name === name),
-          tags,
-        );
-      }
-      this.#session.run.emit({ type: "progress", message: `${addon ? "Asked EKS for" : "Removed"} ${name}` });
+/** Sends the requests to EKS, and does not wait for the add-ons' pods. */
+export async function applyEksAddons(
+  context: AwsContext,
+  cluster: EksCluster,
+  tasks: readonly AddonTask[],
+): Promise<void> {
+  const { eks } = context.services;
+  const tags = { ...cluster.aws.tags, [TAG.owner]: context.session.owner };
+  for (const { name, desired, change } of tasks) {
+    if (change.action === "delete" || change.action === "replace") await eks.deleteAddon(name);
+    if (desired) {
+      const installed = await awaitAddons(context, (addon) => addon.name === name && isBusy(addon));
+      await eks.putAddon(desired, named(installed, name) !== undefined, tags);
     }
-  }
-
-  async awaitActive(): Promise<void> {
-    if (!this.#cluster.eks) return;
-    await this.#until((all) =>
-      all.filter(({ name, status }) => status !== "ACTIVE" && this.#wanted.some((one) => one.name === name)),
-    );
-  }
-
-  async #until(outstanding: (all: InstalledAddon[]) => InstalledAddon[]): Promise<InstalledAddon[]> {
-    const { run } = this.#session;
-    let late: InstalledAddon[] = [];
-    const look = async (): Promise<InstalledAddon[] | undefined> => {
-      const all = await this.#eks.addons();
-      late = outstanding(all);
-      if (late[0]) run.emit({ type: "waiting", message: describeAddon(late[0]) });
-      return late.length === 0 || late.some(({ status }) => status.endsWith("FAILED")) ? all : undefined;
-    };
-    const all = await poll(look, { milliseconds: this.#seconds * 1000, interval: 3000, signal: run.signal });
-    if (all && late.length === 0) return all;
-    throw new KeelsonError(
-      `EKS is not done: ${listOf(late.map(describeAddon))}`,
-      "Remove the cause, and run `keelson up` again.",
-    );
+    context.run.progress(`${desired ? "Asked EKS for" : "Removed"} ${name}`);
   }
 }
 
-function compare(wanted: EksAddon, installed: InstalledAddon | undefined): Change | undefined {
-  const address = addressOf(wanted);
-  if (!installed) return { address, action: "create", attributes: [`version ${wanted.version}`] };
-  // EKS cannot update one that was never whole.
+export async function awaitActiveAddons(context: AwsContext, { eks }: EksCluster): Promise<void> {
+  await awaitAddons(context, ({ name, status }) => status !== "ACTIVE" && named(eks.addons, name) !== undefined);
+}
+
+/** Waits until no add-on is outstanding, and gives all that are installed. */
+function awaitAddons(
+  { run, services, session }: AwsContext,
+  isOutstanding: (addon: InstalledAddon) => boolean,
+): Promise<InstalledAddon[]> {
+  const hint =
+    "Read the add-on's issues with `aws eks describe-addon`, correct eks.addons, and run `keelson up` again.";
+  return waitFor(run, {
+    seconds: session.timeoutSeconds,
+    intervalMs: 3000,
+    async look() {
+      const installed = await services.eks.addons();
+      const outstanding = installed.filter(isOutstanding);
+      const summary = listOf(outstanding.map(describeAddon));
+      if (outstanding.some(({ status }) => status.endsWith("FAILED")))
+        throw failure("unhealthy", `EKS has not finished: ${summary}`, hint);
+      return outstanding.length > 0 ? pending(summary) : installed;
+    },
+    onTimeout(summary) {
+      throw failure("timeout", `EKS has not finished: ${summary}`, hint);
+    },
+  });
+}
+
+function compare(desired: EksAddon, installed: InstalledAddon | undefined): Change | undefined {
+  const address = addressOf(desired);
+  if (!installed) return { address, action: "create", attributes: [`version ${desired.version}`] };
+  // EKS cannot update an add-on whose creation has failed.
   if (["CREATE_FAILED", "DELETING"].includes(installed.status)) return { address, action: "replace", unfinished: true };
-  const values = diffValues((parse(installed.values) ?? {}) as ChartValues, wanted.values);
+  const values = diffValues((parse(installed.values) ?? {}) as ChartValues, desired.values);
   const attributes = [
     ...(installed.status === "UPDATE_FAILED" ? ["its last update failed"] : []),
-    ...(installed.version === wanted.version ? [] : [`version ${wanted.version}`]),
+    ...(installed.version === desired.version ? [] : [`version ${desired.version}`]),
     ...(values.length > 0 ? ["values"] : []),
   ];
   return attributes.length > 0 ? { address, action: "update", attributes, values } : undefined;

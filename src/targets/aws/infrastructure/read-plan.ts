@@ -11,12 +11,8 @@ const ACTIONS: Readonly<Record<string, Change["action"] | undefined>> = {
   import: "adopt",
 };
 
-/** Makes a plan, saves it for `apply`, and says what is in it. */
-export async function makePlan(
-  tofu: Tofu,
-  flags?: readonly string[],
-): Promise<{ changed: boolean; changes: Change[] }> {
-  const { changed, messages } = await tofu.plan(flags);
+/** The changes in the saved plan, given the messages that `tofu plan` printed. */
+export async function readPlan(tofu: Tofu, messages: readonly TofuMessage[]): Promise<Change[]> {
   const vanished = new Set(
     ofType(messages, "resource_drift").flatMap(({ action, resource }) => (action === "delete" ? [resource.addr] : [])),
   );
@@ -38,34 +34,39 @@ export async function makePlan(
     },
   );
   changes.sort((a, b) => compareText(a.address, b.address));
-  // Reading the saved plan takes as long as making it, so that is done only when it has more to tell.
+  // Reading the saved plan takes as long as making it, so it is read only for updates and replacements.
   const alters = ({ action }: Change): boolean => action === "update" || action === "replace";
-  if (!changes.some(alters)) return { changed, changes };
+  if (!changes.some(alters)) return changes;
 
   const { resource_changes = [], resource_drift = [] } = await tofu.showPlan();
+  const adopted = new Set(changes.flatMap(({ action, address }) => (action === "adopt" ? address : [])));
   const detail = (change: Change): Change => {
     const [planned, drifted] = [resource_changes, resource_drift].map((list) =>
       list.find(({ address }) => address === change.address),
     );
     const differing = differences(planned);
     const forcing = planned?.change.replace_paths?.map(([attribute]) => String(attribute)) ?? [];
-    // A refresh finds much that nobody manages, such as an autoscaled size. Only what this change undoes is drift.
-    const drift = differences(drifted).some((attribute) => differing.includes(attribute));
+    // A refresh finds much that nobody manages, such as an autoscaled size. Only what this change undoes is drift, and
+    // only on a resource that an earlier `up` finished.
+    const drift =
+      !change.unfinished &&
+      !adopted.has(change.address) &&
+      differences(drifted).some((attribute) => differing.includes(attribute));
     const attributes = change.action === "replace" ? [...new Set(forcing)] : differing;
     return { ...change, attributes, ...(drift && { drift }) };
   };
-  return { changed, changes: changes.map((change) => (alters(change) ? detail(change) : change)) };
+  return changes.map((change) => (alters(change) ? detail(change) : change));
 }
 
 function ofType(messages: readonly TofuMessage[], type: string): NonNullable<TofuMessage["change"]>[] {
   return messages.flatMap((message) => (message.type === type && message.change ? [message.change] : []));
 }
 
-/** The attributes that differ, leaving aside what is merely not known until the apply unless nothing else does. */
+/** The attributes that differ. Those that are unknown until the apply count only when no other attribute differs. */
 function differences(resource: ResourceChange | undefined): string[] {
   const { before, after, after_unknown: unknown = {} } = resource?.change ?? {};
   if (!before || !after) return [];
-  const [was, will] = [before, after].map((side) => Object(substance(side, unknown)) as Record<string, unknown>);
+  const [was, will] = [before, after].map((side) => Object(normalise(side, unknown)) as Record<string, unknown>);
   const changed = Object.keys({ ...was, ...will }).filter((name) => !isDeepStrictEqual(was?.[name], will?.[name]));
   const names = changed.length > 0 ? changed : Object.keys(before).filter((name) => holdsUnknown(unknown[name]));
   return [...new Set(names.map((name) => (name === "tags_all" ? "tags" : name)))].sort();
@@ -76,15 +77,15 @@ function holdsUnknown(mask: unknown): boolean {
 }
 
 /**
- * A value without what the provider spells in several ways: null, "" and empty collections, and the part of
- * `tags_all` that it calls `tags`, which moves whenever the default tags change.
+ * A value without the differences that mean nothing. The provider mixes up null, "" and empty
+ * collections, and its `tags` is a part of `tags_all` that shifts whenever the default tags change.
  */
-function substance(value: unknown, unknown: unknown): unknown {
+function normalise(value: unknown, unknown: unknown): unknown {
   if (unknown === true || value === null || value === "") return undefined;
   if (typeof value !== "object") return value;
   const entries = Object.entries(value)
     .filter(([name]) => !(name === "tags" && "tags_all" in value))
-    .map(([name, item]) => [name, substance(item, (Object(unknown) as Record<string, unknown>)[name])])
+    .map(([name, item]) => [name, normalise(item, (Object(unknown) as Record<string, unknown>)[name])])
     .filter(([, item]) => item !== undefined);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -1,63 +1,68 @@
 import type { AwsCluster } from "../../../cluster/model.js";
-import { KeelsonError } from "../../../errors.js";
+import { failure } from "../../../errors.js";
 import type { Files } from "../../../format/files.js";
-import { type Found, takeInventory } from "../../../tools/aws/inventory/inventory.js";
+import { userDataOverrides } from "../../../render/aws/imported-user-data.js";
+import type { Found } from "../../../tools/aws/inventory/inventory.js";
 import { counted } from "../../../words.js";
-import type { AwsSession } from "../context.js";
+import type { AwsContext } from "../context.js";
 import type { Workspace } from "./workspace.js";
 
-/** The account, held against the state. */
-export interface Survey {
-  /** This state's own, which it does not hold: OpenTofu was killed before it could record them. */
+/** How the resources with the cluster's tags differ from OpenTofu's state. */
+export interface StateDiff {
+  /** This state made these resources, and lacks them: OpenTofu was killed, or the state file was lost. */
   readonly lost: readonly Found[];
-  /** Also lost, but the module has no free place for them. */
-  readonly strays: readonly Found[];
-  /** Of a cluster with the same name that another state manages. */
+  /** These are lost too, but the module has no free address for them. */
+  readonly orphans: readonly Found[];
+  /** These belong to a cluster of the same name that another state manages. */
   readonly foreign: readonly Found[];
-  /** The addresses that the state holds. */
-  readonly managed: readonly string[];
+  /** The ids in the state, by address. */
+  readonly managed: ReadonlyMap<string, readonly string[]>;
+  /** Override files that every plan of the full module needs. */
+  readonly overrides: Files;
 }
 
-export async function survey(
-  session: AwsSession,
+/** `declared` are the addresses to which a lost resource can be imported. */
+export async function diffState(
+  { services, session }: AwsContext,
   cluster: AwsCluster,
   workspace: Workspace,
-  module: Files,
-): Promise<Survey> {
+  declared: ReadonlySet<string>,
+): Promise<StateDiff> {
   const [found, managed] = await Promise.all([
-    takeInventory(session.aws, cluster, session.owner),
-    session.record ? workspace.tofu.managed() : new Map<string, string[]>(),
+    services.inventory(cluster, session.owner),
+    session.record ? workspace.managed() : new Map<string, string[]>(),
   ]);
-  const declared = addressesIn(module);
   const lost = new Map<string, Found>();
-  const strays: Found[] = [];
+  const orphans: Found[] = [];
   for (const resource of found) {
     const { address, owner, id, derived } = resource;
     if (owner !== session.owner || address === undefined) continue;
-    const held = managed.get(address);
-    if (held && (derived || held.includes(id))) continue;
-    if (!held && declared.has(address) && !lost.has(address)) lost.set(address, resource);
-    else if (!derived) strays.push(resource);
+    const ids = managed.get(address);
+    if (ids && (derived || ids.includes(id))) continue;
+    if (!ids && declared.has(address) && !lost.has(address)) lost.set(address, resource);
+    else if (!derived) orphans.push(resource);
   }
   const foreign = found.filter(({ owner }) => owner !== session.owner);
-  return { lost: [...lost.values()], strays, foreign, managed: [...managed.keys()] };
+  return { lost: [...lost.values()], orphans, foreign, managed, overrides: userDataOverrides(cluster, found) };
 }
 
-export function addressesIn(module: Files): Set<string> {
-  const text = [...module].flatMap(([path, content]) => (path.endsWith(".tf") ? [content] : [])).join("");
-  return new Set(Array.from(text.matchAll(/^resource "(\w+)" "(\w+)"/gm), ([, type, name]) => `${type}.${name}`));
+export const describeFound = ({ type, id, address }: Found): string => `${address ?? type}  ${id}`;
+
+export const listFound = (found: readonly Found[]): string => found.map((one) => `  ${describeFound(one)}`).join("\n");
+
+export function describeOrphans(orphans: readonly Found[], advice?: string): string {
+  const subject = orphans.length === 1 ? "1 AWS resource carries" : `${orphans.length} AWS resources carry`;
+  const rest = `this cluster's tags but ${orphans.length === 1 ? "is" : "are"} in neither the state nor the cluster file`;
+  return `${subject} ${rest}${advice ? `. ${advice}` : ""}:\n${listFound(orphans)}`;
 }
 
-/** One to a line. */
-export function listFound(found: readonly Found[]): string {
-  return found.map(({ type, id, address }) => `  ${address ?? type}  ${id}`).join("\n");
-}
-
-/** Names and SSM paths would collide, and one state would end up deleting the other's. */
-export function refuseNamesake({ store }: AwsSession, cluster: AwsCluster, { foreign }: Pick<Survey, "foreign">): void {
+/** Names and SSM paths would collide, and one state would end up deleting the other's resources. */
+export function refuseNameConflict({ session }: AwsContext, { foreign }: StateDiff): void {
   if (foreign.length === 0) return;
-  throw new KeelsonError(
-    `${cluster.aws.region} has ${counted(foreign.length, "resource")} of a cluster named ${cluster.name} that the state in ${store.location} did not make:\n${listFound(foreign)}`,
-    "If that is this cluster, use or restore its state. If not, choose another name.",
+  const { desired, store } = session;
+  throw failure(
+    "name-conflict",
+    `${desired.aws.region} has ${counted(foreign.length, "resource")} of a cluster named ${desired.name} that the state in ${store.location} did not make:\n${listFound(foreign)}`,
+    "If that is this cluster, use or restore its state. If it is another cluster, give this one another name.",
   );
 }

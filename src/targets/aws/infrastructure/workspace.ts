@@ -1,25 +1,43 @@
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import { AWS_PROVIDER } from "../../../catalog/opentofu.js";
 import type { AwsCluster } from "../../../cluster/model.js";
-import { KeelsonError, messageOf } from "../../../errors.js";
+import type { Change } from "../../../engine/events.js";
+import type { Session } from "../../../engine/session.js";
+import { isFailure } from "../../../errors.js";
 import { type Files, HEADER } from "../../../format/files.js";
 import { printHcl } from "../../../format/hcl/print.js";
 import { Blocks, type Declaration, ref } from "../../../format/hcl/syntax.js";
 import { FOLDER_VARIABLE, OWNER_VARIABLE } from "../../../render/aws/main.js";
 import type { KeyDerivation } from "../../../state/key-derivation.js";
 import { STATE_FILE } from "../../../state/store.js";
+import { repairImportedState } from "../../../tools/aws/inventory/imported-state.js";
 import type { Found } from "../../../tools/aws/inventory/inventory.js";
-import { readIfPresent } from "../../../tools/files.js";
 import type { Environment } from "../../../tools/folders.js";
 import { Tofu } from "../../../tools/tofu.js";
 import { writeFiles } from "../../../tools/write-files.js";
-import type { AwsSession } from "../context.js";
+import type { AwsEnvironment } from "../context.js";
+import { reportApply } from "./apply-progress.js";
+import { readPlan } from "./read-plan.js";
+import { rescueState } from "./rescue-state.js";
 
-/** Settings meant for the user's own modules, which would make OpenTofu do other than what was shown. */
+/** Settings that are meant for the user's own modules, and that would make OpenTofu do other than what was shown. */
 const FOREIGN_VARIABLES = /^(TF_CLI_ARGS.*|TF_WORKSPACE|TF_DATA_DIR|KEELSON_PASSPHRASE)$/;
 
-/** The folder in which OpenTofu runs for one cluster. */
+export interface PlanScope {
+  readonly destroy?: boolean;
+  readonly target?: readonly string[];
+  readonly exclude?: readonly string[];
+  readonly replace?: readonly string[];
+}
+
+export interface InfrastructurePlan {
+  /** This is also true when only outputs change. */
+  readonly changed: boolean;
+  readonly changes: readonly Change[];
+}
+
+type AwsSession = Session<AwsCluster, AwsEnvironment>;
+
+/** OpenTofu in one cluster's working directory. */
 export class Workspace {
   readonly tofu: Tofu;
   readonly #session: AwsSession;
@@ -33,17 +51,19 @@ export class Workspace {
       if (name.startsWith("TF_VAR_")) return cluster.aws.extraTofu.length > 0;
       return !FOREIGN_VARIABLES.test(name) && (name.startsWith("AWS_") || !secrets.includes(name));
     });
-    const env = {
+    const fixed = {
       ...Object.fromEntries(inherited),
       TF_IN_AUTOMATION: "1",
       TF_ENCRYPTION: encryption(session.passphrase, session.world.keyDerivation),
       [`TF_VAR_${OWNER_VARIABLE}`]: session.owner,
       [`TF_VAR_${FOLDER_VARIABLE}`]: session.project.folder,
     };
-    this.tofu = new Tofu({ program, folder: session.workFolder, env: async () => env, signal: session.run.signal });
+    const env = async (): Promise<Environment> => ({ ...fixed, ...(await session.world.tofu.credentials?.()) });
+    this.tofu = new Tofu({ program, folder: session.workFolder, env, signal: session.run.signal });
   }
 
-  static async prepare(session: AwsSession, cluster: AwsCluster, module: Files): Promise<Workspace> {
+  /** Writes the module, and runs `tofu init` if that is needed. */
+  static async open(session: AwsSession, cluster: AwsCluster, module: Files): Promise<Workspace> {
     const { world, workFolder } = session;
     const program = await world.toolchain.find("tofu");
     const workspace = new Workspace(session, cluster, program, await world.tofu.environment(cluster, workFolder));
@@ -53,24 +73,7 @@ export class Workspace {
     return workspace;
   }
 
-  async #init(): Promise<void> {
-    const { mirror, registry, reusesInit } = this.#session.world.tofu;
-    const folder = await mirror();
-    // The user's own files can call modules, whose providers change without any change here.
-    const known = reusesInit && this.#cluster.aws.extraTofu.length === 0 && !this.#session.record?.extraTofu;
-    const inputs = known ? JSON.stringify([AWS_PROVIDER, printHcl([backend(this.#cluster)])]) : undefined;
-    await this.tofu.initOnce(folder, inputs, (error) => {
-      // The user's own files, or what they once made, may need other providers than the mirror's one.
-      if (!/Failed to (query|resolve) .*provider/.test(messageOf(error))) throw error;
-      if (registry) return this.tofu.init(undefined);
-      throw new KeelsonError(
-        messageOf(error),
-        "The sandbox has only the AWS provider. Rehearse without the files that need others.",
-      );
-    });
-  }
-
-  /** Makes the folder hold this module. `lost` resources are imported by its next plan. */
+  /** Replaces the module in the directory. The next plan imports the `lost` resources. */
   async write(module: Files, lost: readonly Found[] = []): Promise<void> {
     const imports = lost.map(({ address = "", id }) => ({
       type: "import",
@@ -81,6 +84,43 @@ export class Workspace {
     const { workFolder, world } = this.#session;
     await writeFiles(workFolder, new Map([...module, ["state.tf", own], ...world.tofu.overrides]));
   }
+
+  /** Makes a plan, and saves it for `apply`. */
+  async plan({ destroy, ...addresses }: PlanScope = {}): Promise<InfrastructurePlan> {
+    const flags = Object.entries(addresses).flatMap(([flag, list = []]) =>
+      list.map((address) => `-${flag}=${address}`),
+    );
+    const { changed, messages } = await this.tofu.plan([...(destroy ? ["-destroy"] : []), ...flags]);
+    return { changed, changes: await readPlan(this.tofu, messages) };
+  }
+
+  /** Applies the saved plan, whose `changes` are counted off as progress. */
+  async apply(changes: readonly Change[]): Promise<void> {
+    const repair = (): Promise<void> => this.tofu.editState(repairImportedState);
+    await this.tofu.apply(reportApply(this.#session.run, changes)).catch(async (error: unknown) => {
+      // The cause may be a resource that an interrupted run imported and did not repair. The next run then succeeds.
+      await repair().catch(() => undefined);
+      throw error;
+    });
+    if (changes.some(({ action }) => action === "adopt")) await repair();
+  }
+
+  /** The ids of the resources in the state, by address. */
+  managed(): Promise<Map<string, string[]>> {
+    return this.tofu.managed();
+  }
+
+  async #init(): Promise<void> {
+    const { mirror, onMissingProvider, reusesInit } = this.#session.world.tofu;
+    // The user's own files can call modules, whose providers may change without any change here.
+    const known = reusesInit && this.#cluster.aws.extraTofu.length === 0 && !this.#session.record?.extraTofu;
+    const inputs = known ? JSON.stringify([AWS_PROVIDER, printHcl([backend(this.#cluster)])]) : undefined;
+    await this.tofu.initOnce(await mirror(), inputs, (error) => {
+      // The user's own files, or resources that they once made, may need providers that the mirror lacks.
+      if (!isFailure(error, "provider-unavailable")) throw error;
+      return onMissingProvider(error, () => this.tofu.init(undefined));
+    });
+  }
 }
 
 function backend({ state }: AwsCluster): Declaration {
@@ -90,7 +130,7 @@ function backend({ state }: AwsCluster): Declaration {
   return { type: "terraform", labels: [], body: { backend: new Blocks([settings], [state ? "s3" : "local"]) } };
 }
 
-/** The names are part of the stored format: OpenTofu finds a state's key by them. */
+/** These names are part of the stored format, because OpenTofu finds a state's key by them. */
 function encryption(passphrase: string, { pbkdf2 }: KeyDerivation): string {
   const enforced = { method: ref("method.aes_gcm.keelson"), enforced: true };
   return printHcl([
@@ -99,29 +139,4 @@ function encryption(passphrase: string, { pbkdf2 }: KeyDerivation): string {
     { type: "state", labels: [], body: enforced },
     { type: "plan", labels: [], body: enforced },
   ]);
-}
-
-/** When OpenTofu cannot store its state, it leaves it in the working folder, encrypted like the stored one. */
-async function rescueState({ workFolder, store, run }: AwsSession): Promise<void> {
-  const path = join(workFolder, "errored.tfstate");
-  const unsaved = await readIfPresent(path);
-  if (!unsaved) return;
-  const [rescued, stored] = [envelopeOf(unsaved), envelopeOf(await store.read(STATE_FILE.tofu))];
-  if (!rescued || (stored && (stored.lineage !== rescued.lineage || stored.serial > rescued.serial))) {
-    throw new KeelsonError(
-      `${path} holds state that OpenTofu could not save, and the stored state has moved on since`,
-      "Move that file away and run this again: Keelson finds what the state lacks by its tags.",
-    );
-  }
-  await store.write(STATE_FILE.tofu, unsaved);
-  await rm(path);
-  run.notify("Stored the state that OpenTofu could not save last time.");
-}
-
-function envelopeOf(state: Buffer | undefined): { serial: number; lineage: string } | undefined {
-  try {
-    return JSON.parse(state?.toString() ?? "") as { serial: number; lineage: string };
-  } catch {
-    return undefined;
-  }
 }

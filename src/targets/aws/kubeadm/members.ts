@@ -1,78 +1,139 @@
-/** What kubeadm's control planes run, held against the file. */
-import type { AwsCluster, KubeadmCluster } from "../../../cluster/model.js";
+/** Compares what kubeadm's control planes run with the cluster file. */
+import type { KubeadmCluster } from "../../../cluster/model.js";
 import { Version } from "../../../config/version.js";
 import type { Change } from "../../../engine/events.js";
-import { KeelsonError } from "../../../errors.js";
+import { failure } from "../../../errors.js";
+import { balancerAddress, ENDPOINT_PARAMETER } from "../../../render/aws/api.js";
 import { memberAddress } from "../../../render/aws/control-plane.js";
 import { initConfiguration, patchFiles } from "../../../render/boot/kubeadm.js";
-import type { MemberRecord } from "../../../state/record.js";
-import { Instances, type Machine } from "../../../tools/aws/instances.js";
+import { userData } from "../../../render/boot/user-data.js";
+import type { ClusterRecord, MemberRecord } from "../../../state/record.js";
 import { sha256 } from "../../../tools/digest.js";
-import type { AwsSession } from "../context.js";
-import { isMadeAnew, renamesApi } from "../infrastructure/data-loss.js";
+import type { AwsContext } from "../context.js";
+import { isMember, replacesLostMember } from "../infrastructure/data-loss.js";
 
-/** The settings of a member that are as no file says. */
+/** Stored as a member's settings while a reconfiguration is under way, so that an interrupted one is retried. */
 export const CHANGING = "changing";
 
-export function wantedOf(cluster: KubeadmCluster): MemberRecord {
-  const [, configuration] = initConfiguration({ ...cluster, version: new Version(1, 0, 0) });
+/** A fixed version keeps an upgrade from changing a digest of settings. */
+const ANY_VERSION = new Version(1, 0, 0);
+
+/**
+ * An upgrade normally comes before the apply, after which a pool would launch nodes of the new version. It comes after
+ * the apply when that gives the API a new host name, and after a new member has joined when the apply creates one.
+ */
+export type UpgradeTiming = "before-apply" | "after-apply" | "after-join";
+
+export interface MemberPlan {
+  readonly bootstrapped: boolean;
+  readonly changes: readonly Change[];
+  readonly timing: UpgradeTiming;
+  /** The addresses of the members whose instance type changes. */
+  readonly resized: readonly string[];
+  /** What the record says of the members once the apply has created the new ones. */
+  readonly record: Pick<ClusterRecord, "members" | "bootDigests" | "upgrading">;
+  readonly notes: readonly string[];
+}
+
+export function desiredMember(cluster: KubeadmCluster): MemberRecord {
+  const [, configuration] = initConfiguration({ ...cluster, version: ANY_VERSION });
   const settings = sha256(JSON.stringify([configuration, patchFiles(cluster, cluster.controlPlane)])).slice(0, 16);
   return { version: String(cluster.version), kubelet: String(cluster.version), settings };
 }
 
-export interface MemberPlan {
-  /** What each runs once the apply has made the new ones, by address. */
-  readonly members: Record<string, MemberRecord> | undefined;
-  readonly changes: Change[];
-  /**
-   * They change before the apply. But they need it first when it gives the API a name, and also the API's answer when
-   * it replaces a member.
-   */
-  readonly after: "plan" | "apply" | "api";
+/** For each member, a digest of the boot settings that OpenTofu is told to ignore, less those that `up` changes in place. */
+export function bootDigests(cluster: KubeadmCluster): Record<string, string> {
+  const controlPlane = { ...cluster.controlPlane, kubeletVersion: ANY_VERSION, kubelet: {} };
+  const atBoot = { ...cluster, controlPlane, version: ANY_VERSION, patches: [], api: { ...cluster.api, names: [] } };
+  return Object.fromEntries(
+    controlPlane.members.map(({ number }) => {
+      const settings = [controlPlane.image.id, controlPlane.keyName, userData(atBoot, controlPlane, number)];
+      return [memberAddress(number).source, sha256(JSON.stringify(settings))];
+    }),
+  );
 }
 
-/** Those that a person has stopped, or an OpenTofu that was killed while it changed their type. */
-export async function findStopped({ aws, owner }: AwsSession, { name }: AwsCluster): Promise<Machine[]> {
-  return (await new Instances(aws).of(name, owner)).filter(({ member, state }) => member && state.startsWith("stop"));
-}
+/** Whether the API gains or loses a public host name, which its certificate must then follow. */
+const renamesApi = ({ address, action, attributes }: Change): boolean =>
+  address === balancerAddress("public").source
+    ? action !== "update" && action !== "adopt"
+    : address === ENDPOINT_PARAMETER.source && !!attributes?.includes("value");
+
+const changesType = ({ address, action, attributes }: Change): boolean =>
+  isMember(address) && action === "update" && !!attributes?.includes("instance_type");
 
 export function planMembers(
-  { record, pins }: AwsSession,
-  cluster: AwsCluster,
+  { session: { record }, pins }: AwsContext,
+  cluster: KubeadmCluster,
   infrastructure: readonly Change[],
-  founded: boolean,
+  bootstrapped: boolean,
 ): MemberPlan {
-  if (cluster.distribution !== "kubeadm") return { members: undefined, changes: [], after: "plan" };
+  const isNew = (address: string): boolean =>
+    infrastructure.some((change) => change.address === address && ["create", "replace"].includes(change.action));
   const renamed = infrastructure.some(renamesApi);
-  const wanted = wantedOf(cluster);
+  const desired = desiredMember(cluster);
   const pinned = String(pins?.kubernetes ?? cluster.version);
   const addresses = cluster.controlPlane.members.map(({ number }) => memberAddress(number).source);
-  const held = new Map(
+  const running = new Map(
     addresses
-      .filter((address) => founded && !isMadeAnew(address, infrastructure))
+      .filter((address) => bootstrapped && !isNew(address))
       .map((address) => {
-        const member = record?.members?.[address] ?? { ...wanted, version: pinned, kubelet: pinned };
+        const member = record?.members?.[address] ?? { ...desired, version: pinned, kubelet: pinned };
         return [address, renamed ? { ...member, settings: CHANGING } : member];
       }),
   );
-  const [late, running] = [held.size < addresses.length, [...held.values()]];
-  if (late && running[0] && !running.some(({ version }) => version === wanted.version))
-    throw new KeelsonError(
-      "A new control plane cannot join with a newer Kubernetes than the others run",
-      `Write kubernetes.version ${running[0].version} and run \`keelson up\`. Then upgrade.`,
-    );
-  // A new one takes its settings from the cluster.
-  const newcomer = {
-    ...wanted,
-    settings: running.find(({ settings }) => settings !== wanted.settings)?.settings ?? wanted.settings,
-  };
-  const members = addresses.map((address) => [address, held.get(address) ?? newcomer] as const);
-  const changes = members.flatMap(([, { kubelet, settings }], index): Change[] => {
-    const attributes = [
-      ...(kubelet === wanted.kubelet ? [] : [`upgrades Kubernetes from ${kubelet} to ${wanted.version}`]),
-      ...(settings === wanted.settings ? [] : ["restarts with new settings of kubeadm"]),
-    ];
-    return attributes.length > 0 ? [{ address: `control-plane.${index + 1}`, action: "update", attributes }] : [];
+  const hasNewMember = running.size < addresses.length;
+  if (hasNewMember) refuseNewerMember([...running.values()], desired);
+  // A new member takes its settings from the cluster's kubeadm ConfigMap, and not from the file.
+  const inherited = [...running.values()].find(({ settings }) => settings !== desired.settings)?.settings;
+  const newMember = { ...desired, settings: inherited ?? desired.settings };
+  const members = addresses.map((address) => [address, running.get(address) ?? newMember] as const);
+  const changes = members.flatMap(([, member], index) => changeOf(index + 1, member, desired));
+
+  const digests = bootDigests(cluster);
+  const bootedWith = addresses.map((address) => {
+    return [address, (isNew(address) ? undefined : record?.bootDigests[address]) ?? digests[address] ?? ""] as const;
   });
-  return { members: Object.fromEntries(members), changes, after: late ? "api" : renamed ? "apply" : "plan" };
+  const resized = bootstrapped ? infrastructure.filter(changesType).map(({ address }) => address) : [];
+  const notes = [
+    bootstrapped &&
+      infrastructure.some((change) => replacesLostMember(change) && !change.loses) &&
+      "A control plane is gone. Its replacement removes it from etcd, and joins the other members.",
+    resized.length === 1 &&
+      "The control plane restarts to change its instance type. If it is the only one, the API is down meanwhile.",
+    resized.length > 1 && "The control planes restart one at a time to change their instance type.",
+    changes.length > 0 &&
+      `A backup is taken first. ${addresses.length === 1 ? "The API is down for about a minute, and pods keep running." : "The control planes change one at a time."}`,
+    bootedWith.some(([address, digest]) => digest !== digests[address]) &&
+      "The control plane's image, SSH keys or boot settings have changed. Its instances keep the old ones, because they hold etcd.",
+  ];
+  return {
+    bootstrapped,
+    changes,
+    timing: hasNewMember ? "after-join" : renamed ? "after-apply" : "before-apply",
+    resized,
+    record: {
+      bootDigests: Object.fromEntries(bootedWith),
+      members: Object.fromEntries(members),
+      upgrading: changes.length > 0 ? record?.upgrading : undefined,
+    },
+    notes: notes.filter((note) => note !== false),
+  };
+}
+
+function refuseNewerMember(running: readonly MemberRecord[], desired: MemberRecord): void {
+  if (!running[0] || running.some(({ version }) => version === desired.version)) return;
+  throw failure(
+    "immutable-change",
+    "A new control plane cannot join with a newer Kubernetes than the others run",
+    `Set kubernetes.version to ${running[0].version} and run \`keelson up\`. Then upgrade.`,
+  );
+}
+
+function changeOf(number: number, { kubelet, settings }: MemberRecord, desired: MemberRecord): Change[] {
+  const attributes = [
+    ...(kubelet === desired.kubelet ? [] : [`upgrades Kubernetes from ${kubelet} to ${desired.version}`]),
+    ...(settings === desired.settings ? [] : ["restarts with new kubeadm settings"]),
+  ];
+  return attributes.length > 0 ? [{ address: `control-plane.${number}`, action: "update", attributes }] : [];
 }

@@ -1,71 +1,60 @@
-/** The first half of a restore. Each of these can be run again. */
+/** What a restore adds to `up`. A new first control plane finds a restore request in SSM, and bootstraps from it. */
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { generateIdentity, identityToRecipient } from "age-encryption";
-import type { KubeadmCluster } from "../../../cluster/model.js";
 import { BACKUP_OBJECT, NOT_FOUNDED } from "../../../cluster/names.js";
-import { KeelsonError } from "../../../errors.js";
-import type { Source } from "../../../operations/restore.js";
+import type { BackupSource } from "../../../engine/backup-store.js";
+import { describeMachine } from "../../../engine/health.js";
+import type { Phase } from "../../../engine/phase.js";
 import { encrypt, writeBytes } from "../../../state/backup.js";
-import { Instances } from "../../../tools/aws/instances.js";
-import { takeInventory } from "../../../tools/aws/inventory/inventory.js";
-import { Parameters } from "../../../tools/aws/parameters.js";
-import { FolderShelf } from "../../talos/backups.js";
-import type { TalosSession } from "../../talos/context.js";
-import type { Recovery } from "../../talos/up.js";
-import type { AwsSession } from "../context.js";
-import { refuseNamesake } from "../infrastructure/state-diff.js";
-import { BucketShelf } from "./backups.js";
+import { BucketBackups } from "./backups.js";
+import type { KubeadmPlan } from "./plan.js";
 
-/** Leaves an order for the next founder. Gives what takes that back, should no cluster come of it. */
-export async function clearKubeadm(session: AwsSession, source: Source, seconds: number): Promise<() => Promise<void>> {
-  const { aws, owner, record, run } = session;
-  const cluster = session.asBuilt() as KubeadmCluster;
+/** What `restore.sh` reads. */
+interface RestoreRequest {
+  readonly object: string;
+  readonly identity: string;
+}
+
+/** Once this phase has finished, any `up` completes the restore. */
+export function discardControlPlane(plan: KubeadmPlan): Phase | undefined {
+  const { from, context, cluster, record, stages } = plan;
+  if (!from) return undefined;
+  const { instances, parameters } = context.services;
+  const { session, run } = context;
   const { names } = cluster;
-  const found = await takeInventory(aws, cluster, owner);
-  refuseNamesake(session, cluster, { foreign: found.filter((one) => one.owner !== owner) });
-  const order = JSON.stringify(await orderFor(session, cluster, source));
-
-  const [instances, parameters] = [new Instances(aws), new Parameters(aws)];
-  const machines = await instances.of(cluster.name, owner);
-  // One that still ran would publish its keys again, and answer for the old etcd.
-  await instances.terminateAndWait(
-    machines.flatMap(({ id, member }) => (member ? [id] : [])),
-    seconds,
-    run.signal,
-  );
-  await parameters.put(names.restoreParameter, order, "SecureString");
-  if (record) {
-    await parameters.remove([names.adminParameter, names.joinParameter]);
-    if (await parameters.get(names.founderParameter))
-      await parameters.put(names.founderParameter, NOT_FOUNDED, "String");
-    const formerWorkers = machines.flatMap(({ id, pool }) => (pool ? [id] : []));
-    await session.save({ ...record, founded: false, members: undefined, upgrading: undefined, formerWorkers });
-  }
-  return async () => {
-    if (!session.record) await parameters.remove([names.restoreParameter]);
+  return {
+    id: "clear",
+    title: "Discard the old control plane",
+    changes: [],
+    async run() {
+      const request = await requestFor(plan, from);
+      const machines = await context.instances();
+      // A control plane that still ran would publish its keys again, and would answer for the old etcd.
+      const members = machines.flatMap(({ id, member }) => (member ? [id] : []));
+      await instances.terminateAndWait(members, session.timeoutSeconds, run.signal);
+      stages.invalidate();
+      await parameters.put(names.restoreParameter, JSON.stringify(request), "SecureString");
+      await parameters.remove([names.adminParameter, names.joinParameter]);
+      const formerWorkers = machines.flatMap(({ id, pool }) => (pool ? [id] : []));
+      if (await parameters.get(names.founderParameter))
+        await parameters.put(names.founderParameter, NOT_FOUNDED, "String");
+      await session.update({ ...record, founded: false, formerWorkers, awaitsRestore: undefined });
+    },
   };
 }
 
-/** A machine can fetch only from the bucket, and never gets the passphrase. */
-async function orderFor(
-  session: AwsSession,
-  cluster: KubeadmCluster,
-  source: Source,
-): Promise<{ object: string; identity: string }> {
+/** An instance can fetch only from the bucket, and never gets the passphrase. So a file is uploaded under a new key. */
+async function requestFor({ context, cluster }: KubeadmPlan, from: BackupSource): Promise<RestoreRequest> {
   const objectOf = (key: string, id: string): string => `${key}?versionId=${encodeURIComponent(id)}`;
-  if (!source.isFile)
-    return {
-      object: objectOf(BACKUP_OBJECT.snapshots, source.name),
-      identity: await new BucketShelf(session).identityOf(source.name),
-    };
-  const [bucket, identity, path] = [
-    session.backupBucket,
-    await generateIdentity(),
-    join(session.workFolder, "import.age"),
-  ];
+  if (!from.isFile) {
+    const identity = await new BucketBackups(context).identityOf(from.name);
+    return { object: objectOf(BACKUP_OBJECT.snapshots, from.name), identity };
+  }
+  const bucket = context.backupBucket;
+  const [identity, path] = [await generateIdentity(), join(context.session.workFolder, "import.age")];
   try {
-    await writeBytes(path, encrypt(source.open(), { age: await identityToRecipient(identity) }));
+    await writeBytes(path, encrypt(from.open(), { age: await identityToRecipient(identity) }));
     await bucket.ensure(cluster.aws.region, cluster.aws.tags, cluster.backups.keepDays);
     return { object: objectOf(BACKUP_OBJECT.imported, await bucket.upload(BACKUP_OBJECT.imported, path)), identity };
   } finally {
@@ -73,22 +62,16 @@ async function orderFor(
   }
 }
 
-/** Talos' way: wipe etcd's data on each control plane that is left, and bootstrap again from the snapshot. */
-export async function clearTalos(session: TalosSession, { name, isFile, header }: Source): Promise<Recovery> {
-  const recovery = { secrets: header.keys.secrets ?? "", file: isFile ? name : new FolderShelf(session).pathOf(name) };
-  const { record } = session;
-  if (!record) return recovery;
-  if (session.talos.secrets !== recovery.secrets)
-    throw new KeelsonError(
-      "The backup is of an earlier cluster of this name, whose secrets these nodes do not have",
-      "Run `keelson down`, and then `keelson restore`.",
-    );
-  const members = Object.entries(session.talos.nodes).filter(([, node]) => node.controlPlane && node.configuration);
-  const unwiped = members.map(([node]) => node);
-  await session.save({
-    ...record,
-    founded: false,
-    talos: { ...session.talos, bootstrap: undefined, kubernetes: undefined, recoverFrom: recovery.file, unwiped },
-  });
-  return recovery;
+/** A kubelet registers only once, so a worker that joined after the backup must be replaced by its group. */
+export async function terminateWorkersNotInBackup({ context, drivers }: KubeadmPlan): Promise<void> {
+  const { session, services, run } = context;
+  const ids = session.record?.formerWorkers;
+  if (!ids) return;
+  const former = (await context.instances()).filter(({ id }) => ids.includes(id));
+  const nodes = await drivers.workers.find(former);
+  for (const machine of former.filter(({ id }) => !nodes.has(id))) {
+    await services.instances.terminate(machine.id);
+    run.progress(`Terminated ${describeMachine(machine)}, which joined after the backup`);
+  }
+  await session.update({ formerWorkers: undefined });
 }

@@ -1,31 +1,29 @@
 import { type AwsCluster, hardwareOf } from "../../../cluster/model.js";
 import { AGENT_FOLDER } from "../../../cluster/names.js";
 import type { AwsLock } from "../../../config/lock.js";
-import { KeelsonError } from "../../../errors.js";
-import { Eks } from "../../../tools/aws/eks.js";
-import { currentImage } from "../../../tools/aws/images.js";
+import { failure } from "../../../errors.js";
 import { agentBundle } from "../../../tools/bundles.js";
-import type { AwsSession } from "../context.js";
+import type { AwsContext } from "../context.js";
 
 type Pins = Pick<AwsLock, "images" | "eksAddons" | "edgeAgent">;
 
-/** Pins what only the account, or this Keelson, can say. `update` pins it all anew. */
+/** Pins what the cluster file leaves open: the images, EKS's add-ons and the edges' agent. `update` pins them anew. */
 export async function pinLookups(
-  session: AwsSession,
+  context: AwsContext,
   cluster: AwsCluster,
   update: boolean,
 ): Promise<{ pins: Pins; notes: string[] }> {
   const notes: string[] = [];
   const [images, eksAddons, edgeAgent] = await Promise.all([
-    pinImages(session, cluster, update, notes),
-    pinAddons(session, cluster, update),
-    pinAgent(session, cluster, update),
+    pinImages(context, cluster, update, notes),
+    pinAddons(context, cluster, update),
+    pinAgent(context, cluster, update),
   ]);
   return { pins: { images, eksAddons, edgeAgent }, notes };
 }
 
 async function pinImages(
-  { aws }: AwsSession,
+  { services, access }: AwsContext,
   cluster: AwsCluster,
   update: boolean,
   notes: string[],
@@ -34,10 +32,10 @@ async function pinImages(
   for (const { image, path } of hardwareOf(cluster)) {
     const { stock, given, id: pinned } = image;
     if (given || images[stock.key]) continue;
-    const id = pinned && !update ? pinned : await currentImage(aws, stock);
+    const id = pinned && !update ? pinned : await services.currentImage(stock);
     if (!id) {
       const hint = `Name an \`image\` for ${path.join(".")}${cluster.eks ? ", or choose a version that EKS offers" : ""}.`;
-      throw new KeelsonError(`${aws.region} has no image of ${stock.title}`, hint);
+      throw failure("not-available", `${access.region} has no image of ${stock.title}`, hint);
     }
     images[stock.key] = id;
     if (id !== pinned) notes.push(`${stock.title} is pinned to ${id}.`);
@@ -46,29 +44,28 @@ async function pinImages(
 }
 
 async function pinAddons(
-  { aws }: AwsSession,
-  { name, version, eks }: AwsCluster,
+  { services }: AwsContext,
+  { version, eks }: AwsCluster,
   update: boolean,
 ): Promise<Pins["eksAddons"]> {
   if (!eks) return undefined;
   const pins = eks.addons.map(async (addon) => {
     const pinned =
-      ((addon.given || !update) && addon.version) ||
-      (await new Eks(aws, name).defaultVersion(addon.name, version.series));
+      ((addon.given || !update) && addon.version) || (await services.eks.defaultVersion(addon.name, version.series));
     if (pinned) return [addon.name, pinned];
-    const hint = `\`aws eks describe-addon-versions --kubernetes-version ${version.series}\` lists what it has.`;
-    throw new KeelsonError(`EKS has no add-on ${addon.name} for Kubernetes ${version.series}`, hint);
+    const hint = `Choose one that \`aws eks describe-addon-versions --kubernetes-version ${version.series}\` lists.`;
+    throw failure("not-available", `EKS has no add-on ${addon.name} for Kubernetes ${version.series}`, hint);
   });
   return Object.fromEntries(await Promise.all(pins));
 }
 
-/** An older Keelson's agent stays for as long as the bucket has it. */
+/** An older Keelson's agent stays pinned for as long as the bucket has it. */
 async function pinAgent(
-  session: AwsSession,
+  context: AwsContext,
   { edges, edgeAgent }: AwsCluster,
   update: boolean,
 ): Promise<string | undefined> {
   if (edges.length === 0) return undefined;
-  const stays = !update && edgeAgent && (await session.bucket.keys()).includes(AGENT_FOLDER + edgeAgent);
+  const stays = !update && edgeAgent && (await context.edgeBucket.keys()).includes(AGENT_FOLDER + edgeAgent);
   return stays ? edgeAgent : (await agentBundle()).digest;
 }

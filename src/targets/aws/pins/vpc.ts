@@ -6,18 +6,17 @@ import { givenSubnet } from "../../../cluster/given-vpc.js";
 import type { AwsCluster, Edge } from "../../../cluster/model.js";
 import type { AwsLock } from "../../../config/lock.js";
 import type { AwsSpec } from "../../../config/schema/cluster.js";
-import { KeelsonError } from "../../../errors.js";
-import { lookUpVpc } from "../../../tools/aws/vpc.js";
-import type { AwsSession } from "../context.js";
+import { failure } from "../../../errors.js";
+import type { AwsContext } from "../context.js";
 
-/** Refuses a given VPC that is not as the file says, and finds the edges free addresses in it. */
+/** Refuses an existing VPC that differs from what the cluster file says, and finds free addresses in it for the edges. */
 export async function pinVpc(
-  { aws, project }: AwsSession,
+  { services, session: { project } }: AwsContext,
   spec: AwsSpec,
   cluster: AwsCluster,
 ): Promise<Pick<AwsLock, "edges">> {
   if (!cluster.aws.vpc) return {};
-  const vpc = await lookUpVpc(aws, cluster.aws.vpc.id, cluster.name);
+  const vpc = await services.vpc(cluster.aws.vpc.id);
   const faults = [...applyRules([vpcLayoutRule], { spec, cluster, vpc }, project)];
   if (vpc === "missing" || faults.length > 0) throw new InvalidClusterError(project.file, faults);
   const promised = new Set(cluster.edges.flatMap(({ pinned }) => pinned));
@@ -34,14 +33,15 @@ export function chooseAddresses(
   { range, taken }: Pick<SubnetFacts, "range" | "taken">,
   promised: Set<string>,
 ): string[] {
-  // AWS keeps the first four and the last.
+  // AWS reserves the first four addresses of a subnet, and the last.
   const usable = Array.from({ length: range.size - 5 }, (_, index) => range.address(range.size - 2 - index));
   return Array.from({ length: sides.length + 1 }, (_, index) => {
-    const held = pinned[index];
-    if (held && usable.includes(held) && (!taken.has(held) || taken.get(held) === name)) return held;
+    const current = pinned[index];
+    if (current && usable.includes(current) && (!taken.has(current) || taken.get(current) === name)) return current;
     const free = usable.find((address) => !taken.has(address) && !promised.has(address));
     if (!free)
-      throw new KeelsonError(
+      throw failure(
+        "not-available",
         `${range} has no free address for the edge ${name}`,
         `Give ${zone} a larger public subnet.`,
       );

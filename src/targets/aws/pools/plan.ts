@@ -1,74 +1,92 @@
 import type { AwsCluster, Pool } from "../../../cluster/model.js";
 import type { Change } from "../../../engine/events.js";
 import { changedAspects, madeWith, RELEASED } from "../../../render/boot/made-with.js";
-import { Instances, type Machine } from "../../../tools/aws/instances.js";
-import { type Manager, Managers } from "../../../tools/aws/managers.js";
+import type { Machine } from "../../../tools/aws/instances.js";
+import type { Manager } from "../../../tools/aws/managers.js";
 import { counted, listOf } from "../../../words.js";
-import type { AwsSession } from "../context.js";
+import type { AwsContext } from "../context.js";
+import { destroys } from "../infrastructure/data-loss.js";
+import { parseAddress } from "../infrastructure/resource-address.js";
 
-/** A pool as EC2 has it. */
-export interface Herd {
+/** A pool as it exists in EC2. */
+export interface LivePool {
   readonly name: string;
-  /** Absent when the file no longer has it. */
+  /** Absent when the pool has left the cluster file. */
   readonly pool: Pool | undefined;
-  readonly managers: readonly Manager[];
+  readonly groups: readonly Manager[];
   readonly machines: readonly Machine[];
-  /** Why each machine that is not as the file says differs, by id. A released one has no reason. */
+  /** The instances to replace, by id, each with what differs from the file. A detached instance has no reasons. */
   readonly outdated: ReadonlyMap<string, readonly string[]>;
 }
 
-export const isReleased = ({ madeWith }: Machine): boolean => madeWith === RELEASED;
+export const ROLL_NOTE =
+  "Nodes are replaced one at a time, each after its replacement is Ready. Their pods are evicted, and data on a node's own disk is lost.";
 
-export async function surveyPools({ aws, owner }: AwsSession, cluster: AwsCluster): Promise<Herd[]> {
-  const [all, managers] = await Promise.all([new Instances(aws).of(cluster.name, owner), new Managers(aws).of(owner)]);
+/** Keelson tags an instance before it detaches the instance from its group, so that a later run finds it. */
+export const isDetached = ({ madeWith }: Machine): boolean => madeWith === RELEASED;
+
+export async function findPools(context: AwsContext, cluster: AwsCluster): Promise<LivePool[]> {
+  const [all, groups] = await Promise.all([
+    context.instances(),
+    context.services.scalingGroups.of(context.session.owner),
+  ]);
   const names = new Set([...cluster.pools.map(({ name }) => name), ...all.flatMap(({ pool }) => pool ?? [])]);
-  return [...names].map((name): Herd => {
+  return [...names].map((name): LivePool => {
     const pool = cluster.pools.find((one) => one.name === name);
     const machines = all.filter((machine) => machine.pool === name);
-    const wanted = pool && machines.length > 0 ? madeWith(cluster, pool) : "";
+    const desired = pool && machines.length > 0 ? madeWith(cluster, pool) : "";
     const outdated = machines.flatMap((machine): [string, string[]][] => {
-      if (!pool || isReleased(machine)) return [[machine.id, []]];
+      if (!pool || isDetached(machine)) return [[machine.id, []]];
       const subnet = cluster.aws.vpc?.subnets[machine.zone]?.[pool.tier] ?? machine.subnet;
       const reasons = [
-        ...changedAspects(machine.madeWith ?? "", wanted),
+        ...changedAspects(machine.madeWith ?? "", desired),
         ...(pool.instanceTypes.includes(machine.type) ? [] : ["instance type"]),
         ...(pool.zones.includes(machine.zone) ? (subnet === machine.subnet ? [] : ["subnet"]) : ["zone"]),
       ];
       return reasons.length > 0 ? [[machine.id, reasons]] : [];
     });
-    return { name, pool, machines, managers: managers.filter((one) => one.pool === name), outdated: new Map(outdated) };
+    return { name, pool, machines, groups: groups.filter((one) => one.pool === name), outdated: new Map(outdated) };
   });
 }
 
-export const isEnded = ({ address }: Manager, infrastructure: readonly Change[]): boolean =>
-  infrastructure.some((change) => change.address === address && ["delete", "replace"].includes(change.action));
+export const isDestroyed = ({ address }: Manager, infrastructure: readonly Change[]): boolean =>
+  infrastructure.some((change) => change.address === address && destroys(change));
 
-/** What `up` does to the pools' machines, in the user's words. */
+/** What `up` does to the pools' instances, in the terms of the cluster file. */
 export async function planPools(
-  session: AwsSession,
+  context: AwsContext,
   cluster: AwsCluster,
   infrastructure: readonly Change[],
 ): Promise<Change[]> {
-  if (!session.record) return [];
-  return (await surveyPools(session, cluster)).flatMap(({ name, pool, managers, machines, outdated }): Change[] => {
+  if (!context.session.record) return [];
+  return (await findPools(context, cluster)).flatMap(({ name, pool, groups, machines, outdated }): Change[] => {
     const address = `pool.${name}`;
-    if (!pool)
-      return [{ address, action: "delete", attributes: [`drains and ends ${counted(machines.length, "node")}`] }];
-    const kept = machines.filter((machine) => !isReleased(machine));
-    // A group runs more than it wants for a while when it replaces a Spot machine at risk.
-    const size = managers[0]?.kind === "auto-scaling" ? Math.min(managers[0].size, kept.length) : kept.length;
+    const terminates = (count: number): string => `drains and terminates ${counted(count, "node")}`;
+    if (!pool) return [{ address, action: "delete", attributes: [terminates(machines.length)] }];
+    const attached = machines.filter((machine) => !isDetached(machine));
+    // An Auto Scaling group exceeds its desired capacity for a while when it replaces a Spot instance that is at risk.
+    const size = groups[0]?.kind === "auto-scaling" ? Math.min(groups[0].size, attached.length) : attached.length;
     const surplus = Math.max(size - pool.max, 0);
-    const remade = managers.some((manager) => isEnded(manager, infrastructure));
-    const rolled = (remade ? kept : kept.filter(({ id }) => outdated.has(id))).length - surplus;
-    const reasons = [...new Set([...outdated.values()].flat()), ...(remade ? ["group or fleet"] : [])];
-    const left = machines.length - kept.length;
+    const newGroup = groups.some((group) => isDestroyed(group, infrastructure));
+    const replaced = (newGroup ? attached : attached.filter(({ id }) => outdated.has(id))).length - surplus;
+    const reasons = [...new Set([...outdated.values()].flat()), ...(newGroup ? ["Auto Scaling group or fleet"] : [])];
+    const detached = machines.length - attached.length;
     const attributes = [
-      ...(rolled > 0
-        ? [`replaces ${rolled} of ${counted(kept.length - surplus, "node")} for the new ${listOf(reasons)}`]
+      ...(replaced > 0
+        ? [`replaces ${replaced} of ${counted(attached.length - surplus, "node")} for the new ${listOf(reasons)}`]
         : []),
-      ...(surplus > 0 ? [`drains and ends ${counted(surplus, "node")} too many`] : []),
-      ...(left > 0 ? [`drains and ends ${counted(left, "node")} that an earlier \`up\` left`] : []),
+      ...(surplus > 0 ? [`scales down: ${terminates(surplus)}`] : []),
+      ...(detached > 0 ? [`${terminates(detached)} that an interrupted \`up\` detached`] : []),
     ];
     return attributes.length > 0 ? [{ address, action: "update", attributes }] : [];
   });
+}
+
+/** The deletions that can wait for the roll. A grant in EKS cannot, because its replacement could not exist beside it. */
+export function deletionsAfterRoll(infrastructure: readonly Change[]): string[] {
+  const isEksGrant = (address: string): boolean => {
+    const { type, name } = parseAddress(address);
+    return type === "aws_eks_pod_identity_association" || (type.startsWith("aws_eks_") && name.startsWith("access_"));
+  };
+  return infrastructure.flatMap(({ action, address }) => (action === "delete" && !isEksGrant(address) ? address : []));
 }

@@ -1,166 +1,228 @@
 import { nodesOf, type TalosCluster, type TalosNode } from "../../../cluster/talos/model.js";
-import { domainOf, imageVolumeOf, installerOf, ROOT_DISK } from "../../../cluster/talos/names.js";
+import { domainOf, installerOf, ROOT_DISK } from "../../../cluster/talos/names.js";
+import { pending, waitFor } from "../../../engine/wait-for.js";
+import { failure } from "../../../errors.js";
 import { element, printElement } from "../../../format/xml.js";
 import * as xml from "../../../render/talos/libvirt.js";
 import { poolOf, type Survey, survey } from "../../../tools/libvirt/survey.js";
-import type { Virsh } from "../../../tools/libvirt/virsh.js";
-import { poll } from "../../../tools/poll.js";
+import { Virsh } from "../../../tools/libvirt/virsh.js";
 import type { DiskImage } from "../../../tools/talos/images.js";
-import type { TalosSession } from "../context.js";
-import { dhcpEdits, differences, growing, lacksRoot, needsImage, surplusVolumes, volumesOf } from "./plan.js";
+import type { TalosContext } from "../context.js";
+import type { Host, Hypervisor } from "../hypervisor.js";
+import {
+  dhcpEdits,
+  growingVolumes,
+  hasRootDisk,
+  imageOf,
+  needsImage,
+  shapeDifferences,
+  surplusVolumes,
+  volumesOf,
+} from "./differences.js";
+import { libvirtHost } from "./host.js";
 
-/** Changes a cluster's machines on libvirt. Each part looks first, so it can be run again after a kill. */
-export class Machines {
-  readonly #session: TalosSession;
+/** How long a node may take to stop after its power button has been pressed. */
+const SHUTDOWN_TIMEOUT_SECONDS = 120;
+
+/** One cluster's network, storage pool, volumes and domains on a libvirt host. */
+export class Libvirt implements Hypervisor {
+  readonly #context: TalosContext;
   readonly #cluster: TalosCluster;
   readonly #virsh: Virsh;
-  readonly #image: DiskImage | undefined;
 
-  constructor(session: TalosSession, cluster: TalosCluster, image?: DiskImage) {
-    this.#session = session;
+  constructor(context: TalosContext, cluster: TalosCluster) {
+    const { world, workFolder, run } = context.session;
+    this.#context = context;
     this.#cluster = cluster;
-    this.#virsh = session.virsh;
-    this.#image = image;
+    this.#virsh = new Virsh(world.guests.virsh(cluster.libvirt.uri), workFolder, run.signal);
   }
 
-  survey(): Promise<Survey> {
-    return survey(this.#virsh, this.#cluster);
+  async inspect(): Promise<Host> {
+    const context = this.#context;
+    const { host, session } = context;
+    const { record, owner } = session;
+    const found = await this.#inventory();
+    // On another host the cluster would seem to be gone. A host that has its machines is the right one by any name.
+    const hasCluster = [found.network, ...found.domains.values()].some((one) => one?.owner === owner);
+    if (record && record.account !== host && !hasCluster && !context.hostIsVerified)
+      throw failure(
+        "wrong-location",
+        `${this.#cluster.name} is up on ${record.account}, and not on ${host}`,
+        "Correct libvirt.uri.",
+      );
+    context.hostIsVerified = true;
+    return libvirtHost(context, this.#virsh, this.#cluster, found);
   }
 
-  /** Makes and starts what is missing. A domain that runs takes its new shape only at its next start. */
   async create(): Promise<void> {
-    await this.#share(await this.survey());
-    const found = await this.survey();
-    const nodes = nodesOf(this.#cluster);
-    if (needsImage(this.#session, this.#cluster, found)) await this.#upload(found);
-    for (const node of nodes) {
-      const name = domainOf(this.#cluster.name, node.name);
+    const [context, cluster] = [this.#context, this.#cluster];
+    await this.#createNetworkAndPool(await this.#inventory());
+    const found = await this.#inventory();
+    const placement = this.#placement(
+      found,
+      needsImage(cluster, context.talos, found) ? await this.#uploadImage(found) : undefined,
+    );
+    for (const node of nodesOf(cluster)) {
+      const name = this.#domainOf(node.name);
       const domain = found.domains.get(name);
       let state = domain?.state ?? "shut off";
-      if (lacksRoot(this.#cluster, node, found)) {
-        // It may still be running, from a file that has been deleted.
+      if (!hasRootDisk(cluster, node.name, found)) {
+        // The domain may still be running, from a disk whose file has been deleted.
         if (state !== "shut off") await this.#virsh.run("destroy", name);
         state = "shut off";
-        await this.#session.rememberNode(node.name, {
-          configuration: undefined,
-          installer: installerOf(this.#cluster.talos),
-        });
+        await context.rememberNode(node.name, { configuration: undefined, installer: installerOf(cluster.talos) });
       }
-      await this.#makeVolumes(node, found);
-      if (!domain || differences(this.#cluster, node, domain.defined).length > 0)
-        await this.#virsh.give(xml.domain(this.#cluster, node, this.#placement(found)), "define", "--validate");
+      await this.#createVolumes(node, found, placement);
+      if (!domain || shapeDifferences(cluster, node, domain.defined).length > 0)
+        await this.#virsh.give(xml.domain(cluster, node, placement), "define", "--validate");
       if (!domain?.autostart) await this.#virsh.run("autostart", name);
       if (state === "paused") await this.#virsh.run("resume", name);
-      else if (state === "shut off") await this.start(node, found);
+      else if (state === "shut off") await this.#start(node, found);
     }
   }
 
-  /** Its disks grow first, which they cannot while it runs. */
-  async start(node: TalosNode, found: Survey): Promise<void> {
-    for (const { name, disk } of growing(this.#cluster, node, found))
-      await this.#virsh.run("vol-resize", name, `${disk.size.mebibytes}MiB`, `--pool=${poolOf(this.#cluster)}`);
-    await this.#virsh.run("start", domainOf(this.#cluster.name, node.name));
-    this.#report(`Started ${node.name}`);
+  async restart(node: TalosNode, shutDown: () => Promise<boolean>): Promise<void> {
+    const context = this.#context;
+    if (!(await shutDown()))
+      await this.#pressPowerButton(
+        node.name,
+        context.talos.nodes[node.name]?.configuration ? SHUTDOWN_TIMEOUT_SECONDS : 0,
+      );
+    await context.until(`${node.name} to stop`, async () => (await this.#isOff(node.name)) || undefined);
+    await this.#start(node, await this.#inventory());
   }
 
-  async isOff(node: string): Promise<boolean> {
-    return (await this.#virsh.run("domstate", domainOf(this.#cluster.name, node))).trim() === "shut off";
-  }
-
-  /** As with its power button, and after `seconds` without asking. */
-  async stop(node: string, seconds: number): Promise<void> {
-    if (!(await this.isOff(node))) await this.#virsh.run("shutdown", domainOf(this.#cluster.name, node));
-    const options = { milliseconds: seconds * 1000, interval: 1000, signal: this.#session.run.signal };
-    await poll(async () => (await this.isOff(node)) || undefined, options);
-    await this.cut(node);
-  }
-
-  /** As if its power were cut. */
-  async cut(node: string): Promise<void> {
-    if (!(await this.isOff(node))) await this.#virsh.run("destroy", domainOf(this.#cluster.name, node));
-  }
-
-  /** Only if it has the cluster's mark. */
-  async remove(node: string, found: Survey): Promise<void> {
-    const name = domainOf(this.#cluster.name, node);
-    if (found.domains.get(name)?.owner !== this.#session.owner) return;
-    await this.cut(node);
-    await this.#virsh.run("undefine", name, "--nvram", "--managed-save", "--snapshots-metadata");
-    this.#report(`Deleted ${node}`);
-  }
-
-  async removeVolumes(names: readonly string[]): Promise<void> {
-    for (const name of names) await this.#virsh.run("vol-delete", name, poolOf(this.#cluster));
-    const { volumes, uploaded } = this.#session.talos;
-    const kept = (name: string): boolean => !names.includes(name);
-    await this.#session.remember({ volumes: volumes.filter(kept), uploaded: uploaded.filter(kept) });
+  async remove(node: string): Promise<void> {
+    await this.#undefine(node, await this.#inventory());
   }
 
   async prune(): Promise<void> {
-    await this.removeVolumes(surplusVolumes(this.#session, this.#cluster, await this.survey()));
+    const context = this.#context;
+    const surplus = surplusVolumes(this.#cluster, context.talos, await this.#inventory());
+    await this.#deleteVolumes(surplus);
+    const isKept = (name: string): boolean => !surplus.includes(name);
+    await context.remember({
+      volumes: context.talos.volumes.filter(isKept),
+      uploaded: context.talos.uploaded.filter(isKept),
+    });
   }
 
-  #placement({ pool, kvm, volumes }: Survey): xml.Placement {
-    const image = this.#image ?? volumes.get(imageVolumeOf(this.#cluster.name, this.#cluster.talos.digest));
+  /** Deletes what carries the cluster's owner id or is listed in its record, and nothing else. */
+  async destroy(): Promise<void> {
+    const [context, cluster, virsh] = [this.#context, this.#cluster, this.#virsh];
+    const { name, storagePool } = cluster.libvirt;
+    const { pool } = await this.#inventory();
+    if (pool && !pool.active) {
+      const hint = `Run \`virsh pool-start ${storagePool}\`, and then \`keelson down\` again.`;
+      if (storagePool) throw failure("unhealthy", `The storage pool ${storagePool} is not started`, hint);
+      await virsh.run("pool-start", name, "--build");
+    }
+    const found = await this.#inventory();
+    for (const domain of found.domains.keys()) await this.#undefine(domain.slice(cluster.name.length + 1), found);
+    await this.#deleteVolumes(context.talos.volumes.filter((volume) => found.volumes.has(volume)));
+    if (pool && !storagePool) {
+      if ((await virsh.lines("vol-list", name)).length > 0)
+        context.run.notify(`The storage pool ${name} stays, because it has volumes that Keelson did not make.`);
+      else for (const command of ["pool-destroy", "pool-delete", "pool-undefine"]) await virsh.run(command, name);
+    }
+    if (found.network?.owner !== context.session.owner) return;
+    if (found.network.active) await virsh.run("net-destroy", name);
+    await virsh.run("net-undefine", name);
+  }
+
+  #inventory(): Promise<Survey> {
+    return survey(this.#virsh, this.#cluster);
+  }
+
+  #domainOf(node: string): string {
+    return domainOf(this.#cluster.name, node);
+  }
+
+  /** Disks can grow only while their domain is off, so they grow here. */
+  async #start(node: TalosNode, found: Survey): Promise<void> {
+    for (const { name, disk } of growingVolumes(this.#cluster, node, found))
+      await this.#virsh.run("vol-resize", name, `${disk.size.mebibytes}MiB`, `--pool=${poolOf(this.#cluster)}`);
+    await this.#virsh.run("start", this.#domainOf(node.name));
+    this.#context.run.progress(`Started ${node.name}`);
+  }
+
+  async #isOff(node: string): Promise<boolean> {
+    return (await this.#virsh.run("domstate", this.#domainOf(node))).trim() === "shut off";
+  }
+
+  /** Cuts the power if the domain has not stopped after `seconds`. */
+  async #pressPowerButton(node: string, seconds: number): Promise<void> {
+    if (!(await this.#isOff(node))) await this.#virsh.run("shutdown", this.#domainOf(node));
+    await waitFor(this.#context.run, {
+      seconds,
+      intervalMs: 1000,
+      look: async () => ((await this.#isOff(node)) ? undefined : pending(`Waiting for ${node} to stop`)),
+      onTimeout: () => this.#cutPower(node).then(() => undefined),
+    });
+  }
+
+  async #cutPower(node: string): Promise<void> {
+    if (!(await this.#isOff(node))) await this.#virsh.run("destroy", this.#domainOf(node));
+  }
+
+  async #undefine(node: string, found: Survey): Promise<void> {
+    const name = this.#domainOf(node);
+    if (found.domains.get(name)?.owner !== this.#context.session.owner) return;
+    await this.#cutPower(node);
+    await this.#virsh.run("undefine", name, "--nvram", "--managed-save", "--snapshots-metadata");
+    this.#context.run.progress(`Deleted ${node}`);
+  }
+
+  async #deleteVolumes(names: readonly string[]): Promise<void> {
+    for (const name of names) await this.#virsh.run("vol-delete", name, poolOf(this.#cluster));
+  }
+
+  #placement({ pool, kvm, volumes }: Survey, uploaded?: DiskImage): xml.Placement {
     const folder = pool?.folder ?? xml.usualPlacement(this.#cluster).folder;
-    return { folder, kvm, imageFormat: image?.format ?? "qcow2", owner: this.#session.owner };
+    const imageFormat = (uploaded ?? volumes.get(imageOf(this.#cluster)))?.format ?? "qcow2";
+    return { folder, kvm, imageFormat, owner: this.#context.session.owner };
   }
 
-  async #share(found: Survey): Promise<void> {
-    const { name, storagePool } = this.#cluster.libvirt;
+  async #createNetworkAndPool(found: Survey): Promise<void> {
+    const [cluster, virsh] = [this.#cluster, this.#virsh];
+    const { name, storagePool } = cluster.libvirt;
     const { network, pool } = found;
     const placement = this.#placement(found);
-    if (!this.#cluster.network.bridge) {
-      if (!network) await this.#virsh.give(xml.network(this.#cluster, placement), "net-define");
-      if (!network?.autostart) await this.#virsh.run("net-autostart", name);
-      if (!network?.active) await this.#virsh.run("net-start", name);
+    if (!cluster.network.bridge) {
+      if (!network) await virsh.give(xml.network(cluster, placement), "net-define");
+      if (!network?.autostart) await virsh.run("net-autostart", name);
+      if (!network?.active) await virsh.run("net-start", name);
       for (const action of ["delete", "add"] as const) {
-        const { reservations = [], ranges = [] } = network ? dhcpEdits(this.#cluster, network)[action] : {};
+        const { reservations = [], ranges = [] } = network ? dhcpEdits(cluster, network)[action] : {};
         for (const one of [...reservations.map(xml.reservation), ...ranges.map((range) => element("range", range))])
-          await this.#virsh.run(
-            "net-update",
-            name,
-            action,
-            `ip-dhcp-${one.name}`,
-            printElement(one),
-            "--live",
-            "--config",
-          );
+          await virsh.run("net-update", name, action, `ip-dhcp-${one.name}`, printElement(one), "--live", "--config");
       }
     }
     if (storagePool) return;
-    if (!pool) await this.#virsh.give(xml.pool(name, placement.folder), "pool-define");
-    if (!pool?.autostart) await this.#virsh.run("pool-autostart", name);
-    if (!pool?.active) await this.#virsh.run("pool-start", name, "--build");
+    if (!pool) await virsh.give(xml.pool(name, placement.folder), "pool-define");
+    if (!pool?.autostart) await virsh.run("pool-autostart", name);
+    if (!pool?.active) await virsh.run("pool-start", name, "--build");
   }
 
-  async #upload({ volumes }: Survey): Promise<void> {
-    const name = imageVolumeOf(this.#cluster.name, this.#cluster.talos.digest);
-    const pool = poolOf(this.#cluster);
-
-    const { path, bytes } =
-      this.#image ??
-      (await this.#session.world.guests.images.obtain(this.#cluster.talos, this.#session.project.folder));
-    if (volumes.has(name)) await this.#virsh.run("vol-delete", name, pool);
-    this.#session.run.emit({ type: "waiting", message: "Copying the Talos image to the host" });
-    await this.#virsh.run("vol-create-as", pool, name, `${bytes}B`, "--format=raw", "--allocation=0");
-    await this.#virsh.run("vol-upload", name, path, `--pool=${pool}`);
-    await this.#session.remember({ uploaded: [...new Set([...this.#session.talos.uploaded, name])] });
+  /** The image is held to its pinned digest again here, because its file may have changed since the plan. */
+  async #uploadImage({ volumes }: Survey): Promise<DiskImage> {
+    const [context, cluster] = [this.#context, this.#cluster];
+    const [name, pool] = [imageOf(cluster), poolOf(cluster)];
+    const image = await context.session.world.guests.images.obtain(cluster.talos, context.session.project.folder);
+    if (volumes.has(name)) await this.#deleteVolumes([name]);
+    context.run.waiting("Copying the Talos image to the host");
+    await this.#virsh.run("vol-create-as", pool, name, `${image.bytes}B`, "--format=raw", "--allocation=0");
+    await this.#virsh.run("vol-upload", name, image.path, `--pool=${pool}`);
+    await context.remember({ uploaded: [...new Set([...context.talos.uploaded, name])] });
+    return image;
   }
 
-  async #makeVolumes(node: TalosNode, found: Survey): Promise<void> {
+  async #createVolumes(node: TalosNode, found: Survey, placement: xml.Placement): Promise<void> {
     for (const { name, disk } of volumesOf(this.#cluster, node)) {
       if (found.volumes.has(name)) continue;
-      await this.#virsh.give(
-        xml.volume(this.#cluster, node.name, disk, this.#placement(found)),
-        "vol-create",
-        poolOf(this.#cluster),
-      );
-      if (disk.name !== ROOT_DISK) this.#report(`Created the disk ${disk.name} of ${node.name}`);
+      const volume = xml.volume(this.#cluster, node.name, disk, placement);
+      await this.#virsh.give(volume, "vol-create", poolOf(this.#cluster));
+      if (disk.name !== ROOT_DISK) this.#context.run.progress(`Created the disk ${disk.name} of ${node.name}`);
     }
-  }
-
-  #report(message: string): void {
-    this.#session.run.emit({ type: "progress", message });
   }
 }

@@ -1,13 +1,13 @@
 import { gunzipSync } from "node:zlib";
 import { AutoScalingClient, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
 import * as ec2 from "@aws-sdk/client-ec2";
-import { collect } from "../client.js";
+import { clientFor, collect } from "../client.js";
 import { describeInstances } from "../instances.js";
 import type { Found, Search } from "./found.js";
 
 export async function findCompute(search: Search): Promise<Found[]> {
-  const [config, Filters] = [{ client: new ec2.EC2Client(search.access) }, search.filters];
-  const scaling = { client: new AutoScalingClient(search.access) };
+  const [config, Filters] = [{ client: clientFor(ec2.EC2Client, search.access) }, search.filters];
+  const scaling = { client: clientFor(AutoScalingClient, search.access) };
   const [instances, volumes, interfaces, templates, fleets, groups] = await Promise.all([
     describeInstances(config.client, search.cluster),
     collect(ec2.paginateDescribeVolumes(config, { Filters }), (page) => page.Volumes),

@@ -4,7 +4,7 @@ import { DescribeKeyCommand, KMSClient } from "@aws-sdk/client-kms";
 import { paginateGetResources, ResourceGroupsTaggingAPIClient } from "@aws-sdk/client-resource-groups-tagging-api";
 import type { AccessEntry } from "../../../cluster/model.js";
 import { TAG } from "../../../cluster/names.js";
-import { collect, unless } from "../client.js";
+import { clientFor, collect, unless } from "../client.js";
 import { derive, type Found, type Search } from "./found.js";
 
 export async function findEks(search: Search, access: readonly AccessEntry[]): Promise<Found[]> {
@@ -12,7 +12,7 @@ export async function findEks(search: Search, access: readonly AccessEntry[]): P
 }
 
 async function findCluster(search: Search, access: readonly AccessEntry[]): Promise<Found[]> {
-  const client = new eks.EKSClient(search.access);
+  const client = clientFor(eks.EKSClient, search.access);
   const clusterName = search.cluster;
   const ask = <T>(request: Promise<T>): Promise<T | undefined> => unless(request, "ResourceNotFoundException");
   const cluster = (await ask(client.send(new eks.DescribeClusterCommand({ name: clusterName }))))?.cluster;
@@ -54,8 +54,8 @@ async function findCluster(search: Search, access: readonly AccessEntry[]): Prom
 /** KMS cannot list keys by tag. Keys that are pending deletion are left out: they remain for a week, at no cost. */
 async function findKeys(search: Search): Promise<Found[]> {
   const query = { ResourceTypeFilters: ["kms"], TagFilters: [{ Key: TAG.cluster, Values: [search.cluster] }] };
-  const pages = paginateGetResources({ client: new ResourceGroupsTaggingAPIClient(search.access) }, query);
-  const kms = new KMSClient(search.access);
+  const pages = paginateGetResources({ client: clientFor(ResourceGroupsTaggingAPIClient, search.access) }, query);
+  const kms = clientFor(KMSClient, search.access);
   const found = (await collect(pages, (page) => page.ResourceTagMappingList)).map(
     async ({ ResourceARN: KeyId, Tags }) => {
       const key = (await unless(kms.send(new DescribeKeyCommand({ KeyId })), "NotFoundException"))?.KeyMetadata;
@@ -66,7 +66,7 @@ async function findKeys(search: Search): Promise<Found[]> {
 }
 
 async function findLogGroup(search: Search): Promise<Found[]> {
-  const client = new logs.CloudWatchLogsClient(search.access);
+  const client = clientFor(logs.CloudWatchLogsClient, search.access);
   const name = search.names.eksLogGroup;
   const { logGroups = [] } = await client.send(new logs.DescribeLogGroupsCommand({ logGroupNamePrefix: name }));
   const resourceArn = logGroups.find(({ logGroupName }) => logGroupName === name)?.arn?.replace(/:\*$/, "");

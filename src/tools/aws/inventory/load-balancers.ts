@@ -1,12 +1,12 @@
 import * as elb from "@aws-sdk/client-elastic-load-balancing-v2";
-import { unless } from "../client.js";
+import { clientFor, unless } from "../client.js";
 import { derive, type Found, type Search } from "./found.js";
 
 const MEMBER = /^aws_instance\.control_plane(_\d+)$/;
 
 /** `compute` holds the control-plane instances, after which the target group attachments are named. */
 export async function findLoadBalancers(search: Search, compute: readonly Found[]): Promise<Found[]> {
-  const client = new elb.ElasticLoadBalancingV2Client(search.access);
+  const client = clientFor(elb.ElasticLoadBalancingV2Client, search.access);
   const arns: [type: string, arn: string | undefined][] = [];
   for (const scheme of ["internal", "public"] as const) {
     const query = { Names: [search.names.loadBalancer(scheme)] };

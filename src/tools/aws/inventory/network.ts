@@ -1,11 +1,11 @@
 import * as ec2 from "@aws-sdk/client-ec2";
-import { collect, unless } from "../client.js";
+import { clientFor, collect, unless } from "../client.js";
 import { derive, type Found, type Search } from "./found.js";
 
 const isLive = (state = ""): boolean => /^(pending|available)$/i.test(state);
 
 export async function findNetwork(search: Search): Promise<Found[]> {
-  const [config, Filters] = [{ client: new ec2.EC2Client(search.access) }, search.filters];
+  const [config, Filters] = [{ client: clientFor(ec2.EC2Client, search.access) }, search.filters];
   const [vpcs, subnets, gateways, carriers, nats, endpoints, ips, tables, groups, rules] = await Promise.all([
     collect(ec2.paginateDescribeVpcs(config, { Filters }), (page) => page.Vpcs),
     collect(ec2.paginateDescribeSubnets(config, { Filters }), (page) => page.Subnets),

@@ -1,0 +1,143 @@
+/** The two phases that install a cluster's releases and manifests, on every target. */
+import { inOrder } from "../../cluster/addons/order.js";
+import { isOwn, type Release } from "../../cluster/addons/release.js";
+import type { Phase } from "../../engine/phase.js";
+import { failure, KeelsonError } from "../../errors.js";
+import { type DesiredRelease, desiredReleases } from "./context.js";
+import { LiveReleases } from "./live-releases.js";
+import { type AddonPlan, changesOf, compareAddons } from "./plan.js";
+import { lossOfUpgrade } from "./release-loss.js";
+import { redact } from "./secrets.js";
+
+/** How long one of the user's releases may hold up the next, which it may itself be waiting for. */
+const HEAD_START_SECONDS = 60;
+
+/** Installs what nodes need to become Ready. No pod can be waited for yet. */
+export function installNetwork({ addons }: { readonly addons: AddonPlan }): Phase {
+  return phaseOf(addons, "network", { id: "network", title: "Install the network" }, async (live) => {
+    if (addons.uncompared) await refuseUnshownChanges(addons, live);
+    await addons.platform.beforeStage?.("network", live.api);
+    for (const desired of releasesOf(addons, live, "network")) await installOwn(addons, live, desired);
+  });
+}
+
+/** Waits for the network, and then makes the other releases and the manifests match the file, one by one. */
+export function installCharts({ addons }: { readonly addons: AddonPlan }): Phase {
+  const { session, platform, manifests, uninstallations } = addons;
+  return phaseOf(addons, "workloads", { id: "charts", title: "Install the other charts" }, async (live) => {
+    const uninstall = async (own: boolean): Promise<void> => {
+      for (const { installed } of uninstallations) if (isOwn(installed) === own) await live.uninstall(installed);
+    };
+    await awaitReady(addons, live, releasesOf(addons, live, "network"));
+    await platform.beforeStage?.("workloads", live.api);
+    // The user's releases go before anything is installed, in case one was renamed.
+    await manifests.prune(live.api, "contents");
+    await uninstall(false);
+    await manifests.prune(live.api, "containers");
+    for (const { manifest } of addons.namespaces)
+      await live.api.apply(`/api/v1/namespaces/${manifest.metadata.name}`, manifest);
+    for (const desired of releasesOf(addons, live, "workloads").filter(isOwn)) {
+      await installOwn(addons, live, desired);
+      // The next release may need this one's webhooks or CRDs. Without Linkerd's injector its pods would start unmeshed.
+      await awaitReady(addons, live, [desired]);
+    }
+    await installUsersWorkloads(addons, live).catch((error: unknown) => {
+      if (!(error instanceof KeelsonError)) throw error;
+      throw failure(error.code, redact(error.message, session.world, addons.cluster.releases), error.hint);
+    });
+    // Keelson's own releases go last, because other releases may have held objects of their CRDs.
+    await uninstall(true);
+  });
+}
+
+function phaseOf(
+  plan: AddonPlan,
+  stage: Release["stage"],
+  label: Pick<Phase, "id" | "title">,
+  work: (live: LiveReleases) => Promise<void>,
+): Phase {
+  return {
+    ...label,
+    needs: ["api"],
+    changes: [...(plan.platform.changes?.(stage) ?? []), ...changesOf(plan, stage)],
+    async run() {
+      await work(await LiveReleases.connect(plan));
+      const absence = plan.charts.explainAbsence?.(plan.cluster.releases.filter((release) => release.stage === stage));
+      if (absence) plan.session.run.omit(absence);
+    },
+  };
+}
+
+async function refuseUnshownChanges(plan: AddonPlan, live: LiveReleases): Promise<void> {
+  const now = await compareAddons(plan, live, plan.certificates);
+  if (changesOf(now, "network").length + changesOf(now, "workloads").length === 0) return;
+  const message = "The API answers again, and the releases need changes that were not shown";
+  throw failure("plan-changed", message, "Run `keelson up` again to see those changes.");
+}
+
+function releasesOf(plan: AddonPlan, live: LiveReleases, stage: Release["stage"]): DesiredRelease[] {
+  return desiredReleases(plan, plan.certificates, live.apiHost).filter((desired) => desired.stage === stage);
+}
+
+/** Installs a release if the plan has a change for it, and says whether it had. */
+async function install(plan: AddonPlan, live: LiveReleases, desired: DesiredRelease): Promise<boolean> {
+  const { change } = plan.releases.find(({ release }) => release === desired.release) ?? {};
+  if (!change) return false;
+  const loses = change.loses ? undefined : await lossOfUpgrade(live, desired);
+  if (loses) {
+    const message = `Upgrading ${desired.name} would delete ${loses}, which was not shown`;
+    throw failure("plan-changed", message, "Run `keelson plan` to see the loss.");
+  }
+  await live.install(desired);
+  return true;
+}
+
+async function installOwn(plan: AddonPlan, live: LiveReleases, desired: DesiredRelease): Promise<void> {
+  await install(plan, live, desired);
+  await plan.platform.afterRelease?.(live.api, desired.release);
+}
+
+function awaitReady(
+  { session }: AddonPlan,
+  { api }: LiveReleases,
+  desired: readonly DesiredRelease[],
+  seconds = session.timeoutSeconds,
+): Promise<void> {
+  const releases = desired.map(({ release }) => release);
+  return session.world.workloads.awaitReleases(session, api, releases, seconds);
+}
+
+/** One of the user's charts or manifests. */
+interface Workload {
+  readonly name: string;
+  readonly after?: readonly string[];
+  /** Says whether there was anything to do. */
+  apply(): Promise<boolean>;
+  awaitReady(seconds: number): Promise<void>;
+}
+
+async function installUsersWorkloads(plan: AddonPlan, live: LiveReleases): Promise<void> {
+  const { timeoutSeconds } = plan.session;
+  const charts = releasesOf(plan, live, "workloads").filter((desired) => !isOwn(desired));
+  const { order } = inOrder<Workload>([
+    ...charts.map((desired) => ({
+      ...desired.release,
+      apply: () => install(plan, live, desired),
+      awaitReady: (seconds: number) => awaitReady(plan, live, [desired], seconds),
+    })),
+    ...plan.cluster.manifests.map((manifest) => ({
+      ...manifest,
+      apply: () => plan.manifests.apply(live.api, manifest),
+      awaitReady: (seconds: number) => plan.manifests.awaitReady(live.api, manifest, seconds),
+    })),
+  ]);
+  const byName = new Map(order.map((workload) => [workload.name, workload]));
+  for (const workload of order) {
+    for (const name of workload.after ?? []) await byName.get(name)?.awaitReady(timeoutSeconds);
+    // The earlier workloads may have added kinds.
+    live.api.forgetKinds();
+    if (await workload.apply())
+      await workload.awaitReady(Math.min(HEAD_START_SECONDS, timeoutSeconds)).catch(() => undefined);
+  }
+  for (const workload of order) await workload.awaitReady(timeoutSeconds);
+}

@@ -1,0 +1,89 @@
+import pMap from "p-map";
+import { identityOf, type ManifestObject, type ObjectName } from "../../cluster/addons/manifests.js";
+import type { Cluster } from "../../cluster/model.js";
+import type { Change } from "../../engine/events.js";
+import { sha256 } from "../../tools/digest.js";
+import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
+import { lossOf } from "../data-loss.js";
+import { type InventoryEntry, readInventory } from "./inventory.js";
+import { applyObject, CONCURRENCY, describeObject, differingFields, findObject, Refusal } from "./objects.js";
+
+export interface ManifestPlan {
+  /** The objects to create or update. */
+  readonly due: ReadonlyMap<ManifestObject, Change>;
+  /** The inventory's entries that have left the file. One without a change only leaves the inventory. */
+  readonly stale: readonly { readonly entry: InventoryEntry; readonly change?: Change }[];
+}
+
+const addressOf = (manifest: string, object: ObjectName): string => `manifest.${manifest}/${describeObject(object)}`;
+
+export const digestOf = (object: ManifestObject): string => sha256(JSON.stringify(object)).slice(0, 16);
+
+/** `api` is absent for a cluster that does not exist yet. */
+export async function compareManifests(api: KubernetesApi | undefined, cluster: Cluster): Promise<ManifestPlan> {
+  const inventory = new Map((api ? await readInventory(api) : []).map((entry) => [identityOf(entry), entry]));
+  const desired = cluster.manifests.flatMap(({ name, objects }) => objects.map((object) => ({ name, object })));
+  const compared = await pMap(
+    desired,
+    async ({ name, object }) => {
+      const live = api && (await findObject(api, object));
+      const change = await compareObject(api, object, live, inventory.get(identityOf(object)));
+      return { object, uid: live?.metadata.uid, change: change && { address: addressOf(name, object), ...change } };
+    },
+    CONCURRENCY,
+  );
+  const uids = new Set(compared.map(({ uid }) => uid));
+  for (const { object } of desired) inventory.delete(identityOf(object));
+  const stale = await pMap(
+    inventory.values(),
+    async (entry) => {
+      const live = api && (await findObject(api, entry));
+      // The file may name the same object in a new way, such as with a namespace that the object does not have.
+      return { entry, change: live && !uids.has(live.metadata.uid) ? removalOf(entry, live, cluster) : undefined };
+    },
+    CONCURRENCY,
+  );
+  return { due: new Map(compared.flatMap(({ object, change }) => (change ? [[object, change]] : []))), stale };
+}
+
+async function compareObject(
+  api: KubernetesApi | undefined,
+  object: ManifestObject,
+  live: KubernetesObject | undefined,
+  entry: InventoryEntry | undefined,
+): Promise<Omit<Change, "address"> | undefined> {
+  const wasApplied = entry?.digest === digestOf(object);
+  const drift = wasApplied ? { drift: true as const } : {};
+  // A Job that has run and was deleted is not run again.
+  if (!api || !live) return wasApplied && object.kind === "Job" ? undefined : { action: "create", ...drift };
+  const trial = await applyObject(api, object, true);
+  const fields = trial instanceof Refusal ? [`would be refused: ${trial.reason}`] : differingFields(live, trial);
+  const attributes = entry?.digest ? fields : [entry ? "its last apply was interrupted" : "taken over", ...fields];
+  // A field that is new to the file may have that value already. Only an apply makes Keelson its owner.
+  if (attributes.length === 0 && !wasApplied) attributes.push("the fields that Keelson manages");
+  return attributes.length > 0 ? { action: "update", attributes, ...drift } : undefined;
+}
+
+function removalOf(entry: InventoryEntry, live: KubernetesObject, cluster: Cluster): Change {
+  const address = addressOf(entry.manifest, entry);
+  if (entry.adopted) return { address, action: "update", attributes: ["stays, because Keelson did not make it"] };
+  if (isInUse(live, cluster))
+    return { address, action: "update", attributes: ["stays, because the file still uses it"] };
+  const loses = lossOf(live);
+  return { address, action: "delete", ...(loses && { loses }) };
+}
+
+/** Whether deleting this Namespace or CRD would also delete something that the file still has. */
+function isInUse(live: KubernetesObject, { releases, manifests }: Cluster): boolean {
+  const objects = manifests.flatMap((manifest) => manifest.objects);
+  if (live.kind === "Namespace") {
+    const meshed = releases.flatMap(({ namespaces = [] }) => namespaces.map(({ name }) => name));
+    const used = [...releases, ...objects.map(({ metadata }) => metadata)].map(({ namespace }) => namespace);
+    return [...meshed, ...used].includes(live.metadata.name);
+  }
+  const { group, names } = (live as { spec?: { group?: string; names?: { kind?: string } } }).spec ?? {};
+  return (
+    live.kind === "CustomResourceDefinition" &&
+    objects.some(({ apiVersion, kind }) => kind === names?.kind && apiVersion.startsWith(`${group}/`))
+  );
+}

@@ -1,0 +1,100 @@
+import type { Release } from "../cluster/addons/release.js";
+import type { Cluster } from "../cluster/model.js";
+import { type Verdict, verdictOf } from "../engine/health.js";
+import type { Session } from "../engine/session.js";
+import { pending, waitFor } from "../engine/wait-for.js";
+import type { World } from "../engine/world.js";
+import { type Installed, installedReleases } from "../tools/helm-releases.js";
+import type { KubernetesApi } from "../tools/kubernetes.js";
+import { laggingWorkloads } from "../tools/workloads.js";
+import { counted } from "../words.js";
+import { findMissingObjects } from "./addons/drift.js";
+import { type ObtainedCharts, obtainCharts } from "./addons/obtain.js";
+import { findRelease } from "./addons/release-address.js";
+import { missingSecrets, redact } from "./addons/secrets.js";
+import { Manifests } from "./manifests/manifests.js";
+import { unreadyObjects } from "./manifests/objects.js";
+import { awaitReleases, describeLagging } from "./rollouts.js";
+
+/** How long a controller may take to delete a load balancer or a disk. */
+const FINALIZER_TIMEOUT_SECONDS = 300;
+
+export interface ClusterWorld extends World {
+  readonly workloads: Workloads;
+}
+
+export type ClusterSession = Session<Cluster, ClusterWorld>;
+
+/** The driver for everything that depends on charts being available and on their pods being able to run. */
+export class Workloads {
+  readonly runsHooks: boolean = true;
+
+  obtainCharts(session: Session, releases: readonly Release[]): Promise<ObtainedCharts> {
+    return obtainCharts(session, releases);
+  }
+
+  manifests(session: Session, cluster: Cluster): Manifests {
+    return new Manifests(session, cluster);
+  }
+
+  awaitReleases({ run }: Session, api: KubernetesApi, releases: readonly Release[], seconds: number): Promise<void> {
+    return awaitReleases(run, api, releases, seconds);
+  }
+
+  /** Waits for controllers to finalize deleted objects, and gives the paths of those that remain. */
+  awaitDeletion(
+    { run }: Session,
+    api: KubernetesApi,
+    paths: readonly string[],
+    seconds = FINALIZER_TIMEOUT_SECONDS,
+  ): Promise<readonly string[]> {
+    let left = paths;
+    return waitFor(run, {
+      seconds,
+      async look() {
+        const present = await Promise.all(left.map((path) => api.get(path)));
+        left = left.filter((_, index) => present[index]);
+        return left.length > 0 ? pending(`Waiting for the deletion of ${left[0]}`) : left;
+      },
+      onTimeout: () => left,
+    });
+  }
+
+  /** The `charts` layer of `status`. `otherFaults` are those of add-ons that the provider installs. */
+  async judge(
+    session: Session,
+    api: KubernetesApi,
+    otherFaults: readonly string[],
+    releases = session.desired.releases,
+  ): Promise<Verdict> {
+    const installed = await installedReleases(api);
+    const faults = await Promise.all([
+      ...releases.map((release) => releaseFaults(session, api, release, findRelease(installed, release))),
+      this.rolloutFaults(api, session.desired),
+    ]);
+    return verdictOf([...faults.flat(), ...otherFaults], `${counted(releases.length, "release")} deployed`);
+  }
+
+  protected async rolloutFaults(api: KubernetesApi, { releases, manifests }: Cluster): Promise<string[]> {
+    const faults = await describeLagging(api, await laggingWorkloads(api, releases));
+    for (const { objects } of manifests) faults.push(...(await unreadyObjects(api, objects)));
+    return faults;
+  }
+}
+
+async function releaseFaults(
+  { world }: Session,
+  api: KubernetesApi,
+  release: Release,
+  installed: Installed | undefined,
+): Promise<string[]> {
+  if (!installed) return [`${release.name} is not installed`];
+  if (installed.status === "deployed")
+    return (await findMissingObjects(api, installed)).map((fault) => `${release.name}: ${fault}`);
+  // Helm's account may quote a secret value, which can be masked only while its variable is set.
+  const reason =
+    missingSecrets(world, [release]).length > 0
+      ? "`helm history` gives the reason, which may hold a secret"
+      : redact(installed.contents().description, world, [release]);
+  return [`${release.name} is ${installed.status}: ${reason}`];
+}

@@ -1,0 +1,128 @@
+/** What takes the place of the AWS target's drivers when no node boots. */
+import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
+import { BOOT_ANNOTATION } from "../../cluster/names.js";
+import { ClusterWaiter } from "../../targets/aws/cluster-waiter.js";
+import type { AwsContext } from "../../targets/aws/context.js";
+import { awsDrivers, type DriverFactory } from "../../targets/aws/drivers.js";
+import { EdgeAgents } from "../../targets/aws/edges/agents.js";
+import type { EdgePair } from "../../targets/aws/edges/pair.js";
+import { ControlPlaneUpgrade } from "../../targets/aws/kubeadm/upgrade.js";
+import { WorkerNodes } from "../../targets/aws/pools/nodes.js";
+import type { Machine } from "../../tools/aws/instances.js";
+import type { KubernetesApi, Node } from "../../tools/kubernetes.js";
+
+/** What the stand-ins need of their sandbox. */
+export interface StandInHost {
+  /** Why no node boots. */
+  readonly noNodes: string;
+  /** Why no edge runs, if none does. */
+  readonly noEdges: string | undefined;
+  startApi(cluster: AwsCluster): Promise<void>;
+  startEdges(cluster: AwsCluster): Promise<void>;
+}
+
+function once(work: () => Promise<void>): () => Promise<void> {
+  let done: Promise<void> | undefined;
+  return () => (done ??= work());
+}
+
+export function standInDrivers(host: StandInHost): DriverFactory {
+  return (context, cluster) => {
+    const waiter = new LoopbackWaiter(context, cluster, host);
+    return {
+      ...awsDrivers(context, cluster, waiter),
+      workers: new AbsentWorkers(context, cluster, waiter),
+      edgeAgents: host.noEdges ? new AbsentEdges(context, cluster, host) : new LabEdges(context, cluster, host),
+      controlPlaneUpgrade: (kubeadm) => new RecordedUpgrade(context, kubeadm, waiter, host.noNodes),
+      giveOperatorItsRole: () => Promise.resolve(),
+    };
+  };
+}
+
+/** Starts the API server on loopback when it is first waited for, as the first control plane would at its boot. */
+class LoopbackWaiter extends ClusterWaiter {
+  readonly #start: () => Promise<void>;
+
+  constructor(context: AwsContext, cluster: AwsCluster, host: StandInHost) {
+    super(context, cluster);
+    this.#start = once(() => host.startApi(cluster));
+  }
+
+  override async api(seconds?: number): Promise<KubernetesApi> {
+    await this.#start();
+    return super.api(seconds);
+  }
+
+  override nodes(): Promise<number> {
+    return Promise.resolve(0);
+  }
+}
+
+/** Every instance counts as a Ready node with nothing to drain, so a roll makes all of its calls to AWS. */
+class AbsentWorkers extends WorkerNodes {
+  override async find(machines: readonly Machine[]): Promise<Map<string, Node>> {
+    const status = { conditions: [{ type: "Ready", status: "True" }] };
+    const annotations = { [BOOT_ANNOTATION]: "done" };
+    return new Map(machines.map(({ id }) => [id, { metadata: { name: id, annotations }, status }]));
+  }
+
+  override retire(): Promise<undefined> {
+    return Promise.resolve(undefined);
+  }
+}
+
+/** Records an upgrade as done, so that the next plan is empty, and reports its step as skipped. */
+class RecordedUpgrade extends ControlPlaneUpgrade {
+  readonly #reason: string;
+
+  constructor(context: AwsContext, cluster: KubeadmCluster, waiter: ClusterWaiter, reason: string) {
+    super(context, cluster, waiter);
+    this.#reason = reason;
+  }
+
+  override async run(): Promise<void> {
+    for (const machine of await this.machines()) await this.remember(machine, this.desired);
+    this.context.run.omit(this.#reason);
+  }
+
+  override restart(_address: string, stopAndStart: () => Promise<void>): Promise<void> {
+    return stopAndStart();
+  }
+}
+
+/** Starts the edge lab when an edge is first waited for, as the edges' instances would start by themselves. */
+class LabEdges extends EdgeAgents {
+  protected readonly host: StandInHost;
+  protected readonly start: () => Promise<void>;
+
+  constructor(context: AwsContext, cluster: AwsCluster, host: StandInHost) {
+    super(context, cluster);
+    this.host = host;
+    this.start = once(() => host.startEdges(cluster));
+  }
+
+  override async awaitConfigured(pair: EdgePair, side: string, digest: string): Promise<void> {
+    await this.start();
+    return super.awaitConfigured(pair, side, digest);
+  }
+}
+
+/** The edges' configurations are stored, no agent reads them, and the step is reported as skipped. */
+class AbsentEdges extends LabEdges {
+  override async report(): Promise<string> {
+    return this.host.noEdges ?? "";
+  }
+
+  override async faults(): Promise<string[]> {
+    return [];
+  }
+
+  override refuseBadConfig(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  override async awaitConfigured(): Promise<void> {
+    await this.start();
+    this.context.run.omit(await this.report());
+  }
+}

@@ -1,0 +1,54 @@
+import type { Release } from "../cluster/addons/release.js";
+import type { Cluster } from "../cluster/model.js";
+import { notJudged, type Verdict } from "../engine/health.js";
+import type { Session } from "../engine/session.js";
+import { chartScratch, type ObtainedCharts } from "../kubernetes/addons/obtain.js";
+import { findRelease } from "../kubernetes/addons/release-address.js";
+import type { Manifests } from "../kubernetes/manifests/manifests.js";
+import { Workloads } from "../kubernetes/workloads.js";
+import { installedReleases } from "../tools/helm-releases.js";
+import type { KubernetesApi } from "../tools/kubernetes.js";
+import { listOf } from "../words.js";
+import { ManifestsWithoutPods } from "./manifests.js";
+import { obtainAvailableCharts } from "./missing-charts.js";
+
+/** No chart's pod finds its image in a sandbox, so no hook would finish and no workload would become ready. */
+export class WorkloadsWithoutPods extends Workloads {
+  override readonly runsHooks = false;
+
+  override manifests(session: Session, cluster: Cluster): Manifests {
+    return new ManifestsWithoutPods(session, cluster);
+  }
+
+  override awaitReleases(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  override awaitDeletion(session: Session, api: KubernetesApi, paths: readonly string[]): Promise<readonly string[]> {
+    return super.awaitDeletion(session, api, paths, 0);
+  }
+
+  protected override rolloutFaults(): Promise<string[]> {
+    return Promise.resolve([]);
+  }
+}
+
+/** Also does without the charts that cannot be fetched, so that a rehearsal works offline. */
+export class SandboxWorkloads extends WorkloadsWithoutPods {
+  override async obtainCharts(session: Session, releases: readonly Release[]): Promise<ObtainedCharts> {
+    return obtainAvailableCharts(session, releases, await chartScratch(session));
+  }
+
+  /** A release that is not installed is excused only while its chart cannot be fetched. */
+  override async judge(session: Session, api: KubernetesApi, otherFaults: readonly string[]): Promise<Verdict> {
+    const { releases } = session.desired;
+    const installed = await installedReleases(api);
+    const absent = releases.filter((release) => !findRelease(installed, release));
+    const { found } = await obtainAvailableCharts(session, absent);
+    const excused = absent.filter(({ name }) => !found.has(name));
+    const expected = releases.filter((release) => !excused.includes(release));
+    const verdict = await super.judge(session, api, otherFaults, expected);
+    if (verdict.status !== "healthy" || excused.length === 0) return verdict;
+    return notJudged(`Not installed: ${listOf(excused.map(({ name }) => name))}`);
+  }
+}

@@ -1,0 +1,29 @@
+import type { AccountFacts } from "../../checks/account-facts.js";
+import { diagnose } from "../../checks/diagnose.js";
+import { resolve } from "../../cluster/resolve.js";
+import type { Diagnostic } from "../../config/diagnostic.js";
+import type { Project } from "../../config/load.js";
+import type { AwsSpec } from "../../config/schema/cluster.js";
+import type { WorldOptions } from "../../engine/world.js";
+import { explainAwsError } from "../../tools/aws/client.js";
+import { lookUpAccount } from "../../tools/aws/lookups.js";
+import { isFaulty } from "../worlds.js";
+import { awsWorldFor } from "./world.js";
+
+/** What the account says about a project. Gives nothing when the file does not say which region to ask. */
+export async function accountFacts(
+  project: Project,
+  spec: AwsSpec,
+  options: WorldOptions,
+): Promise<AccountFacts | undefined> {
+  if (isFaulty(project, ["aws", "region"])) return undefined;
+  const cluster = resolve(spec, project.attachments, project.lock);
+  const access = { ...awsWorldFor(project, cluster, options).aws, region: cluster.aws.region };
+  return lookUpAccount(access, cluster).catch((error: unknown) => {
+    throw explainAwsError(error);
+  });
+}
+
+export async function diagnoseAccount(project: Project, spec: AwsSpec, options: WorldOptions): Promise<Diagnostic[]> {
+  return diagnose(project, await accountFacts(project, spec, options));
+}

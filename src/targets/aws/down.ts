@@ -1,0 +1,84 @@
+import { compileLeniently, InvalidClusterError, isError } from "../../checks/compile.js";
+import type { AwsCluster } from "../../cluster/model.js";
+import type { Phase } from "../../engine/phase.js";
+import type { RemovalProposal } from "../../engine/target.js";
+import { EKS_LOG_GROUP } from "../../render/aws/eks.js";
+import { renderEmptyModule, renderModule } from "../../render/render.js";
+import { planCloudResources } from "./cloud-resources.js";
+import type { AwsContext } from "./context.js";
+import type { DriverFactory } from "./drivers.js";
+import { type Modules, Removal } from "./infrastructure/removal.js";
+import { isDetached } from "./pools/plan.js";
+
+/** An error in these keys changes no resource that OpenTofu would delete. */
+const OUTSIDE_THE_MODULE = /^(manifests|charts)\b|\.postBoot\b/;
+
+export async function proposeRemoval(context: AwsContext, driversFor: DriverFactory): Promise<RemovalProposal> {
+  const cluster = context.deployed();
+  const modules = modulesFor(context, cluster);
+  const workspace = await context.run.step("prepare", "Prepare OpenTofu", () =>
+    driversFor(context, cluster).openWorkspace(modules.minimal),
+  );
+  return context.run.step("plan", "Plan", async () => {
+    const removal = await Removal.plan(context, cluster, workspace, modules);
+    const cloudResources = await planCloudResources(context);
+    return {
+      phases: [
+        cloudResources.phase,
+        adoptLostResources(removal),
+        destroyInfrastructure(context, cluster, removal),
+        deleteKeys(context, cluster, removal),
+      ],
+      notes: [...cloudResources.notes, ...removal.notes],
+      sharesBackups: removal.hasNameConflict,
+    };
+  });
+}
+
+function modulesFor({ session }: AwsContext, cluster: AwsCluster): Modules {
+  const { diagnostics } = compileLeniently(session.project);
+  const full = diagnostics.some((one) => isError(one) && !OUTSIDE_THE_MODULE.test(one.path))
+    ? undefined
+    : renderModule(cluster);
+  // The user's own files may configure providers, and may protect resources with `prevent_destroy`.
+  if (!full && session.record?.extraTofu) throw new InvalidClusterError(session.project.file, diagnostics);
+  return { full, minimal: (cluster.aws.extraTofu.length > 0 && full) || renderEmptyModule(cluster) };
+}
+
+function adoptLostResources(removal: Removal): Phase | undefined {
+  if (!removal.hasLostResources) return undefined;
+  return { id: "adopt", title: "Import the resources that the state lacks", changes: [], run: () => removal.adopt() };
+}
+
+function destroyInfrastructure(context: AwsContext, cluster: AwsCluster, removal: Removal): Phase {
+  const { services, session, run } = context;
+  const { changes } = removal;
+  const ownsEks = cluster.eks && !removal.hasNameConflict;
+  return {
+    id: "apply",
+    title: "Delete",
+    changes,
+    async run() {
+      // An interrupted roll leaves instances that are in no group, and those would keep the subnets from being deleted.
+      const detached = (await context.instances()).filter(isDetached).map(({ id }) => id);
+      await services.instances.terminateAndWait(detached, session.timeoutSeconds, run.signal);
+      if (ownsEks) await services.addresses.deleteStrays(cluster.name);
+      await removal.destroy();
+      if (ownsEks && changes.some(({ address }) => address === EKS_LOG_GROUP.source))
+        await services.eks.deleteLateLogs(cluster.names.eksLogGroup);
+    },
+  };
+}
+
+/** This comes last, when no control plane is left that could write the keys again. */
+function deleteKeys({ services }: AwsContext, { names, eks }: AwsCluster, removal: Removal): Phase | undefined {
+  if (eks || removal.hasNameConflict) return undefined;
+  const isOurs = (name: string): boolean =>
+    names.machineParameters.includes(name) || name.startsWith(`${names.edgeTokenFolder}/`);
+  return {
+    id: "secrets",
+    title: "Delete the keys",
+    changes: [],
+    run: async () => services.parameters.remove((await services.parameters.list(names.parameters)).filter(isOurs)),
+  };
+}

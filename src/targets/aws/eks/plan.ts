@@ -1,0 +1,87 @@
+import { RELEASE } from "../../../cluster/addons/release.js";
+import type { EksCluster } from "../../../cluster/model.js";
+import { refuseImmutableChanges, refuseVersionJump } from "../../../engine/lock-file.js";
+import type { UpRequest } from "../../../engine/target.js";
+import { pending, waitFor } from "../../../engine/wait-for.js";
+import { failure } from "../../../errors.js";
+import type { Platform } from "../../../kubernetes/addons/context.js";
+import type { AwsContext } from "../context.js";
+import type { DriverFactory } from "../drivers.js";
+import { giveEbsDriverItsRole } from "../ebs-driver.js";
+import { type AwsPlan, type Prepared, planAws, prepare } from "../plan.js";
+import { applyEksAddons, awaitActiveAddons, planEksAddons } from "./addons.js";
+
+export async function planEks(
+  context: AwsContext,
+  driversFor: DriverFactory,
+  request: UpRequest,
+): Promise<AwsPlan<EksCluster>> {
+  const { run, session } = context;
+  // Nobody has used a cluster whose creation was interrupted, and OpenTofu will create it again.
+  const bootstrapped = session.record?.founded ?? false;
+  const prepared = await run.step("prepare", "Fetch the charts and prepare OpenTofu", async () => {
+    if (request.applies && session.record) await awaitRunningUpdate(context);
+    return prepare<EksCluster>(context, driversFor, request, (cluster) =>
+      refuseChanges(context, cluster, bootstrapped),
+    );
+  });
+  return run.step("plan", "Plan", async () => {
+    if (!bootstrapped) await refuseCreatorsEntry(context, prepared.cluster);
+    return planAws(prepared, { bootstrapped, platform: await platformOf(prepared) });
+  });
+}
+
+async function platformOf({ context, cluster, drivers }: Prepared<EksCluster>): Promise<Platform> {
+  const tasks = await planEksAddons(context, cluster);
+  const tasksOf = (stage: string) => tasks.filter((task) => task.stage === stage);
+  return {
+    connect: () => context.connect(),
+    changes: (stage) => tasksOf(stage).map(({ change }) => change),
+    async beforeStage(stage) {
+      await applyEksAddons(context, cluster, tasksOf(stage));
+      if (stage === "workloads") await awaitActiveAddons(context, cluster);
+    },
+    afterRelease: (api, release) =>
+      release.name === RELEASE.cilium ? drivers.giveOperatorItsRole(api) : giveEbsDriverItsRole(api, release),
+  };
+}
+
+/** An update goes on in EKS after Keelson was killed, and EKS accepts no other until it has finished. */
+async function awaitRunningUpdate({ run, services, session }: AwsContext): Promise<void> {
+  await waitFor(run, {
+    seconds: session.timeoutSeconds,
+    intervalMs: 5000,
+    look: async () => ((await services.eks.isUpdating()) ? pending("Waiting for EKS to finish an update") : undefined),
+    onTimeout() {
+      const message = `EKS is still updating ${session.desired.name} after ${session.timeoutSeconds} s`;
+      throw failure("timeout", message, "Run `keelson up` again to wait longer.");
+    },
+  });
+}
+
+/** The running version counts, and not the lock file's, so that an upgrade which failed before it began can be undone. */
+async function refuseChanges(
+  { pins, services }: AwsContext,
+  cluster: EksCluster,
+  bootstrapped: boolean,
+): Promise<void> {
+  if (!pins) return;
+  if (bootstrapped)
+    refuseImmutableChanges(cluster, pins, [
+      ["The zones of EKS's control plane", pins.controlPlaneZones, cluster.eks.zones],
+    ]);
+  refuseVersionJump("kubernetes.version", await services.eks.version(), cluster.version);
+}
+
+/** EKS makes that entry itself, and the apply would fail on the duplicate after a quarter of an hour. */
+async function refuseCreatorsEntry({ services }: AwsContext, { eks }: EksCluster): Promise<void> {
+  if (eks.access.length === 0) return;
+  const caller = await services.caller();
+  const entry = eks.access.find(({ principal }) => principal.replace(/\/.*\//, "/") === caller);
+  if (!entry) return;
+  throw failure(
+    "invalid-cluster-file",
+    `eks.access.${entry.name} names the principal that is creating the cluster`,
+    "Remove that entry. EKS makes the cluster's creator an administrator by itself.",
+  );
+}

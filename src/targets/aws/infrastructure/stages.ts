@@ -1,0 +1,61 @@
+import type { Change } from "../../../engine/events.js";
+import { failure } from "../../../errors.js";
+import { listOf } from "../../../words.js";
+import type { PlanScope, Workspace } from "./workspace.js";
+
+/**
+ * Applies OpenTofu's part of the plan in stages, so that some resources can wait for other phases. Each stage is
+ * planned again, and is refused if it would do anything that the user was not shown.
+ */
+export class Stages {
+  readonly #workspace: Workspace;
+  readonly #shown: readonly Change[];
+  readonly #held = new Set<string>();
+  #savedPlanIsValid = true;
+
+  constructor(workspace: Workspace, shown: readonly Change[]) {
+    this.#workspace = workspace;
+    this.#shown = shown;
+  }
+
+  /** Keeps these resources out of every stage until they are released. */
+  hold(addresses: readonly string[]): void {
+    for (const address of addresses) this.#held.add(address);
+  }
+
+  /** A phase calls this when it has changed something that the saved plan depends on. */
+  invalidate(): void {
+    this.#savedPlanIsValid = false;
+  }
+
+  /** Applies everything that is not held. If nothing is held or invalidated, this applies the saved plan itself. */
+  apply(): Promise<void> {
+    if (this.#held.size === 0 && this.#savedPlanIsValid) return this.#workspace.apply(this.#shown);
+    return this.#planAndApply({ exclude: [...this.#held] });
+  }
+
+  release(...addresses: string[]): Promise<void> {
+    for (const address of addresses) this.#held.delete(address);
+    return this.#planAndApply({ exclude: [...this.#held] });
+  }
+
+  /** Applies only these resources. This invalidates the saved plan. */
+  applyOnly(target: readonly string[]): Promise<void> {
+    return this.#planAndApply({ target });
+  }
+
+  async #planAndApply(scope: PlanScope): Promise<void> {
+    this.invalidate();
+    const { changed, changes } = await this.#workspace.plan(scope);
+    const unshown = changes.filter(
+      ({ address, action }) =>
+        !this.#shown.some((one) => one.address === address && [action, "replace"].includes(one.action)),
+    );
+    if (unshown.length > 0) {
+      const names = listOf(unshown.map(({ action, address }) => `${action} ${address}`));
+      const hint = "Run `keelson up` again to see the new plan.";
+      throw failure("plan-changed", `The next stage would also ${names}, which was not shown`, hint);
+    }
+    if (changed) await this.#workspace.apply(changes);
+  }
+}

@@ -1,0 +1,75 @@
+/** The phases that look after kubeadm's control plane. */
+import { firewallOf } from "../../../cluster/firewall.js";
+import type { Change } from "../../../engine/events.js";
+import type { Phase } from "../../../engine/phase.js";
+import { memberAddress } from "../../../render/aws/control-plane.js";
+import { ruleAddress } from "../../../render/aws/security.js";
+import { ensureBucket } from "./backup-settings.js";
+import type { UpgradeTiming } from "./members.js";
+import type { KubeadmPlan } from "./plan.js";
+
+export function prepareBackups({ context, cluster, backups }: KubeadmPlan): Phase | undefined {
+  const { changes } = backups;
+  if (changes.length === 0) return undefined;
+  return { id: "backups", title: "Prepare the backups", changes, run: () => ensureBucket(context, cluster, backups) };
+}
+
+/** A person may have stopped an instance, or an OpenTofu that was killed while it changed the instance's type. */
+export function startControlPlane({ context, controlPlanes, members }: KubeadmPlan): Phase | undefined {
+  const stopped = members.bootstrapped ? controlPlanes.filter(({ state }) => state.startsWith("stop")) : [];
+  if (stopped.length === 0) return undefined;
+  const changes = stopped.map(({ member = 0 }): Change => {
+    const cause = members.resized.includes(memberAddress(member).source) ? {} : { drift: true as const };
+    return { address: `control-plane.${member}`, action: "update", attributes: ["starts"], ...cause };
+  });
+  const { services, session, run } = context;
+  const ids = stopped.map(({ id }) => id);
+  return {
+    id: "start",
+    title: "Start the control plane",
+    changes,
+    run: () => services.instances.startAndWait(ids, session.timeoutSeconds, run.signal),
+  };
+}
+
+/** An upgrade before the apply needs the API, and this computer's address may be in a range that the apply adds. */
+export function openApi({ cluster, infrastructure, members, stages }: KubeadmPlan): Phase | undefined {
+  if (members.changes.length === 0 || members.timing !== "before-apply") return undefined;
+  const apiIngressRules = firewallOf(cluster)
+    .filter(({ group, direction }) => direction === "ingress" && (group === "api-public" || group === "api-internal"))
+    .map((rule) => ruleAddress(rule).source)
+    .filter((address) =>
+      infrastructure.changes.some((change) => change.address === address && change.action === "create"),
+    );
+  if (apiIngressRules.length === 0) return undefined;
+  return {
+    id: "admit",
+    title: "Open the API to the new ranges",
+    changes: [],
+    run: () => stages.applyOnly(apiIngressRules),
+  };
+}
+
+/** The list of phases names this one at each time when it may be due, and the plan chooses one. */
+export function upgradeControlPlane(
+  { cluster, drivers, members }: KubeadmPlan,
+  timing: UpgradeTiming,
+): Phase | undefined {
+  if (members.changes.length === 0 || members.timing !== timing) return undefined;
+  return {
+    id: "upgrade",
+    title: "Upgrade the control plane",
+    changes: members.changes,
+    async run(step) {
+      if (timing === "after-join") await drivers.waiter.controlPlane();
+      await drivers.controlPlaneUpgrade(cluster).run();
+      step.detail = `Kubernetes ${cluster.version}`;
+    },
+  };
+}
+
+/** OpenTofu stops an instance to change its type, and would stop all control planes at once. */
+export async function resizeControlPlane({ cluster, drivers, members, stages }: KubeadmPlan): Promise<void> {
+  for (const address of members.resized)
+    await drivers.controlPlaneUpgrade(cluster).restart(address, () => stages.release(address));
+}

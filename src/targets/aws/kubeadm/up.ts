@@ -1,0 +1,34 @@
+import type { Proposal } from "../../../engine/phase.js";
+import type { UpRequest } from "../../../engine/target.js";
+import { installCharts, installNetwork } from "../../../kubernetes/addons/phases.js";
+import type { AwsContext } from "../context.js";
+import type { DriverFactory } from "../drivers.js";
+import { applyInfrastructure, rollPools, updateEdges, waitForApi, waitForNodes } from "../phases.js";
+import { openApi, prepareBackups, resizeControlPlane, startControlPlane, upgradeControlPlane } from "./phases.js";
+import { planKubeadm } from "./plan.js";
+import { kubeadmProposal } from "./proposal.js";
+import { discardControlPlane, terminateWorkersNotInBackup } from "./restore.js";
+
+export async function proposeKubeadm(
+  context: AwsContext,
+  driversFor: DriverFactory,
+  request: UpRequest,
+): Promise<Proposal> {
+  const plan = await planKubeadm(context, driversFor, request);
+  return kubeadmProposal(plan, [
+    discardControlPlane(plan),
+    prepareBackups(plan),
+    startControlPlane(plan),
+    openApi(plan),
+    upgradeControlPlane(plan, "before-apply"),
+    applyInfrastructure(plan, () => resizeControlPlane(plan)),
+    upgradeControlPlane(plan, "after-apply"),
+    waitForApi(plan, () => terminateWorkersNotInBackup(plan)),
+    upgradeControlPlane(plan, "after-join"),
+    installNetwork(plan),
+    rollPools(plan),
+    waitForNodes(plan),
+    updateEdges(plan),
+    installCharts(plan),
+  ]);
+}

@@ -1,0 +1,36 @@
+import type { StockImage } from "../../catalog/images.js";
+import type { AwsCluster } from "../../cluster/model.js";
+import { Addresses } from "../../tools/aws/addresses.js";
+import { BackupBucket } from "../../tools/aws/backup-bucket.js";
+import { Bucket } from "../../tools/aws/bucket.js";
+import type { AwsAccess } from "../../tools/aws/client.js";
+import { Eks } from "../../tools/aws/eks.js";
+import { accountOf, callerOf } from "../../tools/aws/identity.js";
+import { currentImage } from "../../tools/aws/images.js";
+import { Instances } from "../../tools/aws/instances.js";
+import { takeInventory } from "../../tools/aws/inventory/inventory.js";
+import { Managers } from "../../tools/aws/managers.js";
+import { Parameters } from "../../tools/aws/parameters.js";
+import { SecurityGroups } from "../../tools/aws/security-groups.js";
+import { lookUpVpc } from "../../tools/aws/vpc.js";
+
+/** Every AWS API that the target calls for one cluster. */
+export function awsServices(access: AwsAccess, { name, names }: AwsCluster) {
+  return {
+    instances: new Instances(access),
+    scalingGroups: new Managers(access),
+    securityGroups: new SecurityGroups(access),
+    addresses: new Addresses(access),
+    parameters: new Parameters(access),
+    eks: new Eks(access, name),
+    edgeBucket: (account: string) => new Bucket(access, names.bucket(account, access.region)),
+    backupBucket: (account: string) => new BackupBucket(access, names.backupBucket(account, access.region)),
+    account: () => accountOf(access),
+    caller: () => callerOf(access),
+    currentImage: (stock: StockImage) => currentImage(access, stock),
+    vpc: (id: string) => lookUpVpc(access, id, name),
+    inventory: (cluster: AwsCluster, owner?: string) => takeInventory(access, cluster, owner),
+  };
+}
+
+export type AwsServices = ReturnType<typeof awsServices>;

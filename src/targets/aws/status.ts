@@ -1,0 +1,81 @@
+import { BACKUP_OBJECT } from "../../cluster/names.js";
+import { notJudged, type Probe, verdictOf } from "../../engine/health.js";
+import type { Observation } from "../../engine/target.js";
+import type { KubernetesApi, Node } from "../../tools/kubernetes.js";
+import type { AwsContext } from "./context.js";
+import { inspectEdge } from "./edges/inspect.js";
+import { EdgePair } from "./edges/pair.js";
+import { addonFaults } from "./eks/addons.js";
+import { describeRule, findForeignRules } from "./infrastructure/foreign-rules.js";
+import { matchInstancesToNodes } from "./instances.js";
+import { etcdMembers } from "./kubeadm/etcd.js";
+
+/** One missed backup is not yet a fault. The timer on the control planes adds this much delay. */
+const BACKUP_DELAY_MS = 15 * 60_000;
+
+export async function observe(
+  context: AwsContext,
+  api: KubernetesApi | undefined,
+  nodes: readonly Node[],
+): Promise<Observation> {
+  const { desired } = context.session;
+  const groups = matchInstancesToNodes(desired, await context.instances(), nodes);
+  const probes = [...(desired.edges.length > 0 ? [edgeProbe(context)] : []), firewallProbe(context)];
+  if (desired.eks) return { ...groups, probes, addonFaults: await addonFaults(context, desired) };
+  const members = async () => (api ? etcdMembers(api, desired, groups.controlPlane.instances) : []);
+  return {
+    ...groups,
+    etcd: { needs: ["nodes"], members },
+    probes: [...probes, backupProbe(context, desired.backups.everySeconds)],
+  };
+}
+
+function edgeProbe(context: AwsContext): Probe {
+  return {
+    id: "edges",
+    needs: ["edges"],
+    async judge() {
+      const edges = await Promise.all(context.deployed().edges.map((edge) => inspectEdge(new EdgePair(context, edge))));
+      const served = edges.map(({ name, publicAddress, holder }) => `${name} at ${publicAddress}, on ${holder}`);
+      return verdictOf(
+        edges.flatMap(({ faults }) => faults),
+        served.join("\n"),
+      );
+    },
+  };
+}
+
+function firewallProbe(context: AwsContext): Probe {
+  return {
+    id: "firewall",
+    async judge() {
+      const rules = (await findForeignRules(context)).map(describeRule);
+      // Only OpenTofu's state says which rules the user's own files have made, and reading it needs the run lock.
+      if (rules.length > 0 && context.session.record?.extraTofu)
+        return notJudged(["`keelson plan` shows whether your .tf files made these rules:", ...rules].join("\n"));
+      const faults = rules.map((rule) => `A rule was added outside Keelson, and \`keelson up\` removes it: ${rule}`);
+      return verdictOf(faults, "no rule was added outside Keelson");
+    },
+  };
+}
+
+function backupProbe({ backupBucket }: AwsContext, everySeconds: number): Probe {
+  return {
+    id: "backups",
+    needs: ["nodes"],
+    async judge() {
+      if (everySeconds === 0) return notJudged("The cluster file sets no backup schedule");
+      const [[newest], [settings]] = await Promise.all([
+        backupBucket.versions(BACKUP_OBJECT.snapshots),
+        backupBucket.versions(BACKUP_OBJECT.settings),
+      ]);
+      const since = Math.max(...[newest, settings].map((one) => one?.time.getTime() ?? 0));
+      const detail = newest ? `the newest is from ${newest.time.toISOString()}` : "none has been taken yet";
+      const overdue = Date.now() - since > 2 * everySeconds * 1000 + BACKUP_DELAY_MS;
+      return verdictOf(
+        overdue ? [`${detail}. Read \`journalctl -u keelson-maintain\` on a control plane.`] : [],
+        detail,
+      );
+    },
+  };
+}

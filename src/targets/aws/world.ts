@@ -1,0 +1,79 @@
+import type { AwsCluster } from "../../cluster/model.js";
+import type { Project } from "../../config/load.js";
+import type { World, WorldOptions } from "../../engine/world.js";
+import { type AwsCredentials, awsSettings } from "../../tools/aws/client.js";
+import { runThroughSsm } from "../../tools/aws/commands.js";
+import { Instances } from "../../tools/aws/instances.js";
+import type { Environment } from "../../tools/folders.js";
+import { PROVIDER_PACKAGE } from "../../tools/programs.js";
+import { realClusterWorld, unsuitableWorld } from "../worlds.js";
+import type { AwsEnvironment } from "./context.js";
+import { awsDrivers, type DriverFactory } from "./drivers.js";
+import { awsServices } from "./services.js";
+
+export interface AwsWorld extends AwsEnvironment {
+  readonly drivers: DriverFactory;
+}
+
+const isAwsWorld = (world: World): world is AwsWorld => "aws" in world;
+
+export function awsWorldFor(project: Project, cluster: AwsCluster, options: WorldOptions): AwsWorld {
+  const world = options.world ?? realAwsWorld(project, options);
+  if (!isAwsWorld(world)) throw unsuitableWorld(cluster);
+  return world;
+}
+
+/** The user's own AWS account. */
+export function realAwsWorld(project: Project, options: WorldOptions = {}): AwsWorld {
+  const { credentials } = options;
+  const aws = awsSettings(credentials);
+  const world = realClusterWorld(project, aws, options);
+  const { toolchain } = world;
+  const accessTo = (cluster: AwsCluster) => ({ ...aws, region: cluster.aws.region });
+  return {
+    ...world,
+    aws,
+    services: awsServices,
+    drivers: awsDrivers,
+    awsCliUser: credentials ? undefined : awsCliUser,
+    tofu: {
+      environment: () => Promise.resolve(process.env),
+      credentials: credentials && (() => variablesFor(aws.credentials)),
+      reusesInit: true,
+      overrides: new Map(),
+      mirror: async () =>
+        toolchain.installed(PROVIDER_PACKAGE) || toolchain.installer ? toolchain.providerMirror() : undefined,
+      onMissingProvider: (_, fromRegistry) => fromRegistry(),
+    },
+    machines: {
+      run: (cluster, id, command, signal) => runThroughSsm(accessTo(cluster), id, command, signal),
+      bootLog: (cluster, id) => new Instances(accessTo(cluster)).consoleOutput(id),
+      commands: (id) => ({
+        shell: `aws ssm start-session --target ${id}`,
+        terminate: `aws ec2 terminate-instances --instance-ids ${id}`,
+      }),
+    },
+  };
+}
+
+/** The variables that are set to `undefined` would otherwise mix another identity into these credentials. */
+async function variablesFor(credentials: AwsCredentials): Promise<Environment> {
+  const { accessKeyId, secretAccessKey, sessionToken } =
+    typeof credentials === "function" ? await credentials() : credentials;
+  return {
+    AWS_ACCESS_KEY_ID: accessKeyId,
+    AWS_SECRET_ACCESS_KEY: secretAccessKey,
+    AWS_SESSION_TOKEN: sessionToken,
+    AWS_PROFILE: undefined,
+    AWS_DEFAULT_PROFILE: undefined,
+    AWS_ROLE_ARN: undefined,
+    AWS_WEB_IDENTITY_TOKEN_FILE: undefined,
+  };
+}
+
+function awsCliUser({ name, aws }: AwsCluster): object {
+  const args = ["eks", "get-token", "--cluster-name", name, "--region", aws.region, "--output", "json"];
+  const profile = process.env.AWS_PROFILE;
+  const env = profile ? [{ name: "AWS_PROFILE", value: profile }] : undefined;
+  return { exec: { apiVersion: "client.authentication.k8s.io/v1beta1", command: "aws", args, env } };
+}

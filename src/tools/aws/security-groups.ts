@@ -1,0 +1,74 @@
+import * as ec2 from "@aws-sdk/client-ec2";
+import { TAG } from "../../cluster/names.js";
+import { type AwsAccess, clientFor, collect, tagsOf, unless } from "./client.js";
+
+type Tags = Readonly<Record<string, string | undefined>>;
+
+export interface SecurityGroupRule {
+  readonly id: string;
+  readonly groupId: string;
+  /** The group's address in OpenTofu. */
+  readonly groupAddress: string;
+  readonly egress: boolean;
+  readonly protocol: string;
+  /** A port or a range of ports. Absent when the rule names none. */
+  readonly ports: string | undefined;
+  /** A CIDR block, a prefix list or another group. */
+  readonly peer: string;
+  /** The tags of that other group, if it is in the same VPC. */
+  readonly peerTags: Tags | undefined;
+  readonly description: string;
+  readonly tags: Tags;
+}
+
+export class SecurityGroups {
+  readonly #client: ec2.EC2Client;
+
+  constructor(access: AwsAccess) {
+    this.#client = clientFor(ec2.EC2Client, access);
+  }
+
+  /** Every rule on the groups that Keelson has declared for this state, whoever made the rule. */
+  async rulesOf(owner: string): Promise<SecurityGroupRule[]> {
+    const own = (await this.#groups(`tag:${TAG.owner}`, [owner])).filter(({ Tags }) => tagsOf(Tags)[TAG.address]);
+    if (own.length === 0) return [];
+    const Filters = [{ Name: "group-id", Values: own.map(({ GroupId = "" }) => GroupId) }];
+    const [rules, neighbours] = await Promise.all([
+      collect(
+        ec2.paginateDescribeSecurityGroupRules({ client: this.#client }, { Filters }),
+        (page) => page.SecurityGroupRules,
+      ),
+      this.#groups("vpc-id", [own[0]?.VpcId ?? ""]),
+    ]);
+    const tagsByGroup = new Map([...own, ...neighbours].map(({ GroupId, Tags }) => [GroupId, tagsOf(Tags)]));
+    return rules.map((rule) => {
+      const { GroupId: groupId = "", IpProtocol: protocol = "", FromPort: from = -1, ToPort: to = from } = rule;
+      const peerGroup = rule.ReferencedGroupInfo?.GroupId;
+      return {
+        id: rule.SecurityGroupRuleId ?? "",
+        groupId,
+        groupAddress: tagsByGroup.get(groupId)?.[TAG.address] ?? groupId,
+        egress: rule.IsEgress === true,
+        protocol: protocol === "-1" ? "all traffic" : protocol,
+        ports: from < 0 ? undefined : from === to ? String(from) : `${from}-${to}`,
+        peer: rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.PrefixListId ?? peerGroup ?? "",
+        peerTags: tagsByGroup.get(peerGroup),
+        description: rule.Description ?? "",
+        tags: tagsOf(rule.Tags),
+      };
+    });
+  }
+
+  async revoke({ id, groupId, egress }: SecurityGroupRule): Promise<void> {
+    const input = { GroupId: groupId, SecurityGroupRuleIds: [id] };
+    const request = egress
+      ? this.#client.send(new ec2.RevokeSecurityGroupEgressCommand(input))
+      : this.#client.send(new ec2.RevokeSecurityGroupIngressCommand(input));
+    await unless<unknown>(request, "InvalidSecurityGroupRuleId.NotFound");
+  }
+
+  #groups(Name: string, Values: string[]): Promise<ec2.SecurityGroup[]> {
+    const pages = ec2.paginateDescribeSecurityGroups({ client: this.#client }, { Filters: [{ Name, Values }] });
+    return collect(pages, (page) => page.SecurityGroups);
+  }
+}
