@@ -1,0 +1,198 @@
+/** An in-memory stand-in for an AWS account with a kubeadm cluster. Only the drivers at the very edge are replaced. */
+import { readFileSync } from "node:fs";
+import { Readable } from "node:stream";
+import { awsDrivers } from "../../../src/targets/aws/drivers.js";
+import { FakeEdges } from "./edges.js";
+import { FakeKubeadm } from "./kubeadm.js";
+import { fakeApi, newKubernetes, register, schedule, stop } from "./kubernetes.js";
+import { fakeWorkspace } from "./opentofu.js";
+import { Simulation } from "./simulation.js";
+
+export class FakeAws extends Simulation {
+  kubeadm = new FakeKubeadm(this);
+  edges = new FakeEdges(this);
+
+  constructor(seed) {
+    super(seed);
+    const empty = { instances: [], groups: {}, resources: {}, parameters: {}, edgeObjects: {}, backupObjects: {} };
+    Object.assign(this.state, empty, { launched: 0, kubernetes: newKubernetes() });
+  }
+
+  launch(settings) {
+    const id = `i-${++this.state.launched}`;
+    this.state.instances.push({ id, state: "running", readyAt: this.soon(), ...settings });
+    return id;
+  }
+
+  terminate(id) {
+    const { state } = this;
+    stop(this, id);
+    state.instances = state.instances.filter((one) => one.id !== id);
+    for (const group of Object.values(state.groups)) group.members = group.members.filter((member) => member !== id);
+  }
+
+  booted() {
+    return this.state.instances.filter(({ readyAt }) => readyAt <= this.state.now);
+  }
+
+  tick() {
+    const { groups, kubernetes, instances } = this.state;
+    for (const group of Object.values(groups))
+      while (group.members.length < group.size)
+        group.members.push(this.launch({ pool: group.pool, ...group.template }));
+    this.kubeadm.tick();
+    this.edges.tick();
+    if (!this.kubeadm.isUp()) return;
+    for (const worker of this.booted().filter(({ pool, joined }) => pool && !joined)) {
+      this.forbid(
+        this.kubeadm.isOlderThan(worker.version),
+        `${worker.id} joined with a newer kubelet than an API server`,
+      );
+      register(kubernetes, worker.id, { worker: true, ready: true, version: worker.version });
+      worker.joined = true;
+    }
+    // The cloud controller deletes the Nodes of terminated instances.
+    for (const name of Object.keys(kubernetes.nodes))
+      if (!instances.some(({ id }) => id === name)) delete kubernetes.nodes[name];
+    schedule(kubernetes);
+  }
+
+  get world() {
+    return {
+      ...this.baseWorld,
+      aws: {},
+      kubernetes: (access) => fakeApi(this, access, () => this.kubeadm.isUp()),
+      services: (_, cluster) => this.#services(cluster),
+      drivers: (context, cluster) => ({
+        ...awsDrivers(context, cluster),
+        openWorkspace: async () => fakeWorkspace(this, cluster),
+      }),
+      machines: {
+        bootLog: async () => "",
+        commands: () => undefined,
+        run: async (_, id, command) => {
+          const machine = this.look(() => this.state.instances.find((one) => one.id === id));
+          return (machine?.edge ? this.edges : this.kubeadm).run(machine, command);
+        },
+      },
+    };
+  }
+
+  #services(cluster) {
+    const read =
+      (work) =>
+      async (...args) =>
+        this.look(() => structuredClone(work(this.state, ...args)));
+    const write =
+      (describe, work) =>
+      async (...args) =>
+        this.effect(describe(...args), () => work(this.state, ...args));
+    const terminate = write(
+      (id) => `terminate ${id}`,
+      (_, id) => this.terminate(id),
+    );
+    const forAny =
+      (work) =>
+      async (list, ...rest) =>
+        list.length > 0 && work(list, ...rest);
+    return {
+      account: async () => "123456789012",
+      currentImage: async () => "ami-0123456789abcdef0",
+      inventory: async () => [],
+      securityGroups: { rulesOf: async () => [] },
+      addresses: { ofEdge: read((_, name) => this.edges.addressesOf(cluster, name)) },
+      instances: {
+        of: read(({ instances }) => instances.toSorted((a, b) => (a.member ?? 0) - (b.member ?? 0))),
+        terminate,
+        terminateAndWait: async (ids) => {
+          for (const id of ids) await terminate(id);
+        },
+        tag: forAny(
+          write(
+            (ids) => `tag ${ids}`,
+            ({ instances }, ids, _, madeWith) => {
+              for (const one of instances) if (ids.includes(one.id)) one.madeWith = madeWith;
+            },
+          ),
+        ),
+      },
+      scalingGroups: {
+        of: read(({ groups }) => Object.values(groups)),
+        resizeFleet: write(
+          (_, size) => `resize the fleet to ${size}`,
+          ({ groups }, { pool }, size) => Object.assign(groups[pool], { size }),
+        ),
+        detach: write(
+          (_, ids) => `detach ${ids}`,
+          ({ groups }, { pool }, ids, shrink) => {
+            groups[pool].members = groups[pool].members.filter((id) => !ids.includes(id));
+            if (shrink) groups[pool].size -= ids.length;
+          },
+        ),
+      },
+      parameters: {
+        get: read(({ parameters }, name) => parameters[name]),
+        list: read(({ parameters }, path) => Object.keys(parameters).filter((name) => name.startsWith(`${path}/`))),
+        put: write(
+          (name) => `put ${name}`,
+          ({ parameters }, name, value) => Object.assign(parameters, { [name]: value }),
+        ),
+        remove: forAny(
+          write(
+            () => "delete parameters",
+            ({ parameters }, names) => {
+              for (const name of names) delete parameters[name];
+            },
+          ),
+        ),
+      },
+      edgeBucket: () => ({
+        keys: read(({ edgeObjects }) => Object.keys(edgeObjects)),
+        read: read(({ edgeObjects }, key) => edgeObjects[key]),
+        // The agent itself is large, and nothing here reads it.
+        write: write(
+          (key) => `write ${key}`,
+          ({ edgeObjects }, key, text) => Object.assign(edgeObjects, { [key]: typeof text === "string" ? text : "" }),
+        ),
+        remove: write(
+          (key) => `delete ${key}`,
+          ({ edgeObjects }, key) => delete edgeObjects[key],
+        ),
+      }),
+      backupBucket: () => ({
+        name: "backups",
+        exists: read(({ keepDays }) => keepDays !== undefined),
+        retention: read(({ keepDays }) => keepDays),
+        ensure: write(
+          () => "ensure the bucket",
+          (state, _region, _tags, keepDays) => Object.assign(state, { keepDays }),
+        ),
+        read: read(
+          ({ backupObjects }, key) => backupObjects[key] && Buffer.from(backupObjects[key][0].body).toString(),
+        ),
+        write: write(
+          (key) => `write ${key.split("/")[0]}`,
+          (_, key, body) => this.storeObject(key, Buffer.from(body)),
+        ),
+        upload: write(
+          (key) => `upload ${key}`,
+          (_, key, path) => this.storeObject(key, readFileSync(path)),
+        ),
+        versions: read(({ backupObjects }, key) =>
+          (backupObjects[key] ?? []).map(({ id }) => ({ key, id, time: new Date(), bytes: 1 })),
+        ),
+        open: async ({ key, id }) => {
+          const { body, recipient } = this.state.backupObjects[key].find((one) => one.id === id);
+          return { body: Readable.from([Buffer.from(body)]), recipient };
+        },
+      }),
+    };
+  }
+
+  storeObject(key, body, recipient) {
+    const versions = this.state.backupObjects[key] ?? [];
+    const id = `v${versions.length + 1}`;
+    this.state.backupObjects[key] = [{ id, body, recipient }, ...versions];
+    return id;
+  }
+}

@@ -1,0 +1,42 @@
+/** Running clusters in the in-memory worlds. */
+import { parse } from "yaml";
+import { load, up } from "../../../src/index.js";
+import { decryptRecord, writeRecord } from "../../../src/state/record.js";
+import { EXAMPLE, edited, folderWith, TALOS } from "../project.js";
+import { FakeAws } from "./aws.js";
+import { FakeTalos } from "./talos.js";
+
+export const EDGE = { zone: "eu-north-1a", ports: ["80/tcp"], allowCidrs: ["198.51.100.0/24"] };
+
+const SHAPES = {
+  kubeadm: [FakeAws, edited({ "pools.batch": undefined, "kubernetes.version": "1.33.4" }, EXAMPLE)],
+  talos: [FakeTalos, edited({ linkerd: undefined, "kubernetes.version": "1.33.4", "talos.version": "1.12.5" }, TALOS)],
+};
+
+/** Gives a world with nothing in it, and `file`, which makes the project with further edits. */
+export function emptyWorld(distribution, changes = {}, seed = 1) {
+  const [Fake, text] = SHAPES[distribution];
+  const [world, cwd] = [new Fake(seed), folderWith()];
+  const file = (more = {}) => load(parse(edited({ ...changes, ...more }, text)), { cwd });
+  return { world, file };
+}
+
+/** Gives a cluster that is up, and whose etcd holds `orders`. */
+export async function runningCluster(...args) {
+  const { world, file } = emptyWorld(...args);
+  await world.run(up, await file());
+  world.state.etcd.data = "orders";
+  return { world, file };
+}
+
+export const dataIn = (world) => world.kubeadm?.data() ?? world.state.etcd.data;
+
+export async function recordOf({ state, world }) {
+  return decryptRecord(Buffer.from(state.files["record.age"]), await world.passphrase(), "memory");
+}
+
+export async function rewriteRecord(fake, change) {
+  const store = { write: async (name, content) => Object.assign(fake.state.files, { [name]: content }) };
+  const { passphrase, keyDerivation } = fake.world;
+  await writeRecord(store, change(await recordOf(fake)), await passphrase(), keyDerivation);
+}

@@ -1,0 +1,103 @@
+/** A stand-in for the Kubernetes API, with Nodes and one application whose disruption budget allows one eviction. */
+import { BOOT_ANNOTATION } from "../../../src/cluster/names.js";
+import { failure } from "../../../src/errors.js";
+import { issue } from "../../../src/state/certificates.js";
+import { ApiError } from "../../../src/tools/kubernetes.js";
+
+const { certificate, key } = await issue("kubernetes", 0, new Date(), Date.now() + 365 * 86_400_000);
+export const KUBECONFIG = JSON.stringify({
+  clusters: [{ cluster: { "certificate-authority-data": btoa(certificate) } }],
+  users: [{ user: { "client-certificate-data": btoa(certificate), "client-key-data": btoa(key) } }],
+});
+
+export const newKubernetes = () => ({ nodes: {}, namespaces: {}, pods: [{ name: "app-1" }, { name: "app-2" }] });
+
+/** `node` has `worker`, `ready` and `version`. A kubelet leaves a cordon as it is. */
+export function register({ nodes }, name, node) {
+  nodes[name] = { annotations: { [BOOT_ANNOTATION]: "done" }, ...nodes[name], ...node };
+}
+
+export function schedule({ nodes, pods }) {
+  const open = Object.keys(nodes).filter(
+    (name) => nodes[name].worker && nodes[name].ready && !nodes[name].unschedulable,
+  );
+  for (const [index, pod] of pods.entries()) pod.node ??= open[index % open.length];
+}
+
+/** The machine of a node stops. */
+export function stop(simulation, name) {
+  const { nodes, pods } = simulation.state.kubernetes;
+  for (const pod of pods.filter(({ node }) => node === name)) {
+    simulation.forbid(true, `${name} stopped without a drain`);
+    pod.node = undefined;
+  }
+  if (nodes[name]) nodes[name].ready = false;
+}
+
+const conditions = (ready) => [{ type: "Ready", status: ready ? "True" : "False" }];
+const nodeOf = (name, { annotations, unschedulable, ready, version, worker }) => ({
+  metadata: { name, annotations },
+  spec: { unschedulable, taints: worker ? undefined : [{ key: "control-plane", effect: "NoSchedule" }] },
+  status: { conditions: conditions(ready), nodeInfo: { kubeletVersion: `v${version}` } },
+});
+
+/** `isUp` says whether the API answers. */
+export function fakeApi(simulation, access, isUp) {
+  const cluster = () =>
+    simulation.look(() => {
+      if (!isUp()) throw failure("api-unreachable", "Cannot reach the API");
+      return simulation.state.kubernetes;
+    });
+  const nodeName = (path) => /^\/api\/v1\/nodes\/(.+)/.exec(path)?.[1];
+  const api = {
+    access,
+    tolerating: () => api,
+    forgetKinds() {},
+    probe: async () => cluster() && new Date(Date.now() + 365 * 86_400_000),
+    nodes: async () => Object.entries(cluster().nodes).map(([name, node]) => nodeOf(name, node)),
+    async get(path) {
+      const node = cluster().nodes[nodeName(path)];
+      return path === "/version" ? { gitVersion: "v1.34.3" } : node && nodeOf(nodeName(path), node);
+    },
+    async list(path, { fieldSelector, labelSelector } = {}) {
+      const { pods, nodes, namespaces } = cluster();
+      if (path === "/api/v1/namespaces") return Object.values(namespaces);
+      if (labelSelector === "component=etcd") {
+        return Object.entries(nodes).flatMap(([name, { worker, ready, etcd = ready }]) =>
+          worker
+            ? []
+            : {
+                metadata: { name: `etcd-${name}` },
+                spec: { nodeName: name },
+                status: { conditions: conditions(etcd) },
+              },
+        );
+      }
+      const here = path === "/api/v1/pods" ? pods.filter(({ node }) => fieldSelector === `spec.nodeName=${node}`) : [];
+      return here.map(({ name }) => ({ metadata: { name, namespace: "default", uid: name } }));
+    },
+    async create(path, { metadata }) {
+      const { pods } = cluster();
+      if (pods.some(({ node }) => !node)) throw new ApiError(path, 429, "The disruption budget allows no eviction");
+      const pod = pods.find(({ name }) => name === metadata.name);
+      simulation.effect(`evict from ${pod.node}`, () => Object.assign(pod, { node: undefined }));
+    },
+    async apply(path, object) {
+      const { namespaces } = cluster();
+      return simulation.effect(`apply ${path}`, () => Object.assign(namespaces, { [path]: object })[path]);
+    },
+    async merge(path, { metadata, spec }) {
+      const node = cluster().nodes[nodeName(path)];
+      const verb = spec?.unschedulable === undefined ? "label" : spec.unschedulable ? "cordon" : "uncordon";
+      simulation.effect(`${verb} ${nodeName(path)}`, () => {
+        Object.assign(node.annotations, metadata?.annotations);
+        if (verb !== "label") node.unschedulable = verb === "cordon";
+      });
+    },
+    async remove(path) {
+      const { nodes } = cluster();
+      simulation.effect(`delete node ${nodeName(path)}`, () => delete nodes[nodeName(path)]);
+    },
+  };
+  return api;
+}

@@ -1,0 +1,83 @@
+/**
+ * Kills each operation after every one of its side effects, and sometimes the next run too. The worlds are in-memory
+ * stand-ins, which note whatever would have lost data or traffic, and anything that was stored before the yes.
+ */
+import { expect, test } from "vitest";
+import { backup, plan, restore, up } from "../../../src/index.js";
+import { dataIn, EDGE, emptyWorld, runningCluster } from "../../support/fakes/clusters.js";
+import { Killed } from "../../support/fakes/simulation.js";
+
+/** The seed decides how long each boot and job takes, how long nobody notices a kill, and where the second kill comes. */
+const SEED = Number(process.env.KEELSON_SEED ?? 1);
+
+const THREE = { "controlPlane.count": 3, "aws.zones": ["eu-north-1a", "eu-north-1b", "eu-north-1c"] };
+const UPGRADE = { "kubernetes.version": "1.34.3" };
+const RELABEL = { "pools.general.labels": { workload: "other" } };
+
+async function killAtEveryEffect({ world }, operation, project, data, options = {}) {
+  const reset = world.checkpoint();
+  await world.run(operation, project, options);
+  const { effects } = world;
+  expect(effects.length).toBeGreaterThan(3);
+  for (let count = 0; count <= effects.length; count++) {
+    const place = `seed ${SEED}, killed after ${effects[count - 1] ?? "the lock file"} (${count})`;
+    const runUntil = (allowed) =>
+      world.run(operation, project, options, allowed).catch((error) => {
+        if (!(error instanceof Killed)) throw new Error(`${place}: ${error.message}`, { cause: error });
+        world.wait(world.draw(2) * 10_000);
+      });
+    reset();
+    await runUntil(count);
+    if (world.draw(4) === 0) await runUntil(world.draw(effects.length));
+    await runUntil(Infinity);
+    const { nodes, pods } = world.state.kubernetes;
+    world.wait(5000);
+    expect(
+      {
+        violations: world.violations,
+        data: await dataIn(world),
+        outOfService: Object.values(nodes).filter(({ ready, unschedulable }) => !ready || unschedulable),
+        pendingPods: pods.filter(({ node }) => !node),
+        changes: (await world.run(plan, project)).changes,
+      },
+      place,
+    ).toEqual({ violations: [], data, outOfService: [], pendingPods: [], changes: [] });
+  }
+}
+
+test.for(["kubeadm", "talos"])("the first `up` of %s", async (distribution) => {
+  const cluster = emptyWorld(distribution, {}, SEED);
+  await killAtEveryEffect(cluster, up, await cluster.file(), "empty");
+});
+
+test.for([
+  ["a roll of an Auto Scaling group", "kubeadm", {}, RELABEL],
+  ["a roll of a Spot Fleet", "kubeadm", { "pools.general.manager": "spot-fleet" }, RELABEL],
+  ["scaling down", "kubeadm", { "pools.general.count": 3 }, { "pools.general.count": 2 }],
+  [
+    "a renamed pool",
+    "kubeadm",
+    {},
+    { "pools.general": undefined, "pools.other": { count: 1, instanceTypes: ["t3.large"] } },
+  ],
+  ["an upgrade of three control planes", "kubeadm", { ...THREE, "pools.general.count": 1 }, UPGRADE],
+  ["a new instance type for three control planes", "kubeadm", THREE, { "controlPlane.instanceType": "t3.large" }],
+  ["a new port on an edge", "kubeadm", { "edges.front": EDGE }, { "edges.front.ports": ["80/tcp", "443/tcp"] }],
+  ["a new instance type for an edge", "kubeadm", { "edges.front": EDGE }, { "edges.front.instanceType": "c6i.large" }],
+  ["an upgrade of Talos and Kubernetes", "talos", {}, { ...UPGRADE, "talos.version": "1.12.6" }],
+  ["more CPUs and fewer workers on Talos", "talos", {}, { "controlPlane.cpus": 4, "pools.workers.count": 1 }],
+])("%s", async ([, distribution, shape, edit]) => {
+  const cluster = await runningCluster(distribution, shape, SEED);
+  await killAtEveryEffect(cluster, up, await cluster.file(edit), "orders");
+});
+
+test.for([
+  ["kubeadm", THREE, {}],
+  ["talos", {}, {}],
+  ["talos", { "controlPlane.count": 1 }, { "talos.version": "1.12.6" }],
+])("a restore of %s, with %j and %j", async ([distribution, shape, edit]) => {
+  const cluster = await runningCluster(distribution, shape, SEED);
+  const from = (await cluster.world.run(backup, await cluster.file())).id;
+  cluster.world.state.etcd.data = "damaged";
+  await killAtEveryEffect(cluster, restore, await cluster.file(edit), "orders", { allowDataLoss: true, from });
+});

@@ -1,0 +1,133 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { expect, test } from "vitest";
+import { BACKUP_OBJECT } from "../../../src/cluster/names.js";
+import { backup, plan, restore, up } from "../../../src/index.js";
+import { decryptFile, encrypt, writeBytes } from "../../../src/state/backup.js";
+import { dataIn, emptyWorld, recordOf, rewriteRecord, runningCluster } from "../../support/fakes/clusters.js";
+import { Killed } from "../../support/fakes/simulation.js";
+import { folderWith } from "../../support/project.js";
+
+const ANYWAY = { allowDataLoss: true };
+const MESH = { linkerd: { namespaces: ["shop"] } };
+
+async function backedUp(...args) {
+  const { world, file } = await runningCluster(...args);
+  const [project, out] = [await file(), join(folderWith(), "kept.age")];
+  await world.run(backup, project, { out });
+  world.state.etcd.data = "newer orders";
+  return { world, file, project, out };
+}
+
+test.for(["kubeadm", "talos"])(
+  "%s: a restore that is refused, declined or killed at its prompt stores nothing",
+  async (distribution) => {
+    const { world, project } = await backedUp(distribution);
+    const before = structuredClone(world.state.files["record.age"]);
+    const kill = () => {
+      expect(structuredClone(world.state.files["record.age"])).toEqual(before);
+      throw new Killed();
+    };
+    await expect(world.run(restore, project)).rejects.toMatchObject({ code: "data-loss" });
+    await expect(world.run(restore, project, { ...ANYWAY, confirm: () => false })).rejects.toMatchObject({
+      code: "cancelled",
+    });
+    await expect(world.run(restore, project, { ...ANYWAY, confirm: kill })).rejects.toThrow(Killed);
+    expect(await world.run(up, project)).toMatchObject({ changed: false });
+    expect([await dataIn(world), world.violations]).toEqual(["newer orders", []]);
+  },
+);
+
+test("Talos: a wipe that is pending is a loss, and the data can still be saved", async () => {
+  const { world, project, out } = await backedUp("talos");
+  // The release stored this before it asked.
+  await rewriteRecord(world, ({ talos: { bootstrap, kubernetes, ...talos }, ...record }) => {
+    const unwiped = ["control-plane-1", "control-plane-2", "control-plane-3"];
+    return { ...record, founded: false, talos: { ...talos, recoverFrom: out, unwiped } };
+  });
+  expect((await world.run(plan, project)).changes[0]).toMatchObject({ address: "etcd", loses: expect.any(String) });
+  await expect(world.run(up, project)).rejects.toMatchObject({ code: "data-loss" });
+
+  await world.run(backup, project);
+  await world.run(restore, project, ANYWAY);
+  expect([await dataIn(world), world.violations]).toEqual(["newer orders", []]);
+});
+
+test.for([
+  ["one of three members is wiped", 3, "data-loss"],
+  ["all members are wiped", 5, undefined],
+])("Talos: a plain `up` finishes a restore only once etcd is gone: %s", async ([, effects, code]) => {
+  const { world, project } = await backedUp("talos");
+  await expect(world.run(restore, project, ANYWAY, effects)).rejects.toThrow(Killed);
+  expect(world.effects.at(-1)).toMatch(/^reset/);
+  expect((await world.run(up, project).catch((error) => error)).code).toBe(code);
+  expect(await dataIn(world)).toBe(code ? "newer orders" : "orders");
+});
+
+test("Talos: a restore in the middle of an upgrade bootstraps first, and then finishes the upgrade", async () => {
+  const { world, file } = await backedUp("talos");
+  const newer = await file({ "talos.version": "1.12.6" });
+  const reset = world.checkpoint();
+  await world.run(up, newer);
+  const afterOneNode = world.effects.indexOf("upgrade control-plane-1") + 3;
+  reset();
+  await expect(world.run(up, newer, {}, afterOneNode)).rejects.toThrow(Killed);
+
+  await world.run(restore, newer, ANYWAY);
+  expect(world.effects.filter((effect) => /^(bootstrap|upgrade) /.test(effect)).slice(0, 2)).toEqual([
+    "bootstrap control-plane-1",
+    "upgrade control-plane-2",
+  ]);
+  expect(new Set(world.state.machines.map(({ talos }) => talos))).toEqual(new Set(["1.12.6"]));
+});
+
+test.for([
+  ["kubeadm", "store"],
+  ["kubeadm", "file"],
+  ["talos", "file"],
+])(
+  "%s: a restore after `down`, from the %s, brings back the trust anchor and Hubble's CA",
+  async ([distribution, source]) => {
+    const old = await backedUp(distribution, MESH);
+    const { mesh, hubbleCa } = await recordOf(old.world);
+    const { world, file } = emptyWorld(distribution, MESH);
+    if (source === "store") Object.assign(world.state, { backupObjects: old.world.state.backupObjects });
+
+    const { notes } = await world.run(restore, await file(), { from: source === "file" ? old.out : undefined });
+    expect(await recordOf(world)).toMatchObject({ mesh: { anchor: mesh.anchor }, hubbleCa });
+    expect([await dataIn(world), notes.join()]).toEqual(["orders", expect.not.stringContaining("rollout restart")]);
+  },
+);
+
+test("kubeadm: what the control plane can read of the bucket holds no private key", async () => {
+  const { world } = await runningCluster("kubeadm", MESH);
+  const settings = JSON.parse(Buffer.from(world.state.backupObjects[BACKUP_OBJECT.settings][0].body));
+  expect(atob(settings.cluster.sealedCertificates)).toMatch(/^age-encryption(?![\s\S]*PRIVATE KEY)/);
+});
+
+test("a backup without certificates says what must be restarted", async () => {
+  const { out, world: old } = await backedUp("talos", MESH);
+  const passphrase = await old.world.passphrase();
+  const [header, snapshot] = String(await buffer(decryptFile(out, passphrase))).split("\n");
+  const older = `${JSON.stringify({ ...JSON.parse(header), certificates: undefined })}\n${snapshot}`;
+  rmSync(out);
+  await writeBytes(out, encrypt(Readable.from([Buffer.from(older)]), { passphrase }, old.world.keyDerivation));
+
+  const { world, file } = emptyWorld("talos", MESH);
+  expect((await world.run(restore, await file(), { from: out })).notes).toContainEqual(
+    expect.stringMatching(/trust anchor.*makes new ones.*rollout restart.*every meshed workload/),
+  );
+});
+
+test("kubeadm: `up` makes no empty cluster out of a restore that was killed at its start", async () => {
+  const { out } = await backedUp("kubeadm");
+  const { world, file } = emptyWorld("kubeadm");
+  await expect(world.run(restore, await file(), { from: out }, 1)).rejects.toThrow(Killed);
+  await expect(world.run(up, await file(), ANYWAY)).rejects.toMatchObject({
+    hint: expect.stringContaining("keelson restore"),
+  });
+  await world.run(restore, await file(), { from: out });
+  expect(await dataIn(world)).toBe("orders");
+});
