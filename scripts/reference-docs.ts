@@ -54,7 +54,7 @@ export function generatedDocs(schema: Schema, rules: readonly RuleDescription[])
     ["| Rule | Severity | Reason |", "|---|---|---|", ...ruleRows].join("\n"),
   ];
   return new Map([
-    ["docs/keys.md", `${keys.join("\n\n")}\n`],
-    ["docs/rules.md", `${ruleList.join("\n\n")}\n`],
+    ["docs/reference/keys.md", `${keys.join("\n\n")}\n`],
+    ["docs/reference/rules.md", `${ruleList.join("\n\n")}\n`],
   ]);
 }
