@@ -125,7 +125,7 @@ export async function benchUnderLoad(trial: Trial): Promise<void> {
 
 export async function benchEndpoints(trial: Trial): Promise<void> {
   const [services, each, changes] = [500, 10, 300];
-  const backend = new Helper(trial.ground.onRouter(), "backend", 8081, 8081, "0.0.0.0");
+  const backend = new Helper(trial.network.onRouter(), "backend", 8081, 8081, "0.0.0.0");
   trial.afterwards(() => backend.stop());
   await backend.nextLine();
   for (let index = 0; index < services; index++)

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Helper, Probe } from "../src/sandbox/drills/edge/traffic.js";
 import { CONFINED, entering, NEW_MOUNT_AND_PID_NAMESPACES } from "../src/sandbox/labs/shared/confinement.js";
-import { BARE, runOn } from "../src/sandbox/labs/shared/network.js";
+import { CLEAN_ENV, runOn } from "../src/sandbox/labs/shared/network.js";
 import { identify } from "../src/tools/process-id.js";
 import script from "./stock.sh?raw";
 
@@ -19,7 +19,7 @@ export const STOCK_FAULTS = {
 export async function stockOutage(fault: string): Promise<number> {
   const unshare = ["--net", ...NEW_MOUNT_AND_PID_NAMESPACES];
   const lab = spawn("unshare", [...unshare, ...CONFINED, "bash", "--norc", "-c", script], {
-    env: BARE.env,
+    env: CLEAN_ENV.env,
     stdio: ["pipe", "pipe", "inherit"],
   });
   await Promise.race([once(lab.stdout, "data"), once(lab, "exit")]);

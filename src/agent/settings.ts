@@ -78,7 +78,7 @@ export const RUN_FILE = {
 export const BEACONS = { a: "169.254.77.1", b: "169.254.77.2" } as const;
 
 /** When the agent asks EC2 for the floating IP. All values are in milliseconds. */
-export const TIMING = {
+export const CLAIM_TIMING = {
   /** How long EC2 may take to move an address after it has accepted the request. */
   move: 5000,
   /** The agent repeats its request when instance metadata has not shown the move after this long. */

@@ -1,6 +1,6 @@
 import type { Cidr } from "../config/cidr.js";
 /** A look-up in the account that failed, with the reason. */
-export class Unanswered {
+export class FailedLookup {
   readonly reason: string;
 
   constructor(reason: string) {
@@ -35,7 +35,7 @@ export interface KeyFacts {
   readonly symmetric: boolean;
   /** Whether this is the AWS-managed EBS key, which every role of the account may use. */
   readonly awsManaged: boolean;
-  readonly access: { readonly policy: string; readonly grants: readonly KeyGrant[] } | Unanswered;
+  readonly access: { readonly policy: string; readonly grants: readonly KeyGrant[] } | FailedLookup;
 }
 
 export interface SubnetFacts {
@@ -47,7 +47,7 @@ export interface SubnetFacts {
   /** Each address in use, with the name of the edge that uses it if that edge belongs to this cluster. */
   readonly taken: ReadonlyMap<string, string | undefined>;
   /** The target of the subnet's default route. */
-  readonly wayOut: string | undefined;
+  readonly defaultRoute: string | undefined;
   /** The ranges outside the VPC that the subnet has routes to. */
   readonly routed: readonly Cidr[];
 }
@@ -55,7 +55,7 @@ export interface SubnetFacts {
 export interface VpcFacts {
   readonly ranges: readonly Cidr[];
   /** The VPC's DNS attributes that are disabled. */
-  readonly lacking: readonly string[];
+  readonly disabledDnsAttributes: readonly string[];
   readonly subnets: ReadonlyMap<string, SubnetFacts>;
   readonly groups: ReadonlySet<string>;
 }
@@ -63,18 +63,18 @@ export interface VpcFacts {
 /** Facts that only the AWS account can supply. `tools/aws/lookups.ts` reads them. */
 export interface AccountFacts {
   readonly account: string;
-  readonly zones: ReadonlyMap<string, ZoneFacts> | Unanswered;
+  readonly zones: ReadonlyMap<string, ZoneFacts> | FailedLookup;
   /** For each instance type, the zones that offer it. */
-  readonly offerings: ReadonlyMap<string, ReadonlySet<string>> | Unanswered;
+  readonly offerings: ReadonlyMap<string, ReadonlySet<string>> | FailedLookup;
   /** Images by id, and default images also by their catalog key. An image that does not exist is absent. */
-  readonly images: ReadonlyMap<string, ImageFacts> | Unanswered;
-  readonly keyPairs: ReadonlySet<string> | Unanswered;
+  readonly images: ReadonlyMap<string, ImageFacts> | FailedLookup;
+  readonly keyPairs: ReadonlySet<string> | FailedLookup;
   /** Absent when Keelson creates the cluster's VPC. */
-  readonly vpc: VpcFacts | "missing" | Unanswered | undefined;
+  readonly vpc: VpcFacts | "missing" | FailedLookup | undefined;
   /** The managed policies that the file names, and that do not exist. */
-  readonly missingPolicies: readonly string[] | Unanswered;
+  readonly missingPolicies: readonly string[] | FailedLookup;
   /** The services whose service-linked role a Spot Fleet needs and the account lacks. */
-  readonly missingServiceRoles: readonly string[] | Unanswered;
+  readonly missingServiceRoles: readonly string[] | FailedLookup;
   /** The key in `aws.diskKmsKey`, or else the account's default EBS key. */
-  readonly diskKey: KeyFacts | "missing" | "aws-default" | Unanswered;
+  readonly diskKey: KeyFacts | "missing" | "aws-default" | FailedLookup;
 }

@@ -6,7 +6,7 @@ import { LIMITS } from "../config/problems.js";
 import { isOnAws } from "../config/schema/cluster.js";
 import { locate } from "../config/tree.js";
 import { compareText } from "../words.js";
-import { type AccountFacts, Unanswered } from "./account-facts.js";
+import { type AccountFacts, FailedLookup } from "./account-facts.js";
 import { onlineRules } from "./online.js";
 import { onlineVpcRules } from "./online-vpc.js";
 import type { Rule, Subject } from "./rule.js";
@@ -20,7 +20,7 @@ export function diagnose(project: Project, facts?: AccountFacts): Diagnostic[] {
     const subject = { spec, cluster: resolve(spec, attachments, lock) };
     diagnostics.push(...applyRules([...AWS_RULES, ...COMMON_RULES], subject, project));
     if (facts) diagnostics.push(...applyRules(onlineRules, { ...subject, facts }, project));
-    if (facts?.vpc && !(facts.vpc instanceof Unanswered))
+    if (facts?.vpc && !(facts.vpc instanceof FailedLookup))
       diagnostics.push(...applyRules(onlineVpcRules, { ...subject, vpc: facts.vpc }, project));
   } else if (spec) {
     const subject = { spec, cluster: resolveTalos(spec, attachments, lock) };

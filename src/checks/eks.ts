@@ -1,5 +1,5 @@
 import { EKS_PUBLIC_RANGES, EKS_SERVICE_PREFIX, EKS_SERVICE_RANGES } from "../catalog/eks.js";
-import { kindOf } from "../catalog/outlying-zones.js";
+import { kindOf } from "../catalog/wavelength-and-local-zones.js";
 import { untaintedWorkers } from "../cluster/model.js";
 import { Cidr } from "../config/cidr.js";
 import { listOf } from "../words.js";

@@ -1,7 +1,7 @@
 import { LOAD_BALANCER_FREE_ADDRESSES, RESERVED_ADDRESSES_PER_SUBNET, VPC_PREFIX } from "../catalog/aws-limits.js";
 import { EKS_ADDRESSES_PER_NODE, EKS_FREE_ADDRESSES } from "../catalog/eks.js";
 import { NODE_POD_PREFIX } from "../catalog/kubernetes.js";
-import { kindOf } from "../catalog/outlying-zones.js";
+import { kindOf } from "../catalog/wavelength-and-local-zones.js";
 import type { AwsCluster, Cluster, Tier } from "../cluster/model.js";
 import { RANGES } from "../cluster/network.js";
 import { Cidr } from "../config/cidr.js";

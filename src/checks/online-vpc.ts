@@ -1,5 +1,5 @@
-import { kindOf } from "../catalog/outlying-zones.js";
-import { type SubnetUse, subnetsInUse } from "../cluster/given-vpc.js";
+import { kindOf } from "../catalog/wavelength-and-local-zones.js";
+import { type SubnetUse, subnetsInUse } from "../cluster/existing-vpc.js";
 import type { AwsCluster } from "../cluster/model.js";
 import type { Path } from "../config/diagnostic.js";
 import { listOf } from "../words.js";
@@ -51,7 +51,7 @@ export const vpcLayoutRule: Rule<VpcSubject> = {
       const message = `The range of ${name} (${range}) overlaps ${clash} of ${id}`;
       if (clash) yield { path: ["network", name], message, hint: `Set network.${name} to a range outside the VPC.` };
     }
-    for (const attribute of vpc.lacking.filter((one) => cluster.eks || one === "enableDnsSupport"))
+    for (const attribute of vpc.disabledDnsAttributes.filter((one) => cluster.eks || one === "enableDnsSupport"))
       yield {
         path: ID,
         message: `The VPC ${id} has ${attribute} disabled`,
@@ -107,13 +107,13 @@ export const onlineVpcRules: readonly Rule<VpcSubject>[] = [
     explanation:
       "A public subnet's default route must lead to an internet gateway, or in a Wavelength Zone to a carrier gateway. A private subnet's default route must not, because its instances have no public address for such a gateway to use.",
     *find(subject) {
-      for (const [{ id, zone, tier, path }, { wayOut }] of existingSubnets(subject)) {
+      for (const [{ id, zone, tier, path }, { defaultRoute }] of existingSubnets(subject)) {
         const [prefix, gateway] =
           kindOf(zone) === "wavelength" ? ["cagw-", "a carrier gateway"] : ["igw-", "an internet gateway"];
-        const message = `The default route of ${id} leads ${wayOut ? `to ${wayOut}` : "nowhere"}`;
-        if (tier === "public" && !wayOut?.startsWith(prefix))
+        const message = `The default route of ${id} leads ${defaultRoute ? `to ${defaultRoute}` : "nowhere"}`;
+        if (tier === "public" && !defaultRoute?.startsWith(prefix))
           yield { path, message, hint: `Name a subnet whose default route leads to ${gateway}.` };
-        else if (tier === "private" && /^(igw|cagw)-/.test(wayOut ?? ""))
+        else if (tier === "private" && /^(igw|cagw)-/.test(defaultRoute ?? ""))
           yield {
             path,
             message,
@@ -130,8 +130,8 @@ export const onlineVpcRules: readonly Rule<VpcSubject>[] = [
     *find(subject) {
       const { pods, services } = subject.cluster.network;
       const inner = subject.cluster.eks ? [services] : [pods, services];
-      for (const [{ id, tier, path }, { wayOut, routed }] of existingSubnets(subject)) {
-        if (tier === "private" && !wayOut)
+      for (const [{ id, tier, path }, { defaultRoute, routed }] of existingSubnets(subject)) {
+        if (tier === "private" && !defaultRoute)
           yield {
             path,
             message: `${id} has no working default route`,

@@ -1,10 +1,10 @@
 import { EKS_BARRED_ZONES } from "../catalog/eks.js";
 import { ec2Architecture } from "../catalog/instance-types.js";
-import { borderGroupOf, kindOf } from "../catalog/outlying-zones.js";
+import { borderGroupOf, kindOf } from "../catalog/wavelength-and-local-zones.js";
 import { type AwsCluster, type Hardware, hardwareOf } from "../cluster/model.js";
 import type { Path } from "../config/diagnostic.js";
 import { listOf, quote } from "../words.js";
-import { type AccountFacts, Unanswered } from "./account-facts.js";
+import { type AccountFacts, FailedLookup } from "./account-facts.js";
 import { writtenPolicies } from "./iam.js";
 import { withheldOperations } from "./key-policy.js";
 import { type AwsSubject, itemsAt, placedZones, type Rule, typesOf, writtenPools } from "./rule.js";
@@ -25,10 +25,10 @@ function* offeringGaps(
   cluster: AwsCluster,
   { offerings, zones }: AccountFacts,
 ): Generator<{ path: Path; type: string; unavailable: string[]; fatal: boolean }> {
-  if (offerings instanceof Unanswered) return;
+  if (offerings instanceof FailedLookup) return;
   for (const machines of hardwareOf(cluster)) {
     // `online/zone` reports a zone that the account cannot use.
-    const real = machines.zones.filter((zone) => zones instanceof Unanswered || zones.get(zone)?.optedIn);
+    const real = machines.zones.filter((zone) => zones instanceof FailedLookup || zones.get(zone)?.optedIn);
     for (const [path, type] of typesOf(machines)) {
       const unavailable = real.filter((zone) => !offerings.get(type)?.has(zone));
       const worker = machines.role === "worker";
@@ -46,7 +46,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     severity: "error",
     explanation: "The zones that exist, and the zones that need an opt-in, differ from one AWS account to another.",
     *find({ spec, cluster, facts: { zones } }) {
-      if (zones instanceof Unanswered) return;
+      if (zones instanceof FailedLookup) return;
       const usable = [...zones].filter(([, zone]) => zone.usable && zone.optedIn).map(([name]) => name);
       const outlying = placedZones(spec).filter(([, name]) => kindOf(name) !== "availability");
       for (const [path, name] of [...itemsAt(["aws", "zones"], spec.aws.zones), ...outlying]) {
@@ -108,7 +108,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     explanation:
       "An AMI must exist in the region, be shared with the account, match the instance type's architecture, and fit on the root volume.",
     *find({ cluster, facts: { images } }) {
-      if (images instanceof Unanswered) return;
+      if (images instanceof FailedLookup) return;
       for (const machines of hardwareOf(cluster)) {
         const { image, disk, instanceTypes } = machines;
         const path = [...machines.path, "image"];
@@ -139,7 +139,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     explanation:
       "An EC2 key pair belongs to one region. A launch template accepts any name, but no instance launches if the key pair does not exist.",
     *find({ spec, facts: { keyPairs } }) {
-      if (keyPairs instanceof Unanswered) return;
+      if (keyPairs instanceof FailedLookup) return;
       for (const [at, { keyName }] of [[["aws"], spec.aws] as const, ...writtenPools(spec)]) {
         if (keyName === undefined || keyPairs.has(keyName)) continue;
         const message = `There is no key pair ${quote(keyName)} in ${spec.aws.region}`;
@@ -153,7 +153,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     explanation:
       "Auto Scaling and Spot Fleet launch instances under service-linked roles. A customer-managed KMS key must allow those roles in its key policy or in a grant, or each instance is terminated as soon as it launches. The same applies when such a key is the account's default EBS key.",
     *find({ cluster, facts: { diskKey: key, account } }) {
-      if (key instanceof Unanswered || key === "aws-default") return;
+      if (key instanceof FailedLookup || key === "aws-default") return;
       const path = DISK_KEY;
       const which = cluster.aws.diskKmsKey ? "The disk key" : "The account's default EBS key";
       if (key === "missing" || key.state !== "Enabled" || !key.symmetric) {
@@ -161,7 +161,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         yield { path, message: `${which} ${fault}`, hint: "Set aws.diskKmsKey to an enabled, symmetric key." };
         return;
       }
-      if (key.awsManaged || key.access instanceof Unanswered) return;
+      if (key.awsManaged || key.access instanceof FailedLookup) return;
       for (const manager of new Set(cluster.pools.map((pool) => pool.manager))) {
         const role = `arn:${cluster.aws.partition.id}:iam::${account}:role/aws-service-role/${SERVICE_ROLES[manager]}`;
         const withheld = withheldOperations(key.access.policy, key.access.grants, role);
@@ -181,7 +181,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
       "A Spot Fleet needs two service-linked roles, which a new account does not have. The roles belong to the whole account, so Keelson does not create them.",
     *find({ cluster, facts: { missingServiceRoles: missing } }) {
       const fleet = cluster.pools.find(({ manager }) => manager === "spot-fleet");
-      if (!fleet || missing instanceof Unanswered) return;
+      if (!fleet || missing instanceof FailedLookup) return;
       for (const service of missing) {
         const hint = `Run \`aws iam create-service-linked-role --aws-service-name ${service}\`.`;
         yield {
@@ -198,7 +198,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     explanation: "A permissions boundary or a managed policy must exist, and must belong to AWS or to this account.",
     *find({ spec, facts: { missingPolicies: missing, account } }) {
       for (const [path, arn] of writtenPolicies(spec))
-        if (!(missing instanceof Unanswered) && missing.includes(arn))
+        if (!(missing instanceof FailedLookup) && missing.includes(arn))
           yield {
             path,
             message: `The account ${account} has no policy ${arn}`,
@@ -223,7 +223,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         ["the disk key", DISK_KEY, typeof diskKey === "object" && "access" in diskKey ? diskKey.access : diskKey],
       ];
       for (const [what, path, answer] of answers) {
-        if (!(answer instanceof Unanswered)) continue;
+        if (!(answer instanceof FailedLookup)) continue;
         yield {
           path,
           message: `Could not check ${what}: ${answer.reason}`,

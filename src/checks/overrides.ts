@@ -1,7 +1,7 @@
 import { EKS_API_PORT } from "../catalog/eks.js";
 import { API_PORT } from "../catalog/kubernetes.js";
-import { mtuOf, VPC_MTU } from "../catalog/outlying-zones.js";
 import { CILIUM_CAPABILITIES, KUBE_PRISM_PORT } from "../catalog/talos.js";
+import { mtuOf, VPC_MTU } from "../catalog/wavelength-and-local-zones.js";
 import { operatorNodes } from "../cluster/addons/cilium.js";
 import { linkerdSettings } from "../cluster/addons/linkerd.js";
 import { API_HOST, named, RELEASE, valueAt } from "../cluster/addons/release.js";

@@ -1,4 +1,4 @@
-import { subnetsInUse } from "../cluster/given-vpc.js";
+import { subnetsInUse } from "../cluster/existing-vpc.js";
 import type { Path } from "../config/diagnostic.js";
 import { closest } from "../words.js";
 import { placedZones, type Rule, writtenPools } from "./rule.js";

@@ -1,4 +1,4 @@
-import { kindOf, WAVELENGTH_ZONES, wavelengthTypes } from "../catalog/outlying-zones.js";
+import { kindOf, WAVELENGTH_ZONES, wavelengthTypes } from "../catalog/wavelength-and-local-zones.js";
 import { type AwsCluster, type Edge, hardwareOf, type Pool } from "../cluster/model.js";
 import { closest, listOf } from "../words.js";
 import { placedZones, type Rule, typesOf } from "./rule.js";

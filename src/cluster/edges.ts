@@ -1,6 +1,6 @@
 import { HAPROXY_ENTERPRISE, ubuntu } from "../catalog/images.js";
 import { architectureOf } from "../catalog/instance-types.js";
-import { kindOf, mtuOf } from "../catalog/outlying-zones.js";
+import { kindOf, mtuOf } from "../catalog/wavelength-and-local-zones.js";
 import { Cidr } from "../config/cidr.js";
 import type { EdgeSpec } from "../config/schema/edges.js";
 import { Size } from "../config/size.js";

@@ -1,7 +1,7 @@
 import { eksImage, type StockImage, ubuntu } from "../catalog/images.js";
 import { type Architecture, architectureOf, hasNvidiaGpu } from "../catalog/instance-types.js";
 
-import { kindOf, mtuOf, VPC_MTU, type ZoneKind } from "../catalog/outlying-zones.js";
+import { kindOf, mtuOf, VPC_MTU, type ZoneKind } from "../catalog/wavelength-and-local-zones.js";
 import type { AwsLock } from "../config/lock.js";
 import type { ChartValues } from "../config/schema/chart-values.js";
 import type { AwsSpec } from "../config/schema/cluster.js";

@@ -2,8 +2,8 @@ import type { VolumeType } from "../catalog/aws-limits.js";
 import type { EDITIONS } from "../catalog/edge.js";
 import type { StockImage } from "../catalog/images.js";
 import type { Architecture } from "../catalog/instance-types.js";
-import type { ZoneKind } from "../catalog/outlying-zones.js";
 import type { Partition } from "../catalog/regions.js";
+import type { ZoneKind } from "../catalog/wavelength-and-local-zones.js";
 import type { Cidr } from "../config/cidr.js";
 import type { Path } from "../config/diagnostic.js";
 import type { ChartValues } from "../config/schema/chart-values.js";
@@ -69,12 +69,12 @@ export interface Aws {
   /** The AWS services that get a VPC endpoint, for instances in a Wavelength Zone. */
   readonly endpoints: readonly string[];
   /** Absent when Keelson creates the cluster's VPC. */
-  readonly vpc: GivenVpc | undefined;
+  readonly vpc: ExistingVpc | undefined;
   readonly permissionsBoundary: string | undefined;
   readonly extraTofu: readonly { readonly path: Path; readonly file: string; readonly text: string }[];
 }
 
-export interface GivenVpc {
+export interface ExistingVpc {
   readonly id: string;
   /** The subnet ids, by zone and tier. */
   readonly subnets: Readonly<Record<string, Partial<Record<Tier, string>> | undefined>>;
@@ -270,9 +270,9 @@ export function hardwareOf(cluster: AwsCluster): (ControlPlane | Pool | Edge)[] 
 
 /** The minimum number of untainted workers in the Region's Availability Zones. */
 export function untaintedWorkers(pools: readonly NodePool[]): number {
-  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod && !isOutlying(pool) ? pool.min : 0), 0);
+  return pools.reduce((sum, pool) => sum + (pool.takesAnyPod && !isInWavelengthOrLocalZone(pool) ? pool.min : 0), 0);
 }
 
-export function isOutlying(pool: NodePool): boolean {
+export function isInWavelengthOrLocalZone(pool: NodePool): boolean {
   return "place" in pool && pool.place !== "availability";
 }

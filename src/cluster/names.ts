@@ -21,7 +21,7 @@ export const TAG = {
 /** Keelson's own labels in Kubernetes. */
 export const LABEL = {
   controlPlane: "node-role.kubernetes.io/control-plane",
-  notBalanced: "node.kubernetes.io/exclude-from-external-load-balancers",
+  excludeFromLoadBalancers: "node.kubernetes.io/exclude-from-external-load-balancers",
   pool: "keelson/pool",
   capacity: "keelson/capacity",
   gvisor: "keelson/gvisor",
@@ -47,7 +47,7 @@ export const EXPIRY_ANNOTATION = "keelson/certificates-end";
 export const BOOT_FAILED = "keelson: FAILED";
 
 /** The value of the `founder` SSM parameter until the first control-plane node has bootstrapped the cluster. */
-export const NOT_FOUNDED = "none";
+export const NOT_BOOTSTRAPPED = "none";
 
 /**
  * The files in /etc/kubernetes/pki that all control-plane nodes share. kubeadm derives the other files on each node.
@@ -174,7 +174,7 @@ export class Names {
     return `${this.parameters}/control-plane`;
   }
 
-  get founderParameter(): string {
+  get bootstrapNodeParameter(): string {
     return `${this.controlPlaneParameters}/founder`;
   }
 

@@ -1,4 +1,4 @@
-import { kindOf } from "../catalog/outlying-zones.js";
+import { kindOf } from "../catalog/wavelength-and-local-zones.js";
 import { Cidr } from "../config/cidr.js";
 import type { AwsLock, Lock } from "../config/lock.js";
 import type { AwsSpec, Spec } from "../config/schema/cluster.js";

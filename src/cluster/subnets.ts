@@ -1,5 +1,5 @@
 import { VPC_PREFIX } from "../catalog/aws-limits.js";
-import { kindOf } from "../catalog/outlying-zones.js";
+import { kindOf } from "../catalog/wavelength-and-local-zones.js";
 import type { Cidr } from "../config/cidr.js";
 import type { AwsLock } from "../config/lock.js";
 import type { Tier } from "./model.js";

@@ -14,7 +14,7 @@ import { describeHolder, lockRun } from "../state/run-lock.js";
 import { STATE_FILE, type Store } from "../state/store.js";
 import { explainAwsError } from "../tools/aws/client.js";
 import { explainSystemError, readIfPresent, writeAtomically } from "../tools/files.js";
-import { awaitEnd, isRunning } from "../tools/process-id.js";
+import { isRunning, waitForExit } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
 import type { RunOptions } from "./events.js";
 import type { Proposal } from "./phase.js";
@@ -129,7 +129,7 @@ export class Session<C extends Cluster = Cluster, W extends World = World> {
     const orphan = await lastProcessIn(this.workFolder);
     if (!orphan || !isRunning(orphan)) return;
     this.run.waiting(`OpenTofu (process ${orphan.pid}) is still saving its state`);
-    if (await awaitEnd(orphan, ORPHAN_TIMEOUT_MS, this.run.signal)) return;
+    if (await waitForExit(orphan, ORPHAN_TIMEOUT_MS, this.run.signal)) return;
     const hint = "Run the command again once that process has exited.";
     throw failure("locked", `OpenTofu (process ${orphan.pid}) is still running`, hint);
   }

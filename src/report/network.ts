@@ -1,5 +1,5 @@
+import { subnetsInUse } from "../cluster/existing-vpc.js";
 import { firewallOf } from "../cluster/firewall.js";
-import { subnetsInUse } from "../cluster/given-vpc.js";
 import type { AwsCluster, Cluster } from "../cluster/model.js";
 import { describeRoles } from "../cluster/roles.js";
 import { nodesOf, type TalosCluster } from "../cluster/talos/model.js";

@@ -1,6 +1,7 @@
 /** The diagram's boxes and arrows, before layout. */
+
+import { existingSubnet } from "../cluster/existing-vpc.js";
 import { edgeGroup } from "../cluster/firewall.js";
-import { givenSubnet } from "../cluster/given-vpc.js";
 import type { AwsCluster, Cluster, NodePool, Tier, Zone } from "../cluster/model.js";
 import type { TalosCluster } from "../cluster/talos/model.js";
 import { addressText } from "../config/cidr.js";
@@ -88,7 +89,7 @@ function onAws(cluster: AwsCluster): Topology {
     for (const edge of first ? edges : [])
       if (edge.zone === zone.name || zone.kind !== "wavelength")
         arrows.push({ from: edgeGroup(edge), to: `${id}.${first?.name}`, kind: "traffic" });
-    const range = aws.vpc ? (givenSubnet(cluster, zone.name, tier) ?? "") : String(zone[tier]);
+    const range = aws.vpc ? (existingSubnet(cluster, zone.name, tier) ?? "") : String(zone[tier]);
     return children.length > 0 ? [{ id, kind: "subnet", lines: [`${tier} ${range}`], children }] : [];
   };
   const edgesIn = (zone: string): Box[] =>

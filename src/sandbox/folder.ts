@@ -4,9 +4,9 @@ import { join } from "node:path";
 import type { RunOptions } from "../engine/events.js";
 import { readIfPresent, writeAtomically } from "../tools/files.js";
 import { cacheFolder } from "../tools/folders.js";
-import { awaitEnd, isRunning, kill, type ProcessId } from "../tools/process-id.js";
+import { isRunning, kill, type ProcessId, waitForExit } from "../tools/process-id.js";
 import { lastProcessIn } from "../tools/tofu.js";
-import { Lab } from "./labs/nodes/client.js";
+import { NodeLab } from "./labs/nodes/client.js";
 import { Services } from "./services.js";
 
 const MANIFEST = "sandbox.json";
@@ -54,10 +54,10 @@ export async function temporaryFolder(): Promise<string> {
 export async function removeSandbox(folder: string): Promise<void> {
   const services = new Services(folder, true);
   await services.stopAll();
-  await new Lab(services, folder).stop();
+  await new NodeLab(services, folder).stop();
   for (const name of await readdir(join(folder, "state")).catch(() => [])) {
     const tofu = await lastProcessIn(join(folder, "state", name, "work")).catch(() => undefined);
-    if (tofu && !(await awaitEnd(tofu, 10_000))) await kill(tofu);
+    if (tofu && !(await waitForExit(tofu, 10_000))) await kill(tofu);
   }
   await rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }

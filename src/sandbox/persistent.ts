@@ -9,7 +9,7 @@ import { prepareStateFolder, stateFolder, type World } from "../engine/world.js"
 import { failure } from "../errors.js";
 import { Sandbox, type SandboxOptions } from "./aws/sandbox.js";
 import { readManifest, removeSandbox } from "./folder.js";
-import { bootObstacle } from "./labs/nodes/obstacle.js";
+import { bootSkipReason } from "./labs/nodes/skip-reason.js";
 import { NO_TALOS } from "./stand-ins.js";
 import { TalosSandbox } from "./talos/sandbox.js";
 
@@ -118,6 +118,6 @@ async function refuseUnbootable(cluster: Cluster, running: Sandbox | undefined, 
     throw failure("invalid-usage", message, "Run `keelson down --sandbox` first.");
   }
   const booted = running && ((await running.cloud.census(cluster.aws.region)).instance?.length ?? 0);
-  const reason = await bootObstacle(cluster, options, booted);
+  const reason = await bootSkipReason(cluster, options, booted);
   if (reason) throw reason;
 }

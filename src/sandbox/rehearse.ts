@@ -9,7 +9,7 @@ import { counted } from "../words.js";
 import { Sandbox } from "./aws/sandbox.js";
 import type { BaseStage, Drill } from "./drills/drill.js";
 import { drillsFor, NODES, UNSERVED } from "./drills/drills.js";
-import { bootObstacle } from "./labs/nodes/obstacle.js";
+import { bootSkipReason } from "./labs/nodes/skip-reason.js";
 import { TALOS_DRILLS } from "./talos/drills.js";
 import { TalosSandbox } from "./talos/sandbox.js";
 
@@ -74,7 +74,7 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
       });
     } else {
       await perform(drillsFor(cluster, nodes), async () => {
-        const skipReason = nodes ? await bootObstacle(cluster, options) : undefined;
+        const skipReason = nodes ? await bootSkipReason(cluster, options) : undefined;
         const noNodes = skipReason && `${skipReason.message}. ${skipReason.hint}`;
         if (noNodes) run.notify(noNodes);
         sandbox = await Sandbox.temporary({ ...options, nodes: nodes && !noNodes, noNodes });

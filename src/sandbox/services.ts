@@ -5,7 +5,7 @@ import { readIfPresent, writeAtomically } from "../tools/files.js";
 import type { Environment } from "../tools/folders.js";
 import { launch } from "../tools/launch.js";
 import { poll } from "../tools/poll.js";
-import { awaitEnd, isRunning, kill, type ProcessId, signalProcess } from "../tools/process-id.js";
+import { isRunning, kill, type ProcessId, signalProcess, waitForExit } from "../tools/process-id.js";
 
 const START_TIMEOUT = 120_000;
 const STOP_TIMEOUT = 180_000;
@@ -78,7 +78,7 @@ export class Services {
   async stop(name: string): Promise<void> {
     const id = await this.idOf(name);
     if (id?.tidies) signalProcess(id, "SIGTERM");
-    if (id && !(id.tidies && (await awaitEnd(id, STOP_TIMEOUT)))) await kill(id);
+    if (id && !(id.tidies && (await waitForExit(id, STOP_TIMEOUT)))) await kill(id);
   }
 
   async stopAll(): Promise<void> {

@@ -10,10 +10,10 @@ import { sha256 } from "./digest.js";
 import { DOWNLOAD_TIMEOUT, fetchBytes } from "./download.js";
 import { diskFull, readIfPresent, reportsFullDisk, writeAtomically } from "./files.js";
 import { cacheFolder, type Environment } from "./folders.js";
-import { type Obtained, readChart } from "./local-chart.js";
+import { type LocalChart, readChart } from "./local-chart.js";
 import type { Toolchain } from "./toolchain.js";
 
-export type { Obtained };
+export type { LocalChart };
 
 /** A chart could not be found or downloaded. A chart with the wrong digest is a `digest-mismatch` instead. */
 export class ChartUnavailable extends KeelsonError {
@@ -34,7 +34,7 @@ export interface ChartSource {
    * A chart's path is relative to `folder`. A chart that the user can edit is copied into `scratch`, if given, so that
    * the bytes that were planned are the ones that get installed.
    */
-  obtain(chart: Chart, folder: string, scratch?: string): Promise<Obtained>;
+  obtain(chart: Chart, folder: string, scratch?: string): Promise<LocalChart>;
 }
 
 type Remote = Extract<Chart, { version: string }>;
@@ -55,7 +55,7 @@ export class Charts implements ChartSource {
     this.#cache = join(cacheFolder(env), "charts");
   }
 
-  async obtain(chart: Chart, folder: string, scratch?: string): Promise<Obtained> {
+  async obtain(chart: Chart, folder: string, scratch?: string): Promise<LocalChart> {
     if (chart.kind === "path") return readChart(resolve(folder, chart.name), scratch);
     if (chart.kind === "objects")
       return this.#make(chart.name, "1.0.0", sha256(OBJECTS), { "templates/objects.yaml": OBJECTS });
@@ -72,7 +72,7 @@ export class Charts implements ChartSource {
     return obtained;
   }
 
-  async #pull(chart: Extract<Chart, { kind: "remote" }>): Promise<Obtained> {
+  async #pull(chart: Extract<Chart, { kind: "remote" }>): Promise<LocalChart> {
     const { repository, name, version } = chart;
     const expected = chart.digest ?? KNOWN_DIGESTS.get(`${repository}/${name}@${version}`);
     const cached = join(this.#cache, `${expected}.tgz`);
@@ -131,7 +131,7 @@ export class Charts implements ChartSource {
   }
 
   /** Wraps manifests in a chart. Uninstalling keeps the objects, because deleting a CRD deletes all of its resources. */
-  async #wrap({ name, version }: Remote, manifests: readonly Buffer[]): Promise<Obtained> {
+  async #wrap({ name, version }: Remote, manifests: readonly Buffer[]): Promise<LocalChart> {
     const digest = sha256([version, ...manifests.map(sha256).sort()].join());
     const path = join(this.#cache, `${name}-${digest}`);
     if (existsSync(path)) return { path, digest, isArchive: false };
@@ -152,7 +152,7 @@ export class Charts implements ChartSource {
     version: string,
     digest: string,
     files: Readonly<Record<string, string>>,
-  ): Promise<Obtained> {
+  ): Promise<LocalChart> {
     const path = join(this.#cache, `${name}-${digest}`);
     if (existsSync(path)) return { path, digest, isArchive: false };
     await mkdir(this.#cache, { recursive: true });

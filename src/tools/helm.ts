@@ -3,7 +3,7 @@ import { LABEL } from "../cluster/names.js";
 import type { ChartValues } from "../config/schema/chart-values.js";
 import { failure } from "../errors.js";
 import { printYaml } from "../format/yaml.js";
-import type { Obtained } from "./charts.js";
+import type { LocalChart } from "./charts.js";
 import {
   contentsOf,
   type Installed,
@@ -16,7 +16,7 @@ import type { KubernetesApi } from "./kubernetes.js";
 import { proxyVariables } from "./proxy.js";
 
 export interface Installation extends ReleaseId {
-  readonly chart: Obtained;
+  readonly chart: LocalChart;
   readonly values: ChartValues;
   /** Whether to adopt existing objects, which Talos may have created from an inline manifest. */
   readonly takesOver?: boolean;
@@ -33,7 +33,7 @@ export interface HelmOptions {
 }
 
 /** A label's value has at most 63 characters. */
-export const chartLabelOf = ({ digest }: Obtained): string => digest.slice(0, 40);
+export const chartLabelOf = ({ digest }: LocalChart): string => digest.slice(0, 40);
 
 /** Renders a release without a cluster, and fails if its chart rejects the values. */
 export async function renderRelease(

@@ -4,7 +4,7 @@ import { sha256 } from "./digest.js";
 import { writeAtomically } from "./files.js";
 
 /** A chart on this computer. */
-export interface Obtained {
+export interface LocalChart {
   readonly path: string;
   /** The SHA-256 of an archive, or of a directory's content. */
   readonly digest: string;
@@ -27,7 +27,7 @@ interface ChartFile {
  * Computes the digest of a chart's archive or directory. With `scratch`, the bytes that were hashed are also copied
  * there and the result names the copy, so a later edit of the original cannot change what is installed.
  */
-export async function readChart(source: string, scratch?: string): Promise<Obtained> {
+export async function readChart(source: string, scratch?: string): Promise<LocalChart> {
   const isArchive = !(await stat(source)).isDirectory();
   if (scratch) await mkdir(scratch, { recursive: true, mode: 0o700 });
   const path = scratch ? join(await mkdtemp(join(scratch, "chart-")), basename(source)) : source;

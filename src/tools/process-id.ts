@@ -37,7 +37,7 @@ export function isRunning({ pid, started, boot }: ProcessId): boolean {
 }
 
 /** Waits for the process to exit, and returns whether it did so in time. */
-export async function awaitEnd(id: ProcessId, milliseconds: number, signal?: AbortSignal): Promise<boolean> {
+export async function waitForExit(id: ProcessId, milliseconds: number, signal?: AbortSignal): Promise<boolean> {
   return (await poll(() => !isRunning(id) || undefined, { milliseconds, interval: 20, signal })) ?? false;
 }
 
@@ -53,7 +53,7 @@ export function signalProcess(id: ProcessId, signal: NodeJS.Signals): void {
 /** Sends SIGKILL and waits for the exit. Use this only for a process that has nothing to save. */
 export async function kill(id: ProcessId): Promise<void> {
   signalProcess(id, "SIGKILL");
-  await awaitEnd(id, 10_000);
+  await waitForExit(id, 10_000);
 }
 
 function bootId(): string | undefined {

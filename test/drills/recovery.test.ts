@@ -2,7 +2,7 @@ import { EC2 } from "@aws-sdk/client-ec2";
 import { expect, test } from "vitest";
 import { down, load } from "../../src/index.js";
 import { Parameters } from "../../src/tools/aws/parameters.js";
-import { awaitEnd, kill } from "../../src/tools/process-id.js";
+import { kill, waitForExit } from "../../src/tools/process-id.js";
 import { killableRun } from "../support/killable.js";
 import { keelsonJson } from "../support/programs.js";
 import { folderWith } from "../support/project.js";
@@ -35,7 +35,7 @@ test("when Keelson alone is killed, OpenTofu stops and saves its state", async (
   const { options, killUp } = await killableRun({});
   const { tofu, killKeelson } = await killUp(/Created aws_subnet/);
   await killKeelson();
-  expect(await awaitEnd(tofu, 120_000)).toBe(true);
+  expect(await waitForExit(tofu, 120_000)).toBe(true);
   const { changes } = await keelsonJson(["plan"], options);
   expect(changes.filter(({ address }) => address === "aws_vpc.main")).toEqual([]);
   expect(changes.filter(({ address }) => address.startsWith("aws_lb_listener"))).toMatchObject([

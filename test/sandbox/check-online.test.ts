@@ -2,7 +2,7 @@ import { EC2 } from "@aws-sdk/client-ec2";
 import { IAM } from "@aws-sdk/client-iam";
 import { KMS } from "@aws-sdk/client-kms";
 import { beforeAll, beforeEach, expect, test } from "vitest";
-import { Unanswered } from "../../src/checks/account-facts.js";
+import { FailedLookup } from "../../src/checks/account-facts.js";
 import { compile } from "../../src/checks/compile.js";
 import { diagnose } from "../../src/checks/diagnose.js";
 import { withheldOperations } from "../../src/checks/key-policy.js";
@@ -88,8 +88,9 @@ test("a disk key must admit each service that the pools use, by its policy or a 
   const kms = new KMS(access);
   const { Arn: KeyId } = (await kms.createKey({})).KeyMetadata;
   const changes = { "aws.diskKmsKey": KeyId, "pools.batch.manager": "spot-fleet" };
-  const lacking = async () => (await online(changes)).map(({ message }) => /AWSServiceRoleFor(\w+)/.exec(message)?.[1]);
-  expect(await lacking()).toEqual(["EC2SpotFleet", "AutoScaling"]);
+  const disabledDnsAttributes = async () =>
+    (await online(changes)).map(({ message }) => /AWSServiceRoleFor(\w+)/.exec(message)?.[1]);
+  expect(await disabledDnsAttributes()).toEqual(["EC2SpotFleet", "AutoScaling"]);
   await kms.putKeyPolicy({
     PolicyName: "default",
     KeyId,
@@ -97,9 +98,9 @@ test("a disk key must admit each service that the pools use, by its policy or a 
       Statement: [{ Effect: "Allow", Principal: { AWS: SCALING }, Action: "kms:*", Resource: "*" }],
     }),
   });
-  expect(await lacking()).toEqual(["EC2SpotFleet"]);
+  expect(await disabledDnsAttributes()).toEqual(["EC2SpotFleet"]);
   await kms.createGrant({ KeyId, GranteePrincipal: roleOf("spotfleet", "EC2SpotFleet"), Operations: ALL });
-  expect(await lacking()).toEqual([]);
+  expect(await disabledDnsAttributes()).toEqual([]);
   await kms.disableKey({ KeyId: KeyId.split("/")[1] });
   expect(await online(changes)).toMatchObject([{ message: "The disk key is Disabled" }]);
 });
@@ -147,7 +148,7 @@ test("what the emulator cannot show: opt-in, a type in some zones, and a refused
     ...facts,
     zones: new Map([...facts.zones, ["eu-north-1c", { usable: true, optedIn: false, group: "the-group" }]]),
     offerings: new Map([...facts.offerings, ["m5.large", new Set(["eu-north-1a"])]]),
-    images: new Unanswered("not authorized"),
+    images: new FailedLookup("not authorized"),
   });
   expect(diagnostics).toMatchObject([
     { rule: "online/unanswered", severity: "warning", message: "Could not check images: not authorized" },

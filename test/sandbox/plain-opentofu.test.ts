@@ -79,7 +79,7 @@ test("a worker reads what it needs to join, and nothing else", async () => {
   const { names } = cluster;
   const everything = [
     ...names.machineParameters,
-    names.founderParameter,
+    names.bootstrapNodeParameter,
     names.endpointParameter,
     `${names.parameters}-2/join`,
   ];
@@ -110,7 +110,7 @@ test("a control plane reads and writes its own cluster's parameters only", async
   ]);
   expect(may("s3:GetObject", inBucket("keys/a.age"))).toBe(false);
   for (const action of ["ssm:GetParameter", "ssm:PutParameter"]) {
-    for (const name of [...names.machineParameters, names.founderParameter])
+    for (const name of [...names.machineParameters, names.bootstrapNodeParameter])
       expect(may(action, parameter(name)), name).toBe(true);
     for (const name of [`${names.parameters}-2/control-plane/admin.conf`, "/other"])
       expect(may(action, parameter(name))).toBe(false);

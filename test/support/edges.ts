@@ -1,12 +1,12 @@
 import { compile } from "../../src/checks/compile.js";
 import { Trial } from "../../src/sandbox/drills/edge/trial.js";
-import { edgeObstacle } from "../../src/sandbox/labs/edges/client.js";
+import { edgeSkipReason } from "../../src/sandbox/labs/edges/client.js";
 
 /** Skips a test on a machine that cannot run edges. In CI that is a failure. */
 export function needsEdges(context) {
-  const obstacle = edgeObstacle();
-  if (obstacle && process.env.CI) throw new Error(obstacle);
-  if (obstacle) context.skip(obstacle);
+  const skipReason = edgeSkipReason();
+  if (skipReason && process.env.CI) throw new Error(skipReason);
+  if (skipReason) context.skip(skipReason);
 }
 
 /** Runs `work` on the Wavelength example's edge in a persistent cluster, once that edge is healthy. */

@@ -2,13 +2,13 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { hostObstacle } from "../../src/sandbox/labs/nodes/requirements.js";
+import { hostSkipReason } from "../../src/sandbox/labs/nodes/requirements.js";
 
 /** Skips a test on a machine that cannot boot nodes. In CI that is a failure. */
 export function needsLab(context) {
-  const obstacle = hostObstacle();
-  if (obstacle && process.env.CI) throw obstacle;
-  if (obstacle) context.skip(obstacle.message);
+  const skipReason = hostSkipReason();
+  if (skipReason && process.env.CI) throw skipReason;
+  if (skipReason) context.skip(skipReason.message);
 }
 
 /** What the kubelet, kube-proxy, systemd or the user data would change if it reached the host. */

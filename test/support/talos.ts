@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { compile } from "../../src/checks/compile.js";
 import { load } from "../../src/index.js";
-import { libvirtObstacle } from "../../src/sandbox/talos/libvirtd.js";
+import { libvirtSkipReason } from "../../src/sandbox/talos/libvirtd.js";
 import { TalosSandbox } from "../../src/sandbox/talos/sandbox.js";
 import { TalosTarget } from "../../src/targets/talos/target.js";
 import { Charts } from "../../src/tools/charts.js";
@@ -15,9 +15,9 @@ const SMALL = { linkerd: undefined, "cilium.hubble": undefined, "pools.workers.c
 export const project = (changes = {}) => load(parse(edited({ ...SMALL, ...changes }, TALOS)), { cwd: folderWith() });
 
 export function needsLibvirt(context) {
-  const obstacle = libvirtObstacle();
-  if (obstacle && process.env.CI) throw new Error(obstacle);
-  if (obstacle) context.skip(obstacle);
+  const skipReason = libvirtSkipReason();
+  if (skipReason && process.env.CI) throw new Error(skipReason);
+  if (skipReason) context.skip(skipReason);
 }
 
 export async function start(options, charts = standInCharts(), changes = {}) {

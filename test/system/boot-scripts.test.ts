@@ -56,7 +56,7 @@ beforeEach(async (context) => {
   needs(context, "curl, jq and openssl", "ls", "/usr/bin/curl", "/usr/bin/jq", "/usr/bin/openssl");
   await parameters.remove(await parameters.list(names.parameters));
   await parameters.put(names.endpointParameter, '{"internal":"int.invalid","public":"api.invalid"}', "String");
-  await parameters.put(names.founderParameter, "none", "String");
+  await parameters.put(names.bootstrapNodeParameter, "none", "String");
 });
 
 let published;
@@ -127,7 +127,7 @@ test("the first control plane founds the cluster, and no secret is in an argumen
   for (const name of names.keyParameters)
     expect(await parameters.get(name)).toBe(read(name.replace(names.keyFolder, "etc/kubernetes/pki")));
   expect(await parameters.get(names.adminParameter)).toBe(read("etc/kubernetes/admin.conf"));
-  expect(await parameters.get(names.founderParameter)).toBe("i-0abc");
+  expect(await parameters.get(names.bootstrapNodeParameter)).toBe("i-0abc");
 
   const key = new X509Certificate(read("etc/kubernetes/pki/ca.crt")).publicKey.export({ type: "spki", format: "der" });
   const ticket = JSON.parse(await parameters.get(names.joinParameter));

@@ -1,4 +1,4 @@
-import { TIMING } from "../settings.js";
+import { CLAIM_TIMING } from "../settings.js";
 import type { VrrpState } from "./vrrp.js";
 
 /**
@@ -32,17 +32,17 @@ export class Claimant {
     if (owns || !master) this.#confirmBy = Number.POSITIVE_INFINITY;
     if (owns === false && now >= this.#confirmBy) this.#owed = true;
     if (!master || now < this.#notBefore) return false;
-    return this.#owed || (owns === false && (!this.#paired || now - this.#standbySince >= TIMING.sure));
+    return this.#owed || (owns === false && (!this.#paired || now - this.#standbySince >= CLAIM_TIMING.sure));
   }
 
   claimed(now: number): void {
     this.#owed = false;
     this.#failures = 0;
-    this.#notBefore = now + TIMING.move;
-    this.#confirmBy = now + TIMING.confirmation;
+    this.#notBefore = now + CLAIM_TIMING.move;
+    this.#confirmBy = now + CLAIM_TIMING.confirmation;
   }
 
   failed(now: number): void {
-    this.#notBefore = now + Math.min(TIMING.firstRetry * 2 ** this.#failures++, TIMING.lastRetry);
+    this.#notBefore = now + Math.min(CLAIM_TIMING.firstRetry * 2 ** this.#failures++, CLAIM_TIMING.lastRetry);
   }
 }

@@ -1,7 +1,7 @@
 import { CILIUM } from "../../catalog/charts.js";
 import { EKS_API_PORT } from "../../catalog/eks.js";
 import { API_PORT } from "../../catalog/kubernetes.js";
-import { mtuOf } from "../../catalog/outlying-zones.js";
+import { mtuOf } from "../../catalog/wavelength-and-local-zones.js";
 import type { ChartValues } from "../../config/schema/chart-values.js";
 import { distinct } from "../common.js";
 import { classOf } from "../edges.js";

@@ -1,5 +1,5 @@
 import type { ChartValues } from "../../config/schema/chart-values.js";
-import { isOutlying, type NodePool } from "../model.js";
+import { isInWavelengthOrLocalZone, type NodePool } from "../model.js";
 import { LABEL } from "../names.js";
 
 /**
@@ -14,5 +14,5 @@ export const IN_THE_REGION: ChartValues = {
 
 /** `IN_THE_REGION` if the cluster has a pool in a Wavelength or Local Zone, and otherwise nothing. */
 export function regionalAffinity(pools: readonly NodePool[]): ChartValues | undefined {
-  return pools.some(isOutlying) ? IN_THE_REGION : undefined;
+  return pools.some(isInWavelengthOrLocalZone) ? IN_THE_REGION : undefined;
 }

@@ -1,8 +1,8 @@
 import { EBS_DRIVER } from "../../catalog/charts.js";
-import { kindOf } from "../../catalog/outlying-zones.js";
+import { kindOf } from "../../catalog/wavelength-and-local-zones.js";
 import type { ChartValues } from "../../config/schema/chart-values.js";
 import type { Spec } from "../../config/schema/cluster.js";
-import { isOutlying } from "../model.js";
+import { isInWavelengthOrLocalZone } from "../model.js";
 import { LABEL, TAG } from "../names.js";
 import { chartOf } from "./aws.js";
 import type { AwsAddonContext } from "./context.js";
@@ -44,7 +44,7 @@ function driver(context: AwsAddonContext, members: number): Release {
 
 /** The default class must work on any node, and gp2 is the only type that all Wavelength and Local Zones offer. */
 function storageClasses({ spec, pools }: AwsAddonContext): ChartValues[] {
-  const outlying = pools.some(isOutlying);
+  const outlying = pools.some(isInWavelengthOrLocalZone);
   const regional = spec.aws?.zones.filter((zone) => kindOf(zone) === "availability").sort();
   return (outlying ? ["gp2", "gp3"] : ["gp3"]).map((type, index) => ({
     apiVersion: "storage.k8s.io/v1",

@@ -4,7 +4,7 @@ import type { ChartValues } from "../../config/schema/chart-values.js";
 import type { Change } from "../../engine/events.js";
 import type { Connection } from "../../engine/target.js";
 import type { AddonCertificates } from "../../state/record.js";
-import type { Obtained } from "../../tools/charts.js";
+import type { LocalChart } from "../../tools/charts.js";
 import type { Installed } from "../../tools/helm-releases.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
 import type { ClusterSession } from "../workloads.js";
@@ -34,7 +34,7 @@ export interface AddonContext {
 /** A release with everything that Helm needs to install it. */
 export interface DesiredRelease extends Omit<Release, "chart"> {
   readonly release: Release;
-  readonly chart: Obtained;
+  readonly chart: LocalChart;
   readonly values: ChartValues;
   readonly hasSecrets: boolean;
 }

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import type { Release } from "../../cluster/addons/release.js";
 import type { Session } from "../../engine/session.js";
 import { failure } from "../../errors.js";
-import { ChartUnavailable, type Obtained } from "../../tools/charts.js";
+import { ChartUnavailable, type LocalChart } from "../../tools/charts.js";
 
 export interface ObtainedCharts {
   /** The charts by the name of their release. A release that has none here is not installed. */
-  readonly found: ReadonlyMap<string, Obtained>;
+  readonly found: ReadonlyMap<string, LocalChart>;
   /** Why some of these releases have no chart. The first line is a summary. */
   explainAbsence?(releases: readonly Release[]): string | undefined;
 }
@@ -17,11 +17,11 @@ export async function fetchCharts(
   { world, project }: Session,
   releases: readonly Release[],
   scratch?: string,
-): Promise<{ found: Map<string, Obtained>; unavailable: Map<string, ChartUnavailable> }> {
+): Promise<{ found: Map<string, LocalChart>; unavailable: Map<string, ChartUnavailable> }> {
   const results = await Promise.allSettled(
     releases.map(({ chart }) => world.charts.obtain(chart, project.folder, scratch)),
   );
-  const [found, unavailable] = [new Map<string, Obtained>(), new Map<string, ChartUnavailable>()];
+  const [found, unavailable] = [new Map<string, LocalChart>(), new Map<string, ChartUnavailable>()];
   for (const [index, { name }] of releases.entries()) {
     const result = results[index];
     if (result?.status === "fulfilled") found.set(name, result.value);

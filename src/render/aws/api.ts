@@ -8,14 +8,14 @@ import { securityGroupId } from "./security.js";
 
 type Scheme = "internal" | "public";
 
-export function balancerAddress(scheme: Scheme): Expression {
+export function loadBalancerAddress(scheme: Scheme): Expression {
   return address("aws_lb", identifier("api", scheme));
 }
 
 export const ENDPOINT_PARAMETER = address("aws_ssm_parameter", "endpoint");
 
 export function apiHosts({ api }: AwsCluster): { internal: Expression; public: Expression | undefined } {
-  const host = (scheme: Scheme): Expression => balancerAddress(scheme).get("dns_name");
+  const host = (scheme: Scheme): Expression => loadBalancerAddress(scheme).get("dns_name");
   return { internal: host("internal"), public: api.public ? host("public") : undefined };
 }
 
@@ -67,7 +67,7 @@ function loadBalancer(cluster: KubeadmCluster, scheme: Scheme): Declaration[] {
     }),
     targets,
     tagged("aws_lb_listener", name, {
-      load_balancer_arn: balancerAddress(scheme).get("arn"),
+      load_balancer_arn: loadBalancerAddress(scheme).get("arn"),
       protocol: "TCP",
       port: API_PORT,
       default_action: block({ type: "forward", target_group_arn: targets.get("arn") }),

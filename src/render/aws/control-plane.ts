@@ -1,5 +1,5 @@
 import type { AwsCluster, KubeadmCluster, Member } from "../../cluster/model.js";
-import { NOT_FOUNDED } from "../../cluster/names.js";
+import { NOT_BOOTSTRAPPED } from "../../cluster/names.js";
 import { block, call, type Declaration, type Expression, identifier, noted, ref } from "../../format/hcl/syntax.js";
 import { userDataPath } from "../boot/user-data.js";
 import { address, tagged } from "./declare.js";
@@ -22,9 +22,9 @@ export function controlPlane(cluster: AwsCluster): Declaration[] {
       "aws_ssm_parameter",
       "founder",
       {
-        name: cluster.names.founderParameter,
+        name: cluster.names.bootstrapNodeParameter,
         type: "String",
-        value: NOT_FOUNDED,
+        value: NOT_BOOTSTRAPPED,
         lifecycle: block({ ignore_changes: [ref("value")] }),
       },
       "The machine that founds the cluster writes its id here, so that no later one founds another.",

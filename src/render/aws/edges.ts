@@ -1,6 +1,6 @@
-import { borderGroupOf } from "../../catalog/outlying-zones.js";
+import { borderGroupOf } from "../../catalog/wavelength-and-local-zones.js";
+import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { edgeGroup } from "../../cluster/firewall.js";
-import { givenSubnet } from "../../cluster/given-vpc.js";
 import type { AwsCluster, Edge, EdgeSide, Tags } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
 import { addressValue } from "../../config/cidr.js";
@@ -87,7 +87,7 @@ function sharedSubnet({ name, subnet, pinned, sides }: Edge, id: string): EdgeSu
 
 function oneEdge(cluster: AwsCluster, edge: Edge): Declaration[] {
   const tags = { Name: cluster.names.of(`edge.${edge.name}`), [TAG.edge]: edge.name };
-  const given = givenSubnet(cluster, edge.zone, "public");
+  const given = existingSubnet(cluster, edge.zone, "public");
   const placement = given ? sharedSubnet(edge, given) : ownSubnet(edge, tags);
   const publicAddress = {
     domain: "vpc",

@@ -6,11 +6,11 @@ import { block, type Declaration, noted, ref } from "../../format/hcl/syntax.js"
 
 export const CLUSTER_TAGS = ref("local.tags");
 export const OWNER_VARIABLE = "owner";
-export const FOLDER_VARIABLE = "cluster_folder";
+export const DIRECTORY_VARIABLE = "cluster_folder";
 
 const FOLDER: Declaration = {
   type: "variable",
-  labels: [FOLDER_VARIABLE],
+  labels: [DIRECTORY_VARIABLE],
   body: { description: "The folder of the cluster file, for your own files.", type: ref("string"), default: "." },
 };
 

@@ -1,5 +1,5 @@
-import { kindOf } from "../../catalog/outlying-zones.js";
-import { givenSubnet } from "../../cluster/given-vpc.js";
+import { kindOf } from "../../catalog/wavelength-and-local-zones.js";
+import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { type AwsCluster, hardwareOf, type Machines, type Tier, type Zone } from "../../cluster/model.js";
 import { block, type Declaration, type Expression, identifier, noted } from "../../format/hcl/syntax.js";
 import { address, resource, tagged } from "./declare.js";
@@ -11,7 +11,7 @@ const ANYWHERE = "0.0.0.0/0";
 export const vpcId = ({ aws }: AwsCluster): Expression | string => aws.vpc?.id ?? VPC.get("id");
 
 export function subnetId(cluster: AwsCluster, tier: Tier, zone: string): Expression | string {
-  return givenSubnet(cluster, zone, tier) ?? address("aws_subnet", identifier(tier, zone)).get("id");
+  return existingSubnet(cluster, zone, tier) ?? address("aws_subnet", identifier(tier, zone)).get("id");
 }
 
 /** Returns the name of the route table, and of its default route, for a zone's public subnets. */

@@ -1,6 +1,6 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
+import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { groupsOf } from "../../cluster/firewall.js";
-import { givenSubnet } from "../../cluster/given-vpc.js";
 import type { AwsCluster, Tier } from "../../cluster/model.js";
 import { describeRoles } from "../../cluster/roles.js";
 import { type Declaration, identifier, ref, template, type Value } from "../../format/hcl/syntax.js";
@@ -23,7 +23,9 @@ export function outputs(cluster: AwsCluster): Declaration[] {
   const hosts = apiHosts(cluster);
   const url = eks ? EKS_CLUSTER.get("endpoint") : template("https://", hosts.public ?? hosts.internal, `:${API_PORT}`);
   const subnets = (tier: Tier): Output => {
-    const zones = network.zones.map(({ name }) => name).filter((zone) => !aws.vpc || givenSubnet(cluster, zone, tier));
+    const zones = network.zones
+      .map(({ name }) => name)
+      .filter((zone) => !aws.vpc || existingSubnet(cluster, zone, tier));
     return [`${tier}_subnet_ids`, "By zone.", byName(zones, (zone) => subnetId(cluster, tier, zone))];
   };
   const roles = describeRoles(cluster).map(({ name }) => name);

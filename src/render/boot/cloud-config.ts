@@ -1,4 +1,4 @@
-import { VPC_MTU } from "../../catalog/outlying-zones.js";
+import { VPC_MTU } from "../../catalog/wavelength-and-local-zones.js";
 import type { AwsCluster, BootStep, Hardware } from "../../cluster/model.js";
 import { HEADER } from "../../format/files.js";
 import { printEnvironment } from "../../format/shell.js";

@@ -6,7 +6,7 @@ import {
   BOOT_FAILED,
   EXPIRY_ANNOTATION,
   LABEL,
-  NOT_FOUNDED,
+  NOT_BOOTSTRAPPED,
   SHARED_KEYS,
 } from "../../cluster/names.js";
 import { printYaml } from "../../format/yaml.js";
@@ -78,8 +78,8 @@ function environment(
       KEY_FOLDER: names.keyFolder,
       SHARED_KEYS: SHARED_KEYS.join(" "),
       ADMIN_PARAMETER: names.adminParameter,
-      FOUNDER_PARAMETER: names.founderParameter,
-      NOT_FOUNDED,
+      FOUNDER_PARAMETER: names.bootstrapNodeParameter,
+      NOT_FOUNDED: NOT_BOOTSTRAPPED,
       RESTORE_PARAMETER: names.restoreParameter,
       S3_URL: `https://s3.${aws.region}.${aws.partition.domain}`,
       BUCKET_START: names.backupBucket("", aws.region)[0],

@@ -15,7 +15,7 @@ export async function administratorFrom(ca: KeyPair): Promise<Credentials> {
   return { ca: ca.certificate, cert: certificate, key };
 }
 
-/** Writes the files that `Founder.makeKeys` must provide, with a serving certificate for `host`. */
+/** Writes the files that `Bootstrapper.makeKeys` must provide, with a serving certificate for `host`. */
 export async function writeServerKeys(folder: string, host: string, ca: KeyPair): Promise<void> {
   const server = await servingCertificate(host, ca);
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });

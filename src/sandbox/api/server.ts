@@ -18,7 +18,7 @@ export type ApiPrograms = Readonly<Record<"etcd" | "kube-apiserver" | "kubeadm",
 type ServerPrograms = Omit<ApiPrograms, "kubeadm">;
 
 /** Stands in for whatever bootstraps the control plane: kubeadm, EKS or Talos. */
-export interface Founder {
+export interface Bootstrapper {
   /** The admission plugins' settings. Default: Pod Security at the sandbox's level. */
   readonly admission?: readonly object[];
   /**
@@ -63,8 +63,8 @@ export class ApiServer {
   }
 
   /** Starts the server in the background, while the infrastructure is being created. `start` reports any failure. */
-  startEarly(founder: Founder, serviceRange: Cidr, programs: ServerPrograms, signal?: AbortSignal): void {
-    this.#earlyStart = this.#launch(founder, serviceRange, programs, signal);
+  startEarly(bootstrapper: Bootstrapper, serviceRange: Cidr, programs: ServerPrograms, signal?: AbortSignal): void {
+    this.#earlyStart = this.#launch(bootstrapper, serviceRange, programs, signal);
     this.#earlyStart.catch(() => undefined);
   }
 
@@ -74,19 +74,24 @@ export class ApiServer {
   }
 
   /** Ensures that the server is running, with a certificate for the DNS names that the infrastructure gives it. */
-  async start(founder: Founder, serviceRange: Cidr, programs: ServerPrograms, signal?: AbortSignal): Promise<void> {
+  async start(
+    bootstrapper: Bootstrapper,
+    serviceRange: Cidr,
+    programs: ServerPrograms,
+    signal?: AbortSignal,
+  ): Promise<void> {
     await this.#earlyStart;
-    if (!(await this.resume())) await this.#launch(founder, serviceRange, programs, signal);
+    if (!(await this.resume())) await this.#launch(bootstrapper, serviceRange, programs, signal);
     const path = join(this.#folder, "pki/apiserver");
     const renew = async (): Promise<void> => {
-      const renewed = await founder.renew?.(this.#folder, new X509Certificate(await readFile(`${path}.crt`)));
+      const renewed = await bootstrapper.renew?.(this.#folder, new X509Certificate(await readFile(`${path}.crt`)));
       if (!renewed) return;
       // Write in place. The server loses its watch on a file that is replaced, and then rereads it only once a minute.
       await writeFile(`${path}.key`, renewed.key);
       await writeFile(`${path}.crt`, renewed.certificate);
       await this.#awaitServing(new X509Certificate(renewed.certificate), signal);
     };
-    await Promise.all([renew(), founder.publish?.(this.#folder)]);
+    await Promise.all([renew(), bootstrapper.publish?.(this.#folder)]);
   }
 
   async #awaitServing({ fingerprint256 }: X509Certificate, signal?: AbortSignal): Promise<void> {
@@ -105,23 +110,28 @@ export class ApiServer {
       );
   }
 
-  async #launch(founder: Founder, serviceRange: Cidr, programs: ServerPrograms, signal?: AbortSignal): Promise<void> {
+  async #launch(
+    bootstrapper: Bootstrapper,
+    serviceRange: Cidr,
+    programs: ServerPrograms,
+    signal?: AbortSignal,
+  ): Promise<void> {
     await Promise.all(["kube-apiserver", "etcd"].map((name) => this.#services.stop(name)));
     await rm(this.#folder, { recursive: true, force: true });
     await mkdir(join(this.#folder, "pki"), { recursive: true });
 
     await this.#startEtcd(programs.etcd, signal);
-    const { flags, ...access } = await founder.makeKeys(this.#folder);
+    const { flags, ...access } = await bootstrapper.makeKeys(this.#folder);
     this.#port = await freePort();
     const api = new KubernetesApi({ ...access, address: this.address });
-    const args = [...(await this.#commonFlags(founder)), `--service-cluster-ip-range=${serviceRange}`, ...flags];
+    const args = [...(await this.#commonFlags(bootstrapper)), `--service-cluster-ip-range=${serviceRange}`, ...flags];
     const ready = (): Promise<Date | undefined> => api.probe().catch(() => undefined);
     await this.#services.start(
       "kube-apiserver",
       { program: programs["kube-apiserver"], args, cwd: this.#folder, env: { GOGC: "300" }, ready },
       signal,
     );
-    await founder.finish?.(api);
+    await bootstrapper.finish?.(api);
     await writeFile(join(this.#folder, "port"), String(this.#port));
   }
 
@@ -139,7 +149,7 @@ export class ApiServer {
     await this.#services.start("etcd", { program, args, cwd: this.#folder, ready: () => true }, signal);
   }
 
-  async #commonFlags(founder: Founder): Promise<string[]> {
+  async #commonFlags(bootstrapper: Bootstrapper): Promise<string[]> {
     const configuration = {
       apiVersion: "pod-security.admission.config.k8s.io/v1",
       kind: "PodSecurityConfiguration",
@@ -149,7 +159,7 @@ export class ApiServer {
     const admission = { apiVersion: "apiserver.config.k8s.io/v1", kind: "AdmissionConfiguration" };
     await writeFile(
       join(this.#folder, "admission.yaml"),
-      printYaml({ ...admission, plugins: founder.admission ?? [{ name: "PodSecurity", configuration }] }),
+      printYaml({ ...admission, plugins: bootstrapper.admission ?? [{ name: "PodSecurity", configuration }] }),
     );
     return [
       "--admission-control-config-file=admission.yaml",

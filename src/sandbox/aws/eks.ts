@@ -7,7 +7,7 @@ import { issue } from "../../state/certificates.js";
 import type { KeyPair } from "../../state/record.js";
 import type { Eks } from "../../tools/aws/eks.js";
 import { administratorFrom, servingCertificate, writeServerKeys, YEAR } from "../api/keys.js";
-import type { Founder } from "../api/server.js";
+import type { Bootstrapper } from "../api/server.js";
 
 /** The CA that the emulator names for every EKS cluster. */
 export function makeEksCa(): Promise<KeyPair> {
@@ -15,7 +15,7 @@ export function makeEksCa(): Promise<KeyPair> {
 }
 
 /** Stands in for EKS. The API server asks the emulator, at `authenticator`, whose access entry a token belongs to. */
-export function eksFounder(eks: Eks, ca: KeyPair, authenticator: string): Founder {
+export function eksBootstrapper(eks: Eks, ca: KeyPair, authenticator: string): Bootstrapper {
   return {
     async renew(_, current) {
       const { host } = (await eks.endpoint()) ?? {};

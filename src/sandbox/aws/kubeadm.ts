@@ -11,7 +11,7 @@ import { AT_BOOT, ENCRYPTION_CONFIGURATION, initConfiguration } from "../../rend
 import type { Parameters } from "../../tools/aws/parameters.js";
 import type { Environment } from "../../tools/folders.js";
 import { type Address, credentialsOf, KubernetesApi } from "../../tools/kubernetes.js";
-import type { Founder } from "../api/server.js";
+import type { Bootstrapper } from "../api/server.js";
 
 export interface Kubeadm {
   readonly program: string;
@@ -31,7 +31,7 @@ const UNNAMED: Hosts = { internal: "internal.invalid", public: "public.invalid" 
  * Stands in for the first control-plane machine. kubeadm makes the certificates from the rendered configuration, and
  * the keys go to the emulator's SSM as the boot script would put them.
  */
-export function kubeadmFounder(cluster: KubeadmCluster, parameters: Parameters, kubeadm: Kubeadm): Founder {
+export function kubeadmBootstrapper(cluster: KubeadmCluster, parameters: Parameters, kubeadm: Kubeadm): Bootstrapper {
   const { names } = cluster;
   const readHosts = async () => JSON.parse((await parameters.get(names.endpointParameter)) ?? "") as Hosts;
   /** Has kubeadm make something anew in a folder of its own, where only the CA exists. */
@@ -75,7 +75,7 @@ export function kubeadmFounder(cluster: KubeadmCluster, parameters: Parameters, 
         `--kubeconfig-dir=${join(folder, "admin")}`,
       );
       for (const file of SHARED_KEYS) await store(`${names.keyFolder}/${file}`, `pki/${file}`);
-      await parameters.put(names.founderParameter, "the sandbox's stand-in", "String");
+      await parameters.put(names.bootstrapNodeParameter, "the sandbox's stand-in", "String");
       await store(names.adminParameter, "admin/admin.conf");
     },
   };

@@ -11,13 +11,13 @@ import { Eks } from "../../tools/aws/eks.js";
 import { Parameters } from "../../tools/aws/parameters.js";
 import type { Environment } from "../../tools/folders.js";
 import type { ApiPrograms, ApiServer } from "../api/server.js";
-import { type EdgeGround, edgeObstacle } from "../labs/edges/client.js";
-import type { Lab } from "../labs/nodes/client.js";
+import { type EdgeLab, edgeSkipReason } from "../labs/edges/client.js";
+import type { NodeLab } from "../labs/nodes/client.js";
 import { buildOf } from "../labs/nodes/image/image.js";
 import { runOn } from "../labs/shared/network.js";
 import type { Cloud } from "./cloud.js";
-import { eksFounder } from "./eks.js";
-import { kubeadmFounder, publishEdgeTokens } from "./kubeadm.js";
+import { eksBootstrapper } from "./eks.js";
+import { kubeadmBootstrapper, publishEdgeTokens } from "./kubeadm.js";
 import { standInDrivers } from "./stand-in-drivers.js";
 
 const NO_MACHINES = "Without --nodes the sandbox boots no machines, so no node joins";
@@ -32,7 +32,7 @@ class LabWaiter extends ClusterWaiter {
 }
 
 /** The node lab boots each instance as soon as it exists, as EC2 does. */
-export function bootedMachines(lab: Lab): Machines {
+export function bootedMachines(lab: NodeLab): Machines {
   return {
     withheld: {},
     drivers: (context, cluster) => awsDrivers(context, cluster, new LabWaiter(context, cluster)),
@@ -53,7 +53,7 @@ export function bootedMachines(lab: Lab): Machines {
 interface Parts {
   readonly cloud: Cloud;
   readonly server: ApiServer;
-  readonly edges: EdgeGround;
+  readonly edges: EdgeLab;
   apiPrograms(): Promise<ApiPrograms>;
   /** Why the API's programs are unavailable, if they are. */
   readonly noApi: string | undefined;
@@ -74,14 +74,14 @@ export function standInMachines(parts: Parts): StandInMachines {
   const { cloud, server, edges, noApi, noNodes = NO_MACHINES, eksCa, env, options } = parts;
   const { signal } = options;
   const access = ({ aws }: AwsCluster) => ({ ...cloud.sdkSettings, region: aws.region });
-  const noEdges = noApi ?? edgeObstacle();
+  const noEdges = noApi ?? edgeSkipReason();
   const startApi = async (cluster: AwsCluster, how: "start" | "startEarly" = "start"): Promise<void> => {
     if (noApi || !eksCa) return;
     const api = await parts.apiPrograms();
     const bootstrapper =
       cluster.distribution === "eks"
-        ? eksFounder(new Eks(access(cluster), cluster.name), eksCa, `${cloud.url}/_keelson/authenticate`)
-        : kubeadmFounder(cluster, new Parameters(access(cluster)), { program: api.kubeadm, env, signal });
+        ? eksBootstrapper(new Eks(access(cluster), cluster.name), eksCa, `${cloud.url}/_keelson/authenticate`)
+        : kubeadmBootstrapper(cluster, new Parameters(access(cluster)), { program: api.kubeadm, env, signal });
     await server[how](bootstrapper, cluster.network.services, api, signal);
   };
   const startEdges = async (cluster: AwsCluster): Promise<void> => {

@@ -18,10 +18,10 @@ import {
   temporaryFolder,
   writeManifest,
 } from "../folder.js";
-import { EdgeGround } from "../labs/edges/client.js";
-import { Lab } from "../labs/nodes/client.js";
+import { EdgeLab } from "../labs/edges/client.js";
+import { NodeLab } from "../labs/nodes/client.js";
 import { holdLabLock } from "../labs/shared/lock/lock.js";
-import type { Ground } from "../labs/shared/network.js";
+import type { LabNetwork } from "../labs/shared/network.js";
 import { Services } from "../services.js";
 import { QUICK_PROVIDER } from "../shortcuts.js";
 import { EKS_API, EMULATOR, edgeStandIns, LOOPBACK_API, labStandIns, NO_BOOT } from "../stand-ins.js";
@@ -50,16 +50,16 @@ export class Sandbox {
   readonly cloud: Cloud;
   readonly world: AwsWorld;
   /** Absent unless it boots its instances. */
-  readonly lab: Lab | undefined;
+  readonly lab: NodeLab | undefined;
   /** Where its edges run. */
-  readonly ground: Ground;
+  readonly network: LabNetwork;
   readonly #folder: string;
   readonly #services: Services;
   readonly #options: RunOptions;
   readonly #manifest: Manifest;
   readonly #server: ApiServer;
   readonly #standIns: StandInMachines;
-  readonly #edges: EdgeGround;
+  readonly #edges: EdgeLab;
   readonly #provider: SharedProvider;
 
   private constructor(
@@ -70,9 +70,9 @@ export class Sandbox {
     toolchain: Toolchain,
     options: RunOptions,
   ) {
-    const lab = manifest.nodes ? new Lab(services, folder) : undefined;
+    const lab = manifest.nodes ? new NodeLab(services, folder) : undefined;
     const server = new ApiServer(services, join(folder, "control-plane"), manifest.podSecurity);
-    const edges = new EdgeGround(services, folder);
+    const edges = new EdgeLab(services, folder);
     const { api, noNodes, eksCa, shortcuts = false } = manifest;
     const quickEnvironment = { ...cloud.tofuEnvironment, ...QUICK_PROVIDER };
     const provider = new SharedProvider(services, folder, toolchain, quickEnvironment);
@@ -89,7 +89,7 @@ export class Sandbox {
     this.#standIns = standInMachines({ cloud, server, edges, apiPrograms, noApi, noNodes, eksCa, env, options });
     this.cloud = cloud;
     this.lab = lab;
-    this.ground = lab ?? edges;
+    this.network = lab ?? edges;
     const { withheld, machines, drivers } = lab ? bootedMachines(lab) : this.#standIns;
     const aws = cloud.sdkSettings;
     this.world = {

@@ -1,6 +1,6 @@
 import { ec2Architecture } from "../../catalog/instance-types.js";
-import { kindOf } from "../../catalog/outlying-zones.js";
-import { givenSubnet } from "../../cluster/given-vpc.js";
+import { kindOf } from "../../catalog/wavelength-and-local-zones.js";
+import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
 import { describeRoles } from "../../cluster/roles.js";
 
@@ -29,9 +29,9 @@ export function seedOf(cluster: AwsCluster, eksCa: string | undefined): object {
 function vpcOf(cluster: AwsCluster, id: string): object {
   const subnets = cluster.network.zones.flatMap((zone) =>
     (["private", "public"] as const).flatMap((tier) => {
-      const wayOut = tier === "private" ? "transit" : zone.kind === "wavelength" ? "carrier" : "internet";
-      const id = givenSubnet(cluster, zone.name, tier);
-      return id ? [{ id, zone: zone.name, range: zone[tier], wayOut }] : [];
+      const defaultRoute = tier === "private" ? "transit" : zone.kind === "wavelength" ? "carrier" : "internet";
+      const id = existingSubnet(cluster, zone.name, tier);
+      return id ? [{ id, zone: zone.name, range: zone[tier], defaultRoute }] : [];
     }),
   );
   return { id, range: cluster.network.nodes, subnets, groups: cluster.pools.flatMap((pool) => pool.securityGroups) };

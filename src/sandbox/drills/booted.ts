@@ -3,14 +3,14 @@ import { ClusterWaiter } from "../../targets/aws/cluster-waiter.js";
 import type { AwsContext } from "../../targets/aws/context.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
-import type { Lab } from "../labs/nodes/client.js";
+import type { NodeLab } from "../labs/nodes/client.js";
 import { demand, openContext, type Stage, until } from "./drill.js";
 
 /** A rehearsal's cluster of booted machines, as a drill handles it. */
 export class Booted {
   readonly stage: Stage;
   readonly api: KubernetesApi;
-  readonly lab: Lab;
+  readonly lab: NodeLab;
   readonly context: AwsContext;
   readonly #waiter: ClusterWaiter;
 

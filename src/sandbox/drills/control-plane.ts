@@ -22,7 +22,7 @@ async function survive(booted: Booted, member: Machine | undefined): Promise<str
   });
 }
 
-export async function loseFounder(stage: Stage, step: StepOutput): Promise<void> {
+export async function loseBootstrapNode(stage: Stage, step: StepOutput): Promise<void> {
   const booted = await Booted.of(stage);
   const before = await booted.machines();
   const member = (number: number): Machine | undefined => before.find((machine) => machine.member === number);
@@ -34,7 +34,7 @@ export async function loseFounder(stage: Stage, step: StepOutput): Promise<void>
   const replacement = await booted.newcomer(before);
   const name = describeMachine(replacement);
   await inspect(booted, replacement);
-  const founder = await booted.context.services.parameters.get(stage.cluster.names.founderParameter);
+  const founder = await booted.context.services.parameters.get(stage.cluster.names.bootstrapNodeParameter);
   demand(founder === member(1)?.id, `${name} founded a cluster of its own`);
 
   // With three, this leaves a majority only if the new member votes and the lost one no longer counts.

@@ -1,6 +1,6 @@
 import type { AwsCluster } from "../../cluster/model.js";
 import { UNSERVED_OBJECTS } from "../manifests.js";
-import { loseFounder } from "./control-plane.js";
+import { loseBootstrapNode } from "./control-plane.js";
 import type { BaseStage, Drill, Stage } from "./drill.js";
 import { edgeDrills } from "./edge/drills.js";
 import { failStep } from "./failing-step.js";
@@ -56,7 +56,7 @@ const ON_MACHINES: readonly Drill[] = [
   {
     id: "control-plane-lost",
     title: "The first control plane is lost and replaced",
-    run: loseFounder,
+    run: loseBootstrapNode,
     applies: ({ controlPlane }: AwsCluster) => (controlPlane?.members.length ?? 0) >= 3,
   },
 ].map((drill) => ({ ...drill, skipReason }));

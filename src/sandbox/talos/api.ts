@@ -4,7 +4,7 @@ import { ADDRESS_CRDS } from "../../cluster/talos/cilium.js";
 import type { Credentials, KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 import { poll } from "../../tools/poll.js";
 import { administratorFrom, writeServerKeys } from "../api/keys.js";
-import type { Founder } from "../api/server.js";
+import type { Bootstrapper } from "../api/server.js";
 
 /** What the stand-in reads of a machine's configuration. */
 export interface MachineConfiguration {
@@ -30,7 +30,7 @@ export const administratorOf = (configuration: MachineConfiguration): Promise<Cr
   administratorFrom(authorityOf(configuration));
 
 /** Plays the first control plane, with the CA and the admission settings of its configuration. */
-export function talosFounder(configuration: MachineConfiguration): Founder {
+export function talosBootstrapper(configuration: MachineConfiguration): Bootstrapper {
   return {
     admission: configuration.cluster.apiServer?.admissionControl ?? [],
     async makeKeys(folder) {

@@ -6,7 +6,7 @@ import type { StepOutput } from "../../engine/phase.js";
 import { up } from "../../operations/up.js";
 import { renderTalos } from "../../render/talos/talos.js";
 import { commandOf } from "../../tools/command.js";
-import { type Survey, survey } from "../../tools/libvirt/survey.js";
+import { type LibvirtInventory, readInventory } from "../../tools/libvirt/inventory.js";
 import { Virsh } from "../../tools/libvirt/virsh.js";
 import { writeFiles } from "../../tools/write-files.js";
 import { counted } from "../../words.js";
@@ -24,7 +24,7 @@ export interface TalosStage extends BaseStage {
 
 const skipReason = ({ sandbox }: TalosStage): string | undefined => sandbox.world.withheld.hypervisor;
 const virshOf = ({ sandbox }: TalosStage): Virsh => new Virsh(sandbox.world.guests.virsh(""), sandbox.folder);
-const look = (stage: TalosStage): Promise<Survey> => survey(virshOf(stage), stage.cluster);
+const look = (stage: TalosStage): Promise<LibvirtInventory> => readInventory(virshOf(stage), stage.cluster);
 
 async function validateXml({ cluster, sandbox }: TalosStage, step: StepOutput): Promise<void> {
   const files = new Map([...renderTalos(cluster)].filter(([path]) => path.endsWith(".xml")));

@@ -5,7 +5,7 @@ import type { RunOptions } from "../../engine/events.js";
 import { pool } from "../../render/talos/libvirt.js";
 import { bundlePath } from "../../tools/bundles.js";
 import { type Command, commandOf } from "../../tools/command.js";
-import { readPool } from "../../tools/libvirt/survey.js";
+import { readPool } from "../../tools/libvirt/inventory.js";
 import { Virsh } from "../../tools/libvirt/virsh.js";
 import { LabClient } from "../labs/shared/client.js";
 import { entering } from "../labs/shared/confinement.js";
@@ -24,7 +24,7 @@ const PROGRAMS = {
 };
 
 /** Returns the reason why this host cannot run a private libvirtd, if there is one. */
-export function libvirtObstacle(): string | undefined {
+export function libvirtSkipReason(): string | undefined {
   if (process.platform !== "linux" || process.geteuid?.() !== 0) return "A private libvirtd needs Linux and root";
   const missing = missingPrograms("A private libvirtd", PROGRAMS);
   return labsTurnedOff() ?? (missing && `${missing.message}. ${missing.hint}`);
@@ -58,7 +58,7 @@ export class Libvirtd extends LabClient {
     await this.launch(name, lab, options);
     const virsh = new Virsh(this.virsh, this.folder, options.signal);
     if (libvirt.storagePool && !(await readPool(virsh, libvirt.storagePool)))
-      await virsh.give(pool(libvirt.storagePool, IMAGES_FOLDER), "pool-create");
+      await virsh.runWithXml(pool(libvirt.storagePool, IMAGES_FOLDER), "pool-create");
   }
 
   protected override isReady(): Promise<boolean> {

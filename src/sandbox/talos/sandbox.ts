@@ -28,8 +28,8 @@ import {
 import { Services } from "../services.js";
 import { NO_TALOS, talosStandIns } from "../stand-ins.js";
 import { sandboxWorld } from "../world.js";
-import { talosFounder } from "./api.js";
-import { Libvirtd, libvirtObstacle } from "./libvirtd.js";
+import { talosBootstrapper } from "./api.js";
+import { Libvirtd, libvirtSkipReason } from "./libvirtd.js";
 import { NO_HYPERVISOR } from "./no-hypervisor.js";
 import { StandInNodes } from "./nodes.js";
 
@@ -76,7 +76,7 @@ export class TalosSandbox {
           "kube-apiserver": await toolchain.find("kube-apiserver"),
         };
         const services = Cidr.of(configuration.cluster.network.serviceSubnets[0] ?? "");
-        await server.start(talosFounder(configuration), services, programs, options.signal);
+        await server.start(talosBootstrapper(configuration), services, programs, options.signal);
       },
     });
     const virsh: Command = async (args, settings) => {
@@ -126,7 +126,7 @@ export class TalosSandbox {
       holder: folder ? undefined : identify(process.pid),
       shortcuts,
       project: options.project,
-      noGuests: options.noGuests ?? libvirtObstacle(),
+      noGuests: options.noGuests ?? libvirtSkipReason(),
     };
     const place = folder ?? (await temporaryFolder());
     await writeManifest(place, manifest);

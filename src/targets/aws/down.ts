@@ -62,7 +62,7 @@ function destroyInfrastructure(context: AwsContext, cluster: AwsCluster, removal
       // An interrupted roll leaves instances that are in no group, and those would keep the subnets from being deleted.
       const detached = (await context.instances()).filter(isDetached).map(({ id }) => id);
       await services.instances.terminateAndWait(detached, session.timeoutSeconds, run.signal);
-      if (ownsEks) await services.addresses.deleteStrays(cluster.name);
+      if (ownsEks) await services.addresses.deleteOrphanedInterfaces(cluster.name);
       await removal.destroy();
       if (ownsEks && changes.some(({ address }) => address === EKS_LOG_GROUP.source))
         await services.eks.deleteLateLogs(cluster.names.eksLogGroup);

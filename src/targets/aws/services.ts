@@ -9,8 +9,8 @@ import { accountOf, callerOf } from "../../tools/aws/identity.js";
 import { currentImage } from "../../tools/aws/images.js";
 import { Instances } from "../../tools/aws/instances.js";
 import { takeInventory } from "../../tools/aws/inventory/inventory.js";
-import { Managers } from "../../tools/aws/managers.js";
 import { Parameters } from "../../tools/aws/parameters.js";
+import { ScalingGroups } from "../../tools/aws/scaling-groups.js";
 import { SecurityGroups } from "../../tools/aws/security-groups.js";
 import { lookUpVpc } from "../../tools/aws/vpc.js";
 
@@ -18,7 +18,7 @@ import { lookUpVpc } from "../../tools/aws/vpc.js";
 export function awsServices(access: AwsAccess, { name, names }: AwsCluster) {
   return {
     instances: new Instances(access),
-    scalingGroups: new Managers(access),
+    scalingGroups: new ScalingGroups(access),
     securityGroups: new SecurityGroups(access),
     addresses: new Addresses(access),
     parameters: new Parameters(access),

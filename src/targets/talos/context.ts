@@ -14,7 +14,7 @@ import type { ClusterWorld } from "../../kubernetes/workloads.js";
 import type { TalosRecord } from "../../state/record.js";
 import { type Command, commandOf } from "../../tools/command.js";
 import { credentialsOf, type KubernetesApi } from "../../tools/kubernetes.js";
-import type { Survey } from "../../tools/libvirt/survey.js";
+import type { LibvirtInventory } from "../../tools/libvirt/inventory.js";
 import type { Virsh } from "../../tools/libvirt/virsh.js";
 import type { Generator } from "../../tools/talos/generator.js";
 import type { ImageSource } from "../../tools/talos/images.js";
@@ -30,7 +30,7 @@ export interface TalosEnvironment extends ClusterWorld {
     /** Given the talosctl program, this gives what takes the commands that go to a node. */
     talosctl(program: Command): Command;
     generator(program: Command, folder: string): Generator;
-    hostFacts(virsh: Virsh, cluster: TalosCluster, inventory: Survey): Promise<HostFacts>;
+    hostFacts(virsh: Virsh, cluster: TalosCluster, inventory: LibvirtInventory): Promise<HostFacts>;
   };
 }
 

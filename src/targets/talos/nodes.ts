@@ -121,7 +121,7 @@ export class Nodes {
     // If the node's disk was lost, etcd still has a member of this name.
     if (isMember) await this.#etcd.removeMember(name);
     await this.#context.until(`${name} at ${address} to accept its configuration`, async () => {
-      if (!(await talos.version(address))) await talos.applyFirst(address, text);
+      if (!(await talos.version(address))) await talos.applyInsecure(address, text);
       return true;
     });
   }

@@ -6,7 +6,7 @@ import type { World, WorldOptions } from "../../engine/world.js";
 import { awsSettings } from "../../tools/aws/client.js";
 import { commandOf } from "../../tools/command.js";
 import { cacheFolder } from "../../tools/folders.js";
-import { hostFacts, lookAtOwnComputer } from "../../tools/libvirt/facts.js";
+import { hostFacts, inspectLocalHost } from "../../tools/libvirt/facts.js";
 import { Generator } from "../../tools/talos/generator.js";
 import { TalosImages } from "../../tools/talos/images.js";
 import { realClusterWorld, unsuitableWorld } from "../worlds.js";
@@ -38,7 +38,7 @@ function realTalosWorld(project: Project, options: WorldOptions): TalosWorld {
       virsh: (uri) => commandOf("virsh", process.env, ["--quiet", `--connect=${uri}`], missing),
       talosctl: (program) => program,
       generator: (program, folder) => new Generator(program, folder),
-      hostFacts: async (virsh, cluster, found) => hostFacts(virsh, cluster, found, await lookAtOwnComputer(cluster)),
+      hostFacts: async (virsh, cluster, found) => hostFacts(virsh, cluster, found, await inspectLocalHost(cluster)),
     },
   };
 }

@@ -14,7 +14,7 @@ export interface PublicAddress {
   /** Absent on the floating IP address. */
   readonly side: string | undefined;
   /** The private IP address that this address is associated with. */
-  readonly leadsTo: string | undefined;
+  readonly privateIp: string | undefined;
 }
 
 /** Network interfaces, and the public and carrier addresses on them. */
@@ -39,8 +39,8 @@ export class Addresses {
           addresses: PrivateIpAddresses.flatMap((one) => one.PrivateIpAddress ?? []),
         };
       }),
-      publics: publics.map(({ AllocationId: id = "", CarrierIp, PublicIp, Tags, PrivateIpAddress: leadsTo }) => {
-        return { id, ip: CarrierIp ?? PublicIp ?? "", side: tagsOf(Tags)[TAG.side], leadsTo };
+      publics: publics.map(({ AllocationId: id = "", CarrierIp, PublicIp, Tags, PrivateIpAddress: privateIp }) => {
+        return { id, ip: CarrierIp ?? PublicIp ?? "", side: tagsOf(Tags)[TAG.side], privateIp };
       }),
     };
   }
@@ -51,7 +51,7 @@ export class Addresses {
   }
 
   /** Deletes the interfaces that Cilium's operator created and left unattached, which block their subnet's deletion. */
-  async deleteStrays(cluster: string): Promise<void> {
+  async deleteOrphanedInterfaces(cluster: string): Promise<void> {
     const orphans = await this.#interfaces(filters({ [TAG.cluster]: cluster, [TAG.madeBy]: "cilium" }));
     for (const { NetworkInterfaceId } of orphans.filter(({ Status }) => Status === "available")) {
       const request = this.#client.send(new ec2.DeleteNetworkInterfaceCommand({ NetworkInterfaceId }));

@@ -1,7 +1,7 @@
 import * as ec2 from "@aws-sdk/client-ec2";
 import { GetPolicyCommand, GetRoleCommand, IAMClient } from "@aws-sdk/client-iam";
 import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants } from "@aws-sdk/client-kms";
-import { type AccountFacts, type ImageFacts, Unanswered, type ZoneFacts } from "../../checks/account-facts.js";
+import { type AccountFacts, FailedLookup, type ImageFacts, type ZoneFacts } from "../../checks/account-facts.js";
 import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
 import { messageOf } from "../../errors.js";
 import { type AwsAccess, clientFor, collect, unless } from "./client.js";
@@ -53,8 +53,8 @@ async function lookUpServiceRoles(client: IAMClient, { pools }: AwsCluster): Pro
   return missing;
 }
 
-function orUnanswered<T>(lookup: Promise<T>): Promise<T | Unanswered> {
-  return lookup.catch((error: unknown) => new Unanswered(messageOf(error)));
+function orUnanswered<T>(lookup: Promise<T>): Promise<T | FailedLookup> {
+  return lookup.catch((error: unknown) => new FailedLookup(messageOf(error)));
 }
 
 async function lookUpZones(client: ec2.EC2Client): Promise<Map<string, ZoneFacts>> {

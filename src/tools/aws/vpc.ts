@@ -51,14 +51,14 @@ export async function lookUpVpc(access: AwsAccess, VpcId: string, cluster: strin
       available: AvailableIpAddressCount ?? 0,
       own: held.filter(({ own }) => own).length,
       taken: new Map(held.map(({ address, edge }) => [address, edge])),
-      wayOut: targetOf(routes.find((route) => route.DestinationCidrBlock === "0.0.0.0/0")),
+      defaultRoute: targetOf(routes.find((route) => route.DestinationCidrBlock === "0.0.0.0/0")),
       routed: routes.flatMap(({ DestinationCidrBlock: range }) => (range ? [Cidr.of(range)] : [])),
     };
   };
   const blocks = (vpc.CidrBlockAssociationSet ?? []).filter((one) => one.CidrBlockState?.State === "associated");
   return {
     ranges: blocks.map(({ CidrBlock = "" }) => Cidr.of(CidrBlock)),
-    lacking: [
+    disabledDnsAttributes: [
       ...(support.EnableDnsSupport?.Value ? [] : ["enableDnsSupport"]),
       ...(hostnames.EnableDnsHostnames?.Value ? [] : ["enableDnsHostnames"]),
     ],

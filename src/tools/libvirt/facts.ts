@@ -5,11 +5,11 @@ import type { HostFacts } from "../../checks/talos/host.js";
 import type { TalosCluster } from "../../cluster/talos/model.js";
 import { IMAGES_FOLDER, natBridgeOf } from "../../cluster/talos/names.js";
 import { addressValue, Cidr } from "../../config/cidr.js";
-import { readPool, type Survey } from "./survey.js";
+import { type LibvirtInventory, readPool } from "./inventory.js";
 import { all, type Virsh } from "./virsh.js";
 
 /** Facts about the computer that Keelson runs on. A fact that cannot be read is absent. */
-export interface OwnComputer {
+export interface LocalHost {
   /** Whether this computer is the libvirt host. */
   readonly isHost: boolean;
   /** All routes except the default route. */
@@ -20,7 +20,7 @@ export interface OwnComputer {
 
 const FILE_POOLS = ["dir", "fs", "netfs"];
 
-export async function lookAtOwnComputer({ libvirt }: TalosCluster): Promise<OwnComputer> {
+export async function inspectLocalHost({ libvirt }: TalosCluster): Promise<LocalHost> {
   const ip = async <T>(...args: string[]): Promise<T[] | undefined> => {
     const env = { PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
     const { stdout, failed } = await execa("ip", ["-json", ...args], { env, reject: false });
@@ -39,34 +39,34 @@ export async function lookAtOwnComputer({ libvirt }: TalosCluster): Promise<OwnC
 }
 
 async function freeIn(folder: string): Promise<number | undefined> {
-  const found = await statfs(folder).catch(() => undefined);
-  if (found) return (found.bavail * found.bsize) / 2 ** 20;
+  const disk = await statfs(folder).catch(() => undefined);
+  if (disk) return (disk.bavail * disk.bsize) / 2 ** 20;
   return folder === dirname(folder) ? undefined : freeIn(dirname(folder));
 }
 
 export async function hostFacts(
   virsh: Virsh,
   cluster: TalosCluster,
-  found: Survey,
-  own: OwnComputer,
+  inventory: LibvirtInventory,
+  own: LocalHost,
 ): Promise<HostFacts> {
   const { storagePool } = cluster.libvirt;
   const memory = await virsh.run("nodememstats").catch(() => "");
   const free = [...memory.matchAll(/^(?:free|buffers|cached)\s*:\s*(\d+)/gm)].map(([, size]) => Number(size) / 1024);
   const routes = (own.isHost && own.routes) || [];
-  const pool = found.pool ?? (storagePool ? undefined : await readPool(virsh, "default"));
-  const usesPoolDisk = pool?.active && (pool === found.pool || pool.folder === IMAGES_FOLDER);
+  const pool = inventory.pool ?? (storagePool ? undefined : await readPool(virsh, "default"));
+  const usesPoolDisk = pool?.active && (pool === inventory.pool || pool.folder === IMAGES_FOLDER);
   return {
-    kvm: found.kvm,
+    kvm: inventory.kvm,
     freeMemory: free.length > 0 ? free.reduce((sum, size) => sum + size) : undefined,
     running: new Map(
-      [...found.domains].map(([name, { state, live }]) => [name, state === "shut off" ? 0 : live.memory]),
+      [...inventory.domains].map(([name, { state, live }]) => [name, state === "shut off" ? 0 : live.memory]),
     ),
-    poolFault: storagePool && poolFault(storagePool, found),
+    poolFault: storagePool && poolFault(storagePool, inventory),
     freeDisk: usesPoolDisk ? pool.available : own.freeDisk,
-    volumes: new Map([...found.volumes].map(([name, { capacity }]) => [name, capacity])),
+    volumes: new Map([...inventory.volumes].map(([name, { capacity }]) => [name, capacity])),
     // An active network already owns its range, so routes and networks added later are not conflicts.
-    ranges: found.network?.active
+    ranges: inventory.network?.active
       ? []
       : [
           ...(await otherNetworks(virsh, cluster)),
@@ -79,7 +79,7 @@ export async function hostFacts(
   };
 }
 
-function poolFault(name: string, { pool }: Survey): string | undefined {
+function poolFault(name: string, { pool }: LibvirtInventory): string | undefined {
   if (!pool) return `The host has no storage pool ${name}`;
   if (!FILE_POOLS.includes(pool.type))
     return `The storage pool ${name} is of type ${pool.type}, which cannot hold disk image files`;

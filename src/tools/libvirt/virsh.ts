@@ -1,12 +1,12 @@
-import { DOMParser, type Element as Found } from "@xmldom/xmldom";
+import { DOMParser, type Element as XmlElement } from "@xmldom/xmldom";
 import { type Element, printElement } from "../../format/xml.js";
 import type { Command } from "../command.js";
 import { withSecretFiles } from "../secret-files.js";
 
-export type { Found };
+export type { XmlElement };
 
 /** The elements at a path of children, such as `devices/disk`. */
-export function all(parent: Found | undefined, path: string): Found[] {
+export function all(parent: XmlElement | undefined, path: string): XmlElement[] {
   return path
     .split("/")
     .reduce(
@@ -15,9 +15,9 @@ export function all(parent: Found | undefined, path: string): Found[] {
     );
 }
 
-export const textAt = (parent: Found | undefined, path: string): string => all(parent, path)[0]?.textContent ?? "";
+export const textAt = (parent: XmlElement | undefined, path: string): string => all(parent, path)[0]?.textContent ?? "";
 
-export function attributeAt(parent: Found | undefined, path: string, name: string): string | undefined {
+export function attributeAt(parent: XmlElement | undefined, path: string, name: string): string | undefined {
   return all(parent, path)[0]?.getAttribute(name) ?? undefined;
 }
 
@@ -44,12 +44,12 @@ export class Virsh {
     return (await this.run(...args)).split("\n").flatMap((line) => line.trim() || []);
   }
 
-  async xml(...args: string[]): Promise<Found> {
-    return new DOMParser().parseFromString(await this.run(...args), "text/xml").documentElement as Found;
+  async xml(...args: string[]): Promise<XmlElement> {
+    return new DOMParser().parseFromString(await this.run(...args), "text/xml").documentElement as XmlElement;
   }
 
   /** Runs a command whose last argument is a file with this XML. */
-  async give(root: Element, ...args: string[]): Promise<void> {
+  async runWithXml(root: Element, ...args: string[]): Promise<void> {
     await withSecretFiles(this.#folder, [printElement(root)], (paths) => this.run(...args, ...paths));
   }
 }

@@ -31,7 +31,7 @@ export class TalosNodes {
   }
 
   /** For a node in maintenance mode, which has no certificate yet. */
-  async applyFirst(address: string, configuration: string): Promise<void> {
+  async applyInsecure(address: string, configuration: string): Promise<void> {
     await this.#apply(address, configuration, "--insecure");
   }
 

@@ -20,7 +20,7 @@ export class FakeEdges {
         side,
         addresses: side === this.holder ? [floating] : [],
       })),
-      publics: [{ id: "eip", ip: "198.51.100.1", leadsTo: floating }],
+      publics: [{ id: "eip", ip: "198.51.100.1", privateIp: floating }],
     };
   }
 

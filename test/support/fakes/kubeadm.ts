@@ -1,7 +1,7 @@
 /** A stand-in for kubeadm's control planes: what their boot script does, and the jobs that they run. */
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { BACKUP_OBJECT, Names, NOT_FOUNDED } from "../../../src/cluster/names.js";
+import { BACKUP_OBJECT, Names, NOT_BOOTSTRAPPED } from "../../../src/cluster/names.js";
 import { failure } from "../../../src/errors.js";
 import { decrypt, seal, snapshotIn } from "../../../src/state/backup.js";
 import { KUBECONFIG, register } from "./kubernetes.js";
@@ -47,11 +47,11 @@ export class FakeKubeadm {
   #enter(machine) {
     const { state } = this.aws;
     const { parameters } = state;
-    if (machine.member === 1 && parameters[names.founderParameter] === NOT_FOUNDED) {
+    if (machine.member === 1 && parameters[names.bootstrapNodeParameter] === NOT_BOOTSTRAPPED) {
       this.aws.forbid(this.#members().length > 0, "A second etcd was bootstrapped");
       const request = parameters[names.restoreParameter];
-      state.etcd = { size: 0, data: "empty", request: request === NOT_FOUNDED ? undefined : request };
-      const published = { [names.founderParameter]: machine.id, [names.restoreParameter]: NOT_FOUNDED };
+      state.etcd = { size: 0, data: "empty", request: request === NOT_BOOTSTRAPPED ? undefined : request };
+      const published = { [names.bootstrapNodeParameter]: machine.id, [names.restoreParameter]: NOT_BOOTSTRAPPED };
       for (const name of [...names.keyParameters, names.adminParameter]) published[name] = KUBECONFIG;
       Object.assign(parameters, published);
     } else if (!this.isUp() || !parameters[names.adminParameter]) return;

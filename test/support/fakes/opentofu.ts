@@ -1,6 +1,6 @@
 /** A stand-in for OpenTofu that manages only instances and groups. Like the real one, it drains nothing. */
 import { isDeepStrictEqual } from "node:util";
-import { NOT_FOUNDED } from "../../../src/cluster/names.js";
+import { NOT_BOOTSTRAPPED } from "../../../src/cluster/names.js";
 import { memberAddress } from "../../../src/render/aws/control-plane.js";
 import { edgeInstance } from "../../../src/render/aws/edges.js";
 import { madeWith } from "../../../src/render/boot/made-with.js";
@@ -47,7 +47,7 @@ export function fakeWorkspace(aws, cluster) {
     const { groups, resources, parameters } = aws.state;
     const { group, instance, type } = desired[address] ?? {};
     parameters[cluster.names.endpointParameter] = '{"internal":"api.invalid"}';
-    parameters[cluster.names.founderParameter] ??= NOT_FOUNDED;
+    parameters[cluster.names.bootstrapNodeParameter] ??= NOT_BOOTSTRAPPED;
     if (action === "delete" || action === "replace") {
       const { id, pool } = resources[address];
       for (const doomed of pool ? groups[pool].members : [id]) aws.terminate(doomed);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Claimant } from "../../../src/agent/failover/claimant.js";
-import { TIMING } from "../../../src/agent/settings.js";
+import { CLAIM_TIMING } from "../../../src/agent/settings.js";
 
 describe("the floating address is claimed", () => {
   /** The times of the claims, over 30 s in which `world` gives the state. */
@@ -29,12 +29,12 @@ describe("the floating address is claimed", () => {
     // The peer takes it after two seconds.
     const owns = (now, times) => (now > 1000 && now < 2000) || times.length > 1;
     const healing = (now, times) => ({ master: now > 0, hearsStandby: now >= 20_000, owns: owns(now, times) });
-    expect(claims(healing)).toEqual([20, 20_000 + TIMING.sure]);
+    expect(claims(healing)).toEqual([20, 20_000 + CLAIM_TIMING.sure]);
     expect(claims((now, times) => ({ ...healing(now, times), hearsStandby: now % 2000 < 1000 }))).toEqual([20]);
   });
 
   test("again when a move that EC2 accepted never shows", () => {
-    expect(claims((_, times) => ({ owns: times.length > 1 }))).toEqual([0, TIMING.confirmation]);
+    expect(claims((_, times) => ({ owns: times.length > 1 }))).toEqual([0, CLAIM_TIMING.confirmation]);
   });
 
   test("again by a machine that has no peer", () => {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compile } from "../../../src/checks/compile.js";
-import { clusterObstacle, sizeObstacle } from "../../../src/sandbox/labs/nodes/requirements.js";
+import { clusterSkipReason, sizeSkipReason } from "../../../src/sandbox/labs/nodes/requirements.js";
 import { keelson } from "../../support/programs.js";
 import { EXAMPLE, edited, folderWith, projectOf } from "../../support/project.js";
 
@@ -14,13 +14,13 @@ describe("what the lab refuses", () => {
     [{ "kubernetes.version": "1.35" }, /controlPlane has Kubernetes 1\.35, and the lab can boot only 1\.29/],
     [{ "pools.batch.postBoot": [{ url: "https://192.0.2.9/a", sha256: "a".repeat(64) }] }, /postBoot\[0\].*IP address/],
   ])("a cluster that it cannot boot (%#)", async ([changes, message]) => {
-    expect(clusterObstacle(await clusterOf(changes))?.message).toMatch(message);
+    expect(clusterSkipReason(await clusterOf(changes))?.message).toMatch(message);
   });
 
   test("more machines than the computer can hold", async (context) => {
     if (process.platform !== "linux") context.skip("needs Linux");
     expect(
-      sizeObstacle(await clusterOf({ "pools.general.count": 200, "network.pods": "10.128.0.0/12" }))?.message,
+      sizeSkipReason(await clusterOf({ "pools.general.count": 200, "network.pods": "10.128.0.0/12" }))?.message,
     ).toMatch(/^Booting 202 machines needs/);
   });
 

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EC2Client, StartInstancesCommand, StopInstancesCommand } from "@aws-sdk/client-ec2";
 import { DeleteRolePolicyCommand, IAMClient, ListRolesCommand, PutRolePolicyCommand } from "@aws-sdk/client-iam";
-import { TIMING } from "../../../agent/settings.js";
+import { CLAIM_TIMING } from "../../../agent/settings.js";
 import { edgeGroup } from "../../../cluster/firewall.js";
 import type { EdgeInstance } from "../../../targets/aws/edges/pair.js";
 import { demand } from "../drill.js";
@@ -36,7 +36,7 @@ async function power(trial: Trial, { machine }: EdgeInstance, on: boolean): Prom
   await (on ? ec2.send(new StartInstancesCommand(input)) : ec2.send(new StopInstancesCommand(input)));
   await trial.until(
     `${machine?.id} to be ${on ? "on" : "off"}`,
-    () => !!trial.ground.onMachine(machine?.id ?? "") === on || undefined,
+    () => !!trial.network.onMachine(machine?.id ?? "") === on || undefined,
   );
 }
 
@@ -80,7 +80,7 @@ export const switchOver: Failure = async (trial, probe, roles) => {
 
 /** Sends the floating address to its owner in the emulator, whatever ARP says. */
 function routeByOwner(trial: Trial): void {
-  if (trial.ground.routesByOwner) return;
+  if (trial.network.routesByOwner) return;
   const range = `${trial.edge.floating}/32`;
   let wanted = true;
   const following = (async () => {
@@ -137,7 +137,7 @@ export const partition: Failure = async (trial, probe, roles) => {
 
   for (const instance of [master, standby]) await trial.on(instance, "nft", NO_VRRP);
   await trial.movedTo(standby);
-  await sleep(TIMING.move + TIMING.sure);
+  await sleep(CLAIM_TIMING.move + CLAIM_TIMING.sure);
   const apart = (await trial.claims()) - before;
   demand(apart === 1, `The machines asked for the address ${apart} times while they could not hear each other`);
 

@@ -3,8 +3,8 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Trace } from "../../../engine/events.js";
 import { bundlePath } from "../../../tools/bundles.js";
-import type { Seen } from "../../labs/edges/program/traffic.js";
-import { BARE } from "../../labs/shared/network.js";
+import type { ProbeReport } from "../../labs/edges/program/traffic.js";
+import { CLEAN_ENV } from "../../labs/shared/network.js";
 import { demand } from "../drill.js";
 
 /** One of the edge lab's helpers, on a router. It ends when its input does, and so with this process. */
@@ -14,7 +14,7 @@ export class Helper {
 
   constructor(prefix: readonly string[], ...args: (string | number)[]) {
     const [program = "", ...rest] = [...prefix, process.execPath, bundlePath("edge-lab.mjs"), ...args.map(String)];
-    const child = spawn(program, rest, { env: BARE.env, stdio: ["pipe", "pipe", "inherit"] });
+    const child = spawn(program, rest, { env: CLEAN_ENV.env, stdio: ["pipe", "pipe", "inherit"] });
     child.stdin.on("error", () => undefined);
     this.#child = child;
     this.#lines = createInterface(child.stdout)[Symbol.asyncIterator]();
@@ -56,13 +56,13 @@ export class Probe extends Helper {
   }
 
   /** What it has seen since it was last read. */
-  async read(): Promise<Seen> {
-    const seen = JSON.parse(await this.nextLine()) as Seen;
+  async read(): Promise<ProbeReport> {
+    const seen = JSON.parse(await this.nextLine()) as ProbeReport;
     this.times = this.times.concat(seen.times);
     return seen;
   }
 
-  async after(milliseconds: number): Promise<Seen> {
+  async after(milliseconds: number): Promise<ProbeReport> {
     await sleep(milliseconds);
     return this.read();
   }

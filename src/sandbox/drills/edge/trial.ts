@@ -4,7 +4,7 @@ import type { AwsContext } from "../../../targets/aws/context.js";
 import { inspectEdge } from "../../../targets/aws/edges/inspect.js";
 import { type EdgeInstance, EdgePair } from "../../../targets/aws/edges/pair.js";
 import type { KubernetesApi } from "../../../tools/kubernetes.js";
-import { type Ground, runOn } from "../../labs/shared/network.js";
+import { type LabNetwork, runOn } from "../../labs/shared/network.js";
 import { demand, openContext, type Stage, until } from "../drill.js";
 import { Probe } from "./traffic.js";
 
@@ -32,7 +32,7 @@ export class Trial {
   readonly context: AwsContext;
   readonly api: KubernetesApi;
   readonly pair: EdgePair;
-  readonly ground: Ground;
+  readonly network: LabNetwork;
   readonly #undo: (() => unknown)[] = [];
 
   private constructor(stage: Setting, context: AwsContext, api: KubernetesApi, edge: Edge) {
@@ -41,7 +41,7 @@ export class Trial {
     this.api = api;
     this.edge = edge;
     this.pair = new EdgePair(context, edge);
-    this.ground = stage.sandbox.ground;
+    this.network = stage.sandbox.network;
   }
 
   /** Runs `work`, and then undoes whatever that has set up. */
@@ -92,11 +92,11 @@ export class Trial {
   }
 
   onRouter(...command: string[]): Promise<string> {
-    return runOn(this.ground.onRouter(), command);
+    return runOn(this.network.onRouter(), command);
   }
 
   on({ machine }: EdgeInstance, ...command: string[]): Promise<string> {
-    return runOn(this.ground.onMachine(machine?.id ?? ""), command);
+    return runOn(this.network.onMachine(machine?.id ?? ""), command);
   }
 
   async signal(
@@ -109,7 +109,7 @@ export class Trial {
 
   /** A client that keeps asking the floating address. It has had an answer by now, unless `served` is false. */
   async probe(protocol: string, port: number, served = true): Promise<Probe> {
-    const probe = new Probe(this.ground.onRouter(), protocol, this.edge.floating, port);
+    const probe = new Probe(this.network.onRouter(), protocol, this.edge.floating, port);
     this.afterwards(() => probe.stop());
     if (served) await this.answered(probe);
     return probe;

@@ -106,7 +106,7 @@ export class Workload {
       });
     }
     const server = new Helper(
-      trial.ground.onRouter(),
+      trial.network.onRouter(),
       "backend",
       BACKEND_PORTS.tcp,
       BACKEND_PORTS.udp,

@@ -14,7 +14,7 @@ import { ACCOUNT } from "../../aws/cloud.js";
 import type { Services } from "../../services.js";
 import { LabClient } from "../shared/client.js";
 import { CONFINED, entering, WITHOUT_MOUNTS } from "../shared/confinement.js";
-import { BARE, type Ground, runOn } from "../shared/network.js";
+import { CLEAN_ENV, type LabNetwork, runOn } from "../shared/network.js";
 import { labsTurnedOff, missingPrograms } from "../shared/requirements.js";
 import { LAB_FILE } from "../shared/settings.js";
 import { ENVIRONMENT } from "./program/environment.js";
@@ -32,14 +32,14 @@ const PROGRAMS = {
 };
 
 /** Returns the reason why this host cannot run edges, if there is one. */
-export function edgeObstacle(): string | undefined {
+export function edgeSkipReason(): string | undefined {
   if (process.platform !== "linux") return "Running edges needs Linux";
   const off = labsTurnedOff();
   if (off) return off;
   const missing = missingPrograms("Running edges", PROGRAMS);
   if (missing) return `${missing.message}. ${missing.hint}`;
   const { status } = spawnSync("unshare", ["-Urnm", "ip", "link", "set", "lo", "up"], {
-    env: BARE.env,
+    env: CLEAN_ENV.env,
     stdio: "ignore",
   });
   return status === 0
@@ -48,7 +48,7 @@ export function edgeObstacle(): string | undefined {
 }
 
 /** The host's handle on the edge lab, which runs the edge instances without root and without booting nodes. */
-export class EdgeGround extends LabClient implements Ground {
+export class EdgeLab extends LabClient implements LabNetwork {
   readonly routesByOwner = false;
 
   constructor(services: Services, sandboxFolder: string) {

@@ -12,7 +12,7 @@ import type { Toolchain } from "../../../tools/toolchain.js";
 import type { Services } from "../../services.js";
 import { LabClient } from "../shared/client.js";
 import { entering } from "../shared/confinement.js";
-import type { Ground } from "../shared/network.js";
+import type { LabNetwork } from "../shared/network.js";
 import { SYSTEM_PATH } from "../shared/requirements.js";
 import { LAB_FILE } from "../shared/settings.js";
 import { settingsFor } from "./contents.js";
@@ -39,7 +39,7 @@ async function supervisorCommand(): Promise<string[]> {
 }
 
 /** The host's handle on the node lab: the private network in which a sandbox's instances boot. */
-export class Lab extends LabClient implements Ground {
+export class NodeLab extends LabClient implements LabNetwork {
   readonly routesByOwner = true;
   #cgroups: Cgroups | undefined;
 

@@ -25,7 +25,7 @@ const MEMORY_MIB = { controlPlane: 600, worker: 150 };
 const INOTIFY_INSTANCES_PER_MACHINE = 24;
 
 /** Returns the reason why this host cannot boot nodes, if there is one. */
-export function hostObstacle(): KeelsonError | undefined {
+export function hostSkipReason(): KeelsonError | undefined {
   if (process.platform !== "linux")
     return failure(
       "unsupported",
@@ -50,7 +50,7 @@ export function hostObstacle(): KeelsonError | undefined {
 }
 
 /** Returns the reason why the lab cannot boot this cluster's machines, if there is one. */
-export function clusterObstacle(cluster: AwsCluster): KeelsonError | undefined {
+export function clusterSkipReason(cluster: AwsCluster): KeelsonError | undefined {
   if (cluster.eks)
     return failure("unsupported", "EKS nodes need Amazon's AMI, so the lab cannot boot them", "Omit --nodes.");
   const enterprise = cluster.edges.find(({ edition }) => edition === "enterprise");
@@ -79,7 +79,7 @@ export function clusterObstacle(cluster: AwsCluster): KeelsonError | undefined {
 }
 
 /** Returns an error if the cluster's machines would exhaust the host. `booted` machines are already running. */
-export function sizeObstacle({ controlPlane, pools, edges }: AwsCluster, booted = 0): KeelsonError | undefined {
+export function sizeSkipReason({ controlPlane, pools, edges }: AwsCluster, booted = 0): KeelsonError | undefined {
   const members = controlPlane?.members.length ?? 0;
   const workers = pools.reduce((sum, { min }) => sum + min, 0) + edges.flatMap(({ sides }) => sides).length;
   const machines = counted(members + workers, "machine");

@@ -3,7 +3,7 @@ import { failure } from "../../../errors.js";
 import { SYSTEM_PATH } from "./requirements.js";
 
 /** The host's access to the private network in which a sandbox's machines run. */
-export interface Ground {
+export interface LabNetwork {
   /**
    * True if a floating IP is routed to the instance that owns it in the emulator, as in a VPC. Otherwise ARP decides.
    */
@@ -15,7 +15,7 @@ export interface Ground {
 }
 
 /** Options for execa that pass on none of the user's environment. */
-export const BARE = { env: { PATH: SYSTEM_PATH }, extendEnv: false } as const;
+export const CLEAN_ENV = { env: { PATH: SYSTEM_PATH }, extendEnv: false } as const;
 
 /** Runs a command with a prefix from `onRouter` or `onMachine`, and returns its standard output. */
 export async function runOn(
@@ -26,7 +26,7 @@ export async function runOn(
   if (!prefix) throw failure("host-unreachable", "the instance is not running");
   const [program = "", ...args] = [...prefix, ...command];
   const { failed, stdout, stderr, shortMessage } = await execa(program, args, {
-    ...BARE,
+    ...CLEAN_ENV,
     reject: false,
     stdin: "ignore",
     cancelSignal: signal,

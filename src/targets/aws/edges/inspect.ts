@@ -41,7 +41,7 @@ export async function inspectEdge(pair: EdgePair): Promise<EdgeStatus> {
     }),
     ...(masters.length > 1 ? [`Both instances of ${name} are masters, so VRRP does not pass between them`] : []),
     ...(holder && masters.includes(holder.side) ? [] : [`The floating address of ${name} is not on a master`]),
-    ...(floating?.leadsTo === floatingAddress
+    ...(floating?.privateIp === floatingAddress
       ? []
       : [`The public address of ${name} is not associated with its floating address. \`keelson up\` fixes that`]),
   ];

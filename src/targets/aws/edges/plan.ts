@@ -49,7 +49,7 @@ export async function planEdges(
     }
     for (const instance of state.instances)
       if (reconfigured.includes(instance.side)) await agents.refuseBadConfig(pair, instance);
-    if (state.floating && state.floating.leadsTo !== edge.floating) {
+    if (state.floating && state.floating.privateIp !== edge.floating) {
       const drift = configured ? { drift: true as const } : {};
       plan.changes.push({ address: `edge.${edge.name}`, action: "update", attributes: ["public address"], ...drift });
     }

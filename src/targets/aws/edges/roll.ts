@@ -88,7 +88,7 @@ export class EdgeRoll {
       intervalMs: 1000,
       look: async () => {
         const { holder, floating } = await pair.state();
-        if (holder?.networkInterface && floating && floating.leadsTo !== pair.edge.floating)
+        if (holder?.networkInterface && floating && floating.privateIp !== pair.edge.floating)
           await services.addresses.associate(floating, holder.networkInterface, pair.edge.floating);
         const faults = await this.#agents.faults(pair);
         return faults.length > 0 ? pending(faults.join("\n")) : undefined;

@@ -2,7 +2,7 @@
 import type { AwsCluster } from "../../../cluster/model.js";
 import type { Change } from "../../../engine/events.js";
 import { keepsQuorum } from "../../../engine/quorum.js";
-import { balancerAddress } from "../../../render/aws/api.js";
+import { loadBalancerAddress } from "../../../render/aws/api.js";
 import { memberAddress } from "../../../render/aws/control-plane.js";
 import { floatingAddress } from "../../../render/aws/edges.js";
 import { EKS_CLUSTER } from "../../../render/aws/eks.js";
@@ -43,9 +43,9 @@ export function markLosses(
     if (address === EKS_CLUSTER.source && isRemade) return "all of the cluster's data";
     if (address === EKS_KEY.source && isRemade) return "the key that encrypts the cluster's Secrets";
     if (floating.includes(address) && action === "replace") return "the edge's public address";
-    if (address === balancerAddress("internal").source && isRemade)
+    if (address === loadBalancerAddress("internal").source && isRemade)
       return "the API's internal host name, which every node and certificate holds";
-    if (address === balancerAddress("public").source && (destroys(change) || (action === "create" && drift)))
+    if (address === loadBalancerAddress("public").source && (destroys(change) || (action === "create" && drift)))
       return "the API's public host name, which every kubeconfig holds";
     return undefined;
   };

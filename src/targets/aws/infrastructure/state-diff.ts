@@ -2,7 +2,7 @@ import type { AwsCluster } from "../../../cluster/model.js";
 import { failure } from "../../../errors.js";
 import type { Files } from "../../../format/files.js";
 import { userDataOverrides } from "../../../render/aws/imported-user-data.js";
-import type { Found } from "../../../tools/aws/inventory/inventory.js";
+import type { InventoryItem } from "../../../tools/aws/inventory/inventory.js";
 import { counted } from "../../../words.js";
 import type { AwsContext } from "../context.js";
 import type { Workspace } from "./workspace.js";
@@ -10,11 +10,11 @@ import type { Workspace } from "./workspace.js";
 /** How the resources with the cluster's tags differ from OpenTofu's state. */
 export interface StateDiff {
   /** This state made these resources, and lacks them: OpenTofu was killed, or the state file was lost. */
-  readonly lost: readonly Found[];
+  readonly lost: readonly InventoryItem[];
   /** These are lost too, but the module has no free address for them. */
-  readonly orphans: readonly Found[];
+  readonly orphans: readonly InventoryItem[];
   /** These belong to a cluster of the same name that another state manages. */
-  readonly foreign: readonly Found[];
+  readonly foreign: readonly InventoryItem[];
   /** The ids in the state, by address. */
   readonly managed: ReadonlyMap<string, readonly string[]>;
   /** Override files that every plan of the full module needs. */
@@ -32,8 +32,8 @@ export async function diffState(
     services.inventory(cluster, session.owner),
     session.record ? workspace.managed() : new Map<string, string[]>(),
   ]);
-  const lost = new Map<string, Found>();
-  const orphans: Found[] = [];
+  const lost = new Map<string, InventoryItem>();
+  const orphans: InventoryItem[] = [];
   for (const resource of found) {
     const { address, owner, id, derived } = resource;
     if (owner !== session.owner || address === undefined) continue;
@@ -46,11 +46,12 @@ export async function diffState(
   return { lost: [...lost.values()], orphans, foreign, managed, overrides: userDataOverrides(cluster, found) };
 }
 
-export const describeFound = ({ type, id, address }: Found): string => `${address ?? type}  ${id}`;
+export const describeFound = ({ type, id, address }: InventoryItem): string => `${address ?? type}  ${id}`;
 
-export const listFound = (found: readonly Found[]): string => found.map((one) => `  ${describeFound(one)}`).join("\n");
+export const listFound = (found: readonly InventoryItem[]): string =>
+  found.map((one) => `  ${describeFound(one)}`).join("\n");
 
-export function describeOrphans(orphans: readonly Found[], advice?: string): string {
+export function describeOrphans(orphans: readonly InventoryItem[], advice?: string): string {
   const subject = orphans.length === 1 ? "1 AWS resource carries" : `${orphans.length} AWS resources carry`;
   const rest = `this cluster's tags but ${orphans.length === 1 ? "is" : "are"} in neither the state nor the cluster file`;
   return `${subject} ${rest}${advice ? `. ${advice}` : ""}:\n${listFound(orphans)}`;

@@ -6,11 +6,11 @@ import { isFailure } from "../../../errors.js";
 import { type Files, HEADER } from "../../../format/files.js";
 import { printHcl } from "../../../format/hcl/print.js";
 import { Blocks, type Declaration, ref } from "../../../format/hcl/syntax.js";
-import { FOLDER_VARIABLE, OWNER_VARIABLE } from "../../../render/aws/main.js";
+import { DIRECTORY_VARIABLE, OWNER_VARIABLE } from "../../../render/aws/main.js";
 import type { KeyDerivation } from "../../../state/key-derivation.js";
 import { STATE_FILE } from "../../../state/store.js";
 import { repairImportedState } from "../../../tools/aws/inventory/imported-state.js";
-import type { Found } from "../../../tools/aws/inventory/inventory.js";
+import type { InventoryItem } from "../../../tools/aws/inventory/inventory.js";
 import type { Environment } from "../../../tools/folders.js";
 import { Tofu } from "../../../tools/tofu.js";
 import { writeFiles } from "../../../tools/write-files.js";
@@ -56,7 +56,7 @@ export class Workspace {
       TF_IN_AUTOMATION: "1",
       TF_ENCRYPTION: encryption(session.passphrase, session.world.keyDerivation),
       [`TF_VAR_${OWNER_VARIABLE}`]: session.owner,
-      [`TF_VAR_${FOLDER_VARIABLE}`]: session.project.folder,
+      [`TF_VAR_${DIRECTORY_VARIABLE}`]: session.project.folder,
     };
     const env = async (): Promise<Environment> => ({ ...fixed, ...(await session.world.tofu.credentials?.()) });
     this.tofu = new Tofu({ program, folder: session.workFolder, env, signal: session.run.signal });
@@ -74,7 +74,7 @@ export class Workspace {
   }
 
   /** Replaces the module in the directory. The next plan imports the `lost` resources. */
-  async write(module: Files, lost: readonly Found[] = []): Promise<void> {
+  async write(module: Files, lost: readonly InventoryItem[] = []): Promise<void> {
     const imports = lost.map(({ address = "", id }) => ({
       type: "import",
       labels: [],

@@ -3,7 +3,7 @@ import type { KubeadmCluster } from "../../../cluster/model.js";
 import { Version } from "../../../config/version.js";
 import type { Change } from "../../../engine/events.js";
 import { failure } from "../../../errors.js";
-import { balancerAddress, ENDPOINT_PARAMETER } from "../../../render/aws/api.js";
+import { ENDPOINT_PARAMETER, loadBalancerAddress } from "../../../render/aws/api.js";
 import { memberAddress } from "../../../render/aws/control-plane.js";
 import { initConfiguration, patchFiles } from "../../../render/boot/kubeadm.js";
 import { userData } from "../../../render/boot/user-data.js";
@@ -55,7 +55,7 @@ export function bootDigests(cluster: KubeadmCluster): Record<string, string> {
 
 /** Whether the API gains or loses a public host name, which its certificate must then follow. */
 const renamesApi = ({ address, action, attributes }: Change): boolean =>
-  address === balancerAddress("public").source
+  address === loadBalancerAddress("public").source
     ? action !== "update" && action !== "adopt"
     : address === ENDPOINT_PARAMETER.source && !!attributes?.includes("value");
 

@@ -1,6 +1,6 @@
 import { regionalAffinity } from "../../../cluster/addons/placement.js";
 import type { KubeadmCluster } from "../../../cluster/model.js";
-import { NOT_FOUNDED } from "../../../cluster/names.js";
+import { NOT_BOOTSTRAPPED } from "../../../cluster/names.js";
 import type { BackupSource } from "../../../engine/backup-store.js";
 import { refuseVersionJump } from "../../../engine/lock-file.js";
 import type { UpRequest } from "../../../engine/target.js";
@@ -80,7 +80,9 @@ function platformOf(context: AwsContext, { pools }: KubeadmCluster): Platform {
 async function isBootstrapped({ session, services }: AwsContext): Promise<boolean> {
   const { record, desired } = session;
   if (!record || record.founded) return record !== undefined;
-  return ((await services.parameters.get(desired.names.founderParameter)) ?? NOT_FOUNDED) !== NOT_FOUNDED;
+  return (
+    ((await services.parameters.get(desired.names.bootstrapNodeParameter)) ?? NOT_BOOTSTRAPPED) !== NOT_BOOTSTRAPPED
+  );
 }
 
 /** The running versions count, and not the lock file's, so that an upgrade which failed before it began can be undone. */

@@ -2,7 +2,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { generateIdentity, identityToRecipient } from "age-encryption";
-import { BACKUP_OBJECT, NOT_FOUNDED } from "../../../cluster/names.js";
+import { BACKUP_OBJECT, NOT_BOOTSTRAPPED } from "../../../cluster/names.js";
 import type { BackupSource } from "../../../engine/backup-store.js";
 import { describeMachine } from "../../../engine/health.js";
 import type { Phase } from "../../../engine/phase.js";
@@ -37,8 +37,8 @@ export function discardControlPlane(plan: KubeadmPlan): Phase | undefined {
       await parameters.put(names.restoreParameter, JSON.stringify(request), "SecureString");
       await parameters.remove([names.adminParameter, names.joinParameter]);
       const formerWorkers = machines.flatMap(({ id, pool }) => (pool ? [id] : []));
-      if (await parameters.get(names.founderParameter))
-        await parameters.put(names.founderParameter, NOT_FOUNDED, "String");
+      if (await parameters.get(names.bootstrapNodeParameter))
+        await parameters.put(names.bootstrapNodeParameter, NOT_BOOTSTRAPPED, "String");
       await session.update({ ...record, founded: false, formerWorkers, awaitsRestore: undefined });
     },
   };

@@ -2,7 +2,7 @@ import type { SubnetFacts } from "../../../checks/account-facts.js";
 import { InvalidClusterError } from "../../../checks/compile.js";
 import { applyRules } from "../../../checks/diagnose.js";
 import { vpcLayoutRule } from "../../../checks/online-vpc.js";
-import { givenSubnet } from "../../../cluster/given-vpc.js";
+import { existingSubnet } from "../../../cluster/existing-vpc.js";
 import type { AwsCluster, Edge } from "../../../cluster/model.js";
 import type { AwsLock } from "../../../config/lock.js";
 import type { AwsSpec } from "../../../config/schema/cluster.js";
@@ -21,7 +21,7 @@ export async function pinVpc(
   if (vpc === "missing" || faults.length > 0) throw new InvalidClusterError(project.file, faults);
   const promised = new Set(cluster.edges.flatMap(({ pinned }) => pinned));
   const edges = cluster.edges.map((edge) => {
-    const subnet = vpc.subnets.get(givenSubnet(cluster, edge.zone, "public") ?? "") as SubnetFacts;
+    const subnet = vpc.subnets.get(existingSubnet(cluster, edge.zone, "public") ?? "") as SubnetFacts;
     return [edge.name, { subnet: subnet.range, addresses: chooseAddresses(edge, subnet, promised) }];
   });
   return { edges: Object.fromEntries(edges) };

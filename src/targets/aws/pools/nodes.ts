@@ -38,7 +38,7 @@ export class WorkerNodes {
     if (!name) return undefined;
     const api = await this.#connect();
     await drain(run, api, name, session.timeoutSeconds);
-    await api.merge(nodePath(name), { metadata: { labels: { [LABEL.notBalanced]: "true" } } });
+    await api.merge(nodePath(name), { metadata: { labels: { [LABEL.excludeFromLoadBalancers]: "true" } } });
     const edgeGrace = this.#cluster.edges.length > 0 ? EDGE_GRACE_MS : 0;
     await run.sleep((await hasAwsLoadBalancer(api)) ? LOAD_BALANCER_GRACE_MS : edgeGrace);
     return name;

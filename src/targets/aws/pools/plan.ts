@@ -2,7 +2,7 @@ import type { AwsCluster, Pool } from "../../../cluster/model.js";
 import type { Change } from "../../../engine/events.js";
 import { changedAspects, madeWith, RELEASED } from "../../../render/boot/made-with.js";
 import type { Machine } from "../../../tools/aws/instances.js";
-import type { Manager } from "../../../tools/aws/managers.js";
+import type { ScalingGroup } from "../../../tools/aws/scaling-groups.js";
 import { counted, listOf } from "../../../words.js";
 import type { AwsContext } from "../context.js";
 import { destroys } from "../infrastructure/data-loss.js";
@@ -13,7 +13,7 @@ export interface LivePool {
   readonly name: string;
   /** Absent when the pool has left the cluster file. */
   readonly pool: Pool | undefined;
-  readonly groups: readonly Manager[];
+  readonly groups: readonly ScalingGroup[];
   readonly machines: readonly Machine[];
   /** The instances to replace, by id, each with what differs from the file. A detached instance has no reasons. */
   readonly outdated: ReadonlyMap<string, readonly string[]>;
@@ -49,7 +49,7 @@ export async function findPools(context: AwsContext, cluster: AwsCluster): Promi
   });
 }
 
-export const isDestroyed = ({ address }: Manager, infrastructure: readonly Change[]): boolean =>
+export const isDestroyed = ({ address }: ScalingGroup, infrastructure: readonly Change[]): boolean =>
   infrastructure.some((change) => change.address === address && destroys(change));
 
 /** What `up` does to the pools' instances, in the terms of the cluster file. */

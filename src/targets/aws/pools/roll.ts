@@ -8,7 +8,7 @@ import { isReady } from "../../../kubernetes/drain.js";
 import { RELEASED } from "../../../render/boot/made-with.js";
 import { unless } from "../../../tools/aws/client.js";
 import type { Machine } from "../../../tools/aws/instances.js";
-import type { Manager } from "../../../tools/aws/managers.js";
+import type { ScalingGroup } from "../../../tools/aws/scaling-groups.js";
 import type { Node } from "../../../tools/kubernetes.js";
 import type { ClusterWaiter } from "../cluster-waiter.js";
 import type { AwsContext } from "../context.js";
@@ -140,7 +140,7 @@ export class PoolRoll {
   }
 
   /** A Spot Fleet accepts one modification at a time. */
-  async #resizeFleet(fleet: Manager, size: number): Promise<void> {
+  async #resizeFleet(fleet: ScalingGroup, size: number): Promise<void> {
     const { run, services, session } = this.#context;
     const resize = () => services.scalingGroups.resizeFleet(fleet, size).then(() => true);
     await waitFor(run, {

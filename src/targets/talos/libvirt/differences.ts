@@ -4,7 +4,7 @@ import { imageVolumeOf, ROOT_DISK, volumeOf } from "../../../cluster/talos/names
 import { addressText } from "../../../config/cidr.js";
 import { Size } from "../../../config/size.js";
 import type { TalosRecord } from "../../../state/record.js";
-import type { Network, Shape, Survey } from "../../../tools/libvirt/survey.js";
+import type { LibvirtInventory, Network, Shape } from "../../../tools/libvirt/inventory.js";
 import { counted } from "../../../words.js";
 
 export interface NodeVolume {
@@ -18,7 +18,7 @@ export function volumesOf(cluster: TalosCluster, node: TalosNode): NodeVolume[] 
 
 export const imageOf = (cluster: TalosCluster): string => imageVolumeOf(cluster.name, cluster.talos.digest);
 
-export function hasRootDisk(cluster: TalosCluster, node: string, { volumes }: Survey): boolean {
+export function hasRootDisk(cluster: TalosCluster, node: string, { volumes }: LibvirtInventory): boolean {
   return volumes.has(volumeOf(cluster.name, node, ROOT_DISK));
 }
 
@@ -33,15 +33,20 @@ export function shapeDifferences(cluster: TalosCluster, node: TalosNode, shape: 
   ];
 }
 
-export function growingVolumes(cluster: TalosCluster, node: TalosNode, { volumes }: Survey): NodeVolume[] {
+export function growingVolumes(cluster: TalosCluster, node: TalosNode, { volumes }: LibvirtInventory): NodeVolume[] {
   return volumesOf(cluster, node).filter(
     ({ name, disk }) => (volumes.get(name)?.capacity ?? Infinity) < disk.size.mebibytes,
   );
 }
 
 /** `live` is the shape with which the node's domain runs. */
-export function needsRestart(cluster: TalosCluster, node: TalosNode, live: Shape, found: Survey): boolean {
-  return shapeDifferences(cluster, node, live).length + growingVolumes(cluster, node, found).length > 0;
+export function needsRestart(
+  cluster: TalosCluster,
+  node: TalosNode,
+  live: Shape,
+  inventory: LibvirtInventory,
+): boolean {
+  return shapeDifferences(cluster, node, live).length + growingVolumes(cluster, node, inventory).length > 0;
 }
 
 type Dhcp = Pick<Network, "reservations" | "ranges">;
@@ -65,15 +70,23 @@ export function dhcpEdits(cluster: TalosCluster, network: Network): Record<"add"
 }
 
 /** The cluster's volumes that no node needs. An image is needed for as long as it backs a disk. */
-export function surplusVolumes(cluster: TalosCluster, talos: TalosRecord | undefined, { volumes }: Survey): string[] {
+export function surplusVolumes(
+  cluster: TalosCluster,
+  talos: TalosRecord | undefined,
+  { volumes }: LibvirtInventory,
+): string[] {
   const disks = nodesOf(cluster).flatMap((node) => volumesOf(cluster, node).map(({ name }) => name));
   const needed = new Set([...disks, imageOf(cluster), ...disks.map((name) => volumes.get(name)?.backing)]);
   return (talos?.volumes ?? []).filter((name) => volumes.has(name) && !needed.has(name));
 }
 
-export function needsImage(cluster: TalosCluster, talos: TalosRecord | undefined, found: Survey): boolean {
-  const hasImage = found.volumes.has(imageOf(cluster)) && talos?.uploaded.includes(imageOf(cluster));
-  return !hasImage && nodesOf(cluster).some(({ name }) => !hasRootDisk(cluster, name, found));
+export function needsImage(
+  cluster: TalosCluster,
+  talos: TalosRecord | undefined,
+  inventory: LibvirtInventory,
+): boolean {
+  const hasImage = inventory.volumes.has(imageOf(cluster)) && talos?.uploaded.includes(imageOf(cluster));
+  return !hasImage && nodesOf(cluster).some(({ name }) => !hasRootDisk(cluster, name, inventory));
 }
 
 /** A volume carries no metadata, so only the stored format of its name says whether it is a node's data disk. */

@@ -3,7 +3,7 @@ import { hostRules } from "../../../checks/talos/host.js";
 import { nodesOf, type TalosCluster } from "../../../cluster/talos/model.js";
 import { domainOf, ROOT_DISK, volumeOf } from "../../../cluster/talos/names.js";
 import type { Change } from "../../../engine/events.js";
-import type { Survey } from "../../../tools/libvirt/survey.js";
+import type { LibvirtInventory } from "../../../tools/libvirt/inventory.js";
 import type { Virsh } from "../../../tools/libvirt/virsh.js";
 import { counted } from "../../../words.js";
 import { configuredControlPlanes, type TalosContext } from "../context.js";
@@ -12,34 +12,39 @@ import { hasRootDisk, needsImage, needsRestart } from "./differences.js";
 import { planMachines, volumeDeletion } from "./plan.js";
 
 /** Answers the target's questions from one inventory of a libvirt host. */
-export function libvirtHost({ session }: TalosContext, virsh: Virsh, cluster: TalosCluster, found: Survey): Host {
+export function libvirtHost(
+  { session }: TalosContext,
+  virsh: Virsh,
+  cluster: TalosCluster,
+  inventory: LibvirtInventory,
+): Host {
   const { project, world, owner, record } = session;
   const { name, storagePool } = cluster.libvirt;
   const ownDomain = (node: string) => {
-    const domain = found.domains.get(domainOf(cluster.name, node));
+    const domain = inventory.domains.get(domainOf(cluster.name, node));
     return domain?.owner === owner ? domain : undefined;
   };
   // The volumes of an inactive pool cannot be listed, so the record is believed.
   const volumes = (record?.talos?.volumes ?? []).filter(
-    (one) => found.pool && (!found.pool.active || found.volumes.has(one)),
+    (one) => inventory.pool && (!inventory.pool.active || inventory.volumes.has(one)),
   );
   const marked = [
-    ...[...found.domains].map(([domain, { owner }]) => ({ address: `domain.${domain}`, owner })),
-    { address: `network.${name}`, owner: found.network?.owner },
+    ...[...inventory.domains].map(([domain, { owner }]) => ({ address: `domain.${domain}`, owner })),
+    { address: `network.${name}`, owner: inventory.network?.owner },
   ].filter((one) => one.owner !== undefined);
   return {
     async diagnose() {
-      const facts = await world.guests.hostFacts(virsh, cluster, found);
+      const facts = await world.guests.hostFacts(virsh, cluster, inventory);
       const spec = project.content?.spec;
       return spec ? inFileOrder([...applyRules(hostRules, { spec, cluster, facts }, project)]) : [];
     },
-    hasRootDisk: (node) => hasRootDisk(cluster, node, found),
-    needsImage: () => needsImage(cluster, record?.talos, found),
-    plan: (planned) => planMachines({ cluster, found, record: planned, owner }),
+    hasRootDisk: (node) => hasRootDisk(cluster, node, inventory),
+    needsImage: () => needsImage(cluster, record?.talos, inventory),
+    plan: (planned) => planMachines({ cluster, inventory, record: planned, owner }),
     nodesToResize: () =>
       nodesOf(cluster).filter((node) => {
         const live = ownDomain(node.name)?.live;
-        return live && needsRestart(cluster, node, live, found);
+        return live && needsRestart(cluster, node, live, inventory);
       }),
     machineOf(node) {
       const { state, live } = ownDomain(node) ?? {};
@@ -54,7 +59,7 @@ export function libvirtHost({ session }: TalosContext, virsh: Virsh, cluster: Ta
       return [
         ...marked.filter((one) => one.owner === owner).map(({ address }) => deletion(address)),
         ...volumes.map((one) => ({ ...volumeDeletion(one), ...(etcdDisks.includes(one) && etcd) })),
-        ...(found.pool && !storagePool ? [deletion(`pool.${name}`)] : []),
+        ...(inventory.pool && !storagePool ? [deletion(`pool.${name}`)] : []),
       ];
     },
     resources: () => [

@@ -4,7 +4,7 @@ import { pending, waitFor } from "../../../engine/wait-for.js";
 import { failure } from "../../../errors.js";
 import { element, printElement } from "../../../format/xml.js";
 import * as xml from "../../../render/talos/libvirt.js";
-import { poolOf, type Survey, survey } from "../../../tools/libvirt/survey.js";
+import { type LibvirtInventory, poolOf, readInventory } from "../../../tools/libvirt/inventory.js";
 import { Virsh } from "../../../tools/libvirt/virsh.js";
 import type { DiskImage } from "../../../tools/talos/images.js";
 import type { TalosContext } from "../context.js";
@@ -41,9 +41,9 @@ export class Libvirt implements Hypervisor {
     const context = this.#context;
     const { host, session } = context;
     const { record, owner } = session;
-    const found = await this.#inventory();
+    const inventory = await this.#inventory();
     // On another host the cluster would seem to be gone. A host that has its machines is the right one by any name.
-    const hasCluster = [found.network, ...found.domains.values()].some((one) => one?.owner === owner);
+    const hasCluster = [inventory.network, ...inventory.domains.values()].some((one) => one?.owner === owner);
     if (record && record.account !== host && !hasCluster && !context.hostIsVerified)
       throw failure(
         "wrong-location",
@@ -51,33 +51,33 @@ export class Libvirt implements Hypervisor {
         "Correct libvirt.uri.",
       );
     context.hostIsVerified = true;
-    return libvirtHost(context, this.#virsh, this.#cluster, found);
+    return libvirtHost(context, this.#virsh, this.#cluster, inventory);
   }
 
   async create(): Promise<void> {
     const [context, cluster] = [this.#context, this.#cluster];
     await this.#createNetworkAndPool(await this.#inventory());
-    const found = await this.#inventory();
+    const inventory = await this.#inventory();
     const placement = this.#placement(
-      found,
-      needsImage(cluster, context.talos, found) ? await this.#uploadImage(found) : undefined,
+      inventory,
+      needsImage(cluster, context.talos, inventory) ? await this.#uploadImage(inventory) : undefined,
     );
     for (const node of nodesOf(cluster)) {
       const name = this.#domainOf(node.name);
-      const domain = found.domains.get(name);
+      const domain = inventory.domains.get(name);
       let state = domain?.state ?? "shut off";
-      if (!hasRootDisk(cluster, node.name, found)) {
+      if (!hasRootDisk(cluster, node.name, inventory)) {
         // The domain may still be running, from a disk whose file has been deleted.
         if (state !== "shut off") await this.#virsh.run("destroy", name);
         state = "shut off";
         await context.rememberNode(node.name, { configuration: undefined, installer: installerOf(cluster.talos) });
       }
-      await this.#createVolumes(node, found, placement);
+      await this.#createVolumes(node, inventory, placement);
       if (!domain || shapeDifferences(cluster, node, domain.defined).length > 0)
-        await this.#virsh.give(xml.domain(cluster, node, placement), "define", "--validate");
+        await this.#virsh.runWithXml(xml.domain(cluster, node, placement), "define", "--validate");
       if (!domain?.autostart) await this.#virsh.run("autostart", name);
       if (state === "paused") await this.#virsh.run("resume", name);
-      else if (state === "shut off") await this.#start(node, found);
+      else if (state === "shut off") await this.#start(node, inventory);
     }
   }
 
@@ -117,21 +117,22 @@ export class Libvirt implements Hypervisor {
       if (storagePool) throw failure("unhealthy", `The storage pool ${storagePool} is not started`, hint);
       await virsh.run("pool-start", name, "--build");
     }
-    const found = await this.#inventory();
-    for (const domain of found.domains.keys()) await this.#undefine(domain.slice(cluster.name.length + 1), found);
-    await this.#deleteVolumes(context.talos.volumes.filter((volume) => found.volumes.has(volume)));
+    const inventory = await this.#inventory();
+    for (const domain of inventory.domains.keys())
+      await this.#undefine(domain.slice(cluster.name.length + 1), inventory);
+    await this.#deleteVolumes(context.talos.volumes.filter((volume) => inventory.volumes.has(volume)));
     if (pool && !storagePool) {
       if ((await virsh.lines("vol-list", name)).length > 0)
         context.run.notify(`The storage pool ${name} stays, because it has volumes that Keelson did not make.`);
       else for (const command of ["pool-destroy", "pool-delete", "pool-undefine"]) await virsh.run(command, name);
     }
-    if (found.network?.owner !== context.session.owner) return;
-    if (found.network.active) await virsh.run("net-destroy", name);
+    if (inventory.network?.owner !== context.session.owner) return;
+    if (inventory.network.active) await virsh.run("net-destroy", name);
     await virsh.run("net-undefine", name);
   }
 
-  #inventory(): Promise<Survey> {
-    return survey(this.#virsh, this.#cluster);
+  #inventory(): Promise<LibvirtInventory> {
+    return readInventory(this.#virsh, this.#cluster);
   }
 
   #domainOf(node: string): string {
@@ -139,8 +140,8 @@ export class Libvirt implements Hypervisor {
   }
 
   /** Disks can grow only while their domain is off, so they grow here. */
-  async #start(node: TalosNode, found: Survey): Promise<void> {
-    for (const { name, disk } of growingVolumes(this.#cluster, node, found))
+  async #start(node: TalosNode, inventory: LibvirtInventory): Promise<void> {
+    for (const { name, disk } of growingVolumes(this.#cluster, node, inventory))
       await this.#virsh.run("vol-resize", name, `${disk.size.mebibytes}MiB`, `--pool=${poolOf(this.#cluster)}`);
     await this.#virsh.run("start", this.#domainOf(node.name));
     this.#context.run.progress(`Started ${node.name}`);
@@ -165,9 +166,9 @@ export class Libvirt implements Hypervisor {
     if (!(await this.#isOff(node))) await this.#virsh.run("destroy", this.#domainOf(node));
   }
 
-  async #undefine(node: string, found: Survey): Promise<void> {
+  async #undefine(node: string, inventory: LibvirtInventory): Promise<void> {
     const name = this.#domainOf(node);
-    if (found.domains.get(name)?.owner !== this.#context.session.owner) return;
+    if (inventory.domains.get(name)?.owner !== this.#context.session.owner) return;
     await this.#cutPower(node);
     await this.#virsh.run("undefine", name, "--nvram", "--managed-save", "--snapshots-metadata");
     this.#context.run.progress(`Deleted ${node}`);
@@ -177,19 +178,19 @@ export class Libvirt implements Hypervisor {
     for (const name of names) await this.#virsh.run("vol-delete", name, poolOf(this.#cluster));
   }
 
-  #placement({ pool, kvm, volumes }: Survey, uploaded?: DiskImage): xml.Placement {
+  #placement({ pool, kvm, volumes }: LibvirtInventory, uploaded?: DiskImage): xml.Placement {
     const folder = pool?.folder ?? xml.usualPlacement(this.#cluster).folder;
     const imageFormat = (uploaded ?? volumes.get(imageOf(this.#cluster)))?.format ?? "qcow2";
     return { folder, kvm, imageFormat, owner: this.#context.session.owner };
   }
 
-  async #createNetworkAndPool(found: Survey): Promise<void> {
+  async #createNetworkAndPool(inventory: LibvirtInventory): Promise<void> {
     const [cluster, virsh] = [this.#cluster, this.#virsh];
     const { name, storagePool } = cluster.libvirt;
-    const { network, pool } = found;
-    const placement = this.#placement(found);
+    const { network, pool } = inventory;
+    const placement = this.#placement(inventory);
     if (!cluster.network.bridge) {
-      if (!network) await virsh.give(xml.network(cluster, placement), "net-define");
+      if (!network) await virsh.runWithXml(xml.network(cluster, placement), "net-define");
       if (!network?.autostart) await virsh.run("net-autostart", name);
       if (!network?.active) await virsh.run("net-start", name);
       for (const action of ["delete", "add"] as const) {
@@ -199,13 +200,13 @@ export class Libvirt implements Hypervisor {
       }
     }
     if (storagePool) return;
-    if (!pool) await virsh.give(xml.pool(name, placement.folder), "pool-define");
+    if (!pool) await virsh.runWithXml(xml.pool(name, placement.folder), "pool-define");
     if (!pool?.autostart) await virsh.run("pool-autostart", name);
     if (!pool?.active) await virsh.run("pool-start", name, "--build");
   }
 
   /** The image is held to its pinned digest again here, because its file may have changed since the plan. */
-  async #uploadImage({ volumes }: Survey): Promise<DiskImage> {
+  async #uploadImage({ volumes }: LibvirtInventory): Promise<DiskImage> {
     const [context, cluster] = [this.#context, this.#cluster];
     const [name, pool] = [imageOf(cluster), poolOf(cluster)];
     const image = await context.session.world.guests.images.obtain(cluster.talos, context.session.project.folder);
@@ -217,11 +218,11 @@ export class Libvirt implements Hypervisor {
     return image;
   }
 
-  async #createVolumes(node: TalosNode, found: Survey, placement: xml.Placement): Promise<void> {
+  async #createVolumes(node: TalosNode, inventory: LibvirtInventory, placement: xml.Placement): Promise<void> {
     for (const { name, disk } of volumesOf(this.#cluster, node)) {
-      if (found.volumes.has(name)) continue;
+      if (inventory.volumes.has(name)) continue;
       const volume = xml.volume(this.#cluster, node.name, disk, placement);
-      await this.#virsh.give(volume, "vol-create", poolOf(this.#cluster));
+      await this.#virsh.runWithXml(volume, "vol-create", poolOf(this.#cluster));
       if (disk.name !== ROOT_DISK) this.#context.run.progress(`Created the disk ${disk.name} of ${node.name}`);
     }
   }

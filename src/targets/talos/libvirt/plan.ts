@@ -5,7 +5,7 @@ import { Size } from "../../../config/size.js";
 import type { Change } from "../../../engine/events.js";
 import { failure } from "../../../errors.js";
 import type { ClusterRecord } from "../../../state/record.js";
-import type { Survey } from "../../../tools/libvirt/survey.js";
+import type { LibvirtInventory } from "../../../tools/libvirt/inventory.js";
 import type { MachinePlan } from "../hypervisor.js";
 import {
   dhcpEdits,
@@ -20,14 +20,14 @@ import {
 
 export interface Comparison {
   readonly cluster: TalosCluster;
-  readonly found: Survey;
+  readonly inventory: LibvirtInventory;
   readonly record: ClusterRecord | undefined;
   readonly owner: string;
 }
 
 /** The changes that make libvirt match the cluster. */
 export function planMachines(comparison: Comparison): MachinePlan {
-  const { cluster, found, record, owner } = comparison;
+  const { cluster, inventory, record, owner } = comparison;
   refuseNameConflicts(comparison);
   const nodes = nodesOf(cluster).map((node) => {
     return { name: node.name, changes: [...planVolumes(comparison, node), ...planDomain(comparison, node)] };
@@ -38,16 +38,18 @@ export function planMachines(comparison: Comparison): MachinePlan {
     attributes: [`Talos ${cluster.talos.version}`],
   };
   const domains = new Set(nodes.map(({ name }) => domainOf(cluster.name, name)));
-  const surplusDomains = [...found.domains].filter(([name, domain]) => domain.owner === owner && !domains.has(name));
+  const surplusDomains = [...inventory.domains].filter(
+    ([name, domain]) => domain.owner === owner && !domains.has(name),
+  );
   return {
     changes: [
       ...planNetworkAndPool(comparison),
-      ...(needsImage(cluster, record?.talos, found) ? [image] : []),
+      ...(needsImage(cluster, record?.talos, inventory) ? [image] : []),
       ...nodes.flatMap(({ changes }) => changes),
     ],
     removals: [
       ...surplusDomains.map(([name]): Change => ({ address: `domain.${name}`, action: "delete" })),
-      ...surplusVolumes(cluster, record?.talos, found).map(volumeDeletion),
+      ...surplusVolumes(cluster, record?.talos, inventory).map(volumeDeletion),
     ],
     changedNodes: nodes.flatMap(({ name, changes }) => (changes.length > 0 ? name : [])),
   };
@@ -61,7 +63,7 @@ export function volumeDeletion(name: string): Change {
 const hasRun = (record: ClusterRecord | undefined, node: string): boolean =>
   record?.talos?.nodes[node]?.configuration !== undefined;
 
-function planNetworkAndPool({ cluster, found: { network, pool, domains }, record }: Comparison): Change[] {
+function planNetworkAndPool({ cluster, inventory: { network, pool, domains }, record }: Comparison): Change[] {
   const { name, storagePool } = cluster.libvirt;
   // The volumes of an inactive pool cannot be listed, and would seem to be lost.
   if (pool && !pool.active && domains.size > 0 && !storagePool)
@@ -85,15 +87,15 @@ function planNetworkAndPool({ cluster, found: { network, pool, domains }, record
   ];
 }
 
-function planVolumes({ cluster, found, record }: Comparison, node: TalosNode): Change[] {
+function planVolumes({ cluster, inventory, record }: Comparison, node: TalosNode): Change[] {
   const ran = hasRun(record, node.name);
   return volumesOf(cluster, node).flatMap(({ name, disk }): Change[] => {
     const address = `volume.${name}`;
-    const capacity = found.volumes.get(name)?.capacity;
+    const capacity = inventory.volumes.get(name)?.capacity;
     if (capacity === undefined) {
       const created: Change = { address, action: "create", attributes: [String(disk.size)] };
       if (disk.name !== ROOT_DISK) {
-        const wasAttached = found.domains.get(domainOf(cluster.name, node.name))?.defined.disks.includes(name);
+        const wasAttached = inventory.domains.get(domainOf(cluster.name, node.name))?.defined.disks.includes(name);
         return [
           wasAttached ? { ...created, drift: true, loses: "the data on that disk, whose file is gone" } : created,
         ];
@@ -115,13 +117,13 @@ function planVolumes({ cluster, found, record }: Comparison, node: TalosNode): C
   });
 }
 
-function planDomain({ cluster, found, record }: Comparison, node: TalosNode): Change[] {
+function planDomain({ cluster, inventory, record }: Comparison, node: TalosNode): Change[] {
   const address = `domain.${domainOf(cluster.name, node.name)}`;
-  const domain = found.domains.get(domainOf(cluster.name, node.name));
+  const domain = inventory.domains.get(domainOf(cluster.name, node.name));
   const running = domain?.state === "running";
   const drift = !running && hasRun(record, node.name) ? { drift: true as const } : {};
   if (!domain) return [{ address, action: "create", attributes: [node.address], ...drift }];
-  const restart = needsRestart(cluster, node, domain.live, found) ? ["restart"] : [];
+  const restart = needsRestart(cluster, node, domain.live, inventory) ? ["restart"] : [];
   const attributes = [
     ...new Set([domain.live, domain.defined].flatMap((shape) => shapeDifferences(cluster, node, shape))),
     ...(running ? restart : [`is ${domain.state}: start`]),
@@ -131,17 +133,17 @@ function planDomain({ cluster, found, record }: Comparison, node: TalosNode): Ch
 }
 
 /** Domains and networks carry the owner's id. A volume or a pool cannot, so the record says which are the cluster's. */
-function refuseNameConflicts({ cluster, found, record, owner }: Comparison): void {
+function refuseNameConflicts({ cluster, inventory, record, owner }: Comparison): void {
   const { name, storagePool } = cluster.libvirt;
   const nodes = nodesOf(cluster);
   const volumes = [imageOf(cluster), ...nodes.flatMap((node) => volumesOf(cluster, node).map((volume) => volume.name))];
-  const domains = nodes.map((node) => domainOf(cluster.name, node.name)).filter((one) => found.domains.has(one));
+  const domains = nodes.map((node) => domainOf(cluster.name, node.name)).filter((one) => inventory.domains.has(one));
   const foreign = [
-    ...(found.network && found.network.owner !== owner ? [`network ${name}`] : []),
-    ...(found.pool && !storagePool && !record ? [`pool ${name}`] : []),
-    ...domains.filter((one) => found.domains.get(one)?.owner !== owner).map((one) => `domain ${one}`),
+    ...(inventory.network && inventory.network.owner !== owner ? [`network ${name}`] : []),
+    ...(inventory.pool && !storagePool && !record ? [`pool ${name}`] : []),
+    ...domains.filter((one) => inventory.domains.get(one)?.owner !== owner).map((one) => `domain ${one}`),
     ...volumes
-      .filter((one) => found.volumes.has(one) && !record?.talos?.volumes.includes(one))
+      .filter((one) => inventory.volumes.has(one) && !record?.talos?.volumes.includes(one))
       .map((one) => `volume ${one}`),
   ];
   if (foreign.length === 0) return;

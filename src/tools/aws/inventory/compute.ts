@@ -3,9 +3,9 @@ import { AutoScalingClient, paginateDescribeAutoScalingGroups } from "@aws-sdk/c
 import * as ec2 from "@aws-sdk/client-ec2";
 import { clientFor, collect } from "../client.js";
 import { describeInstances } from "../instances.js";
-import type { Found, Search } from "./found.js";
+import type { InventoryItem, Search } from "./item.js";
 
-export async function findCompute(search: Search): Promise<Found[]> {
+export async function findCompute(search: Search): Promise<InventoryItem[]> {
   const [config, Filters] = [{ client: clientFor(ec2.EC2Client, search.access) }, search.filters];
   const scaling = { client: clientFor(AutoScalingClient, search.access) };
   const [instances, volumes, interfaces, templates, fleets, groups] = await Promise.all([
@@ -39,7 +39,7 @@ export async function findCompute(search: Search): Promise<Found[]> {
 }
 
 /** Adds the user data to an edge's instance. An import cannot compare that with the module, so Keelson does. */
-async function withUserData(client: ec2.EC2Client, instance: Found): Promise<Found> {
+async function withUserData(client: ec2.EC2Client, instance: InventoryItem): Promise<InventoryItem> {
   if (!instance.address?.startsWith("aws_instance.edge_")) return instance;
   const query = { InstanceId: instance.id, Attribute: "userData" } as const;
   const { UserData } = await client.send(new ec2.DescribeInstanceAttributeCommand(query));

@@ -5,13 +5,13 @@ import { paginateGetResources, ResourceGroupsTaggingAPIClient } from "@aws-sdk/c
 import type { AccessEntry } from "../../../cluster/model.js";
 import { TAG } from "../../../cluster/names.js";
 import { clientFor, collect, unless } from "../client.js";
-import { derive, type Found, type Search } from "./found.js";
+import { derive, type InventoryItem, type Search } from "./item.js";
 
-export async function findEks(search: Search, access: readonly AccessEntry[]): Promise<Found[]> {
+export async function findEks(search: Search, access: readonly AccessEntry[]): Promise<InventoryItem[]> {
   return (await Promise.all([findCluster(search, access), findKeys(search), findLogGroup(search)])).flat();
 }
 
-async function findCluster(search: Search, access: readonly AccessEntry[]): Promise<Found[]> {
+async function findCluster(search: Search, access: readonly AccessEntry[]): Promise<InventoryItem[]> {
   const client = clientFor(eks.EKSClient, search.access);
   const clusterName = search.cluster;
   const ask = <T>(request: Promise<T>): Promise<T | undefined> => unless(request, "ResourceNotFoundException");
@@ -46,13 +46,13 @@ async function findCluster(search: Search, access: readonly AccessEntry[]): Prom
       `${clusterName},${associationId}`,
       one?.association?.tags,
     );
-    found.push(...owned.map((association): Found => ({ ...association, derived: true })));
+    found.push(...owned.map((association): InventoryItem => ({ ...association, derived: true })));
   }
   return found;
 }
 
 /** KMS cannot list keys by tag. Keys that are pending deletion are left out: they remain for a week, at no cost. */
-async function findKeys(search: Search): Promise<Found[]> {
+async function findKeys(search: Search): Promise<InventoryItem[]> {
   const query = { ResourceTypeFilters: ["kms"], TagFilters: [{ Key: TAG.cluster, Values: [search.cluster] }] };
   const pages = paginateGetResources({ client: clientFor(ResourceGroupsTaggingAPIClient, search.access) }, query);
   const kms = clientFor(KMSClient, search.access);
@@ -65,7 +65,7 @@ async function findKeys(search: Search): Promise<Found[]> {
   return (await Promise.all(found)).flat();
 }
 
-async function findLogGroup(search: Search): Promise<Found[]> {
+async function findLogGroup(search: Search): Promise<InventoryItem[]> {
   const client = clientFor(logs.CloudWatchLogsClient, search.access);
   const name = search.names.eksLogGroup;
   const { logGroups = [] } = await client.send(new logs.DescribeLogGroupsCommand({ logGroupNamePrefix: name }));

@@ -1,17 +1,17 @@
 import * as iam from "@aws-sdk/client-iam";
 import { identifier } from "../../../format/hcl/syntax.js";
 import { clientFor, collect, unless } from "../client.js";
-import { derive, type Found, type Search } from "./found.js";
+import { derive, type InventoryItem, type Search } from "./item.js";
 
 /** IAM can still list an entity after it has been deleted. */
 const ask = <T>(request: Promise<T>): Promise<T | undefined> => unless(request, "NoSuchEntityException");
 
-export async function findIdentities(search: Search): Promise<Found[]> {
+export async function findIdentities(search: Search): Promise<InventoryItem[]> {
   const client = clientFor(iam.IAMClient, search.access);
   const query = { PathPrefix: search.names.iamPath };
   const roles = await collect(iam.paginateListRoles({ client }, { ...query }), (page) => page.Roles);
   const profiles = await collect(iam.paginateListInstanceProfiles({ client }, query), (page) => page.InstanceProfiles);
-  const found: Found[] = [];
+  const found: InventoryItem[] = [];
   for (const { RoleName } of roles) {
     const [tags, policy, attached] = await Promise.all([
       ask(client.send(new iam.ListRoleTagsCommand({ RoleName }))),

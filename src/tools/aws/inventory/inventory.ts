@@ -5,18 +5,18 @@ import { accountOf } from "../identity.js";
 import { Parameters } from "../parameters.js";
 import { findCompute } from "./compute.js";
 import { findEks } from "./eks.js";
-import { type Found, Search } from "./found.js";
 import { findIdentities } from "./identities.js";
+import { type InventoryItem, Search } from "./item.js";
 import { findLoadBalancers } from "./load-balancers.js";
 import { findNetwork } from "./network.js";
 
-export type { Found };
+export type { InventoryItem };
 
 /**
  * Lists a cluster's resources by querying each service. The Resource Groups Tagging API would need only one call, but
  * it lags, lists resources that were deleted long ago, and covers neither IAM nor Auto Scaling.
  */
-export async function takeInventory(access: AwsAccess, cluster: AwsCluster, owner?: string): Promise<Found[]> {
+export async function takeInventory(access: AwsAccess, cluster: AwsCluster, owner?: string): Promise<InventoryItem[]> {
   const search = new Search(access, cluster);
   const compute = findCompute(search);
   const [global, ...parts] = await Promise.all([
@@ -35,15 +35,15 @@ export async function takeInventory(access: AwsAccess, cluster: AwsCluster, owne
 }
 
 /** Finds the SSM parameters that OpenTofu creates. Parameters that instances write have no tags, and are found by path. */
-async function findParameters(search: Search): Promise<Found[]> {
+async function findParameters(search: Search): Promise<InventoryItem[]> {
   const parameters = new Parameters(search.access);
-  const found = [search.names.endpointParameter, search.names.founderParameter].map(async (name) =>
+  const found = [search.names.endpointParameter, search.names.bootstrapNodeParameter].map(async (name) =>
     search.owned("aws_ssm_parameter", name, await parameters.tags(name)),
   );
   return (await Promise.all(found)).flat();
 }
 
-async function findBucket(search: Search): Promise<Found[]> {
+async function findBucket(search: Search): Promise<InventoryItem[]> {
   const bucket = new Bucket(search.access, search.names.bucket(await accountOf(search.access), search.access.region));
   return search.owned("aws_s3_bucket", bucket.name, await bucket.tags());
 }

@@ -1,11 +1,11 @@
 import * as elb from "@aws-sdk/client-elastic-load-balancing-v2";
 import { clientFor, unless } from "../client.js";
-import { derive, type Found, type Search } from "./found.js";
+import { derive, type InventoryItem, type Search } from "./item.js";
 
 const MEMBER = /^aws_instance\.control_plane(_\d+)$/;
 
 /** `compute` holds the control-plane instances, after which the target group attachments are named. */
-export async function findLoadBalancers(search: Search, compute: readonly Found[]): Promise<Found[]> {
+export async function findLoadBalancers(search: Search, compute: readonly InventoryItem[]): Promise<InventoryItem[]> {
   const client = clientFor(elb.ElasticLoadBalancingV2Client, search.access);
   const arns: [type: string, arn: string | undefined][] = [];
   for (const scheme of ["internal", "public"] as const) {
@@ -32,9 +32,9 @@ export async function findLoadBalancers(search: Search, compute: readonly Found[
 
 async function findAttachments(
   client: elb.ElasticLoadBalancingV2Client,
-  group: Found,
-  compute: readonly Found[],
-): Promise<Found[]> {
+  group: InventoryItem,
+  compute: readonly InventoryItem[],
+): Promise<InventoryItem[]> {
   const request = client.send(new elb.DescribeTargetHealthCommand({ TargetGroupArn: group.id }));
   const targets = (await unless(request, "TargetGroupNotFoundException"))?.TargetHealthDescriptions ?? [];
   return targets.flatMap(({ Target, TargetHealth }) => {

@@ -1,10 +1,10 @@
 import * as ec2 from "@aws-sdk/client-ec2";
 import { clientFor, collect, unless } from "../client.js";
-import { derive, type Found, type Search } from "./found.js";
+import { derive, type InventoryItem, type Search } from "./item.js";
 
 const isLive = (state = ""): boolean => /^(pending|available)$/i.test(state);
 
-export async function findNetwork(search: Search): Promise<Found[]> {
+export async function findNetwork(search: Search): Promise<InventoryItem[]> {
   const [config, Filters] = [{ client: clientFor(ec2.EC2Client, search.access) }, search.filters];
   const [vpcs, subnets, gateways, carriers, nats, endpoints, ips, tables, groups, rules] = await Promise.all([
     collect(ec2.paginateDescribeVpcs(config, { Filters }), (page) => page.Vpcs),
@@ -47,8 +47,8 @@ export async function findNetwork(search: Search): Promise<Found[]> {
 function routing(
   search: Search,
   { RouteTableId, Tags, Routes = [], Associations = [] }: ec2.RouteTable,
-  subnets: Found[],
-): Found[] {
+  subnets: InventoryItem[],
+): InventoryItem[] {
   const routes = Routes.filter((route) => route.DestinationCidrBlock === "0.0.0.0/0");
   const associated = subnets.filter(({ id }) => Associations.some(({ SubnetId }) => SubnetId === id));
   return search

@@ -7,12 +7,12 @@ from moto.ec2.models import EC2Backend
 
 
 class Subnet(TypedDict):
-    """An existing subnet. `wayOut` is the target of its default route: `internet`, `carrier` or `transit`."""
+    """An existing subnet. `defaultRoute` is the target of its default route: `internet`, `carrier` or `transit`."""
 
     id: str
     zone: str
     range: str
-    wayOut: str
+    defaultRoute: str
 
 
 class Vpc(TypedDict):
@@ -46,9 +46,9 @@ def route(ec2: EC2Backend, vpc: str, subnet: Subnet) -> None:
     """Gives a subnet its own route table with a default route. No traffic ever passes through these gateways."""
     table = ec2.create_route_table(vpc).id
     ec2.associate_route_table(table, subnet_id=subnet["id"])
-    if subnet["wayOut"] == "carrier":
+    if subnet["defaultRoute"] == "carrier":
         ec2.create_route(table, "0.0.0.0/0", carrier_gateway_id=ec2.create_carrier_gateway(vpc).id)
-    elif subnet["wayOut"] == "transit":
+    elif subnet["defaultRoute"] == "transit":
         ec2.create_route(table, "0.0.0.0/0", transit_gateway_id=ec2.create_transit_gateway("Given").id)
     else:
         gateway = next((one for one in ec2.internet_gateways.values() if one.vpc and one.vpc.id == vpc), None)

@@ -22,7 +22,7 @@ class LabRequest(TypedDict):
 
 
 def view(request: LabRequest) -> dict[str, object]:
-    """Terminates the instances that have powered off, and returns the lab's `View` of the account."""
+    """Terminates the instances that have powered off, and returns the lab's `EmulatorView` of the account."""
     region = request["region"]
     ec2 = ec2_backends[ACCOUNT][region]
     elb = elbv2_backends[ACCOUNT][region]

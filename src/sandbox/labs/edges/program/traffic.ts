@@ -13,7 +13,7 @@ const REQUEST_TIMEOUT_MS = 1000;
 const MAX_LIFETIME_MS = 15 * 60_000;
 
 /** What the probe has observed since its previous report. */
-export interface Seen {
+export interface ProbeReport {
   /** The longest gap between answers, including a gap that is still open. */
   readonly outageMs: number;
   readonly sinceAnswerMs: number;
@@ -64,7 +64,11 @@ export async function runProbe([protocol, host = "", port]: string[]): Promise<v
   for await (const _ of createInterface(process.stdin)) {
     const sinceAnswerMs = monotonic() - last;
     console.log(
-      JSON.stringify({ ...tally, sinceAnswerMs, outageMs: Math.max(tally.outageMs, sinceAnswerMs) } satisfies Seen),
+      JSON.stringify({
+        ...tally,
+        sinceAnswerMs,
+        outageMs: Math.max(tally.outageMs, sinceAnswerMs),
+      } satisfies ProbeReport),
     );
     tally = { outageMs: 0, failures: 0, times: [], answers: {} };
   }

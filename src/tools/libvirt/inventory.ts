@@ -1,7 +1,7 @@
 /** The libvirt objects that have a cluster's name, whoever created them. Sizes are in MiB. */
 import type { TalosCluster } from "../../cluster/talos/model.js";
 import { failure, isFailure } from "../../errors.js";
-import { all, attributeAt, type Found, textAt, type Virsh } from "./virsh.js";
+import { all, attributeAt, textAt, type Virsh, type XmlElement } from "./virsh.js";
 
 export interface Shape {
   readonly cpus: number;
@@ -44,7 +44,7 @@ export interface Volume {
   readonly backing: string | undefined;
 }
 
-export interface Survey {
+export interface LibvirtInventory {
   readonly kvm: boolean;
   readonly domains: ReadonlyMap<string, Domain>;
   readonly network: Network | undefined;
@@ -54,11 +54,11 @@ export interface Survey {
 
 const MEBIBYTE = 2 ** 20;
 const fileOf = (path: string | undefined): string | undefined => path?.split("/").at(-1) || undefined;
-const ownerOf = (root: Found): string | undefined => attributeAt(root, "metadata/cluster", "owner");
+const ownerOf = (root: XmlElement): string | undefined => attributeAt(root, "metadata/cluster", "owner");
 
 export const poolOf = ({ libvirt }: TalosCluster): string => libvirt.storagePool ?? libvirt.name;
 
-export async function survey(virsh: Virsh, cluster: TalosCluster): Promise<Survey> {
+export async function readInventory(virsh: Virsh, cluster: TalosCluster): Promise<LibvirtInventory> {
   const isNamedAfter = (name: string): boolean => name.startsWith(`${cluster.name}.`);
   const capabilities = await virsh.xml("capabilities").catch((error: unknown) => {
     // virsh exits with the same status for every error.
@@ -92,7 +92,7 @@ export async function survey(virsh: Virsh, cluster: TalosCluster): Promise<Surve
   return { kvm, domains, network: await readNetwork(virsh, cluster.libvirt.name), pool, volumes };
 }
 
-function shapeOf(root: Found): Shape {
+function shapeOf(root: XmlElement): Shape {
   return {
     cpus: Number(attributeAt(root, "vcpu", "current") ?? textAt(root, "vcpu")),
     memory: Number(textAt(root, "memory")) / 1024,
@@ -115,7 +115,7 @@ async function stateOf(
   virsh: Virsh,
   kind: "net" | "pool",
   name: string,
-): Promise<{ root: Found; active: boolean; autostart: boolean } | undefined> {
+): Promise<{ root: XmlElement; active: boolean; autostart: boolean } | undefined> {
   const listed = async (...flags: string[]): Promise<boolean> =>
     (await virsh.lines(`${kind}-list`, "--name", ...flags)).includes(name);
   if (!(await listed("--all"))) return undefined;
@@ -130,7 +130,7 @@ async function stateOf(
 async function readNetwork(virsh: Virsh, name: string): Promise<Network | undefined> {
   const { root, ...state } = (await stateOf(virsh, "net", name)) ?? { root: undefined };
   if (!root) return undefined;
-  const of = (one: Found, attribute: string): string => one.getAttribute(attribute) ?? "";
+  const of = (one: XmlElement, attribute: string): string => one.getAttribute(attribute) ?? "";
   return {
     ...(state as Pick<Network, "active" | "autostart">),
     owner: ownerOf(root),

@@ -2,7 +2,7 @@ import { type Names, TAG } from "../../../cluster/names.js";
 import { type AwsAccess, tagsOf } from "../client.js";
 
 /** An AWS resource that carries a cluster's tag, or belongs to a resource that does. */
-export interface Found {
+export interface InventoryItem {
   /** The OpenTofu resource type. */
   readonly type: string;
   /** The id that `tofu import` takes. */
@@ -35,11 +35,11 @@ export class Search {
     return [{ Name: `tag:${TAG.cluster}`, Values: [this.cluster] }];
   }
 
-  tagged(type: string, id: string | undefined, tags: TagList): Found[] {
+  tagged(type: string, id: string | undefined, tags: TagList): InventoryItem[] {
     return this.owned(type, id ?? "", tagsOf(tags));
   }
 
-  owned(type: string, id: string, tags: Readonly<Record<string, string | undefined>> = {}): Found[] {
+  owned(type: string, id: string, tags: Readonly<Record<string, string | undefined>> = {}): InventoryItem[] {
     // Resources that a controller in the cluster created are in no OpenTofu state.
     if (tags[TAG.cluster] !== this.cluster || tags[TAG.madeBy]) return [];
     const address = tags[TAG.address];
@@ -48,7 +48,7 @@ export class Search {
 }
 
 /** Describes a resource that takes no tags. Its OpenTofu name is its parent's, followed by `suffix`. */
-export function derive(parent: Found, type: string, id: string, suffix = ""): Found {
+export function derive(parent: InventoryItem, type: string, id: string, suffix = ""): InventoryItem {
   const address = parent.address && parent.address.replace(parent.type, type) + suffix;
   return { type, id, owner: parent.owner, address, derived: true };
 }

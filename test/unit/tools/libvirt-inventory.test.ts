@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commandOf } from "../../../src/tools/command.js";
-import { survey } from "../../../src/tools/libvirt/survey.js";
+import { readInventory } from "../../../src/tools/libvirt/inventory.js";
 import { Virsh } from "../../../src/tools/libvirt/virsh.js";
 import { withPrograms } from "../../support/installers.js";
 
@@ -12,5 +12,5 @@ test.for([
   const { PATH } = withPrograms({ virsh: `echo "error: ${output}" >&2; exit 1` });
   const virsh = new Virsh(commandOf(join(PATH, "virsh"), {}), PATH);
   const cluster = { name: "a", libvirt: { uri: "qemu+ssh://host.test/system" } };
-  await expect(survey(virsh, cluster)).rejects.toMatchObject({ code, hint: expect.stringContaining(hint) });
+  await expect(readInventory(virsh, cluster)).rejects.toMatchObject({ code, hint: expect.stringContaining(hint) });
 });

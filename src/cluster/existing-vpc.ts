@@ -12,7 +12,7 @@ export interface SubnetUse {
   readonly path: Path;
 }
 
-export function givenSubnet({ aws }: AwsCluster, zone: string, tier: Tier): string | undefined {
+export function existingSubnet({ aws }: AwsCluster, zone: string, tier: Tier): string | undefined {
   return aws.vpc?.subnets[zone]?.[tier];
 }
 
@@ -28,7 +28,7 @@ export function subnetsInUse(cluster: AwsCluster): SubnetUse[] {
   ];
   const uses = needs.flatMap(([zones, tier, who]) =>
     zones.map((zone): SubnetUse => {
-      return { zone, tier, who, id: givenSubnet(cluster, zone, tier), path: ["aws", "vpc", "subnets", zone, tier] };
+      return { zone, tier, who, id: existingSubnet(cluster, zone, tier), path: ["aws", "vpc", "subnets", zone, tier] };
     }),
   );
   const firsts = new Map<string, SubnetUse>();

@@ -5,7 +5,7 @@ import { TAG } from "../../cluster/names.js";
 import { type AwsAccess, clientFor, collect, tagsOf } from "./client.js";
 
 /** A pool's Auto Scaling group or Spot Fleet. */
-export interface Manager {
+export interface ScalingGroup {
   readonly kind: Pool["manager"];
   readonly id: string;
   readonly pool: string;
@@ -20,7 +20,7 @@ export interface Manager {
 
 const DETACH_BATCH = 20;
 
-export class Managers {
+export class ScalingGroups {
   readonly #ec2: ec2.EC2Client;
   readonly #scaling: scaling.AutoScalingClient;
 
@@ -29,7 +29,7 @@ export class Managers {
     this.#scaling = clientFor(scaling.AutoScalingClient, access);
   }
 
-  async of(owner: string): Promise<Manager[]> {
+  async of(owner: string): Promise<ScalingGroup[]> {
     const Filters = [{ Name: `tag:${TAG.owner}`, Values: [owner] }];
     const [groups, fleets] = await Promise.all([
       collect(
@@ -38,11 +38,11 @@ export class Managers {
       ),
       collect(ec2.paginateDescribeSpotFleetRequests({ client: this.#ec2 }, {}), (page) => page.SpotFleetRequestConfigs),
     ]);
-    const identify = (list: Parameters<typeof tagsOf>[0]): Pick<Manager, "pool" | "address"> | undefined => {
+    const identify = (list: Parameters<typeof tagsOf>[0]): Pick<ScalingGroup, "pool" | "address"> | undefined => {
       const { [TAG.owner]: its, [TAG.pool]: pool, [TAG.address]: address } = tagsOf(list);
       return its === owner && pool && address ? { pool, address } : undefined;
     };
-    const managers: Manager[] = [];
+    const scalingGroups: ScalingGroup[] = [];
     for (const {
       Tags,
       AutoScalingGroupName: id = "",
@@ -52,7 +52,7 @@ export class Managers {
     } of groups) {
       const members = Instances.flatMap((one) => (one.LifecycleState === "InService" ? (one.InstanceId ?? []) : []));
       const identity = identify(Tags);
-      if (identity) managers.push({ kind: "auto-scaling", id, ...identity, size, min, members });
+      if (identity) scalingGroups.push({ kind: "auto-scaling", id, ...identity, size, min, members });
     }
     for (const {
       Tags,
@@ -66,7 +66,7 @@ export class Managers {
         new ec2.DescribeSpotFleetInstancesCommand({ SpotFleetRequestId: id }),
       );
       const members = ActiveInstances.flatMap(({ InstanceId }) => InstanceId ?? []);
-      managers.push({
+      scalingGroups.push({
         kind: "spot-fleet",
         id,
         ...identity,
@@ -75,12 +75,12 @@ export class Managers {
         members,
       });
     }
-    return managers;
+    return scalingGroups;
   }
 
   /** Detaches instances, which keep running. Unless `shrink` is set, the Auto Scaling group launches replacements. */
   async detach(
-    { id: AutoScalingGroupName, size, min }: Manager,
+    { id: AutoScalingGroupName, size, min }: ScalingGroup,
     ids: readonly string[],
     shrink: boolean,
   ): Promise<void> {
@@ -100,13 +100,13 @@ export class Managers {
   }
 
   /** Sets a Spot Fleet's target capacity without terminating any instance. */
-  async resizeFleet({ id: SpotFleetRequestId }: Manager, TargetCapacity: number): Promise<void> {
+  async resizeFleet({ id: SpotFleetRequestId }: ScalingGroup, TargetCapacity: number): Promise<void> {
     const request = { SpotFleetRequestId, TargetCapacity, ExcessCapacityTerminationPolicy: "noTermination" } as const;
     await this.#ec2.send(new ec2.ModifySpotFleetRequestCommand(request));
   }
 
   /** Cancels a Spot Fleet request. Its instances keep running. */
-  async cancelFleet({ id }: Manager): Promise<void> {
+  async cancelFleet({ id }: ScalingGroup): Promise<void> {
     await this.#ec2.send(
       new ec2.CancelSpotFleetRequestsCommand({ SpotFleetRequestIds: [id], TerminateInstances: false }),
     );
