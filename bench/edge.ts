@@ -9,7 +9,7 @@ import type { AwsCluster } from "../src/cluster/model.js";
 import { type ClusterFile, load, up } from "../src/index.js";
 import { Sandbox } from "../src/sandbox/aws/sandbox.js";
 import * as failures from "../src/sandbox/drills/edge/failures.js";
-import { Trial } from "../src/sandbox/drills/edge/trial.js";
+import { EdgeHarness } from "../src/sandbox/drills/edge/harness.js";
 import { benchEndpoints, benchUnderLoad } from "./edge-load.js";
 import { quantile, report } from "./report.js";
 import { STOCK_FAULTS, stockOutage } from "./stock.js";
@@ -37,21 +37,21 @@ export async function benchEdge(): Promise<void> {
     const options = { world: sandbox.world, timeoutSeconds: 240 };
     await sandbox.prepare(cluster);
     await up(project, options);
-    const onEdge = (work: (trial: Trial) => Promise<void>) =>
-      Trial.with({ project, cluster, sandbox, options }, "casablanca", work);
+    const onEdge = (work: (harness: EdgeHarness) => Promise<void>) =>
+      EdgeHarness.with({ project, cluster, sandbox, options }, "casablanca", work);
     for (const work of [benchFailures, benchSaturation, benchUnderLoad, benchEndpoints]) await onEdge(work);
   } finally {
     await sandbox.close();
   }
 }
 
-async function benchFailures(trial: Trial): Promise<void> {
-  const probe = await failures.underTraffic(trial);
+async function benchFailures(harness: EdgeHarness): Promise<void> {
+  const probe = await failures.underTraffic(harness);
   const ours = (failure: failures.Failure): Promise<number> =>
     median(async () => {
-      const pair = await trial.settled();
-      await trial.answered(probe);
-      return failure(trial, probe, pair);
+      const pair = await harness.settled();
+      await harness.answered(probe);
+      return failure(harness, probe, pair);
     });
   const compared = [
     ["machine lost", failures.loseMachine, STOCK_FAULTS.lost, 10],
@@ -71,9 +71,9 @@ async function benchFailures(trial: Trial): Promise<void> {
   report("HAProxy hung, outage in ms", await ours(failures.hangProxy), "at most", 500, "stock never fails over");
 }
 
-async function benchSaturation(trial: Trial): Promise<void> {
-  const probe = await failures.underTraffic(trial);
-  const before = await trial.claims();
+async function benchSaturation(harness: EdgeHarness): Promise<void> {
+  const probe = await failures.underTraffic(harness);
+  const before = await harness.claims();
   const burners = Array.from({ length: 4 * availableParallelism() }, () =>
     once(spawn("timeout", [String(SATURATION_SECONDS), "sh", "-c", "while :; do :; done"]), "exit"),
   );
@@ -81,7 +81,7 @@ async function benchSaturation(trial: Trial): Promise<void> {
   const detail = `${burners.length} busy loops; longest gap ${(await probe.read()).outageMs.toFixed(0)} ms`;
   report(
     `failovers in ${SATURATION_SECONDS} s of CPU saturation`,
-    (await trial.claims()) - before,
+    (await harness.claims()) - before,
     "at most",
     0,
     detail,

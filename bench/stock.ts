@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Helper, Probe } from "../src/sandbox/drills/edge/traffic.js";
+import { HelperProcess, Probe } from "../src/sandbox/drills/edge/traffic.js";
 import { CONFINED, entering, NEW_MOUNT_AND_PID_NAMESPACES } from "../src/sandbox/labs/shared/confinement.js";
 import { CLEAN_ENV, runOn } from "../src/sandbox/labs/shared/network.js";
 import { identify } from "../src/tools/process-id.js";
@@ -27,7 +27,7 @@ export async function stockOutage(fault: string): Promise<number> {
   const holder = identify(lab.pid ?? -1);
   const router = entering(holder, "net");
   const inside = entering(holder, "net", "mnt", "pid_for_children");
-  const backend = new Helper(router, "backend", 8080, 8080, "10.77.0.1");
+  const backend = new HelperProcess(router, "backend", 8080, 8080, "10.77.0.1");
   const probe = new Probe(router, "tcp", "10.77.0.100", 80);
   try {
     // Wait for the VRRP election, and then for a random point in the one-second advert interval.

@@ -8,7 +8,7 @@ import { KeelsonError } from "../errors.js";
 import { counted } from "../words.js";
 import { diagnose } from "./diagnose.js";
 
-/** An operation was given a file with errors. */
+/** Thrown when an operation is given a cluster file with errors. */
 export class InvalidClusterError extends KeelsonError {
   override readonly name = "InvalidClusterError";
   readonly diagnostics: readonly Diagnostic[];
@@ -29,12 +29,15 @@ export interface Compiled {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** The cluster of a file that passes `check`. */
+/** Resolves the cluster of a file, and throws unless the file passes `check`. */
 export function compile(project: Project): Compiled {
   return compileUnless(project, isError);
 }
 
-/** For looking at a cluster or removing it, which a mistake in a pool must not prevent: it need only be identified. */
+/**
+ * Compiles a file for inspecting or removing its cluster, which a mistake in a pool must not prevent. Only the keys
+ * that identify the cluster must be valid.
+ */
 export function compileLeniently(project: Project): Compiled {
   const identifies =
     /^(|version|name|aws|aws\.region|kubernetes|kubernetes\.distribution|libvirt|libvirt\.uri|state(\..*)?)$/;

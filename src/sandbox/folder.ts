@@ -1,4 +1,4 @@
-/** A sandbox's folder, of whichever kind the sandbox is. */
+/** The directory of a sandbox, on AWS or Talos, and the manifest in it. */
 import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { RunOptions } from "../engine/events.js";
@@ -16,7 +16,7 @@ export interface BaseManifest {
   /** Absent for AWS. */
   readonly kind?: "talos";
   readonly passphrase: string;
-  /** The process that it ends with. Absent when it lasts from `up` to `down`. */
+  /** The process that a temporary sandbox ends with. Absent for a persistent sandbox. */
   readonly holder?: ProcessId;
   readonly shortcuts?: boolean;
   /** The name of the project's lock file, which tells the cluster files of one directory apart. */
@@ -24,7 +24,9 @@ export interface BaseManifest {
 }
 
 export interface BaseOptions extends RunOptions, Pick<BaseManifest, "project"> {
-  /** False when no cluster will be built in it. It then installs a program only when that is run. Default: true. */
+  /**
+   * False when no cluster will be built in the sandbox, which then installs each program on first use. Default: true.
+   */
   readonly builds?: boolean;
   /** False runs OpenTofu, the provider and the encryption exactly as outside a sandbox. Default: true. */
   readonly shortcuts?: boolean;
@@ -39,7 +41,7 @@ export function writeManifest(folder: string, manifest: BaseManifest): Promise<v
   return writeAtomically(join(folder, MANIFEST), JSON.stringify(manifest));
 }
 
-/** A new one in the cache. Those of rehearsals that were killed are removed first. */
+/** Creates a sandbox directory in the cache, after removing those that killed rehearsals left behind. */
 export async function temporaryFolder(): Promise<string> {
   const parent = join(cacheFolder(process.env), "rehearsals");
   await mkdir(parent, { recursive: true });
@@ -50,7 +52,7 @@ export async function temporaryFolder(): Promise<string> {
   return mkdtemp(join(parent, "sandbox-"));
 }
 
-/** Ends a sandbox's processes and deletes its folder. */
+/** Stops a sandbox's processes and deletes its directory. */
 export async function removeSandbox(folder: string): Promise<void> {
   const services = new Services(folder, true);
   await services.stopAll();

@@ -5,7 +5,7 @@ import { Manifests } from "../kubernetes/manifests/manifests.js";
 import { applyObject, CONCURRENCY, describeObject, Refusal } from "../kubernetes/manifests/objects.js";
 import type { KubernetesApi } from "../tools/kubernetes.js";
 
-/** The step under which objects are reported that a sandbox cannot apply. */
+/** The step that reports the objects which a sandbox cannot apply. */
 export const UNSERVED_OBJECTS = { id: "unserved-objects", title: "Apply the objects that need a running pod" };
 
 /** Leaves out the objects whose kind or webhook only a running pod could serve, and names them. */
@@ -13,7 +13,9 @@ export class ManifestsWithoutPods extends Manifests {
   protected override readonly servingTimeoutSeconds = 3;
   #unserved = new Map<ManifestObject, Refusal>();
 
-  /** Such objects stay out of the plan unless something else changes, or no plan in a sandbox would ever be empty. */
+  /**
+   * Objects that need a pod are planned only along with other changes. Otherwise no plan in a sandbox would be empty.
+   */
   override async plan(api: KubernetesApi | undefined, releaseChanges: readonly Change[]): Promise<void> {
     await super.plan(api, releaseChanges);
     if (!api || releaseChanges.length > 0) return;

@@ -28,7 +28,7 @@ export async function obtainAvailableCharts(
   };
 }
 
-/** A summary, and under it each cause. A cause that only repeats that there is no connection is indented. */
+/** Returns a summary, followed by each cause. A cause that only repeats that there is no connection is indented. */
 function describeMissing(missing: readonly [string, Cause][]): string | undefined {
   if (missing.length === 0) return undefined;
   const names = listOf(missing.map(([name]) => name));
@@ -36,5 +36,5 @@ function describeMissing(missing: readonly [string, Cause][]): string | undefine
     ? `The charts of ${names} cannot be reached`
     : `No chart for ${names}`;
   const lines = missing.map(([, { message, unreachable }]) => (unreachable ? message.replace(/^/gm, "  ") : message));
-  return [`${what}. KEELSON_CHART_DIR can name a directory that has them.`, ...lines].join("\n");
+  return [`${what}. Set KEELSON_CHART_DIR to a directory that has them.`, ...lines].join("\n");
 }

@@ -66,7 +66,7 @@ export async function inSandbox<T>(
     return result;
   } finally {
     if (keep && use === "end") notify("The sandbox keeps running until a `keelson down --sandbox` has finished.");
-    // Once `up` has written its lock file it may have created something, and running it again must find that.
+    // Once `up` has written its lock file, it may have created resources, which the next `up` must find.
     if (!keep && !(use === "start" && existsSync(sandbox.world.lockFile))) await sandbox.close();
   }
 }
@@ -100,7 +100,7 @@ function create(
   return folder ? Sandbox.persistent(folder, options) : Sandbox.temporary(options);
 }
 
-/** Gives the list of what the sandbox simulates. The target itself refuses a sandbox of the other kind. */
+/** Returns the list of what the sandbox simulates. The target itself refuses a sandbox of the other kind. */
 async function prepareFor(sandbox: Sandbox | TalosSandbox, cluster: Cluster, toStart: boolean): Promise<string[]> {
   if (sandbox instanceof TalosSandbox && cluster.distribution === "talos") {
     await sandbox.prepare(cluster);
@@ -112,7 +112,7 @@ async function prepareFor(sandbox: Sandbox | TalosSandbox, cluster: Cluster, toS
 }
 
 async function refuseUnbootable(cluster: Cluster, running: Sandbox | undefined, options: RunOptions): Promise<void> {
-  if (cluster.distribution === "talos") throw failure("unsupported", NO_TALOS, "Leave --nodes out.");
+  if (cluster.distribution === "talos") throw failure("unsupported", NO_TALOS, "Run the command without --nodes.");
   if (running && !running.lab) {
     const message = `The sandbox of ${cluster.name} was started without --nodes`;
     throw failure("invalid-usage", message, "Run `keelson down --sandbox` first.");

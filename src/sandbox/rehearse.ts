@@ -7,7 +7,7 @@ import { KeelsonError } from "../errors.js";
 import { missingSecrets } from "../kubernetes/addons/secrets.js";
 import { counted } from "../words.js";
 import { Sandbox } from "./aws/sandbox.js";
-import type { BaseStage, Drill } from "./drills/drill.js";
+import type { BaseFixture, Drill } from "./drills/drill.js";
 import { drillsFor, NODES, UNSERVED } from "./drills/drills.js";
 import { bootSkipReason } from "./labs/nodes/skip-reason.js";
 import { TALOS_DRILLS } from "./talos/drills.js";
@@ -16,7 +16,7 @@ import { TalosSandbox } from "./talos/sandbox.js";
 export interface RehearseOptions extends RunOptions {
   /** Fails when a step that was asked for is skipped. */
   readonly strict?: boolean;
-  /** Boots the machines too. Where that cannot be done, their drills are skipped with the reason. */
+  /** Also boots the instances. Where that is not possible, the drills that need them are skipped with the reason. */
   readonly nodes?: boolean;
   /** False runs OpenTofu, the provider and the encryption exactly as outside a sandbox, which is slow. Default: true. */
   readonly shortcuts?: boolean;
@@ -25,15 +25,15 @@ export interface RehearseOptions extends RunOptions {
 export interface Rehearsal {
   readonly ok: boolean;
   readonly steps: readonly StepResult[];
-  /** What was not tried for real. */
+  /** What the sandbox simulated or did not test. */
   readonly standIns: readonly string[];
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** For each wait. Nothing in a sandbox is as slow as a new load balancer. */
+/** The timeout of each wait. Nothing in a sandbox is as slow as a new load balancer. */
 const TIMEOUT_SECONDS = 600;
 
-/** Runs the cluster's whole life in a fresh sandbox. A failure is in the result, and is not thrown. */
+/** Runs the cluster's whole lifecycle in a fresh sandbox. A failure is reported in the result, and is not thrown. */
 export async function rehearse(project: Project, options: RehearseOptions = {}): Promise<Rehearsal> {
   const { nodes = false, strict = false, signal } = options;
   const run = new Run(options);
@@ -49,20 +49,20 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
       step.detail = counted(diagnostics.length, "warning");
       return compiled.cluster;
     });
-    const baseOf = ({ world: own }: Sandbox | TalosSandbox): BaseStage => {
+    const baseFixtureOf = ({ world: own }: Sandbox | TalosSandbox): BaseFixture => {
       const unset = missingSecrets(own, cluster.releases);
-      standIns = [...standIns, ...unset.map((secret) => `Made-up text serves for the variable ${secret}.`)];
+      standIns = [...standIns, ...unset.map((secret) => `A placeholder stands in for the variable ${secret}.`)];
       const world = { ...own, variable: (name: string) => own.variable(name) || "made-up-for-the-rehearsal" };
       const onEvent = (event: Event): void => relay(run, event);
       return { project, options: { world, signal, onEvent, timeoutSeconds: TIMEOUT_SECONDS }, upSteps: [] };
     };
     const perform = async <S>(all: readonly Drill<S>[], start: () => Promise<S>): Promise<void> => {
       drills = all;
-      const stage = await run.step("sandbox", "Start the sandbox", start);
+      const fixture = await run.step("sandbox", "Start the sandbox", start);
       for (const { id, title, skipReason, run: work } of all) {
-        const reason = skipReason?.(stage);
+        const reason = skipReason?.(fixture);
         if (reason !== undefined) run.skip(id, title, reason);
-        else if (work) await run.step(id, title, (step) => work(stage, step));
+        else if (work) await run.step(id, title, (step) => work(fixture, step));
       }
     };
     if (cluster.distribution === "talos") {
@@ -70,7 +70,7 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
         sandbox = await TalosSandbox.create(options);
         await sandbox.prepare(cluster);
         standIns = sandbox.standIns();
-        return { ...baseOf(sandbox), cluster, sandbox };
+        return { ...baseFixtureOf(sandbox), cluster, sandbox };
       });
     } else {
       await perform(drillsFor(cluster, nodes), async () => {
@@ -81,15 +81,15 @@ export async function rehearse(project: Project, options: RehearseOptions = {}):
         await sandbox.warmUp(cluster);
         await sandbox.prepare(cluster);
         standIns = sandbox.standIns(cluster);
-        return { ...baseOf(sandbox), cluster, sandbox, before: await sandbox.cloud.census(cluster.aws.region) };
+        return { ...baseFixtureOf(sandbox), cluster, sandbox, before: await sandbox.cloud.census(cluster.aws.region) };
       });
     }
   } catch (error) {
     if (error instanceof InvalidClusterError) diagnostics = error.diagnostics;
     else if (error instanceof KeelsonError && error.hint && run.steps.at(-1)?.id === "sandbox") run.notify(error.hint);
     const reason = signal?.aborted ? "Interrupted" : "An earlier step failed";
-    const undone = drills.filter(({ id }) => id !== UNSERVED.id && !run.steps.some((step) => step.id === id));
-    for (const { id, title } of undone) run.skip(id, title, reason);
+    const notRun = drills.filter(({ id }) => id !== UNSERVED.id && !run.steps.some((step) => step.id === id));
+    for (const { id, title } of notRun) run.skip(id, title, reason);
     if (!signal?.aborted && !run.steps.some((step) => step.status === "failed")) throw error;
   } finally {
     await sandbox?.close();
@@ -102,7 +102,7 @@ export function passes(steps: readonly StepResult[], strict: boolean, nodes = fa
   return steps.every(({ id, status }) => status === "passed" || (status === "skipped" && maySkip(id)));
 }
 
-/** An operation's own steps are progress within the drill that runs it. */
+/** Reports an operation's own steps as progress of the drill that runs the operation. */
 function relay(run: Run, event: Event): void {
   if (event.type === "step-started") run.emit({ type: "waiting", message: event.title });
   else if (event.type === "progress" || event.type === "waiting" || event.type === "notice") run.emit(event);

@@ -7,30 +7,30 @@ import { launch } from "../tools/launch.js";
 import { poll } from "../tools/poll.js";
 import { isRunning, kill, type ProcessId, signalProcess, waitForExit } from "../tools/process-id.js";
 
-const START_TIMEOUT = 120_000;
-const STOP_TIMEOUT = 180_000;
+const START_TIMEOUT_MS = 120_000;
+const STOP_TIMEOUT_MS = 180_000;
 
 export interface Service<T> {
   readonly program: string;
   readonly args: readonly string[];
   readonly cwd: string;
   readonly env?: Environment;
-  /** It cleans up after itself if it is asked to end. */
+  /** Whether the service cleans up after itself on SIGTERM. */
   readonly tidies?: boolean;
-  /** Gives something once the service is ready. */
+  /** Returns a value once the service is ready, and `undefined` until then. */
   ready(log: string): Promise<T | undefined> | T | undefined;
 }
 
 type Started = ProcessId & Pick<Service<unknown>, "tidies">;
 
-/** A sandbox's background processes. Their ids are kept on disk, so that a later command can end them. */
+/** A sandbox's background processes. Their ids are kept on disk, so that a later command can stop them. */
 export class Services {
   readonly sandboxFolder: string;
   /** Holds each service's id and log. */
   readonly folder: string;
-  /** Whether they outlive this process. */
+  /** Whether the services outlive this process. */
   readonly persistent: boolean;
-  /** All that a program of the sandbox inherits: none of the user's credentials, proxies or settings. */
+  /** The whole environment that a service inherits. It has none of the user's credentials, proxies or settings. */
   readonly env: Environment;
 
   constructor(sandboxFolder: string, persistent: boolean) {
@@ -51,7 +51,7 @@ export class Services {
     });
     await writeAtomically(join(this.folder, `${name}.json`), JSON.stringify({ ...id, tidies: service.tidies }));
     const outcome = await poll(async () => (isRunning(id) ? service.ready(await this.log(name)) : null), {
-      milliseconds: START_TIMEOUT,
+      milliseconds: START_TIMEOUT_MS,
       interval: 25,
       signal,
     });
@@ -61,7 +61,7 @@ export class Services {
     throw failure(
       "sandbox-failed",
       `The sandbox's ${name} did not start:\n${lines}`,
-      "`keelson doctor` shows which program ran.",
+      "Run `keelson doctor` to see which program was started.",
     );
   }
 
@@ -74,11 +74,11 @@ export class Services {
     return id !== undefined && isRunning(id);
   }
 
-  /** One that tidies is asked to end, and is killed only if it has not done so in time. */
+  /** A service that cleans up after itself gets SIGTERM, and is killed only if it does not exit in time. */
   async stop(name: string): Promise<void> {
     const id = await this.idOf(name);
     if (id?.tidies) signalProcess(id, "SIGTERM");
-    if (id && !(id.tidies && (await waitForExit(id, STOP_TIMEOUT)))) await kill(id);
+    if (id && !(id.tidies && (await waitForExit(id, STOP_TIMEOUT_MS)))) await kill(id);
   }
 
   async stopAll(): Promise<void> {

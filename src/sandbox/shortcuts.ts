@@ -1,7 +1,9 @@
-/** What makes a sandbox quick, and would be wrong anywhere else. `provider/` has the largest shortcut. */
+/** Settings that make a sandbox fast, and would be wrong anywhere else. The largest shortcut is in `aws/provider/`. */
 import { type KeyDerivation, SLOW_DERIVATION } from "../state/key-derivation.js";
 
-/** A sandbox's passphrase is 256 random bits, so no guesser needs slowing. OpenTofu allows no fewer iterations. */
+/**
+ * A sandbox's passphrase is 256 random bits, so it needs no slow key derivation. OpenTofu allows no fewer iterations.
+ */
 const QUICK_DERIVATION: KeyDerivation = {
   scryptWorkFactor: 8,
   pbkdf2: { iterations: 200_000, hash_function: "sha256" },
@@ -9,7 +11,7 @@ const QUICK_DERIVATION: KeyDerivation = {
 
 export const derivationFor = (shortcuts: boolean): KeyDerivation => (shortcuts ? QUICK_DERIVATION : SLOW_DERIVATION);
 
-/** Variables for the AWS provider. */
+/** Environment variables for the AWS provider. */
 export const QUICK_PROVIDER = {
   // The switch for the provider's own recorded tests. Outside them it replays nothing, and only takes the delays out
   // of its waiters. It is no public interface, so a new provider version must be measured again.

@@ -3,7 +3,7 @@ import { listOf } from "../words.js";
 import { buildOf, versionsOf } from "./labs/nodes/image/image.js";
 
 export const EMULATOR =
-  "AWS is moto, an emulator. It judges neither IAM policies, quotas nor capacity, and it is given the zones, images, keys, bucket, policies, add-ons and VPC that the file names.";
+  "AWS is moto, an emulator. It does not check IAM policies, quotas or capacity, and it is seeded with the zones, images, keys, bucket, policies, add-ons and VPC that the cluster file names.";
 
 export const NO_BOOT =
   "No machine boots, so no user data runs and no node joins. Charts are installed without their hooks, and no pod starts.";
@@ -17,9 +17,9 @@ export const EKS_API =
 export function edgeStandIns({ edges }: AwsCluster): string[] {
   const enterprise = edges.some(({ edition }) => edition === "enterprise");
   return [
-    "Each edge machine is a set of namespaces with this computer's HAProxy, keepalived and nftables and the real agent. Its user data does not run, and SSM and systemd are stood in for.",
-    "The edges' backends are small servers behind made-up EndpointSlices and Nodes. Outages leave out AWS's own time to move the address.",
-    ...(enterprise ? ["The community edition serves for HAProxy Enterprise."] : []),
+    "Each edge instance is a set of namespaces with this computer's HAProxy, keepalived and nftables and the real agent. Its user data does not run, and SSM and systemd are simulated.",
+    "The edges' backends are small servers behind simulated EndpointSlices and Nodes. The measured outages exclude the time that AWS takes to move the floating IP.",
+    ...(enterprise ? ["HAProxy's community edition stands in for HAProxy Enterprise."] : []),
   ];
 }
 
@@ -32,20 +32,22 @@ export function labStandIns(cluster: AwsCluster, cgroupVersion: number | undefin
   );
   return [
     `Each machine is a systemd-nspawn container on this kernel (cgroup v${cgroupVersion}), with Debian 13${foreign ? ` for ${own}` : ""} in place of its AMI. cloud-init takes the user data from NoCloud.`,
-    "The lab plays instance metadata, DNS and the API's load balancers. It enforces no security group.",
+    "The lab simulates instance metadata, DNS and the API's load balancers. It enforces no security group.",
     "The package repositories and the registry are the lab's, filled from Debian and conda-forge. etcd is 3.5, and CoreDNS is 1.8.",
-    ...(substitutes.length > 0 ? [`conda-forge lacks some patches, so Kubernetes is ${listOf(substitutes)}.`] : []),
+    ...(substitutes.length > 0
+      ? [`conda-forge lacks some patch releases, so Kubernetes is ${listOf(substitutes)}.`]
+      : []),
     ...(cluster.pools.some(({ gvisor }) => gvisor)
       ? ["gVisor is Debian's build, which lacks the shim for containerd. It is installed, and no pod runs in it."]
       : []),
     ...(cluster.edges.length > 0
       ? [
-          "The edges' image has Debian's Node.js, and commands reach them without SSM. Their outages include up to a second in which the lab moves the address.",
+          "The edges' image has Debian's Node.js, and commands reach them without SSM. The measured outages include up to a second in which the lab moves the floating IP.",
         ]
       : []),
-    "Cilium is routes, the ptp plugin and kube-proxy.",
-    "The cloud controller is the lab, which initialises each Node and deletes those of ended instances.",
-    "Charts are installed without their hooks, and their pods find no image. Only `busybox` can be pulled.",
+    "Cilium is replaced by routes, the ptp plugin and kube-proxy.",
+    "The lab acts as the cloud controller: it initialises each Node, and deletes the Nodes of terminated instances.",
+    "Charts are installed without their hooks, and their pods cannot pull their images. Only `busybox` can be pulled.",
   ];
 }
 
@@ -53,11 +55,11 @@ export const NO_TALOS = "The sandbox boots no Talos node";
 
 export function talosStandIns(withGuests: boolean): string[] {
   return [
-    "No Talos node has been booted. A stand-in answers for each, after the real talosctl has accepted the command and its flags.",
+    "No Talos node has been booted. A stand-in answers for each node, after the real talosctl has accepted the command and its flags.",
     withGuests
-      ? "The host is a private libvirtd, whose emulated guests start from a blank image unless talos.imageFile names one. Its memory, disk and routes are not judged: `check --online` asks the real host."
-      : "There is no libvirtd, so no network, volume or domain is made.",
+      ? "The host is a private libvirtd, whose emulated guests start from a blank image unless talos.imageFile names one. Its memory, disk and routes are not checked: run `keelson check --online` to check those of the real host."
+      : "There is no libvirtd, so no network, volume or domain is created.",
     "The control plane is a real etcd and kube-apiserver 1.34 on loopback, with the CA, the Pod Security settings and the inline manifests of the first node's configuration.",
-    "Charts are installed without their hooks, and no pod starts. The CRDs of the address pools, which Cilium's operator would make, have no schema.",
+    "Charts are installed without their hooks, and no pod starts. The CRDs of the address pools, which Cilium's operator would create, have no schema.",
   ];
 }

@@ -12,7 +12,7 @@ import { listOf } from "../words.js";
 import { ManifestsWithoutPods } from "./manifests.js";
 import { obtainAvailableCharts } from "./missing-charts.js";
 
-/** No chart's pod finds its image in a sandbox, so no hook would finish and no workload would become ready. */
+/** A chart's pods cannot pull their images in a sandbox, so no hook would finish and no workload would become ready. */
 export class WorkloadsWithoutPods extends Workloads {
   override readonly runsHooks = false;
 
@@ -33,22 +33,22 @@ export class WorkloadsWithoutPods extends Workloads {
   }
 }
 
-/** Also does without the charts that cannot be fetched, so that a rehearsal works offline. */
+/** Also skips the charts that cannot be fetched, so that a rehearsal works offline. */
 export class SandboxWorkloads extends WorkloadsWithoutPods {
   override async obtainCharts(session: Session, releases: readonly Release[]): Promise<ObtainedCharts> {
     return obtainAvailableCharts(session, releases, await chartScratch(session));
   }
 
-  /** A release that is not installed is excused only while its chart cannot be fetched. */
+  /** A release that is not installed counts as a fault, unless its chart cannot be fetched. */
   override async judge(session: Session, api: KubernetesApi, otherFaults: readonly string[]): Promise<Verdict> {
     const { releases } = session.desired;
     const installed = await installedReleases(api);
     const absent = releases.filter((release) => !findRelease(installed, release));
     const { found } = await obtainAvailableCharts(session, absent);
-    const excused = absent.filter(({ name }) => !found.has(name));
-    const expected = releases.filter((release) => !excused.includes(release));
+    const skipped = absent.filter(({ name }) => !found.has(name));
+    const expected = releases.filter((release) => !skipped.includes(release));
     const verdict = await super.judge(session, api, otherFaults, expected);
-    if (verdict.status !== "healthy" || excused.length === 0) return verdict;
-    return notJudged(`Not installed: ${listOf(excused.map(({ name }) => name))}`);
+    if (verdict.status !== "healthy" || skipped.length === 0) return verdict;
+    return notJudged(`Not installed: ${listOf(skipped.map(({ name }) => name))}`);
   }
 }

@@ -9,7 +9,7 @@ import { SandboxWorkloads } from "./workloads.js";
 
 export const lockFileIn = (folder: string): string => join(folder, "sandbox.lock");
 
-/** A sandbox has its own state, lock file and passphrase. Without `aws`, it keeps its state on disk in any case. */
+/** A sandbox has its own state, lock file and passphrase. Without `aws`, the state is always kept on disk. */
 export function sandboxWorld(
   folder: string,
   { passphrase, shortcuts = false }: BaseManifest,

@@ -31,7 +31,7 @@ const headerSchema = z.looseObject({
 
 export type BackupHeader = z.output<typeof headerSchema>;
 
-/** A passphrase, or one of age's keys: the recipient to encrypt, and the identity to decrypt. */
+/** A passphrase, or an age key: the recipient for encrypting, and the identity for decrypting. */
 export type BackupKey = { readonly passphrase: string } | { readonly age: string };
 
 export type Bytes = AsyncIterable<Uint8Array>;
@@ -79,7 +79,7 @@ export const unseal = async (sealed: Bytes, key: BackupKey, name: string): Promi
 
 /**
  * A kubeadm control plane may not read the add-ons' certificates, so its backups have them sealed with the backup's own
- * key. This gives the same backup with the certificates in the clear, as any other backup has them.
+ * key. Yields the same backup with the certificates unsealed, as any other backup has them.
  */
 export async function* unsealCertificates(plain: Bytes, key: BackupKey, name: string): Bytes {
   let line: Buffer | undefined;
@@ -102,7 +102,7 @@ function parseHeader(line: string): Record<string, unknown> {
   try {
     return Object(JSON.parse(line)) as Record<string, unknown>;
   } catch {
-    // The parser's message would quote keys.
+    // The parser's error message could quote private keys.
     return {};
   }
 }
@@ -110,7 +110,7 @@ function parseHeader(line: string): Record<string, unknown> {
 export const decryptFile = (path: string, passphrase: string): Bytes =>
   decrypt(createReadStream(path), { passphrase }, path);
 
-/** The file appears whole or not at all. */
+/** Writes a file atomically. */
 export async function writeBytes(path: string, bytes: Bytes): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${randomUUID()}.tmp`;
@@ -122,7 +122,7 @@ export async function writeBytes(path: string, bytes: Bytes): Promise<void> {
   }
 }
 
-/** etcd's snapshot, which follows the first line. `onHeader` gets that line. */
+/** Yields etcd's snapshot, which follows the header line. `onHeader` receives that line. */
 export async function* snapshotIn(plain: Bytes, onHeader: (line: Buffer) => void = () => undefined): Bytes {
   let head: Uint8Array[] | undefined = [];
   for await (const chunk of plain) {
@@ -148,6 +148,10 @@ export async function verify(plain: Bytes, name: string): Promise<BackupHeader> 
   const header = headerSchema.safeParse(value).data;
   if (header && size > 0) return header;
   if (Number(value.format) > BACKUP_FORMAT)
-    throw failure("newer-format", `The backup ${name} has format ${value.format}`, "Use a newer Keelson.");
+    throw failure(
+      "newer-format",
+      `The backup ${name} has format ${value.format}`,
+      "Upgrade Keelson, and run the command again.",
+    );
   throw failure("backup-unusable", `${name} is not a backup`, "Name a file that `keelson backup --out` has written.");
 }

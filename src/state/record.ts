@@ -18,7 +18,7 @@ const meshCertificates = z.object({
 });
 
 export const addonCertificates = z.object({
-  /** Linkerd's certificates stay when Linkerd is turned off, so that its trust anchor is never made twice. */
+  /** Linkerd's certificates stay when Linkerd is turned off, so that its trust anchor is never generated twice. */
   mesh: z.optional(meshCertificates),
   hubbleCa: z.optional(keyPair),
 });
@@ -69,17 +69,17 @@ export type MemberRecord = Record<"version" | "kubelet" | "settings", string>;
 /** The schema is loose, so that fields which a newer Keelson has added survive a run of this one. */
 const recordSchema = z.looseObject({
   format: z.literal(RECORD_FORMAT),
-  /** A random id that is made once, and that every resource carries as a tag. */
+  /** A random id that is generated once, and that every resource carries as a tag. */
   owner: z.string(),
-  /** The AWS account or the libvirt host. Anywhere else, the whole cluster would seem to be gone. */
+  /** The AWS account or the libvirt host. Seen from any other, the whole cluster would seem to be gone. */
   account: z.string(),
-  /** A `down` has begun, so only `down` can go on. */
+  /** A `down` has begun, so only `down` may run. */
   removing: z.optional(z.boolean()),
   /** The text of the lock file at the last `up`. */
   lock: z.string(),
   /** Whether the cluster has been bootstrapped: its API has answered, so it may hold data. */
   founded: z.boolean(),
-  /** For each control-plane machine's address, a digest of the boot settings that it was made with. */
+  /** A digest of the boot settings that each control-plane instance was created with, by its address in OpenTofu. */
   bootDigests: z.record(z.string(), z.string()),
   /** Whether the state may hold resources of the user's own files. */
   extraTofu: z.optional(z.boolean()),
@@ -87,9 +87,12 @@ const recordSchema = z.looseObject({
   members: z.optional(z.record(z.string(), member)),
   /** The target version of a control plane upgrade that has taken its backup and has not finished. */
   upgrading: z.optional(z.string()),
-  /** The age identity that opens kubeadm's backups. */
+  /** The age identity that decrypts kubeadm's backups. */
   backupKey: z.optional(z.string()),
-  /** A restore made this record, and has not yet told the future control plane which backup to bootstrap from. */
+  /**
+   * Set while a restore has created this record but has not yet told the new control plane which backup to bootstrap
+   * from.
+   */
   awaitsRestore: z.optional(z.boolean()),
   /** The instances that were workers when a restore began. */
   formerWorkers: z.optional(z.array(z.string())),
@@ -112,7 +115,11 @@ export async function decryptRecord(encrypted: Buffer, passphrase: string, locat
   });
   const result = recordSchema.safeParse(JSON.parse(text));
   if (result.success) return result.data;
-  throw failure("newer-format", `The state in ${location} is not of format ${RECORD_FORMAT}`, "Use a newer Keelson.");
+  throw failure(
+    "newer-format",
+    `The state in ${location} is not of format ${RECORD_FORMAT}`,
+    "Upgrade Keelson, and run the command again.",
+  );
 }
 
 export async function writeRecord(

@@ -12,7 +12,7 @@ export interface ReleaseId {
 /** The newest revision of a release. */
 export interface Installed extends ReleaseId {
   readonly revision: number;
-  /** Helm's word for the state, such as `deployed` or `pending-upgrade`. */
+  /** Helm's status of the release, such as `deployed` or `pending-upgrade`. */
   readonly status: string;
   /** Whether Keelson installed the release. */
   readonly managed: boolean;
@@ -23,7 +23,7 @@ export interface Installed extends ReleaseId {
 }
 
 export interface ReleaseContents {
-  /** Helm's account of the last operation. After a failure, this is the reason. */
+  /** Helm's description of the last operation. After a failure, this is the reason. */
   readonly description: string;
   readonly objects: readonly KubernetesObject[];
   readonly hooks: readonly KubernetesObject[];
@@ -38,7 +38,10 @@ export interface ReleaseRecord {
 
 type RecordSecret = KubernetesObject & { readonly data?: { readonly release?: string } };
 
-/** A release that failed to upgrade also has its last deployed revision here, oldest first. */
+/**
+ * Lists the revisions that are not superseded, oldest first. After a failed upgrade, that includes the last deployed
+ * one.
+ */
 export async function liveRevisions(api: KubernetesApi): Promise<Installed[]> {
   const secrets = await api.list<RecordSecret>("/api/v1/secrets", { labelSelector: "owner=helm,status!=superseded" });
   const revisions = secrets.map(({ metadata: { namespace = "", labels = {} }, data }): Installed => {
@@ -85,7 +88,7 @@ function objectsIn(manifest: string): KubernetesObject[] {
 
 type Document = (Partial<KubernetesObject> & { readonly items?: readonly Document[] | null }) | null;
 
-/** A `kind: List` is no object on the server. Helm applies its items. */
+/** A `kind: List` is not an object on the server. Helm applies its items. */
 function flatten(document: Document): KubernetesObject[] {
   if (Array.isArray(document?.items) && document.kind?.endsWith("List")) return document.items.flatMap(flatten);
   return document?.metadata?.name && document.kind !== "List" ? [document as KubernetesObject] : [];

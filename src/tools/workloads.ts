@@ -35,7 +35,7 @@ export interface Lagging {
   readonly summary: string;
 }
 
-const SHOWN = 3;
+const MAX_SHOWN = 3;
 
 export function progressOf(kind: string, { spec, status = {}, metadata }: Workload): string | undefined {
   const daemons = kind === "daemonsets";
@@ -45,7 +45,7 @@ export function progressOf(kind: string, { spec, status = {}, metadata }: Worklo
   if ((status.observedGeneration ?? 0) < (metadata.generation ?? 1)) return "has not been started";
   if (ready < wanted) return `has ${ready} of ${wanted} pods ready`;
   if (updated < wanted && spec.updateStrategy?.type !== "OnDelete") return `has ${updated} of ${wanted} pods updated`;
-  // The ready ones may be those of the last version.
+  // The ready pods may still be those of the previous revision.
   return kind === "deployments" && (status.replicas ?? 0) > updated ? "still has old pods" : undefined;
 }
 
@@ -70,7 +70,7 @@ export async function laggingWorkloads(api: KubernetesApi, releases: readonly Re
   return (await Promise.all(lists)).flat();
 }
 
-/** The pods of a namespace that are in trouble, and the latest warnings about them and their owners. */
+/** Describes the pods of a namespace that are not ready, and the latest warning Events about them and their owners. */
 export async function explainTrouble(
   api: KubernetesApi,
   namespace: string,
@@ -81,20 +81,20 @@ export async function explainTrouble(
     api.list<Pod>(`/api/v1/namespaces/${namespace}/pods`),
     api.list<WarningEvent>(`/api/v1/namespaces/${namespace}/events`, { fieldSelector: "type=Warning" }),
   ]);
-  const troubled = pods.filter(({ metadata, status }) => {
+  const unready = pods.filter(({ metadata, status }) => {
     const ready = status?.conditions?.some((condition) => condition.type === "Ready" && condition.status === "True");
     return concerns(metadata.name) && !ready && status?.phase !== "Succeeded";
   });
   const when = (event: WarningEvent): number =>
     Date.parse(event.lastTimestamp ?? event.metadata.creationTimestamp ?? "");
   const relevant = events.filter(({ involvedObject: { kind, name } }) =>
-    kind === "Pod" ? troubled.some(({ metadata }) => metadata.name === name) : concerns(name),
+    kind === "Pod" ? unready.some(({ metadata }) => metadata.name === name) : concerns(name),
   );
   return [
-    ...troubled.slice(0, SHOWN).map((pod) => `pod ${namespace}/${pod.metadata.name}: ${stateOf(pod)}`),
+    ...unready.slice(0, MAX_SHOWN).map((pod) => `pod ${namespace}/${pod.metadata.name}: ${stateOf(pod)}`),
     ...relevant
       .sort((a, b) => when(b) - when(a))
-      .slice(0, SHOWN)
+      .slice(0, MAX_SHOWN)
       .map(
         ({ involvedObject: { kind, name }, reason, message }) =>
           `event on ${kind.toLowerCase()} ${name}: ${reason}: ${message}`,

@@ -43,9 +43,9 @@ test("a new configuration reaches the standby, then a switchover, then the other
 test("a new image replaces the standby, then after a switchover the other, while traffic flows", async () => {
   const cluster = await start();
   const { run: inSandbox, write } = cluster;
-  await onEdgeOf(cluster, async (trial) => {
-    const probe = await underTraffic(trial);
-    const { master, standby } = await trial.settled();
+  await onEdgeOf(cluster, async (harness) => {
+    const probe = await underTraffic(harness);
+    const { master, standby } = await harness.settled();
     write({ "edges.casablanca.edition": "enterprise" });
     const { ok, stderr } = await inSandbox("up", "--yes");
     expect(ok, stderr).toBe(true);

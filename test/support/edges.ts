@@ -1,5 +1,5 @@
 import { compile } from "../../src/checks/compile.js";
-import { Trial } from "../../src/sandbox/drills/edge/trial.js";
+import { EdgeHarness } from "../../src/sandbox/drills/edge/harness.js";
 import { edgeSkipReason } from "../../src/sandbox/labs/edges/client.js";
 
 /** Skips a test on a machine that cannot run edges. In CI that is a failure. */
@@ -13,5 +13,5 @@ export function needsEdges(context) {
 export async function onEdgeOf(cluster, work) {
   const [project, sandbox] = [await cluster.project(), await cluster.sandbox()];
   const options = { world: sandbox.world, timeoutSeconds: 240 };
-  return Trial.with({ project, sandbox, options, cluster: compile(project).cluster }, "casablanca", work);
+  return EdgeHarness.with({ project, sandbox, options, cluster: compile(project).cluster }, "casablanca", work);
 }

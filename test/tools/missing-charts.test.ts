@@ -21,7 +21,7 @@ async function linesAboutCilium(env, verbose) {
 test("charts that cannot be reached take one line, and --verbose adds what Helm said", async () => {
   // Helm goes to this proxy for every repository, and nothing listens there.
   const offline = { HTTPS_PROXY: "http://127.0.0.1:9" };
-  const summary = expect.stringMatching(/The charts of .* cannot be reached\. KEELSON_CHART_DIR can name a directory/);
+  const summary = expect.stringMatching(/The charts of .* cannot be reached\. Set KEELSON_CHART_DIR to a directory/);
   expect(await linesAboutCilium(offline, false)).toEqual([summary]);
   expect(await linesAboutCilium(offline, true)).toEqual([summary, expect.stringContaining("connection refused")]);
 });

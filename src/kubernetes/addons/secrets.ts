@@ -10,7 +10,7 @@ import { MASK } from "./values.js";
 
 type Secret = NonNullable<Release["secrets"]>[number];
 
-/** An empty variable counts as missing, because a CI system expands a secret that it lacks to nothing. */
+/** An empty variable counts as missing, because a CI system expands an undefined secret to an empty string. */
 export function missingSecrets(world: World, releases: readonly Release[]): string[] {
   return releases.flatMap(({ path, secrets = [] }) =>
     secrets.flatMap(({ key, variable }) =>
@@ -61,7 +61,7 @@ export function maskSecrets(
   }));
 }
 
-/** A chart or the API server may quote a secret value in its refusal, and may have encoded the value first. */
+/** A chart or the API server may quote a secret value in an error message, and may have encoded the value first. */
 export function redact(message: string, world: World, releases: readonly Release[]): string {
   const values = releases.flatMap(({ secrets = [] }) =>
     secrets.flatMap(({ variable }) => world.variable(variable) || []),

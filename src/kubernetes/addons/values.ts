@@ -17,9 +17,9 @@ export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa 
     const filled = JSON.parse(JSON.stringify(release.values), (_, value: Json) =>
       value === API_HOST ? apiHost : value,
     ) as ChartValues;
-    const issues =
+    const issuesCertificates =
       release.name === RELEASE.cilium && valueAt(filled, ["hubble", "tls", "auto", "method"]) === "cronJob";
-    if (!issues || !hubbleCa || valueAt(filled, ["tls", "ca"]) !== undefined) return filled;
+    if (!issuesCertificates || !hubbleCa || valueAt(filled, ["tls", "ca"]) !== undefined) return filled;
     const [cert, key] = [hubbleCa.certificate, hubbleCa.key].map((pem) => Buffer.from(pem).toString("base64"));
     return mergeValues(filled, { tls: { ca: { cert, key } } });
   }
@@ -35,15 +35,15 @@ export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa 
   });
 }
 
-/** Each value that differs. Text is masked wherever its key, a key above it or its appearance suggests a secret. */
+/** Lists each value that differs. A value is masked if its key, a parent key or its text suggests a secret. */
 export function diffValues(before: Json | undefined, after: Json | undefined, path: Path = []): ValueChange[] {
   if (isDeepStrictEqual(before, after)) return [];
-  const [was, will] = [before, after].map((side) => (isMapping(side) ? (side as ChartValues) : undefined));
-  const keys = Object.keys({ ...was, ...will }).sort();
-  if (keys.length > 0 && (was || before === undefined) && (will || after === undefined)) {
-    return keys.flatMap((key) => diffValues(was?.[key], will?.[key], [...path, key]));
+  const [from, to] = [before, after].map((side) => (isMapping(side) ? (side as ChartValues) : undefined));
+  const keys = Object.keys({ ...from, ...to }).sort();
+  if (keys.length > 0 && (from || before === undefined) && (to || after === undefined)) {
+    return keys.flatMap((key) => diffValues(from?.[key], to?.[key], [...path, key]));
   }
-  // A list is judged whole, since `{name: PASSWORD, value: …}` has its secret under an innocent key.
+  // A list is checked as a whole, since `{name: PASSWORD, value: …}` has its secret under a harmless key.
   const isSecret = (value: Json | undefined): boolean => {
     // In tolerations and selectors, `key` is only the name of a label.
     const text = JSON.stringify(value)?.replace(/"key":(?="[^"]*","(operator|value)")/g, "") ?? "";

@@ -48,7 +48,7 @@ export class Cloud {
     return new Cloud(services, await services.start(SERVICE, service, signal));
   }
 
-  /** The one that an earlier command started, if it still runs. */
+  /** Finds the emulator that an earlier command started, if it is still running. */
   static async find(services: Services): Promise<Cloud | undefined> {
     const ports = (await services.isRunning(SERVICE)) ? portsIn(await services.log(SERVICE)) : undefined;
     return ports && new Cloud(services, ports);
@@ -62,7 +62,7 @@ export class Cloud {
     return `http://127.0.0.1:${this.#ports.port}`;
   }
 
-  /** Every setting is given, so that the SDK has no cause to read the user's variables or files. */
+  /** Every setting is given, so that the SDK has no reason to read the user's variables or files. */
   get sdkSettings(): AwsSettings {
     const settings = {
       endpoint: this.url,
@@ -110,7 +110,7 @@ export class Cloud {
     ]);
   }
 
-  /** Makes what the file takes for granted. */
+  /** Creates the resources that the cluster file expects to exist already. */
   async seed(cluster: AwsCluster, eksCa?: string): Promise<void> {
     await this.#call("seed", seedOf(cluster, eksCa));
   }
@@ -119,12 +119,12 @@ export class Cloud {
     return this.#call(`census?region=${region}`) as Promise<Census>;
   }
 
-  /** How often each action was called, by access key. That of a machine is its id. */
+  /** Counts the calls of each action, by access key. An instance's access key is its instance id. */
   calls(): Promise<Record<string, Record<string, number> | undefined>> {
     return this.#call("calls") as ReturnType<Cloud["calls"]>;
   }
 
-  /** The requests that OpenTofu or its provider tried to send anywhere else. None got through. */
+  /** The requests that OpenTofu or its provider tried to send to hosts other than the emulator. All were blocked. */
   egressAttempts(): Promise<string[]> {
     return this.#call("egress") as Promise<string[]>;
   }
@@ -142,10 +142,10 @@ export class Cloud {
     });
   }
 
-  /** It names its ports before it loads moto, so this is also where a failed start shows. */
+  /** The emulator prints its ports before it loads moto, so a failed start also shows up as this error. */
   async #unreachable(error: Error): Promise<KeelsonError> {
     const lines = (await this.#services.log(SERVICE)).trim().split("\n").slice(1).slice(-15);
     const message = [`The sandbox's emulator does not answer: ${error.message}`, ...lines].join("\n");
-    return failure("sandbox-failed", message, "`keelson doctor` shows which program ran.");
+    return failure("sandbox-failed", message, "Run `keelson doctor` to see which program was started.");
   }
 }

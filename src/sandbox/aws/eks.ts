@@ -9,7 +9,7 @@ import type { Eks } from "../../tools/aws/eks.js";
 import { administratorFrom, servingCertificate, writeServerKeys, YEAR } from "../api/keys.js";
 import type { Bootstrapper } from "../api/server.js";
 
-/** The CA that the emulator names for every EKS cluster. */
+/** The CA that the emulator reports for every EKS cluster. */
 export function makeEksCa(): Promise<KeyPair> {
   return issue("kubernetes", 0, new Date(), Date.now() + 10 * YEAR);
 }

@@ -24,18 +24,18 @@ interface Hosts {
   readonly public?: string;
 }
 
-/** The server can start before the load balancers exist, and gets their names afterwards. */
-const UNNAMED: Hosts = { internal: "internal.invalid", public: "public.invalid" };
+/** Placeholders, because the API server can start before the load balancers exist and have DNS names. */
+const PLACEHOLDER_HOSTS: Hosts = { internal: "internal.invalid", public: "public.invalid" };
 
 /**
- * Stands in for the first control-plane machine. kubeadm makes the certificates from the rendered configuration, and
+ * Stands in for the first control-plane node. kubeadm makes the certificates from the rendered configuration, and
  * the keys go to the emulator's SSM as the boot script would put them.
  */
 export function kubeadmBootstrapper(cluster: KubeadmCluster, parameters: Parameters, kubeadm: Kubeadm): Bootstrapper {
   const { names } = cluster;
   const readHosts = async () => JSON.parse((await parameters.get(names.endpointParameter)) ?? "") as Hosts;
-  /** Has kubeadm make something anew in a folder of its own, where only the CA exists. */
-  const remake = async (folder: string, name: string, hosts: Hosts, ...args: string[]): Promise<string> => {
+  /** Runs a kubeadm phase again, in a scratch directory that holds only the CA. */
+  const regenerate = async (folder: string, name: string, hosts: Hosts, ...args: string[]): Promise<string> => {
     const scratch = join(folder, name);
     await rm(scratch, { recursive: true, force: true });
     for (const file of ["pki/ca.crt", "pki/ca.key"]) await cp(join(folder, file), join(scratch, file));
@@ -44,12 +44,12 @@ export function kubeadmBootstrapper(cluster: KubeadmCluster, parameters: Paramet
   };
   return {
     async makeKeys(folder) {
-      await makeCertificates(await configure(cluster, UNNAMED, folder, kubeadm), folder);
+      await makeCertificates(await configure(cluster, PLACEHOLDER_HOSTS, folder, kubeadm), folder);
       const credentials = credentialsOf(await readFile(join(folder, "super-admin.conf"), "utf8"));
       return { serverName: "kubernetes", credentials, flags: ["--encryption-provider-config=pki/encryption.yaml"] };
     },
     async finish(api) {
-      // What `kubeadm init` does to give admin.conf its rights.
+      // `kubeadm init` creates the same binding to give admin.conf its permissions.
       await api.create("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", {
         metadata: { name: "kubeadm:cluster-admins" },
         roleRef: { kind: "ClusterRole", name: "cluster-admin" },
@@ -59,14 +59,14 @@ export function kubeadmBootstrapper(cluster: KubeadmCluster, parameters: Paramet
     async renew(folder, current) {
       const hosts = await readHosts();
       if ([hosts.internal, hosts.public].every((host) => !host || current.checkHost(host))) return undefined;
-      const path = join(await remake(folder, "renewed", hosts, "certs", "apiserver"), "pki/apiserver");
+      const path = join(await regenerate(folder, "renewed", hosts, "certs", "apiserver"), "pki/apiserver");
       return { certificate: await readFile(`${path}.crt`, "utf8"), key: await readFile(`${path}.key`, "utf8") };
     },
     async publish(folder) {
       if (await parameters.get(names.adminParameter)) return;
       const store = async (name: string, file: string): Promise<void> =>
         parameters.put(name, await readFile(join(folder, file), "utf8"), "SecureString");
-      await remake(
+      await regenerate(
         folder,
         "admin",
         await readHosts(),
@@ -81,7 +81,7 @@ export function kubeadmBootstrapper(cluster: KubeadmCluster, parameters: Paramet
   };
 }
 
-/** What `publish-edges.sh` does on a control plane. Nothing renews these, so they last longer. */
+/** Does what `publish-edges.sh` does on a control-plane node. Nothing renews these tokens, so they expire later. */
 export async function publishEdgeTokens(
   { names, edges }: AwsCluster,
   parameters: Parameters,
@@ -123,7 +123,7 @@ async function configure(
   const values = {
     [AT_BOOT.instanceId]: "stand-in",
     [AT_BOOT.zone]: "stand-in",
-    // Only written into certificates. kubeadm refuses a loopback address here.
+    // This address is only written into certificates. kubeadm refuses a loopback address here.
     [AT_BOOT.nodeIp]: "192.0.2.1",
     [AT_BOOT.internalHost]: hosts.internal,
     [AT_BOOT.publicHost]: hosts.public,

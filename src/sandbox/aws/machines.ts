@@ -24,7 +24,7 @@ const NO_MACHINES = "Without --nodes the sandbox boots no machines, so no node j
 
 export type Machines = Pick<AwsWorld, "withheld" | "machines" | "drivers">;
 
-/** conda-forge lacks some patches of Kubernetes, so the lab's nodes run the nearest one. */
+/** conda-forge lacks some patch releases of Kubernetes, so the lab's nodes run the nearest one. */
 class LabWaiter extends ClusterWaiter {
   protected override reportedVersionOf(version: Version): Version {
     return buildOf(version) ?? version;
@@ -55,7 +55,7 @@ interface Parts {
   readonly server: ApiServer;
   readonly edges: EdgeLab;
   apiPrograms(): Promise<ApiPrograms>;
-  /** Why the API's programs are unavailable, if they are. */
+  /** Why etcd, kube-apiserver or kubeadm is unavailable, if one of them is. */
   readonly noApi: string | undefined;
   /** Why no node boots although --nodes was given. */
   readonly noNodes: string | undefined;

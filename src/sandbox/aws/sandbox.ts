@@ -37,21 +37,23 @@ interface Manifest extends BaseManifest {
   readonly eksCa?: KeyPair;
   /** The Pod Security level of namespaces that name none. Default: `privileged`, as with kubeadm. */
   readonly podSecurity?: "baseline";
-  /** The programs of the API layer, or why they cannot be had. Without either, they are found when they are run. */
+  /**
+   * The programs that serve the Kubernetes API, or why they are unavailable. If absent, they are located on first use.
+   */
   readonly api?: ApiPrograms | string;
-  /** Its instances boot, in a lab, and one of them serves the API. */
+  /** Whether the instances boot in the node lab, where one of them serves the API. */
   readonly nodes?: boolean;
-  /** Why they do not, although that was asked for. */
+  /** Why the instances do not boot although `nodes` was requested. */
   readonly noNodes?: string;
 }
 
-/** Local stand-ins for the world, in one folder. */
+/** Local stand-ins for AWS and the cluster's machines, kept in one directory. */
 export class Sandbox {
   readonly cloud: Cloud;
   readonly world: AwsWorld;
-  /** Absent unless it boots its instances. */
+  /** Absent unless the sandbox boots its instances. */
   readonly lab: NodeLab | undefined;
-  /** Where its edges run. */
+  /** The network in which the edges run. */
   readonly network: LabNetwork;
   readonly #folder: string;
   readonly #services: Services;
@@ -104,28 +106,32 @@ export class Sandbox {
         reusesInit: shortcuts,
         overrides: cloud.tofuOverrides,
         onMissingProvider({ message }) {
-          const hint = "The sandbox has only the AWS provider. Rehearse without the files that need others.";
+          const hint =
+            "The sandbox has only the AWS provider. Rehearse without the OpenTofu files that need other providers.";
           throw failure("provider-unavailable", message, hint);
         },
         mirror: () => toolchain.providerMirror(shortcuts ? "launcher" : "provider"),
       },
-      // Never the name that the emulator made up.
+      // The DNS name that the emulator generates is never used to connect.
       reach: () => (lab ?? server).address,
     };
   }
 
-  /** One that ends with this process, whatever ends that. */
+  /** Creates a sandbox that ends with this process, however the process exits. */
   static async temporary(options: SandboxOptions): Promise<Sandbox> {
     return Sandbox.#create(await temporaryFolder(), identify(process.pid), options);
   }
 
-  /** One that lasts until it is closed. */
+  /** Creates a sandbox that runs until it is closed. */
   static async persistent(folder: string, options: SandboxOptions): Promise<Sandbox> {
     await removeSandbox(folder);
     return Sandbox.#create(folder, undefined, options);
   }
 
-  /** The lasting sandbox in a folder. Nothing when there is none, or when its emulator has ended and lost everything. */
+  /**
+   * Opens the persistent sandbox in a directory. Returns `undefined` if there is none, or if its emulator has exited,
+   * which loses every resource.
+   */
   static async resume(folder: string, options: RunOptions): Promise<Sandbox | undefined> {
     const manifest = await readManifest<Manifest>(folder);
     const services = new Services(folder, true);
@@ -168,21 +174,21 @@ export class Sandbox {
     }
   }
 
-  /** Makes what the file takes for granted. */
+  /** Creates the resources that the cluster file expects to exist already. */
   seed(cluster: AwsCluster): Promise<void> {
     return this.cloud.seed(cluster, this.#manifest.eksCa?.certificate);
   }
 
-  /** Also has the lab, if there is one, ready for the machines. */
+  /** Seeds the emulator, and starts the node lab if the sandbox has one. */
   async prepare(cluster: AwsCluster): Promise<void> {
-    // Before anything is built, although the edge lab starts only once its instances exist.
+    // The lock is taken before anything is built, although the edge lab starts only once its instances exist.
     if (cluster.edges.length > 0 && !this.world.withheld.edges)
       await holdLabLock(this.#services, cluster.name, this.#options);
     await this.seed(cluster);
     await this.lab?.start(cluster, this.cloud.port, this.world.toolchain, this.#options);
   }
 
-  /** Starts what `up` will need in the background. Only for a file that cannot be edited before `up` has finished. */
+  /** Starts in the background what `up` will need. The cluster file must not change until `up` has finished. */
   async warmUp(cluster: AwsCluster): Promise<void> {
     if (!this.#manifest.shortcuts) return;
     if (cluster.aws.extraTofu.length === 0) this.#provider.startEarly(this.#options.signal);
@@ -199,7 +205,7 @@ export class Sandbox {
     await removeSandbox(this.#folder);
   }
 
-  /** What a rehearsal of this cluster did not try for real. */
+  /** Lists what a rehearsal of this cluster simulates or does not test. */
   standIns(cluster: AwsCluster): string[] {
     if (this.lab) return [EMULATOR, ...labStandIns(cluster, this.lab.cgroupVersion)];
     const { withheld } = this.world;
@@ -220,7 +226,7 @@ async function findApi(toolchain: Toolchain): Promise<ApiPrograms> {
   };
 }
 
-/** conda-forge does not have the API's programs for every platform. The cloud layer is of use without them. */
+/** conda-forge lacks the API server's programs on some platforms. The AWS emulator is still useful without them. */
 function reasonOf(error: unknown): string {
   if (error instanceof KeelsonError) return error.message;
   throw error;

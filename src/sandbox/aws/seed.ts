@@ -4,7 +4,10 @@ import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
 import { describeRoles } from "../../cluster/roles.js";
 
-/** What a file takes for granted, as `emulator/keelson_moto/account.py` reads it. */
+/**
+ * The resources that a cluster file expects to exist already, in the form that `emulator/keelson_moto/account.py`
+ * reads.
+ */
 export function seedOf(cluster: AwsCluster, eksCa: string | undefined): object {
   const { aws, network, edges, state, eks } = cluster;
   const zones = [...network.zones.map(({ name }) => name), ...edges.map(({ zone }) => zone)];
@@ -25,7 +28,7 @@ export function seedOf(cluster: AwsCluster, eksCa: string | undefined): object {
   };
 }
 
-/** Its subnets have the ranges that the cluster's own would have. */
+/** Describes the existing VPC. Its subnets get the CIDR ranges that Keelson would give to subnets of its own. */
 function vpcOf(cluster: AwsCluster, id: string): object {
   const subnets = cluster.network.zones.flatMap((zone) =>
     (["private", "public"] as const).flatMap((tier) => {

@@ -1,4 +1,4 @@
-/** What takes the place of the AWS target's drivers when no node boots. */
+/** Replacements for the AWS target's drivers, used when no node boots. */
 import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import { BOOT_ANNOTATION } from "../../cluster/names.js";
 import { ClusterWaiter } from "../../targets/aws/cluster-waiter.js";
@@ -11,7 +11,7 @@ import { WorkerNodes } from "../../targets/aws/pools/nodes.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { KubernetesApi, Node } from "../../tools/kubernetes.js";
 
-/** What the stand-ins need of their sandbox. */
+/** What the stand-ins need from their sandbox. */
 export interface StandInHost {
   /** Why no node boots. */
   readonly noNodes: string;

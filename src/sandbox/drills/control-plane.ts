@@ -3,17 +3,17 @@ import { describeMachine } from "../../engine/health.js";
 import type { StepOutput } from "../../engine/phase.js";
 import { up } from "../../operations/up.js";
 import type { Machine } from "../../tools/aws/instances.js";
-import { Booted } from "./booted.js";
-import { demand, type Stage, secondsSince } from "./drill.js";
+import { BootedCluster } from "./booted.js";
+import { type AwsFixture, ensure, secondsSince } from "./drill.js";
 import { inspect } from "./nodes.js";
 
 const CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps";
 
-/** Ends a member, and then writes to the API, which takes a majority of etcd. Gives the path of what it wrote. */
-async function survive(booted: Booted, member: Machine | undefined): Promise<string> {
-  demand(member, "A member of the control plane is missing");
+/** Terminates a control-plane node, and then writes an object, which needs etcd's quorum. Returns the object's path. */
+async function terminateAndWrite(booted: BootedCluster, member: Machine | undefined): Promise<string> {
+  ensure(member, "A control-plane node is missing");
   await booted.terminate(member);
-  return booted.until(`the API to take a write without ${describeMachine(member)}`, () => {
+  return booted.until(`the API to accept a write without ${describeMachine(member)}`, () => {
     const name = `keelson-drill-${randomUUID()}`;
     return booted.api.create(CONFIG_MAPS, { metadata: { name } }).then(
       () => `${CONFIG_MAPS}/${name}`,
@@ -22,23 +22,25 @@ async function survive(booted: Booted, member: Machine | undefined): Promise<str
   });
 }
 
-export async function loseBootstrapNode(stage: Stage, step: StepOutput): Promise<void> {
-  const booted = await Booted.of(stage);
+export async function loseBootstrapNode(fixture: AwsFixture, step: StepOutput): Promise<void> {
+  const booted = await BootedCluster.of(fixture);
   const before = await booted.machines();
   const member = (number: number): Machine | undefined => before.find((machine) => machine.member === number);
   const started = performance.now();
-  const written = await survive(booted, member(1));
+  const written = await terminateAndWrite(booted, member(1));
   step.figures = { secondsToWrite: secondsSince(started) };
 
-  await up(stage.project, stage.options);
-  const replacement = await booted.newcomer(before);
+  await up(fixture.project, fixture.options);
+  const replacement = await booted.awaitNewInstance(before);
   const name = describeMachine(replacement);
   await inspect(booted, replacement);
-  const founder = await booted.context.services.parameters.get(stage.cluster.names.bootstrapNodeParameter);
-  demand(founder === member(1)?.id, `${name} founded a cluster of its own`);
+  const bootstrapNode = await booted.context.services.parameters.get(fixture.cluster.names.bootstrapNodeParameter);
+  ensure(bootstrapNode === member(1)?.id, `${name} bootstrapped a new cluster instead of joining the existing one`);
 
-  // With three, this leaves a majority only if the new member votes and the lost one no longer counts.
-  await survive(booted, member(2));
-  await booted.until("what was written before the replacement", () => booted.api.get(written).catch(() => undefined));
-  step.detail = `The API survived; ${name} joined, and it survived a second loss`;
+  // With three members, etcd keeps its quorum only if the new member votes and the lost one has been removed.
+  await terminateAndWrite(booted, member(2));
+  await booted.until("the object that was written before the replacement", () =>
+    booted.api.get(written).catch(() => undefined),
+  );
+  step.detail = `The API survived the loss of a control-plane node, and a second loss after ${name} had joined`;
 }

@@ -11,15 +11,15 @@ import { poll } from "../../tools/poll.js";
 import type { Census } from "../aws/cloud.js";
 import type { Sandbox } from "../aws/sandbox.js";
 
-/** What the drills of one rehearsal share. */
-export interface BaseStage {
+/** The state that the drills of one rehearsal share. */
+export interface BaseFixture {
   readonly project: Project;
   readonly options: WorldOptions & { readonly timeoutSeconds: number };
   upSteps: readonly StepResult[];
 }
 
-/** On AWS. */
-export interface Stage extends BaseStage {
+/** The state that the drills of a rehearsal on AWS share. */
+export interface AwsFixture extends BaseFixture {
   readonly cluster: AwsCluster;
   readonly sandbox: Sandbox;
   /** What the emulator held before `up`. */
@@ -27,27 +27,27 @@ export interface Stage extends BaseStage {
 }
 
 /** One step of a rehearsal. */
-export interface Drill<S = Stage> {
+export interface Drill<S = AwsFixture> {
   readonly id: string;
   readonly title: string;
   /** Absent from a drill that only reports, through its `skipReason`, what was not tried. */
-  readonly run?: (stage: S, step: StepOutput) => Promise<void>;
-  /** Why it cannot run. */
-  readonly skipReason?: (stage: S) => string | undefined;
-  /** Whether the cluster has what it is about. Default: yes. */
+  readonly run?: (fixture: S, step: StepOutput) => Promise<void>;
+  /** Why the drill cannot run, if it cannot. */
+  readonly skipReason?: (fixture: S) => string | undefined;
+  /** Whether the cluster has the feature that the drill tests. Default: true. */
   applies?(cluster: AwsCluster): boolean;
 }
 
-export function demand(condition: unknown, otherwise: string): asserts condition {
-  if (!condition) throw failure("drill-failed", otherwise);
+export function ensure(condition: unknown, message: string): asserts condition {
+  if (!condition) throw failure("drill-failed", message);
 }
 
-/** This takes no lock, so the context can be used for as long as a drill likes. */
+/** Opens the cluster without taking its lock, so a drill can keep the context for as long as it needs. */
 export function openContext({
   project,
   cluster,
   options,
-}: Pick<Stage, "project" | "cluster" | "options">): Promise<AwsContext> {
+}: Pick<AwsFixture, "project" | "cluster" | "options">): Promise<AwsContext> {
   return AwsTarget.with(project, cluster, options, async (target) => {
     await openExisting(target);
     return target.context;
@@ -55,14 +55,14 @@ export function openContext({
 }
 
 export async function until<T>(
-  { options }: Pick<Stage, "options">,
+  { options }: Pick<AwsFixture, "options">,
   what: string,
   ask: () => T | undefined | Promise<T | undefined>,
 ): Promise<T> {
   const { timeoutSeconds, signal, onEvent } = options;
   onEvent?.({ type: "waiting", message: `Waiting for ${what}` });
   const answer = await poll(ask, { milliseconds: timeoutSeconds * 250, interval: 200, signal });
-  demand(answer !== undefined, `Waited ${timeoutSeconds / 4} s for ${what}`);
+  ensure(answer !== undefined, `Waited ${timeoutSeconds / 4} s for ${what}`);
   return answer;
 }
 

@@ -7,20 +7,20 @@ import { userData } from "../../render/boot/user-data.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { Node } from "../../tools/kubernetes.js";
 import { counted } from "../../words.js";
-import { Booted } from "./booted.js";
-import { demand, type Stage } from "./drill.js";
-import { talkAcross } from "./pods.js";
+import { BootedCluster } from "./booted.js";
+import { type AwsFixture, ensure } from "./drill.js";
+import { checkPodNetwork } from "./pods.js";
 
 /** The steps of `up` from the apply's end until every node is Ready. */
 const BOOT_STEPS = ["api", "network", "nodes"];
 
-export async function inspectNodes(stage: Stage, step: StepOutput): Promise<void> {
-  const booted = await Booted.of(stage);
+export async function inspectNodes(fixture: AwsFixture, step: StepOutput): Promise<void> {
+  const booted = await BootedCluster.of(fixture);
   const machines = await booted.machines();
   for (const machine of machines) await inspect(booted, machine);
-  await talkAcross(booted, machines);
+  await checkPodNetwork(booted, machines);
 
-  const seconds = stage.upSteps.reduce((sum, { id, seconds }) => sum + (BOOT_STEPS.includes(id) ? seconds : 0), 0);
+  const seconds = fixture.upSteps.reduce((sum, { id, seconds }) => sum + (BOOT_STEPS.includes(id) ? seconds : 0), 0);
   const peak = await booted.lab.peakMemory();
   step.figures = {
     nodes: machines.length,
@@ -30,32 +30,32 @@ export async function inspectNodes(stage: Stage, step: StepOutput): Promise<void
   step.detail = `${counted(machines.length, "node")} Ready, and pods answer ${machines.length > 1 ? "across them" : "on it"}`;
 }
 
-/** Holds one machine and its Node against the file. */
-export async function inspect(booted: Booted, machine: Machine): Promise<void> {
-  const { api, lab, stage } = booted;
+/** Checks one instance and its Node against the cluster file. */
+export async function inspect(booted: BootedCluster, machine: Machine): Promise<void> {
+  const { api, lab, fixture } = booted;
   const group = booted.groupOf(machine);
   const name = describeMachine(machine);
   const node = await api.get<Node>(`/api/v1/nodes/${machine.id}`);
   const ready = node?.status?.conditions?.find(({ type }) => type === "Ready");
-  demand(node && ready?.status === "True", `${name} is not Ready: ${ready?.message ?? "it has no Node"}`);
+  ensure(node && ready?.status === "True", `${name} is not Ready: ${ready?.message ?? "it has no Node"}`);
 
   for (const [key, value] of Object.entries(group.labels))
-    demand(node.metadata.labels?.[key] === value, `${name} lacks the label ${key}=${value}`);
-  const spell = (taints: readonly { key: string; value?: string; effect: string }[]): string =>
+    ensure(node.metadata.labels?.[key] === value, `${name} lacks the label ${key}=${value}`);
+  const formatTaints = (taints: readonly { key: string; value?: string; effect: string }[]): string =>
     taints
-      // Kubernetes' own come and go.
+      // Kubernetes adds and removes its own taints, so they are ignored.
       .filter(({ key }) => !/^node\.(cloudprovider\.)?kubernetes\.io\//.test(key))
       .map(({ key, value = "", effect }) => `${key}=${value}:${effect}`)
       .sort()
       .join(", ") || "none";
-  const [has, wanted] = [spell(node.spec?.taints ?? []), spell(group.taints)];
-  demand(has === wanted, `${name} has the taints ${has}, and the file gives it ${wanted}`);
+  const [has, wanted] = [formatTaints(node.spec?.taints ?? []), formatTaints(group.taints)];
+  ensure(has === wanted, `${name} has the taints ${has}, but the cluster file gives it ${wanted}`);
 
   const given = await lab.read(machine.id, `/var/lib/cloud/instances/${machine.id}/user-data.txt`);
-  const rendered = userData(stage.cluster, group, machine.member);
-  demand(
+  const rendered = userData(fixture.cluster, group, machine.member);
+  ensure(
     given && gunzipSync(given).toString() === rendered,
-    `cloud-init on ${name} ran other user data than was rendered`,
+    `cloud-init on ${name} ran user data that differs from the rendered user data`,
   );
 
   const log = (await lab.read(machine.id, "/var/log/keelson-boot.log"))?.toString() ?? "";
@@ -63,7 +63,10 @@ export async function inspect(booted: Booted, machine: Machine): Promise<void> {
     const script = await lab.read(machine.id, stepPath(index));
     const same = (bytes: Buffer): boolean =>
       "url" in step ? createHash("sha256").update(bytes).digest("hex") === step.sha256 : bytes.equals(step.script);
-    demand(script && same(script), `postBoot step ${index + 1} on ${name} is not what the file has`);
-    demand(log.includes(`keelson: running postBoot step ${index + 1}\n`), `${name} did not run step ${index + 1}`);
+    ensure(script && same(script), `postBoot step ${index + 1} on ${name} differs from the one in the cluster file`);
+    ensure(
+      log.includes(`keelson: running postBoot step ${index + 1}\n`),
+      `${name} did not run postBoot step ${index + 1}`,
+    );
   }
 }

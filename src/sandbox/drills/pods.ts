@@ -3,24 +3,26 @@ import { failure, messageOf } from "../../errors.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { KubernetesObject } from "../../tools/kubernetes.js";
 import { explainTrouble } from "../../tools/workloads.js";
-import type { Booted } from "./booted.js";
-import { demand } from "./drill.js";
+import type { BootedCluster } from "./booted.js";
+import { ensure } from "./drill.js";
 
 interface Pod extends KubernetesObject {
   readonly status?: { readonly phase?: string; readonly podIP?: string };
 }
 
-/** Webhooks commonly leave this namespace alone, and in the lab none of them runs. */
+/** Admission webhooks commonly exempt this namespace, which matters because none of them runs in the lab. */
 const NAMESPACE = "kube-system";
 const PATH = `/api/v1/namespaces/${NAMESPACE}`;
 const NAME = "keelson-drill";
 
 const SERVE = 'mkdir /www && echo "$0" >/www/index.html && exec httpd -f -p 8080 -h /www';
-const ASK =
+const REQUEST =
   'for url; do n=0; until wget -qO- -T 3 "$url" 2>/tmp/fault; do [ $((n += 1)) -lt 30 ] || { cat /tmp/fault; exit 1; }; sleep 1; done; done';
 
-/** A pod on each machine asks one on the next by its address, and then any of them by a Service's name. */
-export async function talkAcross(booted: Booted, machines: readonly Machine[]): Promise<void> {
+/**
+ * A pod on each node requests a pod on the next node by its IP address, and then any of them by a Service's DNS name.
+ */
+export async function checkPodNetwork(booted: BootedCluster, machines: readonly Machine[]): Promise<void> {
   const { api } = booted;
   const created: string[] = [];
   const create = async (kind: string, object: KubernetesObject & { spec: object }): Promise<string> => {
@@ -41,27 +43,32 @@ export async function talkAcross(booted: Booted, machines: readonly Machine[]): 
       spec: { selector: { [NAME]: "server" }, ports: [{ port: 80, targetPort: 8080 }] },
     });
     const servers = await Promise.all(machines.map((one) => run("server", one, [SERVE, one.id], ["Running"])));
-    const asks = machines.map(async (machine, index) => {
+    const requests = machines.map(async (machine, index) => {
       const next = (index + 1) % machines.length;
       const urls = [`http://${servers[next]?.status?.podIP}:8080/`, `http://${NAME}.${NAMESPACE}.svc.cluster.local/`];
-      const { metadata } = await run("client", machine, [ASK, "ask", ...urls], ["Succeeded", "Failed"]);
-      const said = await api.text(`${PATH}/pods/${metadata.name}/log`);
-      const [direct, served] = said.split("\n");
-      demand(
+      const { metadata } = await run("client", machine, [REQUEST, "ask", ...urls], ["Succeeded", "Failed"]);
+      const output = await api.text(`${PATH}/pods/${metadata.name}/log`);
+      const [direct, served] = output.split("\n");
+      ensure(
         direct === machines[next]?.id && machines.some(({ id }) => id === served),
-        `A pod on ${describeMachine(machine)} asked ${urls.join(" and ")}, and got: ${said}`,
+        `A pod on ${describeMachine(machine)} requested ${urls.join(" and ")}, and got: ${output}`,
       );
     });
-    await Promise.all(asks);
+    await Promise.all(requests);
   } catch (error) {
-    const trouble = await explainTrouble(api, NAMESPACE, [NAME, "coredns"]).catch(() => []);
-    throw failure("drill-failed", [messageOf(error), ...trouble].join("\n  "));
+    const problems = await explainTrouble(api, NAMESPACE, [NAME, "coredns"]).catch(() => []);
+    throw failure("drill-failed", [messageOf(error), ...problems].join("\n  "));
   }
   await Promise.all(created.map((path) => api.remove(path)));
 }
 
-/** It goes through the scheduler, and tolerates only the taints that the file gives the machine. */
-function pod(booted: Booted, role: string, machine: Machine, command: readonly string[]): Pod & { spec: object } {
+/** The pod goes through the scheduler, and tolerates only the taints that the cluster file gives the node. */
+function pod(
+  booted: BootedCluster,
+  role: string,
+  machine: Machine,
+  command: readonly string[],
+): Pod & { spec: object } {
   const { taints } = booted.groupOf(machine);
   const here = { matchFields: [{ key: "metadata.name", operator: "In", values: [machine.id] }] };
   return {

@@ -6,7 +6,7 @@ import { poll } from "../../tools/poll.js";
 import { administratorFrom, writeServerKeys } from "../api/keys.js";
 import type { Bootstrapper } from "../api/server.js";
 
-/** What the stand-in reads of a machine's configuration. */
+/** The parts of a Talos machine configuration that the stand-in reads. */
 export interface MachineConfiguration {
   readonly machine: { readonly type: string; readonly install: { readonly image: string } };
   readonly cluster: {
@@ -29,7 +29,7 @@ function authorityOf({ cluster: { ca } }: MachineConfiguration): { certificate: 
 export const administratorOf = (configuration: MachineConfiguration): Promise<Credentials> =>
   administratorFrom(authorityOf(configuration));
 
-/** Plays the first control plane, with the CA and the admission settings of its configuration. */
+/** Stands in for the first control-plane node, with the CA and the admission settings of its configuration. */
 export function talosBootstrapper(configuration: MachineConfiguration): Bootstrapper {
   return {
     admission: configuration.cluster.apiServer?.admissionControl ?? [],
@@ -38,14 +38,14 @@ export function talosBootstrapper(configuration: MachineConfiguration): Bootstra
       return { serverName: "kubernetes", credentials: await administratorOf(configuration), flags: [] };
     },
     async finish(api) {
-      await registerAddressKinds(api);
-      await createInline(api, configuration);
+      await registerAddressCrds(api);
+      await createInlineManifests(api, configuration);
     },
   };
 }
 
-/** Cilium's operator would, with a schema. */
-async function registerAddressKinds(api: KubernetesApi): Promise<void> {
+/** Registers the CRDs of the address pools without a schema. In a real cluster, Cilium's operator registers them. */
+async function registerAddressCrds(api: KubernetesApi): Promise<void> {
   const kinds = ["CiliumLoadBalancerIPPool", "CiliumL2AnnouncementPolicy"];
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   for (const [index, name] of ADDRESS_CRDS.entries()) {
@@ -64,8 +64,11 @@ async function registerAddressKinds(api: KubernetesApi): Promise<void> {
   }
 }
 
-/** As Talos 1.12 does it: namespaces first, only what does not exist, and under its own name. */
-async function createInline(api: KubernetesApi, { cluster }: MachineConfiguration): Promise<void> {
+/**
+ * Creates the inline manifests as Talos 1.12 does: namespaces first, only missing objects, and with `talos` as the
+ * field manager.
+ */
+async function createInlineManifests(api: KubernetesApi, { cluster }: MachineConfiguration): Promise<void> {
   const objects = (cluster.inlineManifests ?? [])
     .flatMap(({ contents }) => [...parseAllDocuments(contents, { uniqueKeys: false, version: "1.1" })])
     .flatMap((document) => (document.toJS() as KubernetesObject | null) ?? [])

@@ -10,23 +10,24 @@ import { type LibvirtInventory, readInventory } from "../../tools/libvirt/invent
 import { Virsh } from "../../tools/libvirt/virsh.js";
 import { writeFiles } from "../../tools/write-files.js";
 import { counted } from "../../words.js";
-import { type BaseStage, type Drill, demand } from "../drills/drill.js";
+import { type BaseFixture, type Drill, ensure } from "../drills/drill.js";
 import { API, CHARTS, DOWN, NODES, REPLAN, UNSERVED, UP } from "../drills/drills.js";
 import { replan } from "../drills/lifecycle.js";
 import { missingPrograms, SYSTEM_PATH } from "../labs/shared/requirements.js";
 import { NO_TALOS } from "../stand-ins.js";
 import type { TalosSandbox } from "./sandbox.js";
 
-export interface TalosStage extends BaseStage {
+export interface TalosFixture extends BaseFixture {
   readonly cluster: TalosCluster;
   readonly sandbox: TalosSandbox;
 }
 
-const skipReason = ({ sandbox }: TalosStage): string | undefined => sandbox.world.withheld.hypervisor;
-const virshOf = ({ sandbox }: TalosStage): Virsh => new Virsh(sandbox.world.guests.virsh(""), sandbox.folder);
-const look = (stage: TalosStage): Promise<LibvirtInventory> => readInventory(virshOf(stage), stage.cluster);
+const skipReason = ({ sandbox }: TalosFixture): string | undefined => sandbox.world.withheld.hypervisor;
+const virshOf = ({ sandbox }: TalosFixture): Virsh => new Virsh(sandbox.world.guests.virsh(""), sandbox.folder);
+const inventoryOf = (fixture: TalosFixture): Promise<LibvirtInventory> =>
+  readInventory(virshOf(fixture), fixture.cluster);
 
-async function validateXml({ cluster, sandbox }: TalosStage, step: StepOutput): Promise<void> {
+async function validateXml({ cluster, sandbox }: TalosFixture, step: StepOutput): Promise<void> {
   const files = new Map([...renderTalos(cluster)].filter(([path]) => path.endsWith(".xml")));
   await writeFiles(join(sandbox.folder, "rendered"), files);
   const validate = commandOf("virt-xml-validate", { PATH: SYSTEM_PATH });
@@ -34,32 +35,38 @@ async function validateXml({ cluster, sandbox }: TalosStage, step: StepOutput): 
   step.detail = counted(files.size, "file");
 }
 
-/** `up` has talosctl validate each configuration before a node gets it. */
-async function requireOrder({ cluster, sandbox }: TalosStage, step: StepOutput): Promise<void> {
+/** Checks the order of the calls to the nodes. `up` has talosctl validate each configuration before applying it. */
+async function requireOrder({ cluster, sandbox }: TalosFixture, step: StepOutput): Promise<void> {
   const names = nodesOf(cluster).map(({ name }) => name);
   const wanted = names
     .map((name) => `apply-config ${name}`)
     .toSpliced(cluster.controlPlane.members.length, 0, `bootstrap ${names[0]}`, `kubeconfig ${names[0]}`);
   const calls = await sandbox.nodes.calls();
-  demand(String(calls) === String(wanted), `The nodes were told:\n  ${calls.join("\n  ")}`);
-  step.detail = `${counted(names.length, "configuration")} passed \`talosctl validate --strict\`; one bootstrap`;
+  ensure(
+    String(calls) === String(wanted),
+    `The nodes did not receive the expected calls in the expected order. They received:\n  ${calls.join("\n  ")}`,
+  );
+  step.detail = `${counted(names.length, "configuration")} passed \`talosctl validate --strict\`, and etcd was bootstrapped once`;
 }
 
-async function requireRunning(stage: TalosStage, step: StepOutput): Promise<void> {
-  const { domains, network, volumes } = await look(stage);
-  for (const { name, mac, address } of nodesOf(stage.cluster)) {
-    demand(domains.get(domainOf(stage.cluster.name, name))?.state === "running", `${name} does not run`);
+async function requireRunning(fixture: TalosFixture, step: StepOutput): Promise<void> {
+  const { domains, network, volumes } = await inventoryOf(fixture);
+  for (const { name, mac, address } of nodesOf(fixture.cluster)) {
+    ensure(
+      domains.get(domainOf(fixture.cluster.name, name))?.state === "running",
+      `The domain of ${name} is not running`,
+    );
     const reserved = network?.active && network.reservations.some((one) => one.mac === mac && one.address === address);
-    demand(reserved || stage.cluster.network.bridge, `DHCP does not keep ${address} for ${name}`);
+    ensure(reserved || fixture.cluster.network.bridge, `The network has no DHCP reservation of ${address} for ${name}`);
   }
   step.detail = `${counted(domains.size, "domain")} on ${counted(volumes.size, "volume")}`;
 }
 
 /** Gives the last group more memory and disk. */
-async function resize(stage: TalosStage, step: StepOutput): Promise<void> {
-  const { cluster, project, options } = stage;
+async function resize(fixture: TalosFixture, step: StepOutput): Promise<void> {
+  const { cluster, project, options } = fixture;
   const group = groupsOf(cluster).findLast(({ members }) => members.length > 0) ?? cluster.controlPlane;
-  demand(project.content, "The file has no content");
+  ensure(project.content, "The cluster file has no content");
   const [memory, size] = [
     new Size(group.memory.mebibytes + 256),
     new Size((group.disks[0]?.size.mebibytes ?? 0) + 1024),
@@ -73,25 +80,25 @@ async function resize(stage: TalosStage, step: StepOutput): Promise<void> {
   const edited = { ...project, content: { ...project.content, spec: { ...spec, ...edit } } };
   await up(edited, options);
 
-  const { domains, volumes } = await look(stage);
+  const { domains, volumes } = await inventoryOf(fixture);
   for (const { name } of group.members) {
     const domain = domains.get(domainOf(cluster.name, name));
-    demand(
+    ensure(
       domain?.state === "running" && domain.live.memory === memory.mebibytes,
-      `${name} does not run with ${memory}`,
+      `${name} is not running with ${memory} of memory`,
     );
-    demand(
+    ensure(
       volumes.get(volumeOf(cluster.name, name, ROOT_DISK))?.capacity === size.mebibytes,
       `The disk of ${name} is not ${size}`,
     );
   }
-  await replan({ ...stage, project: edited });
+  await replan({ ...fixture, project: edited });
   step.detail = `${counted(group.members.length, "machine")} restarted with ${memory} of memory and ${size} of disk`;
 }
 
-async function requireNothingLeft(stage: TalosStage): Promise<void> {
-  const virsh = virshOf(stage);
-  const { storagePool } = stage.cluster.libvirt;
+async function requireNothingLeft(fixture: TalosFixture): Promise<void> {
+  const virsh = virshOf(fixture);
+  const { storagePool } = fixture.cluster.libvirt;
   const lists = await Promise.all(
     ["list", "net-list", "pool-list"].map((list) => virsh.lines(list, "--all", "--name")),
   );
@@ -99,12 +106,12 @@ async function requireNothingLeft(stage: TalosStage): Promise<void> {
     ...lists.flat().filter((name) => name !== storagePool),
     ...(storagePool ? await virsh.lines("vol-list", storagePool) : []),
   ];
-  demand(left.length === 0, `These are left:\n  ${left.join("\n  ")}`);
+  ensure(left.length === 0, `These libvirt resources were left behind:\n  ${left.join("\n  ")}`);
 }
 
 const VALIDATORS = { "virt-xml-validate": "libvirt-clients", xmllint: "libxml2-utils" };
 
-export const TALOS_DRILLS: readonly Drill<TalosStage>[] = [
+export const TALOS_DRILLS: readonly Drill<TalosFixture>[] = [
   {
     id: "xml",
     title: "libvirt's schemas accept the XML",

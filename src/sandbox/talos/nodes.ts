@@ -18,8 +18,8 @@ interface Node {
 /** The configured nodes, by address. */
 type State = Record<string, Node>;
 
-/** What the stand-in needs of its sandbox. */
-export interface Surroundings {
+/** What the stand-in needs from its sandbox. */
+export interface NodeHost {
   readonly folder: string;
   isOn(address: string): Promise<boolean>;
   turnOff(hostname: string): Promise<void>;
@@ -34,15 +34,15 @@ const refuse = (code: string, description: string): never => {
   throw failure("tool-failed", `rpc error: code = ${code} desc = ${description}`);
 };
 
-/** Answers the commands that go to a node as Talos' source says that a node would, and records each. */
+/** Answers talosctl's commands as a node would according to Talos' source, and records each command. */
 export class StandInNodes {
-  readonly #world: Surroundings;
+  readonly #host: NodeHost;
   readonly #accepted = new Set<string>();
   /** Commands share one file, so each waits for the one before it. */
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(world: Surroundings) {
-    this.#world = world;
+  constructor(host: NodeHost) {
+    this.#host = host;
   }
 
   /** `program` is the real talosctl. With `--help` it parses the command and its flags, and sends nothing. */
@@ -67,11 +67,11 @@ export class StandInNodes {
       this.#accepted.add(form);
 
       const address = flag("nodes");
-      if (!(await this.#world.isOn(address))) refuse("Unavailable", `no route to ${address}`);
+      if (!(await this.#host.isOn(address))) refuse("Unavailable", `no route to ${address}`);
       const state = await this.#read();
       const before = JSON.stringify(state);
       const answer = await (args.includes("--insecure")
-        ? this.#takeFirst(state, address, flag("file"))
+        ? this.#applyFirstConfig(state, address, flag("file"))
         : this.#answer(
             state,
             state[address] ?? refuse("Unavailable", "certificate signed by unknown authority"),
@@ -82,19 +82,19 @@ export class StandInNodes {
       if (JSON.stringify(state) !== before) await this.#write(state);
       if (!["version", "etcd members"].includes(name))
         await appendFile(
-          join(this.#world.folder, "talos-calls.log"),
+          join(this.#host.folder, "talos-calls.log"),
           `${name}${flag("recover-from") && " from a snapshot"} ${state[address]?.hostname}\n`,
         );
       return answer;
     };
   }
 
-  /** What has changed a node or come from one, in order. */
+  /** The calls that changed a node or fetched something from one, in order. */
   async calls(): Promise<string[]> {
-    return (await readIfPresent(join(this.#world.folder, "talos-calls.log")))?.toString().trim().split("\n") ?? [];
+    return (await readIfPresent(join(this.#host.folder, "talos-calls.log")))?.toString().trim().split("\n") ?? [];
   }
 
-  /** It has a new disk. Its member stays in etcd. */
+  /** Forgets the configuration of a node that got a new root disk. The node's etcd member stays registered. */
   async wipe(hostname: string): Promise<void> {
     const entries = Object.entries(await this.#read()).flatMap(([address, node]): [string, Node][] => {
       if (node.hostname !== hostname) return [[address, node]];
@@ -103,7 +103,7 @@ export class StandInNodes {
     await this.#write(Object.fromEntries(entries));
   }
 
-  async #takeFirst(state: State, address: string, file: string): Promise<string> {
+  async #applyFirstConfig(state: State, address: string, file: string): Promise<string> {
     if (state[address]) refuse("Unavailable", "tls: certificate required");
     const { hostname, configuration } = await readConfiguration(file);
     const members = Object.values(state).filter(({ inEtcd }) => inEtcd);
@@ -137,10 +137,10 @@ export class StandInNodes {
       }
       case "bootstrap":
         if (node.inEtcd) refuse("AlreadyExists", "etcd data directory is not empty");
-        if (members.length > 0) throw new Error(`${node.hostname} would have founded a second etcd`);
+        if (members.length > 0) throw new Error(`${node.hostname} would have bootstrapped a second etcd cluster`);
         if (flag("recover-from") && (await readFile(flag("recover-from"), "utf8")) !== SNAPSHOT)
           refuse("InvalidArgument", "snapshot has no hash");
-        await this.#world.startApi(node.configuration);
+        await this.#host.startApi(node.configuration);
         for (const one of Object.values(state)) one.inEtcd = one.configuration.machine.type === "controlplane";
         return "";
       case "kubeconfig": {
@@ -166,7 +166,7 @@ export class StandInNodes {
         (members.find((one) => idOf(one) === words[2]) ?? refuse("NotFound", "member not found")).inEtcd = false;
         return "";
       case "shutdown":
-        await this.#world.turnOff(node.hostname);
+        await this.#host.turnOff(node.hostname);
         return "";
       case "upgrade":
         if (node.configuration.machine.type === "controlplane" && !node.inEtcd)
@@ -182,11 +182,11 @@ export class StandInNodes {
   }
 
   async #read(): Promise<State> {
-    return JSON.parse((await readIfPresent(join(this.#world.folder, "talos-nodes.json")))?.toString() ?? "{}") as State;
+    return JSON.parse((await readIfPresent(join(this.#host.folder, "talos-nodes.json")))?.toString() ?? "{}") as State;
   }
 
   #write(state: State): Promise<void> {
-    return writeAtomically(join(this.#world.folder, "talos-nodes.json"), JSON.stringify(state));
+    return writeAtomically(join(this.#host.folder, "talos-nodes.json"), JSON.stringify(state));
   }
 }
 

@@ -34,7 +34,7 @@ import { NO_HYPERVISOR } from "./no-hypervisor.js";
 import { StandInNodes } from "./nodes.js";
 
 export interface TalosSandboxOptions extends BaseOptions {
-  /** Why it is to have no libvirtd. Default: whatever keeps this computer from running one. */
+  /** A reason to run the sandbox without libvirtd. Default: whatever prevents this computer from running one. */
   readonly noGuests?: string;
 }
 
@@ -63,7 +63,7 @@ export class TalosSandbox {
       folder,
       async isOn(address) {
         const [node] = Object.entries(pins().addresses).find(([, one]) => one === address) ?? [];
-        // One that is being removed is no longer in the lock file.
+        // A node that is being removed is already gone from the lock file.
         if (!libvirtd || !node) return true;
         return (await libvirtd.virsh(["list", "--name", "--state-running"]))
           .split("\n")
@@ -84,7 +84,7 @@ export class TalosSandbox {
       const volume = args[0] === "vol-create" ? await readFile(args.at(-1) ?? "", "utf8") : "";
       const [, node = "", disk] = /<name>[^.]+\.([^.]+)\.([^.]+)/.exec(volume) ?? [];
       if (disk === ROOT_DISK) await nodes.wipe(node);
-      // Guests that boot nothing gain nothing from KVM, and a nested one may be there and not work.
+      // Guests that boot nothing gain nothing from KVM, and nested KVM can be present but broken.
       return (await libvirtd.virsh(args, settings)).replaceAll("<domain type='kvm'/>", "");
     };
     this.folder = folder;
@@ -113,7 +113,7 @@ export class TalosSandbox {
     };
   }
 
-  /** Without `folder`, it ends with this process. */
+  /** Without `folder`, the sandbox ends with this process. */
   static async create(options: TalosSandboxOptions, folder?: string): Promise<TalosSandbox> {
     const toolchain = toolchainFor(options);
     const { builds = true, shortcuts = true } = options;
@@ -133,7 +133,10 @@ export class TalosSandbox {
     return new TalosSandbox(place, manifest, options);
   }
 
-  /** The lasting sandbox in a folder. Nothing when there is none, or when a part of it has ended. */
+  /**
+   * Opens the persistent sandbox in a directory. Returns `undefined` if there is none, or if one of its services has
+   * exited.
+   */
   static async resume(folder: string, options: RunOptions): Promise<TalosSandbox | undefined> {
     const manifest = await readManifest<Manifest>(folder);
     if (manifest?.kind !== "talos") return undefined;
@@ -155,7 +158,7 @@ export class TalosSandbox {
   }
 }
 
-/** The user's own file, or else a blank disk. */
+/** Provides the user's own image file, or else a blank disk. */
 function standInImages(sandboxFolder: string): ImageSource {
   return {
     schematic: ({ recipe }) => Promise.resolve(digestOf(recipe)),

@@ -26,14 +26,14 @@ beforeEach(async (context) => {
 });
 afterAll(cluster.remove);
 
-async function metric(trial, post, name) {
-  const { address } = trial.edge.sides.find(({ side }) => side === post.side);
-  const text = await trial.onRouter("curl", "-s", `http://${address}:9405/metrics`);
+async function metric(harness, instance, name) {
+  const { address } = harness.edge.sides.find(({ side }) => side === instance.side);
+  const text = await harness.onRouter("curl", "-s", `http://${address}:9405/metrics`);
   return Number(new RegExp(`^keelson_edge_${name} (.*)`, "m").exec(text)[1]);
 }
 
-const silent = (trial, probe) =>
-  trial.until("silence", async () => Object.keys((await probe.after(300)).answers).length === 0 || undefined);
+const silent = (harness, probe) =>
+  harness.until("silence", async () => Object.keys((await probe.after(300)).answers).length === 0 || undefined);
 
 test("`up` leaves a healthy pair, and `edge switchover` hands the address over", async () => {
   await onEdge(() => undefined);
@@ -54,21 +54,21 @@ test("`up` leaves a healthy pair, and `edge switchover` hands the address over",
 });
 
 test("a machine cannot reach the computer's kernel", () =>
-  onEdge(async (trial) => {
-    const { master } = await trial.settled();
-    expectConfined(await trial.on(master, "bash", "-c", CONFINEMENT));
-    expect(await trial.on(master, "ls", "-A", "/sys")).toBe("");
-    await expect(trial.on(master, "mount", "-t", "tmpfs", "tmpfs", "/sys")).rejects.toThrow(/permission denied/i);
+  onEdge(async (harness) => {
+    const { master } = await harness.settled();
+    expectConfined(await harness.on(master, "bash", "-c", CONFINEMENT));
+    expect(await harness.on(master, "ls", "-A", "/sys")).toBe("");
+    await expect(harness.on(master, "mount", "-t", "tmpfs", "tmpfs", "/sys")).rejects.toThrow(/permission denied/i);
   }));
 
 test("the drill that hangs HAProxy also hangs a worker that a reload started", () =>
-  onEdge(async (trial) => {
-    const [probe, pair] = [await underTraffic(trial), await trial.settled()];
-    await trial.signal(pair.master, "haproxy", "USR2");
-    const commandLines = () => trial.on(pair.master, "sh", "-c", "cat /proc/[0-9]*/cmdline; true");
+  onEdge(async (harness) => {
+    const [probe, pair] = [await underTraffic(harness), await harness.settled()];
+    await harness.signal(pair.master, "haproxy", "USR2");
+    const commandLines = () => harness.on(pair.master, "sh", "-c", "cat /proc/[0-9]*/cmdline; true");
     await expect.poll(commandLines, { timeout: 30_000 }).toContain("haproxy\0-sf");
-    await hangProxy(trial, probe, await trial.settled());
-    expect((await trial.settled()).master.side).toBe(pair.standby.side);
+    await hangProxy(harness, probe, await harness.settled());
+    expect((await harness.settled()).master.side).toBe(pair.standby.side);
   }));
 
 test("a pod of Cilium's operator that EKS gave no role is deleted, and one with it stays", () =>
@@ -112,46 +112,46 @@ test("the kubeconfig works, and the edge's group may do only its job", async () 
 });
 
 test("endpoints, PROXY protocol and source ranges change with no reload", () =>
-  onEdge(async (trial) => {
-    const { master } = await trial.settled();
-    const workload = await Workload.publish(trial);
+  onEdge(async (harness) => {
+    const { master } = await harness.settled();
+    const workload = await Workload.publish(harness);
     const [first, second] = workload.backends;
-    const [tcp, udp] = await Promise.all(workload.ports.map(({ protocol, port }) => trial.probe(protocol, port)));
-    const reloads = await metric(trial, master, "reloads_total");
+    const [tcp, udp] = await Promise.all(workload.ports.map(({ protocol, port }) => harness.probe(protocol, port)));
+    const reloads = await metric(harness, master, "reloads_total");
     const service = `${SERVICES}/${workload.name}`;
-    const client = trial.edge.subnet.address(1);
+    const client = harness.edge.subnet.address(1);
 
     await workload.serveFrom([first]);
-    await trial.answered(tcp, [first]);
-    await trial.api.merge(service, { metadata: { annotations: { "keelson/proxy-protocol": "v1" } } });
-    await trial.answered(tcp, [`${first} for ${client}`]);
-    await trial.api.merge(service, { metadata: { annotations: null } });
+    await harness.answered(tcp, [first]);
+    await harness.api.merge(service, { metadata: { annotations: { "keelson/proxy-protocol": "v1" } } });
+    await harness.answered(tcp, [`${first} for ${client}`]);
+    await harness.api.merge(service, { metadata: { annotations: null } });
 
-    await trial.api.merge(service, { spec: { loadBalancerSourceRanges: ["198.51.100.0/24", "198.51.100.8/29"] } });
-    for (const probe of [tcp, udp]) await silent(trial, probe);
-    await trial.api.merge(service, { spec: { loadBalancerSourceRanges: [` ${client}/32 `] } });
+    await harness.api.merge(service, { spec: { loadBalancerSourceRanges: ["198.51.100.0/24", "198.51.100.8/29"] } });
+    for (const probe of [tcp, udp]) await silent(harness, probe);
+    await harness.api.merge(service, { spec: { loadBalancerSourceRanges: [` ${client}/32 `] } });
     await workload.serveFrom([second]);
-    for (const probe of [tcp, udp]) await trial.answered(probe, [second]);
-    expect(await metric(trial, master, "reloads_total")).toBe(reloads);
+    for (const probe of [tcp, udp]) await harness.answered(probe, [second]);
+    expect(await metric(harness, master, "reloads_total")).toBe(reloads);
   }));
 
 test("a terminating endpoint keeps its connection and gets no new one", () =>
-  onEdge(async (trial) => {
-    const workload = await Workload.publish(trial);
+  onEdge(async (harness) => {
+    const workload = await Workload.publish(harness);
     const [first, second] = workload.backends;
-    const probe = await trial.probe("tcp", 80);
+    const probe = await harness.probe("tcp", 80);
     await workload.serveFrom([first]);
-    await trial.answered(probe, [first]);
+    await harness.answered(probe, [first]);
 
     const go = join(folderWith(), "go");
     const script =
       'exec 3<>"/dev/tcp/$0/80"; : >"$1.open"; until [[ -e $1 ]]; do sleep 0.1; done; printf "GET /\\r\\n\\r\\n" >&3; tail -n 1 <&3';
-    const held = trial.onRouter("timeout", "60", "bash", "-c", script, trial.edge.floating, go);
-    await trial.until("the connection", () => existsSync(`${go}.open`) || undefined);
+    const held = harness.onRouter("timeout", "60", "bash", "-c", script, harness.edge.floating, go);
+    await harness.until("the connection", () => existsSync(`${go}.open`) || undefined);
     const terminating = { ready: false, serving: true, terminating: true };
     const endpoints = [{ addresses: [first], conditions: terminating }, { addresses: [second] }];
-    await trial.api.merge(`${SLICES}/${workload.name}`, { endpoints });
-    await trial.answered(probe, [second]);
+    await harness.api.merge(`${SLICES}/${workload.name}`, { endpoints });
+    await harness.answered(probe, [second]);
     // Long enough for the agent to have tried to delete the server.
     await probe.after(4500);
     writeFileSync(go, "");
@@ -159,21 +159,21 @@ test("a terminating endpoint keeps its connection and gets no new one", () =>
   }));
 
 test("a port that is not declared, or that a program on the machine has, gets an Event and harms no other", () =>
-  onEdge(async (trial) => {
-    const { master } = await trial.settled();
+  onEdge(async (harness) => {
+    const { master } = await harness.settled();
     const squat = 'require("net").createServer().listen(443); setTimeout(process.exit, 8000)';
-    const squatter = trial.on(master, process.execPath, "--eval", squat);
-    const workload = await Workload.publish(trial);
-    const probe = await trial.probe("tcp", 80);
-    await trial.until(
+    const squatter = harness.on(master, process.execPath, "--eval", squat);
+    const workload = await Workload.publish(harness);
+    const probe = await harness.probe("tcp", 80);
+    await harness.until(
       "the squatter",
-      async () => (await trial.on(master, "ss", "-ltn")).includes(":443 ") || undefined,
+      async () => (await harness.on(master, "ss", "-ltn")).includes(":443 ") || undefined,
     );
     await workload.createService("undeclared", [{ protocol: "tcp", port: 8080 }]);
     await workload.createService("squatted", [{ protocol: "tcp", port: 443 }]);
 
-    const reasons = await trial.until("two Events", async () => {
-      const events = await trial.api.list("/api/v1/namespaces/kube-system/events");
+    const reasons = await harness.until("two Events", async () => {
+      const events = await harness.api.list("/api/v1/namespaces/kube-system/events");
       const found = events.filter(({ involvedObject }) => ["undeclared", "squatted"].includes(involvedObject.name));
       return found.length === 2
         ? found.map(({ involvedObject, reason }) => `${involvedObject.name} ${reason}`)
@@ -181,55 +181,55 @@ test("a port that is not declared, or that a program on the machine has, gets an
     });
     expect(reasons.sort()).toEqual(["squatted PortTaken", "undeclared PortNotDeclared"]);
     await squatter;
-    await trial.until(
+    await harness.until(
       "the port to be served",
-      async () => (await trial.api.get(`${SERVICES}/squatted`)).status.loadBalancer.ingress,
+      async () => (await harness.api.get(`${SERVICES}/squatted`)).status.loadBalancer.ingress,
     );
-    await trial.answered(probe);
+    await harness.answered(probe);
   }));
 
 test("traffic flows with the API server away, through a restart of the agent and of HAProxy", () =>
-  onEdge(async (trial) => {
-    const probe = await underTraffic(trial);
-    const udp = await trial.probe("udp", 5353);
-    const pair = await trial.settled();
+  onEdge(async (harness) => {
+    const probe = await underTraffic(harness);
+    const udp = await harness.probe("udp", 5353);
+    const pair = await harness.settled();
     const saved = join(folder, "edge-lab/machines", pair.master.machine.id, "haproxy.cfg");
-    await trial.until(
+    await harness.until(
       "the configuration to be saved",
       () => readFileSync(saved, "utf8").includes(`:${BACKEND_PORTS.tcp} `) || undefined,
     );
     const cut =
       "add table ip cut; add chain ip cut out { type filter hook output priority 0; }; add rule ip cut out ip daddr 192.0.2.1 tcp dport 443 reject with tcp reset";
-    const report = (post, holds) =>
-      trial.until("a report", async () => holds(await trial.pair.report(post)) || undefined);
+    const report = (instance, holds) =>
+      harness.until("a report", async () => holds(await harness.pair.report(instance)) || undefined);
 
-    for (const post of [pair.master, pair.standby]) {
-      await trial.on(post, "nft", cut);
-      trial.afterwards(() => trial.on(post, "nft", "delete table ip cut"));
+    for (const instance of [pair.master, pair.standby]) {
+      await harness.on(instance, "nft", cut);
+      harness.afterwards(() => harness.on(instance, "nft", "delete table ip cut"));
       await probe.read();
-      await trial.signal(post, "agent", "KILL");
-      await report(post, ({ troubles }) => troubles?.some((one) => one.includes("ECONNREFUSED")));
+      await harness.signal(instance, "agent", "KILL");
+      await report(instance, ({ troubles }) => troubles?.some((one) => one.includes("ECONNREFUSED")));
       expect(await probe.read()).toMatchObject({ failures: 0 });
     }
-    expect(await trial.pair.report(pair.master)).toMatchObject({ state: "master" });
+    expect(await harness.pair.report(pair.master)).toMatchObject({ state: "master" });
 
-    for (const [post, heir] of [
+    for (const [instance, successor] of [
       [pair.master, pair.standby],
       [pair.standby, pair.master],
     ]) {
-      await trial.signal(post, "haproxy", "KILL");
-      await trial.movedTo(heir);
-      for (const one of [probe, udp]) await trial.answered(one);
-      await report(post, ({ state }) => state === "standby");
+      await harness.signal(instance, "haproxy", "KILL");
+      await harness.movedTo(successor);
+      for (const one of [probe, udp]) await harness.answered(one);
+      await report(instance, ({ state }) => state === "standby");
     }
   }));
 
 test("a switchover to an unhealthy machine is refused", () =>
-  onEdge(async (trial) => {
-    const { master, standby } = await trial.settled();
-    await trial.signal(standby, "haproxy", "STOP");
-    trial.afterwards(() => trial.signal(standby, "haproxy", "CONT"));
-    await trial.until("the fault", async () => (await trial.pair.report(standby)).fault);
+  onEdge(async (harness) => {
+    const { master, standby } = await harness.settled();
+    await harness.signal(standby, "haproxy", "STOP");
+    harness.afterwards(() => harness.signal(standby, "haproxy", "CONT"));
+    await harness.until("the fault", async () => (await harness.pair.report(standby)).fault);
     expect((await inSandbox("edge", "switchover")).error.message).toMatch(/cannot take over: HAProxy does not answer/);
     expect(await inSandbox("edge", "status")).toMatchObject({ exitCode: 1, edges: [{ holder: master.side }] });
   }));

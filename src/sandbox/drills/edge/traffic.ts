@@ -5,10 +5,12 @@ import type { Trace } from "../../../engine/events.js";
 import { bundlePath } from "../../../tools/bundles.js";
 import type { ProbeReport } from "../../labs/edges/program/traffic.js";
 import { CLEAN_ENV } from "../../labs/shared/network.js";
-import { demand } from "../drill.js";
+import { ensure } from "../drill.js";
 
-/** One of the edge lab's helpers, on a router. It ends when its input does, and so with this process. */
-export class Helper {
+/**
+ * A client or backend process on the lab's router. It exits when its standard input closes, and so with this process.
+ */
+export class HelperProcess {
   readonly #child: ChildProcess;
   readonly #lines: AsyncIterator<string>;
 
@@ -23,7 +25,7 @@ export class Helper {
   async nextLine(): Promise<string> {
     this.#child.stdin?.write("\n");
     const { value, done } = await this.#lines.next();
-    demand(!done, "A drill's client or backend has ended");
+    ensure(!done, "A drill's client or backend has exited");
     return value as string;
   }
 
@@ -33,7 +35,10 @@ export class Helper {
   }
 }
 
-/** The answers around the gap whose length is nearest to `outageMs`. A drill may cause others that it does not report. */
+/**
+ * Traces the responses around the gap whose length is nearest to `outageMs`. A drill may cause other gaps that it does
+ * not report.
+ */
 export function traceOf(times: readonly number[], outageMs: number): Trace {
   const gaps = times.slice(1).map((end, index) => ({ start: times[index] ?? 0, length: end - (times[index] ?? 0) }));
   const miss = ({ length }: { length: number }): number => Math.abs(length - outageMs);
@@ -48,14 +53,14 @@ export function traceOf(times: readonly number[], outageMs: number): Trace {
   return { gapMs: Math.round(length), startMs: -before * bucketMs, bucketMs, answers };
 }
 
-export class Probe extends Helper {
-  /** Of all answers that have been read. */
+export class Probe extends HelperProcess {
+  /** The times of all responses that have been read. */
   times: readonly number[] = [];
   constructor(prefix: readonly string[], protocol: string, host: string, port: number) {
     super(prefix, "probe", protocol, host, port);
   }
 
-  /** What it has seen since it was last read. */
+  /** Returns what the probe has seen since it was last read. */
   async read(): Promise<ProbeReport> {
     const seen = JSON.parse(await this.nextLine()) as ProbeReport;
     this.times = this.times.concat(seen.times);

@@ -1,16 +1,16 @@
 import type { RawService } from "../../../agent/settings.js";
 import { NODE_PORTS } from "../../../catalog/kubernetes.js";
 import { classOf } from "../../../cluster/edges.js";
-import { Helper } from "./traffic.js";
-import type { Trial } from "./trial.js";
+import type { EdgeHarness } from "./harness.js";
+import { HelperProcess } from "./traffic.js";
 
-/** Webhooks commonly leave this namespace alone, and in a sandbox none of them runs. */
+/** Admission webhooks commonly exempt this namespace, which matters because none of them runs in a sandbox. */
 export const NAMESPACE = "kube-system";
 export const SERVICES = `/api/v1/namespaces/${NAMESPACE}/services`;
 export const SLICES = `/apis/discovery.k8s.io/v1/namespaces/${NAMESPACE}/endpointslices`;
 
 const NAME = "keelson-edge-drill";
-/** Both the backends' ports and the node ports. Kubernetes hands the lowest out last. */
+/** These are both the backends' ports and the node ports. Kubernetes allocates the lowest node ports last. */
 export const BACKEND_PORTS = { tcp: NODE_PORTS[0] + 83, udp: NODE_PORTS[0] + 84 };
 
 export interface Port {
@@ -18,44 +18,44 @@ export interface Port {
   readonly port: number;
 }
 
-/** A Service of an edge, with backends that say who they are. */
+/** A Service on an edge, with backends that identify themselves in their responses. */
 export class Workload {
   readonly name = NAME;
   /** The first declared port of each protocol. TCP comes first. */
   readonly ports: readonly Port[];
-  /** Addresses of the VPC at which stand-in backends listen. There is none where real pods run. */
+  /** The VPC addresses at which stand-in backends listen. Empty where real pods run. */
   readonly backends: readonly string[];
-  readonly #trial: Trial;
+  readonly #harness: EdgeHarness;
 
-  private constructor(trial: Trial) {
-    const { edge, stage } = trial;
-    const protocols = stage.sandbox.lab ? (["tcp"] as const) : (["tcp", "udp"] as const);
-    const subnet = stage.cluster.network.zones[0]?.private;
-    this.#trial = trial;
+  private constructor(harness: EdgeHarness) {
+    const { edge, fixture } = harness;
+    const protocols = fixture.sandbox.lab ? (["tcp"] as const) : (["tcp", "udp"] as const);
+    const subnet = fixture.cluster.network.zones[0]?.private;
+    this.#harness = harness;
     this.ports = protocols.flatMap((protocol) => {
       const port = edge.ports.find((range) => range.protocol === protocol)?.first;
       return port ? [{ protocol, port }] : [];
     });
-    this.backends = subnet && !stage.sandbox.lab ? [2, 3].map((back) => subnet.address(subnet.size - back)) : [];
+    this.backends = subnet && !fixture.sandbox.lab ? [2, 3].map((back) => subnet.address(subnet.size - back)) : [];
   }
 
-  static async publish(trial: Trial): Promise<Workload> {
-    const workload = new Workload(trial);
-    await workload.#makeRoom();
-    await (trial.stage.sandbox.lab ? workload.#runPod() : workload.#runStandIns());
+  static async publish(harness: EdgeHarness): Promise<Workload> {
+    const workload = new Workload(harness);
+    await workload.#freePorts();
+    await (harness.fixture.sandbox.lab ? workload.#runPod() : workload.#runStandIns());
     await workload.createService(NAME, workload.ports, true);
     if (workload.backends.length > 0) await workload.serveFrom(workload.backends);
     return workload;
   }
 
   async createService(name: string, ports: readonly Port[], backed = false): Promise<void> {
-    const { edge, stage } = this.#trial;
-    const pods = stage.sandbox.lab !== undefined;
+    const { edge, fixture } = this.#harness;
+    const pods = fixture.sandbox.lab !== undefined;
     await this.#create(SERVICES, name, {
       spec: {
         type: "LoadBalancer",
         loadBalancerClass: classOf(edge.name),
-        // So that each stand-in node serves only while it has an endpoint.
+        // With `Local`, each stand-in node serves only while it has an endpoint.
         externalTrafficPolicy: pods ? "Cluster" : "Local",
         selector: pods && backed ? { [NAME]: "server" } : undefined,
         ports: ports.map(({ protocol, port }) => {
@@ -69,8 +69,8 @@ export class Workload {
 
   /** Makes these stand-ins the Service's endpoints. */
   async serveFrom(addresses: readonly string[]): Promise<void> {
-    const { api, edge } = this.#trial;
-    this.#trial.afterwards(() => api.remove(`${SLICES}/${NAME}`));
+    const { api, edge } = this.#harness;
+    this.#harness.afterwards(() => api.remove(`${SLICES}/${NAME}`));
     await api.apply(`${SLICES}/${NAME}`, {
       apiVersion: "discovery.k8s.io/v1",
       kind: "EndpointSlice",
@@ -85,9 +85,9 @@ export class Workload {
     });
   }
 
-  /** The cluster is thrown away, so a Service of the file's own can give its port up. */
-  async #makeRoom(): Promise<void> {
-    const { api, edge } = this.#trial;
+  /** Deletes the cluster file's own Services on the drill's ports, which is safe because the cluster is disposable. */
+  async #freePorts(): Promise<void> {
+    const { api, edge } = this.#harness;
     for (const { metadata, spec } of await api.list<RawService>("/api/v1/services")) {
       const clashes = spec.ports?.some(({ port }) => this.ports.some((own) => own.port === port));
       if (clashes && spec.loadBalancerClass === classOf(edge.name))
@@ -96,23 +96,23 @@ export class Workload {
   }
 
   async #runStandIns(): Promise<void> {
-    const trial = this.#trial;
+    const harness = this.#harness;
     for (const address of this.backends) {
-      await trial.onRouter("ip", "address", "replace", `${address}/32`, "dev", "lo");
-      if (trial.stage.cluster.eks) continue;
+      await harness.onRouter("ip", "address", "replace", `${address}/32`, "dev", "lo");
+      if (harness.fixture.cluster.eks) continue;
       await this.#create("/api/v1/nodes", nodeAt(address), {
-        metadata: { labels: { "topology.kubernetes.io/zone": trial.edge.zone } },
+        metadata: { labels: { "topology.kubernetes.io/zone": harness.edge.zone } },
         status: { addresses: [{ type: "InternalIP", address }], conditions: [{ type: "Ready", status: "True" }] },
       });
     }
-    const server = new Helper(
-      trial.network.onRouter(),
+    const server = new HelperProcess(
+      harness.network.onRouter(),
       "backend",
       BACKEND_PORTS.tcp,
       BACKEND_PORTS.udp,
       ...this.backends,
     );
-    trial.afterwards(() => server.stop());
+    harness.afterwards(() => server.stop());
     await server.nextLine();
   }
 
@@ -133,9 +133,9 @@ export class Workload {
     name: string,
     object: { metadata?: object; spec?: object; status?: object },
   ): Promise<void> {
-    const { api } = this.#trial;
+    const { api } = this.#harness;
     await api.create(collection, { ...object, metadata: { ...object.metadata, name } });
-    this.#trial.afterwards(() => api.remove(`${collection}/${name}`));
+    this.#harness.afterwards(() => api.remove(`${collection}/${name}`));
   }
 }
 

@@ -5,12 +5,12 @@ import { inspectEdge } from "../../../targets/aws/edges/inspect.js";
 import { type EdgeInstance, EdgePair } from "../../../targets/aws/edges/pair.js";
 import type { KubernetesApi } from "../../../tools/kubernetes.js";
 import { type LabNetwork, runOn } from "../../labs/shared/network.js";
-import { demand, openContext, type Stage, until } from "../drill.js";
+import { type AwsFixture, ensure, openContext, until } from "../drill.js";
 import { Probe } from "./traffic.js";
 
-export type Setting = Pick<Stage, "project" | "cluster" | "sandbox" | "options">;
+export type EdgeFixture = Pick<AwsFixture, "project" | "cluster" | "sandbox" | "options">;
 
-/** What each program's command line matches. */
+/** A pattern that matches the command line of each program. */
 const PROGRAMS = {
   // After a reload, the worker has other options first.
   haproxy: "haproxy (.* )?-W",
@@ -19,15 +19,15 @@ const PROGRAMS = {
   keepalived: "keepalived --",
 };
 
-/** Within the machine's own PID namespace. */
+/** Signals the matching processes, within the instance's own PID namespace. */
 const SIGNAL = `sent=1; for process in /proc/[0-9]*; do
   line=$(tr '\\0' ' ' <"$process/cmdline") 2>/dev/null || continue
   [[ ! $line =~ $2 || $line =~ ^(ba)?sh ]] || { kill "-$1" "\${process#/proc/}"; sent=0; }
 done; exit $sent`;
 
-/** One edge in a sandbox, as a drill handles it. */
-export class Trial {
-  readonly stage: Setting;
+/** Gives a drill access to one edge in a sandbox. */
+export class EdgeHarness {
+  readonly fixture: EdgeFixture;
   readonly edge: Edge;
   readonly context: AwsContext;
   readonly api: KubernetesApi;
@@ -35,26 +35,26 @@ export class Trial {
   readonly network: LabNetwork;
   readonly #undo: (() => unknown)[] = [];
 
-  private constructor(stage: Setting, context: AwsContext, api: KubernetesApi, edge: Edge) {
-    this.stage = stage;
+  private constructor(fixture: EdgeFixture, context: AwsContext, api: KubernetesApi, edge: Edge) {
+    this.fixture = fixture;
     this.context = context;
     this.api = api;
     this.edge = edge;
     this.pair = new EdgePair(context, edge);
-    this.network = stage.sandbox.network;
+    this.network = fixture.sandbox.network;
   }
 
-  /** Runs `work`, and then undoes whatever that has set up. */
-  static async with<T>(stage: Setting, name: string, work: (trial: Trial) => Promise<T>): Promise<T> {
-    const context = await openContext(stage);
+  /** Runs `work`, and then undoes whatever it has set up. */
+  static async with<T>(fixture: EdgeFixture, name: string, work: (harness: EdgeHarness) => Promise<T>): Promise<T> {
+    const context = await openContext(fixture);
     const [api, edge] = [(await context.connect())?.api, context.deployed().edges.find((one) => one.name === name)];
-    demand(api && edge, `The edge ${name} is not up`);
-    const trial = new Trial(stage, context, api, edge);
+    ensure(api && edge, `The edge ${name} is not up`);
+    const harness = new EdgeHarness(fixture, context, api, edge);
     try {
-      await trial.settled();
-      return await work(trial);
+      await harness.settled();
+      return await work(harness);
     } finally {
-      for (const undo of trial.#undo.toReversed()) await Promise.resolve(undo()).catch(() => undefined);
+      for (const undo of harness.#undo.toReversed()) await Promise.resolve(undo()).catch(() => undefined);
     }
   }
 
@@ -63,7 +63,7 @@ export class Trial {
   }
 
   until<T>(what: string, ask: () => T | undefined | Promise<T | undefined>): Promise<T> {
-    return until(this.stage, what, ask);
+    return until(this.fixture, what, ask);
   }
 
   /** Waits until the edge is healthy. */
@@ -83,10 +83,10 @@ export class Trial {
     };
   }
 
-  /** Waits until EC2 has the floating address on this side. */
+  /** Waits until EC2 has the floating IP on this side. */
   async movedTo({ side }: EdgeInstance): Promise<void> {
     await this.until(
-      `the address to move to ${side}`,
+      `the floating IP to move to ${side}`,
       async () => (await this.pair.state()).holder?.side === side || undefined,
     );
   }
@@ -107,7 +107,7 @@ export class Trial {
     await this.on(instance, "bash", "-c", SIGNAL, "signal", signal, PROGRAMS[program]);
   }
 
-  /** A client that keeps asking the floating address. It has had an answer by now, unless `served` is false. */
+  /** Starts a client that keeps sending requests to the floating IP. Waits for a response, unless `served` is false. */
   async probe(protocol: string, port: number, served = true): Promise<Probe> {
     const probe = new Probe(this.network.onRouter(), protocol, this.edge.floating, port);
     this.afterwards(() => probe.stop());
@@ -115,7 +115,7 @@ export class Trial {
     return probe;
   }
 
-  /** Waits until the probe gets answers, and from exactly these backends if some are named. Gives its longest outage. */
+  /** Waits until the probe gets responses, from exactly `backends` if those are given. Returns the longest outage. */
   async answered(probe: Probe, backends?: readonly string[]): Promise<number> {
     let outage = 0;
     await probe.read().then(({ outageMs }) => {
@@ -133,9 +133,9 @@ export class Trial {
     return Math.round(outage);
   }
 
-  /** How often its machines have asked EC2 for the address. */
+  /** Counts how often the edge's instances have asked EC2 for the floating IP. */
   async claims(): Promise<number> {
-    const [calls, { instances }] = await Promise.all([this.stage.sandbox.cloud.calls(), this.pair.state()]);
+    const [calls, { instances }] = await Promise.all([this.fixture.sandbox.cloud.calls(), this.pair.state()]);
     return instances.reduce(
       (sum, { machine }) => sum + (calls[machine?.id ?? ""]?.["ec2:AssignPrivateIpAddresses"] ?? 0),
       0,
