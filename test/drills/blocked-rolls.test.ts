@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { down } from "../../src/index.js";
 import { bootedCluster } from "../support/booted.js";
 
-test("a new node that fails stops the roll with the old ones serving, and undoing the edit mends it", async (context) => {
+test("a new node that fails stops the roll with the old ones serving, and undoing the edit fixes it", async (context) => {
   const cluster = await bootedCluster(context, {});
   const old = await cluster.workerIds();
   await cluster.withoutAFailedRequest(async () => {
@@ -31,7 +31,7 @@ test("a disruption budget that blocks a drain is named with its pod, and the nod
   expect(error.message).toMatch(/was not drained within 25 s[\s\S]*default\/web-\S+: .*disruption budget web needs 2/);
   await cluster.served();
 
-  // `down` ends the machines that the roll had released.
+  // `down` terminates the instances that the roll had detached.
   const { world, cloud } = await cluster.sandbox();
   await down(await cluster.project(), { world });
   expect((await cloud.census("eu-north-1")).instance).toEqual([]);

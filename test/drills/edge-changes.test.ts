@@ -60,7 +60,7 @@ test("a new image replaces the standby, then after a switchover the other, while
   });
 });
 
-test("down to one machine the address stays, and `down` ends the edge lab", async () => {
+test("an edge that shrinks to one instance keeps its address, and `down` stops the edge lab", async () => {
   const { run: inSandbox, write, cwd, folder } = await start();
   let [edge] = (await inSandbox("edge", "status")).edges;
   if (edge.holder === "a") [edge] = (await inSandbox("edge", "switchover")).edges;
@@ -72,7 +72,7 @@ test("down to one machine the address stays, and `down` ends the edge lab", asyn
     ok: true,
     edges: [{ holder: "a", publicAddress: edge.publicAddress, machines: [{ state: "master" }] }],
   });
-  expect((await inSandbox("edge", "switchover")).error.message).toMatch("has one machine");
+  expect((await inSandbox("edge", "switchover")).error.message).toMatch("has one instance");
 
   const sandbox = await Sandbox.resume(folder, {});
   expectAsReleased("edge", "down --sandbox --yes", {

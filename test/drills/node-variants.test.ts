@@ -50,7 +50,7 @@ test("a kubeadm cluster's edge boots from its user data, and carries a request t
   expect(exitCode).toBe(0);
 });
 
-test("a lasting sandbox's kubeconfig runs a pod, and `down` leaves no process", async (context) => {
+test("a persistent sandbox's kubeconfig runs a pod, and `down` leaves no process", async (context) => {
   needsLab(context);
   const cwd = folderWith({ "cluster.yaml": edited({ pools: undefined }) });
   const options = { cwd, env: { KEELSON_CHART_DIR: standInCharts() }, reject: true };

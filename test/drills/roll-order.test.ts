@@ -72,9 +72,9 @@ test("EKS upgrades before its pools, and an interrupted roll goes on with what i
     "cannot skip a minor",
   );
   const old = [...(await machines("group")), ...(await machines("fleet"))];
-  const first = await change({ "kubernetes.version": "1.34" }, /Ended \S+ \(pool fleet/);
+  const first = await change({ "kubernetes.version": "1.34" }, /Terminated \S+ \(pool fleet/);
   expect(first.pools.group).toBe("replaces 3 of 3 nodes for the new Kubernetes version and image");
-  expect(first.said).toMatch(/Updated aws_eks_cluster.main[\s\S]*Updated aws_launch_template[\s\S]*Ended/);
+  expect(first.said).toMatch(/Updated aws_eks_cluster.main[\s\S]*Updated aws_launch_template[\s\S]*Terminated/);
 
   expect((await change({})).pools).toEqual({
     fleet: expect.stringContaining("replaces 1 of 2"),
@@ -92,23 +92,23 @@ test("a smaller pool, a removed one and a new fleet lose no machine to the apply
     "pools.fleet.instanceTypes": ["c5.large", "c6i.large"],
   });
   expect(pools).toEqual({
-    extra: "drains and ends 1 node",
-    fleet: "replaces 2 of 2 nodes for the new instance type and group or fleet",
-    group: "drains and ends 2 nodes too many",
+    extra: "drains and terminates 1 node",
+    fleet: "replaces 2 of 2 nodes for the new instance type and Auto Scaling group or fleet",
+    group: "scales down: drains and terminates 2 nodes",
   });
-  expect(said.match(/(?<=Ended \S+ \(pool )\w+/g).sort()).toEqual(["extra", "fleet", "fleet", "group", "group"]);
-  expect(said).toMatch(/Ended \S+ \(pool extra[\s\S]*Deleted aws_iam_role.pool_extra/);
+  expect(said.match(/(?<=Terminated \S+ \(pool )\w+/g).sort()).toEqual(["extra", "fleet", "fleet", "group", "group"]);
+  expect(said).toMatch(/Terminated \S+ \(pool extra[\s\S]*Deleted aws_iam_role.pool_extra/);
   const [group] = (await new AutoScaling(access).describeAutoScalingGroups({})).AutoScalingGroups;
   expect(group).toMatchObject({ MinSize: 1, DesiredCapacity: 1, SuspendedProcesses: [{ ProcessName: "AZRebalance" }] });
   await expectPolicies(sandbox, [], { others: ["common", "spot-fleet", "eks"] });
 });
 
-test("another type in a group's list replaces nothing; `down` ends the machines that a cut roll had released", async () => {
+test("another type in a group's list replaces nothing; `down` terminates the instances that an interrupted roll had detached", async () => {
   const { pools } = await change(
     { "pools.group.instanceTypes": ["m5.large", "m6i.large"], "pools.fleet": undefined },
     /Updated aws_autoscaling_group/,
   );
-  expect([pools, (await machines("fleet")).length]).toEqual([{ fleet: "drains and ends 2 nodes" }, 2]);
+  expect([pools, (await machines("fleet")).length]).toEqual([{ fleet: "drains and terminates 2 nodes" }, 2]);
   await down(await projectOf(text), { world });
   expect(await describeInstances(new EC2(access), "shop")).toEqual([]);
   await expectPolicies(sandbox, ["common", "spot-fleet"], { others: ["eks"] });

@@ -6,7 +6,7 @@ import { folderWith } from "../support/project.js";
 import { expectTourAsReleased } from "../support/release/expect.js";
 import { needsLibvirt, project, start } from "../support/talos.js";
 
-test("a cluster shrinks, mends and upgrades in order, and keeps its disks and others' things", async (context) => {
+test("a cluster shrinks, is repaired and upgrades in order, and keeps its disks and other owners' volumes", async (context) => {
   needsLibvirt(context);
   const shared = {
     "libvirt.storagePool": "default",

@@ -16,13 +16,13 @@ test("the control planes upgrade one at a time, and then the fleet, with no fail
   cluster.edit({ "kubernetes.version": "1.34.3", "api.allowCidrs": ["198.51.100.0/24"] });
   await cluster.withoutAFailedRequest(async () => {
     const order = (await cluster.up()).stderr.match(
-      /Created \S+198_51|Took the backup|The \w+ on \S+ \(control plane \d|Drained and ended/g,
+      /Created \S+198_51|Took the backup|The \w+ on \S+ \(control plane \d|Drained and terminated/g,
     );
     expect(order.map((line) => line.replace(/ on .* /, " "))).toEqual([
       expect.stringContaining("ingress_rule.api_public"),
       "Took the backup",
       ...["API", "kubelet"].flatMap((part) => [1, 2, 3].map((number) => `The ${part} ${number}`)),
-      "Drained and ended",
+      "Drained and terminated",
     ]);
   });
   const nodes = await (await cluster.api()).nodes();
@@ -32,7 +32,7 @@ test("the control planes upgrade one at a time, and then the fleet, with no fail
   ]);
 });
 
-test("a patch, a name and a new public balancer reach the running control planes", async (context) => {
+test("a patch, a name and a new public load balancer reach the running control planes", async (context) => {
   const cluster = await bootedCluster(context, THREE);
   const balancers = new ElasticLoadBalancingV2(await cluster.access());
   const [{ LoadBalancerArn }] = (await balancers.describeLoadBalancers({ Names: ["api-spot-lab"] })).LoadBalancers;

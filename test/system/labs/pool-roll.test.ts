@@ -6,11 +6,11 @@ test("a pool rolls with no failed request, and finishes after a kill", async (co
   const old = await cluster.workerIds();
   cluster.edit({ "pools.general.labels.workload": "other" });
   await cluster.withoutAFailedRequest(async () => {
-    await cluster.kill("up", /Drained and ended/, async () =>
+    await cluster.kill("up", /Drained and terminated/, async () =>
       (await cluster.machines()).workers.some(({ madeWith }) => madeWith === "released"),
     );
     expect((await cluster.up()).changes).toMatchObject([
-      { address: "pool.general", attributes: [expect.stringContaining("an earlier `up` left")] },
+      { address: "pool.general", attributes: [expect.stringContaining("that an interrupted `up` detached")] },
     ]);
   });
   expect((await cluster.workerIds()).filter((id) => !old.includes(id))).toHaveLength(2);
