@@ -42,7 +42,11 @@ const checkedRanges = ({ eks }: Cluster) => RANGES.filter((range) => !eks || ran
 const pathOf = (range: string): Path => ["network", range];
 
 /** The addresses that one subnet needs with every pool at its largest, spread evenly over its zones. */
-export function demand({ controlPlane, eks, pools, api, network, aws }: AwsCluster, zone: string, tier: Tier): number {
+export function addressesNeeded(
+  { controlPlane, eks, pools, api, network, aws }: AwsCluster,
+  zone: string,
+  tier: Tier,
+): number {
   const workers = pools
     .filter((pool) => pool.tier === tier && pool.zones.includes(zone))
     .reduce((sum, pool) => sum + pool.max / pool.zones.length, 0);
@@ -165,7 +169,10 @@ export const subnetRule: Rule = {
     }
     for (const zone of zones) {
       for (const tier of ["private", "public"] as const) {
-        const [needed, usable] = [demand(cluster, zone.name, tier), zone[tier].size - RESERVED_ADDRESSES_PER_SUBNET];
+        const [needed, usable] = [
+          addressesNeeded(cluster, zone.name, tier),
+          zone[tier].size - RESERVED_ADDRESSES_PER_SUBNET,
+        ];
         if (needed <= usable) continue;
         const subnet = `The ${tier} subnet of ${zone.name} (${zone[tier]})`;
         yield { ...finding, message: `${subnet} has ${usable} usable addresses, but needs ${needed}` };

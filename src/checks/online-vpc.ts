@@ -4,7 +4,7 @@ import type { AwsCluster } from "../cluster/model.js";
 import type { Path } from "../config/diagnostic.js";
 import { listOf } from "../words.js";
 import type { SubnetFacts, VpcFacts } from "./account-facts.js";
-import { demand } from "./network.js";
+import { addressesNeeded } from "./network.js";
 import { type AwsSubject, itemsAt, type Rule, writtenPools } from "./rule.js";
 
 export interface VpcSubject extends AwsSubject {
@@ -95,7 +95,7 @@ export const onlineVpcRules: readonly Rule<VpcSubject>[] = [
       "An existing subnet needs enough free addresses for every pool at its maximum size. Addresses that the cluster already uses count as available.",
     *find(subject) {
       for (const [use, { available, own, range }] of existingSubnets(subject)) {
-        const needed = demand(subject.cluster, use.zone, use.tier) + edgeAddresses(subject.cluster, use);
+        const needed = addressesNeeded(subject.cluster, use.zone, use.tier) + edgeAddresses(subject.cluster, use);
         const message = `${use.id} (${range}) has ${available + own} addresses for the cluster, which needs ${needed}`;
         if (needed > available + own) yield { path: use.path, message, hint: "Use a larger subnet, or fewer nodes." };
       }

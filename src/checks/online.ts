@@ -48,8 +48,8 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
     *find({ spec, cluster, facts: { zones } }) {
       if (zones instanceof FailedLookup) return;
       const usable = [...zones].filter(([, zone]) => zone.usable && zone.optedIn).map(([name]) => name);
-      const outlying = placedZones(spec).filter(([, name]) => kindOf(name) !== "availability");
-      for (const [path, name] of [...itemsAt(["aws", "zones"], spec.aws.zones), ...outlying]) {
+      const wavelengthAndLocal = placedZones(spec).filter(([, name]) => kindOf(name) !== "availability");
+      for (const [path, name] of [...itemsAt(["aws", "zones"], spec.aws.zones), ...wavelengthAndLocal]) {
         const zone = zones.get(name);
         const hint = `Use ${listOf(usable.sort(), "or")}.`;
         if (!zone) yield { path, message: `This account has no zone ${name}`, hint };

@@ -18,11 +18,11 @@ const DEFAULTS: Readonly<Record<Range, readonly [string, ...string[]]>> = {
 export function resolveNetwork(spec: AwsSpec, lock: AwsLock | undefined): Network {
   const ranges = resolveRanges(spec, lock);
   const given = spec.aws.vpc !== undefined;
-  const outlying = [
+  const wavelengthAndLocal = [
     ...Object.values(spec.pools ?? {}).flatMap(({ zones = [] }) => zones),
     ...Object.values(given ? (spec.edges ?? {}) : {}).map(({ zone }) => zone),
   ].filter((zone) => kindOf(zone) !== "availability");
-  const names = [...new Set([...spec.aws.zones.toSorted(), ...outlying.sort()])];
+  const names = [...new Set([...spec.aws.zones.toSorted(), ...wavelengthAndLocal.sort()])];
   const edges = given ? [] : Object.keys(spec.edges ?? {}).sort();
   const pins = !given && !lock?.vpc && String(lock?.network.nodes) === String(ranges.nodes) ? lock : undefined;
   const { subnets, edgeSubnets } = allocateSubnets(ranges.nodes, names, edges, pins);

@@ -49,20 +49,23 @@ export function allocateSubnets(
     const letter = zone.charCodeAt(zone.length - 1) - "a".charCodeAt(0);
     return kindOf(zone) === "availability" && letter < Math.min(all.length / 2, 8) ? [all[letter]] : [];
   });
-  const spares = { private: spare(places(vpc, "private")), public: spare(places(vpc, "public")) };
+  const freeBlocks = {
+    private: unletteredFirst(places(vpc, "private")),
+    public: unletteredFirst(places(vpc, "public")),
+  };
   place((zone, tier) => {
     // In a Wavelength or Local Zone the instances are in the public subnet, so that subnet gets the large block.
     const swapped = tier === "public" ? "private" : "public";
     const size = kindOf(zone) === "availability" ? tier : swapped;
-    spares[size] = spares[size].filter(isFree);
-    return spares[size];
+    freeBlocks[size] = freeBlocks[size].filter(isFree);
+    return freeBlocks[size];
   });
 
   const edgeSubnets = new Map<string, Cidr>();
   for (const edge of edges) {
     const small = (block: Cidr): Cidr[] =>
       Array.from({ length: block.size / 16 }, (_, index) => block.block(VPC_PREFIX.longest, index));
-    const subnet = pinnedEdges.get(edge) ?? spare(places(vpc, "public")).flatMap(small).find(isFree);
+    const subnet = pinnedEdges.get(edge) ?? unletteredFirst(places(vpc, "public")).flatMap(small).find(isFree);
     if (subnet) taken.push(subnet);
     if (subnet) edgeSubnets.set(edge, subnet);
   }
@@ -75,7 +78,7 @@ export function allocateSubnets(
 }
 
 /** Reorders the blocks so that those which belong to no zone letter come first. */
-function spare(all: readonly Cidr[]): Cidr[] {
+function unletteredFirst(all: readonly Cidr[]): Cidr[] {
   return [...all.slice(8), ...all.slice(0, 8)];
 }
 

@@ -6,7 +6,7 @@ import { edited } from "../support/project.js";
 
 const FILE = edited({ "pools.batch.manager": "spot-fleet" });
 
-test("`plan` tells drift from edits, and `up` mends both and replaces nothing", async () => {
+test("`plan` tells drift from edits, and `up` applies both and replaces nothing", async () => {
   const { run: inSandbox, write, access, lockFile } = await clusterForTest(FILE);
   const ec2 = new EC2(await access());
   const { SecurityGroupRules } = await ec2.describeSecurityGroupRules({});

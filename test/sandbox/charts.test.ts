@@ -149,7 +149,7 @@ async function expectInstalled() {
   });
 }
 
-/** `up` mends objects that were deleted or edited, but not while it could not show that. */
+/** `up` repairs objects that were deleted or edited, but not while it could not show that. */
 async function expectMended() {
   await api.remove("/apis/apps/v1/namespaces/apps/deployments/two");
   await api.apply("/api/v1/namespaces/linkerd/configmaps/linkerd-crds", {
@@ -266,7 +266,7 @@ async function expectFailureExplained() {
   await changeRecord({ mesh });
 }
 
-/** What leaves the file is uninstalled once shown, a failed release is mended, and nobody else's is touched. */
+/** What leaves the file is uninstalled once shown, a failed release is fixed, and nobody else's is touched. */
 async function expectUninstalled() {
   const { kubeconfig: config } = await kubeconfig(await project({}), { world });
   await run("helm", ["install", "theirs", HELLO, "--no-hooks", "-n", "apps"], {
@@ -336,13 +336,13 @@ async function expectOwnersRemoved() {
   ]);
 }
 
-test("releases are installed in order, mended after drift, and upgraded", async () => {
+test("releases are installed in order, repaired after drift, and upgraded", async () => {
   await expectInstalled();
   await expectMended();
   await expectUpgraded();
 });
 
-test("a release fails and is mended, others leave the file, and `down` removes what owns cloud resources", async () => {
+test("a release fails and is fixed, others leave the file, and `down` removes what owns cloud resources", async () => {
   await bringUp();
   await expectFailureExplained();
   await expectUninstalled();

@@ -17,7 +17,7 @@ describe("an interrupted rehearsal", () => {
     );
   };
 
-  test.for(["SIGINT", "SIGKILL"])("leaves no process and no folder after %s", async (signal) => {
+  test.for(["SIGINT", "SIGKILL"])("leaves no process and no directory after %s", async (signal) => {
     const cwd = folderWith({ "cluster.yaml": EXAMPLE });
     const child = keelson(["rehearse", "--verbose"], { cwd });
     await untilItSays(child, /Created aws_vpc/);

@@ -40,7 +40,7 @@ test("a second `up` is refused and told who holds the lock; after Ctrl-C the nex
   expect([instance.length, role.length]).toEqual([4, 3]);
 });
 
-test("`down` works with a dead API server, a mistake in the file and state that OpenTofu could not store, and ends the sandbox", async () => {
+test("`down` works with a dead API server, a mistake in the file and state that OpenTofu could not store, and removes the sandbox", async () => {
   const { run: inSandbox, cwd, folder, stateFile, write } = await clusterForTest(FILE);
   write({ "pools.general.instanceTypes": "oops" });
   writeFileSync(stateFile("work/errored.tfstate"), readFileSync(stateFile("tofu.tfstate")));

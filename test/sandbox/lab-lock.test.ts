@@ -24,7 +24,7 @@ function sandbox(cluster, persistent) {
   return { services, notices, hold };
 }
 
-test("a second lab fails at once behind a sandbox that lasts, and is told which and how to end it", async () => {
+test("a second lab fails at once behind a persistent sandbox, and the error names that sandbox and how to stop it", async () => {
   const [first, second] = [sandbox("first", true), sandbox("second", false)];
   for (const _ of [1, 2]) await first.hold();
   await expect(second.hold()).rejects.toMatchObject({

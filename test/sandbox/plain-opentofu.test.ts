@@ -118,7 +118,7 @@ test("a control plane reads and writes its own cluster's parameters only", async
   expect(may("ssm:PutParameter", parameter(names.endpointParameter))).toBe(false);
 });
 
-test("a fleet passes only the worker's role, and ends only this cluster's machines", async () => {
+test("a fleet passes only the worker's role, and terminates only this cluster's instances", async () => {
   const { may, statements } = await rightsOf("spot_fleet");
   expect(["worker", "control_plane"].map((role) => may("iam:PassRole", one(`aws_iam_role.${role}`).arn))).toEqual([
     true,
@@ -197,7 +197,7 @@ test("a launch template has the pool's image, disk, interface, tags and exact us
   });
 });
 
-test("Spot pools buy Spot, and no change ends their nodes by itself", () => {
+test("Spot pools buy Spot, and no change terminates their nodes by itself", () => {
   expect(one("aws_autoscaling_group.pool_2_public")).toMatchObject({
     capacity_rebalance: true,
     instance_refresh: [],

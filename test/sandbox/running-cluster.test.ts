@@ -28,7 +28,7 @@ test("a second `up` changes nothing, and the sandbox wrote no lock file of the u
   expect(readdirSync(cwd).sort()).toEqual([".keelson", "cluster.yaml"]);
 });
 
-test("state and plans are encrypted, and no key is in the working folder", async () => {
+test("state and plans are encrypted, and no key is in the working directory", async () => {
   const [vpc] = (await new EC2(await access()).describeVpcs({ Filters: [{ Name: "tag:Name", Values: ["spot-lab"] }] }))
     .Vpcs;
   for (const name of ["tofu.tfstate", "record.age", "work/keelson.tfplan"]) {

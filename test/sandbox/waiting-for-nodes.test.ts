@@ -107,7 +107,7 @@ test("a control plane that does not come up is named, with its boot log", async 
   );
 });
 
-test("one that gave up ends the wait at once", async () => {
+test("a node whose boot failed ends the wait at once", async () => {
   await launchSilentMember();
   logs.set(member, "E: no such package\nkeelson: FAILED: could not install Kubernetes\ncloud-init noise\n");
   await expect(watch(3600).api()).rejects.toThrow(

@@ -121,7 +121,7 @@ test("a worker that finds no token gives up after a bounded time, and says why",
   expect(calls).not.toContain("kubeadm join");
 });
 
-test("the first control plane founds the cluster, and no secret is in an argument or the log", async () => {
+test("the first control plane bootstraps the cluster, and no secret is in an argument or the log", async () => {
   const { exitCode, log, calls, read } = await boot("control-plane-1");
   expect(exitCode, log).toBe(0);
   for (const name of names.keyParameters)
@@ -146,7 +146,7 @@ test("the first control plane founds the cluster, and no secret is in an argumen
     expect(calls + log).not.toContain(hidden);
 });
 
-test("a control plane's replacement joins with the same keys, and founds nothing", async () => {
+test("a control plane's replacement joins with the same keys, and bootstraps no new cluster", async () => {
   await bootstrap();
   const ca = await parameters.get(`${names.keyFolder}/ca.key`);
   const { exitCode, log, calls, read } = await boot("control-plane-1");
@@ -156,7 +156,7 @@ test("a control plane's replacement joins with the same keys, and founds nothing
   expect(read("etc/kubernetes/pki/ca.key")).toBe(ca);
 });
 
-test("a joining control plane takes out of etcd only the members that EC2 has ended", async () => {
+test("a joining control plane removes from etcd only the members whose instances are terminated", async () => {
   await bootstrap();
   const ec2 = new EC2({ ...sandbox.cloud.sdkSettings, region: "eu-north-1" });
   const { Instances } = await ec2.runInstances({ ImageId: "ami-12345678", MinCount: 5, MaxCount: 5 });

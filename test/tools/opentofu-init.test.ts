@@ -20,7 +20,7 @@ async function workFolder() {
   return { folder, tofu, mirror, init };
 }
 
-test("`init` runs again for new inputs, unknown ones, a deleted folder and after a failure, and not otherwise", async () => {
+test("`init` runs again for new inputs, unknown ones, a deleted directory and after a failure, and not otherwise", async () => {
   const { folder, tofu, init } = await workFolder();
   expect([await init("a"), await init("a"), await init("b"), await init(), await init()]).toEqual([
     true,
@@ -37,7 +37,7 @@ test("`init` runs again for new inputs, unknown ones, a deleted folder and after
   expect([await init("a"), await init("a")]).toEqual([true, false]);
 });
 
-test("a folder that links the provider itself, as the first release left it, gets the launcher", async () => {
+test("a directory that links the provider itself, as the first release left it, gets the launcher", async () => {
   const { folder, tofu, mirror, init } = await workFolder();
   await tofu.init(await toolchain.providerMirror("provider"));
   const before = readFileSync(join(folder, ".terraform.lock.hcl"), "utf8");

@@ -44,9 +44,9 @@ function driver(context: AwsAddonContext, members: number): Release {
 
 /** The default class must work on any node, and gp2 is the only type that all Wavelength and Local Zones offer. */
 function storageClasses({ spec, pools }: AwsAddonContext): ChartValues[] {
-  const outlying = pools.some(isInWavelengthOrLocalZone);
+  const needsGp2 = pools.some(isInWavelengthOrLocalZone);
   const regional = spec.aws?.zones.filter((zone) => kindOf(zone) === "availability").sort();
-  return (outlying ? ["gp2", "gp3"] : ["gp3"]).map((type, index) => ({
+  return (needsGp2 ? ["gp2", "gp3"] : ["gp3"]).map((type, index) => ({
     apiVersion: "storage.k8s.io/v1",
     kind: "StorageClass",
     metadata: {

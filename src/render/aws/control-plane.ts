@@ -9,7 +9,7 @@ import { CLUSTER_TAGS } from "./main.js";
 import { egressRoutes, subnetId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
-const FOUNDER = address("aws_ssm_parameter", "founder");
+const BOOTSTRAP_NODE_PARAMETER = address("aws_ssm_parameter", "founder");
 
 export function memberAddress(member: number): Expression {
   return address("aws_instance", identifier("control_plane", member));
@@ -54,7 +54,7 @@ function instance(cluster: KubeadmCluster, member: Member): Declaration {
     }),
     tags,
     depends_on: [
-      FOUNDER,
+      BOOTSTRAP_NODE_PARAMETER,
       rolePolicy("control-plane"),
       ...egressRoutes(cluster, { tier: machines.tier, zones: [member.zone] }),
     ],

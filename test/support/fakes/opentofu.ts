@@ -50,7 +50,7 @@ export function fakeWorkspace(aws, cluster) {
     parameters[cluster.names.bootstrapNodeParameter] ??= NOT_BOOTSTRAPPED;
     if (action === "delete" || action === "replace") {
       const { id, pool } = resources[address];
-      for (const doomed of pool ? groups[pool].members : [id]) aws.terminate(doomed);
+      for (const instanceId of pool ? groups[pool].members : [id]) aws.terminate(instanceId);
       delete groups[pool];
       delete resources[address];
     }

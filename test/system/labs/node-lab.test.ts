@@ -95,7 +95,7 @@ test("a machine keeps its disk through a reboot, and through a crash of the lab"
   expect(cgroups.filter(existsSync)).toEqual([]);
 });
 
-test("the command that an error prints ends the instance, and does nothing once the machine is off", async (context) => {
+test("the command that an error prints terminates the instance, and does nothing once the machine is off", async (context) => {
   const { sandbox, cluster, id } = await bootMachines(context);
   const { shell, terminate: end } = sandbox.world.machines.commands(id);
   await execa("sh", ["-c", end], { reject: false });

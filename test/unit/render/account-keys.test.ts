@@ -61,7 +61,7 @@ test.for([
     expect(parameters).toMatchObject({ encrypted: "true", kmsKeyId: "alias/disks" });
 });
 
-test("a folder of manifests is read as kubectl reads it, and `render` leaves its Secrets out", async () => {
+test("a directory of manifests is read as kubectl reads it, and `render` leaves its Secrets out", async () => {
   const project = await projectOf(edited({ manifests: { app: { path: "k8s/" } } }, TALOS), {
     "k8s/2.yml": Buffer.from(
       "\ufeffapiVersion: v1\r\nkind: Secret\r\nmetadata: { name: s }\r\nstringData: { a: hunter2 }\r\n---\r\n",

@@ -7,7 +7,7 @@ describe("Linkerd's certificates", () => {
   const now = new Date();
   const after = (days) => new Date(now.getTime() + days * DAY);
 
-  test("are renewed within 60 days of their end, never past the anchor's, and the anchor never", async () => {
+  test("are renewed within 60 days of their expiry, never past the anchor's, and the anchor never", async () => {
     const first = await ensureMeshCertificates(undefined, now);
     const changed = (a, b) => Object.keys(a).filter((name) => a[name].certificate !== b[name].certificate);
     expect(changed(first, await ensureMeshCertificates(first, after(304)))).toEqual([]);

@@ -10,7 +10,7 @@ export const SERVICES = `/api/v1/namespaces/${NAMESPACE}/services`;
 export const SLICES = `/apis/discovery.k8s.io/v1/namespaces/${NAMESPACE}/endpointslices`;
 
 const NAME = "keelson-edge-drill";
-/** These are both the backends' ports and the node ports. Kubernetes allocates the lowest node ports last. */
+/** The backends' ports, which are also the node ports. Kubernetes allocates the lowest node ports last. */
 export const BACKEND_PORTS = { tcp: NODE_PORTS[0] + 83, udp: NODE_PORTS[0] + 84 };
 
 export interface Port {
