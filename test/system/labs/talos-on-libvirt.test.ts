@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { plan } from "../../../src/index.js";
+import { down, plan } from "../../../src/index.js";
 import { TalosSandbox } from "../../../src/sandbox/talos/sandbox.js";
 import { standInCharts } from "../../support/charts.js";
 import { keelsonJson } from "../../support/programs.js";
@@ -19,7 +19,8 @@ test("the example passes every drill of a rehearsal", async (context) => {
   expect([exitCode, standIns[0]]).toEqual([0, expect.stringMatching(/^No Talos node has been booted/)]);
 });
 
-test("on the host that the release's sample left, a plan changes no network, volume or domain", async (context) => {
+/** A private libvirtd with what the release's sample left on its host. */
+async function sampleHost(context) {
   needsLibvirt(context);
   const sample = await openSample("format-1/talos");
   const sandbox = await TalosSandbox.create({});
@@ -46,6 +47,24 @@ test("on the host that the release's sample left, a plan changes no network, vol
       for (const verb of ["autostart", "start"]) await virsh(prefix + verb, name);
     }
   }
-  const [file, options] = [await sample.project(), { world: sample.within(sandbox.world) }];
+  return { file: await sample.project(), options: { world: sample.within(sandbox.world) }, virsh, definitions };
+}
+
+test("on the host that the release's sample left, a plan changes no network, volume or domain", async (context) => {
+  const { file, options } = await sampleHost(context);
   expect((await plan(file, options)).changes).toEqual([]);
+});
+
+test("`down` marks the loss of etcd, looks for leftovers, and never deletes what no state owns", async (context) => {
+  const { file, options, virsh, definitions } = await sampleHost(context);
+  const { changes, steps } = await down(file, options);
+  expect(changes).toContainEqual(expect.objectContaining({ action: "delete", loses: expect.stringContaining("etcd") }));
+  expect(steps).toContainEqual(expect.objectContaining({ id: "leftovers", status: "passed" }));
+
+  const [[network, name]] = definitions("network");
+  await virsh("net-define", network);
+  await expect(down(file, options)).rejects.toMatchObject({
+    code: "leftovers",
+    message: expect.stringContaining(`network.${name}`),
+  });
 });
