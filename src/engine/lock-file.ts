@@ -61,3 +61,13 @@ export function refuseVersionJump(key: string, running: string | undefined, now:
     throw failure("immutable-change", `${key} cannot skip a minor version, from ${was} to ${now}`, hint);
   }
 }
+
+/** Until a restore or a bootstrap has finished, nothing runs that could be upgraded, and etcd's data suits the pins. */
+export function refuseOtherMinor(pins: { readonly kubernetes: Version } | undefined, now: Version): void {
+  if (!pins || pins.kubernetes.minor === now.minor) return;
+  throw failure(
+    "immutable-change",
+    `kubernetes.version cannot change from ${pins.kubernetes} to ${now} until the interrupted restore or bootstrap has finished`,
+    `Write ${pins.kubernetes} again and run \`keelson up\`, or start over with \`keelson restore\`.`,
+  );
+}

@@ -18,6 +18,8 @@ export interface Phase {
   readonly title: string;
   /** The runner skips the phase when one of these is withheld, and the plan then leaves out its changes. */
   readonly needs?: readonly Capability[];
+  /** Why the phase cannot run against this cluster, as the plan found it. The runner then skips the phase. */
+  readonly blockedBy?: string;
   readonly changes: readonly Change[];
   run(step: StepOutput): Promise<void>;
 }

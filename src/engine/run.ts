@@ -69,9 +69,9 @@ export class Run {
     }
   }
 
-  /** Runs a phase, or skips it when it needs a capability that is withheld. */
+  /** Runs a phase, or skips it when it is blocked or needs a capability that is withheld. */
   async perform(phase: Phase): Promise<void> {
-    const reason = this.skipReason(phase.needs);
+    const reason = phase.blockedBy ?? this.skipReason(phase.needs);
     if (reason === undefined) await this.step(phase.id, phase.title, (step) => phase.run(step));
     else this.skip(phase.id, phase.title, reason);
   }

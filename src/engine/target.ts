@@ -66,7 +66,7 @@ export interface Target<W extends World = World> {
 }
 
 /** Opens the state, whether or not the cluster exists. `ifNew` says what a new passphrase would be used for. */
-export async function openState(target: Target, ifNew: "create" | "trial"): Promise<void> {
+export async function openState(target: Target, ifNew: "create" | "dry-run"): Promise<void> {
   await target.session.open(ifNew);
   await target.verifyLocation();
 }

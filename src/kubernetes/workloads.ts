@@ -1,3 +1,4 @@
+import type { ManifestObject } from "../cluster/addons/manifests.js";
 import type { Release } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
 import { type Verdict, verdictOf } from "../engine/health.js";
@@ -13,7 +14,7 @@ import { type ObtainedCharts, obtainCharts } from "./addons/obtain.js";
 import { findRelease } from "./addons/release-address.js";
 import { missingSecrets, redact } from "./addons/secrets.js";
 import { Manifests } from "./manifests/manifests.js";
-import { unreadyObjects } from "./manifests/objects.js";
+import { describeObject, missingObjects, unreadyObjects } from "./manifests/objects.js";
 import { awaitReleases, describeLagging } from "./rollouts.js";
 
 /** How long a controller may take to delete a load balancer or a disk. */
@@ -72,7 +73,16 @@ export class Workloads {
       ...releases.map((release) => releaseFaults(session, api, release, findRelease(installed, release))),
       this.rolloutFaults(api, session.desired),
     ]);
-    return verdictOf([...faults.flat(), ...otherFaults], `${counted(releases.length, "release")} deployed`);
+    const missing = (await this.missingObjects(api, session.desired)).map((one) => `${describeObject(one)} is missing`);
+    const all = new Set([...faults.flat(), ...missing, ...otherFaults]);
+    return verdictOf([...all], `${counted(releases.length, "release")} deployed`);
+  }
+
+  protected missingObjects(api: KubernetesApi, { manifests }: Cluster): Promise<ManifestObject[]> {
+    return missingObjects(
+      api,
+      manifests.flatMap(({ objects }) => objects),
+    );
   }
 
   protected async rolloutFaults(api: KubernetesApi, { releases, manifests }: Cluster): Promise<string[]> {

@@ -58,7 +58,7 @@ export async function listBackups(
   options: WorldOptions = {},
 ): Promise<{ location: string; backups: Backup[] }> {
   return withTarget(project, options, async (target) => {
-    await openState(target, "trial");
+    await openState(target, "dry-run");
     const store = backupStoreOf(target);
     return { location: store.location, backups: await store.list() };
   });

@@ -30,7 +30,7 @@ export async function down(project: Project, options: DownOptions = {}): Promise
     const { session } = target;
     await session.run.step("state", "Open the state", async () => {
       await session.lock("down");
-      await openState(target, "trial");
+      await openState(target, "dry-run");
     });
     const { record } = session;
     const proposal = await (record ? proposeRemoval(target, record, options) : proposeWithoutCluster(target, options));

@@ -23,7 +23,7 @@ export async function openToChange(target: Target, command: "plan" | "up" | "res
   const { session } = target;
   if (command !== "plan") refuseMissingSecrets(session.world, session.desired.releases);
   await session.lock(command);
-  await openState(target, command === "plan" ? "trial" : "create");
+  await openState(target, command === "plan" ? "dry-run" : "create");
   if (session.record?.removing)
     throw failure("half-removed", "The cluster is half removed", "Run `keelson down` to finish removing it.");
 }

@@ -1,3 +1,4 @@
+import type { ManifestObject } from "../cluster/addons/manifests.js";
 import type { Release } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
 import { notJudged, type Verdict } from "../engine/health.js";
@@ -5,6 +6,7 @@ import type { Session } from "../engine/session.js";
 import { chartScratch, type ObtainedCharts } from "../kubernetes/addons/obtain.js";
 import { findRelease } from "../kubernetes/addons/release-address.js";
 import type { Manifests } from "../kubernetes/manifests/manifests.js";
+import { applyObject, Refusal } from "../kubernetes/manifests/objects.js";
 import { Workloads } from "../kubernetes/workloads.js";
 import { installedReleases } from "../tools/helm-releases.js";
 import type { KubernetesApi } from "../tools/kubernetes.js";
@@ -26,6 +28,16 @@ export class WorkloadsWithoutPods extends Workloads {
 
   override awaitDeletion(session: Session, api: KubernetesApi, paths: readonly string[]): Promise<readonly string[]> {
     return super.awaitDeletion(session, api, paths, 0);
+  }
+
+  /** An object that only a running pod could serve was left out, and is not missed. */
+  protected override async missingObjects(api: KubernetesApi, cluster: Cluster): Promise<ManifestObject[]> {
+    const missing: ManifestObject[] = [];
+    for (const object of await super.missingObjects(api, cluster)) {
+      const answer = await applyObject(api, object, true);
+      if (!(answer instanceof Refusal && answer.awaitsPod)) missing.push(object);
+    }
+    return missing;
   }
 
   protected override rolloutFaults(): Promise<string[]> {

@@ -107,8 +107,13 @@ function parseHeader(line: string): Record<string, unknown> {
   }
 }
 
-export const decryptFile = (path: string, passphrase: string): Bytes =>
-  decrypt(createReadStream(path), { passphrase }, path);
+export function decryptFile(path: string, passphrase: string): Bytes {
+  // A stream that is opened before anything reads it would throw its error at the process.
+  async function* content(): Bytes {
+    yield* createReadStream(path);
+  }
+  return decrypt(content(), { passphrase }, path);
+}
 
 /** Writes a file atomically. */
 export async function writeBytes(path: string, bytes: Bytes): Promise<void> {

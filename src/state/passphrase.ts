@@ -11,7 +11,7 @@ export interface PassphraseNeed {
   /** The state is in S3, where teammates must be able to decrypt it too. */
   readonly shared: boolean;
   /** `open` reads existing state, `create` writes new state, and `trial` is a plan that stores nothing. */
-  readonly purpose: "open" | "create" | "trial";
+  readonly purpose: "open" | "create" | "dry-run";
   readonly notify: (message: string) => void;
 }
 
@@ -48,7 +48,7 @@ export async function userPassphrase(
   }
   const key = (await readIfPresent(file))?.toString().trim();
   if (key) return key;
-  if (purpose === "trial") return randomPassphrase();
+  if (purpose === "dry-run") return randomPassphrase();
   if (purpose === "create") {
     const hint = "Restore that file from your backup. If no cluster uses the key, delete the file to get a new one.";
     throw failure("passphrase", `The key file ${file} is empty`, hint);

@@ -77,7 +77,7 @@ export class Helm {
 
   /** What `install` would put into the cluster. The chart can look objects up, and nothing changes. */
   preview(installation: Installation): Promise<ReleaseContents> {
-    return this.#upgrade(installation, ["--dry-run=server"]);
+    return this.#upgrade(installation, ["--dry-run=server", "--take-ownership"]);
   }
 
   async #upgrade(installation: Installation, flags: readonly string[]): Promise<ReleaseContents> {

@@ -18,7 +18,7 @@ test("a cluster shrinks, is repaired and upgrades in order, and keeps its disks 
   const apply = async (changes, more) => up(await project({ ...shared, ...changes }), { ...options, ...more });
 
   await virsh("vol-create-as", "default", "homelab.workers-1.storage.qcow2", "1M");
-  await expect(apply()).rejects.toThrow(/did not make them:\n {2}volume homelab.workers-1.storage/);
+  await expect(apply()).rejects.toThrow(/did not create them:\n {2}volume homelab.workers-1.storage/);
   await virsh("vol-delete", "homelab.workers-1.storage.qcow2", "default");
   await virsh("vol-create-as", "default", "homelab.mine.qcow2", "1M");
   await apply();

@@ -1,6 +1,7 @@
 /** What real Helm does to a release's objects, on the quickest cluster that a sandbox has. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { compile } from "../../src/checks/compile.js";
@@ -23,17 +24,30 @@ const list = (text) => `apiVersion: v1
 kind: List
 items:
   - { apiVersion: v1, kind: ConfigMap, metadata: { name: "{{ .Release.Name }}" }, data: { text: ${text} } }`;
+const statefulSet = (name, replicas) => `apiVersion: apps/v1
+kind: StatefulSet
+metadata: { name: ${name} }
+spec:
+  replicas: ${replicas}
+  persistentVolumeClaimRetentionPolicy: { whenScaled: Delete }
+  selector: { matchLabels: { app: db } }
+  template: { metadata: { labels: { app: db } }, spec: { containers: [{ name: db, image: db }] } }
+  volumeClaimTemplates:
+    - { metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } }
+`;
 const SMALL = { linkerd: undefined, cilium: undefined, "controlPlane.count": 1, "pools.workers.count": 1 };
 
 const cwd = folderWith({
   "db/Chart.yaml": "{ apiVersion: v2, name: db, version: 1.0.0 }",
-  "db/values.yaml": "{ persist: true, annotations: {} }",
+  "db/values.yaml": "{ persist: true, replicas: 3, annotations: {} }",
   "db/templates/claim.yaml": CLAIM,
   "db/templates/list.yaml": list("first"),
+  "db/templates/set.yaml": statefulSet("{{ .Release.Name }}", "{{ .Values.replicas }}"),
 });
 const db = (values = {}) => ({ chart: "./db", namespace: "default", values });
 const KEPT = db({ annotations: { "helm.sh/resource-policy": "keep" } });
-const file = (charts = { one: db(), kept: KEPT }) => load(parse(edited({ ...SMALL, charts }, TALOS)), { cwd });
+const file = (charts = { one: db(), kept: KEPT }, manifests = undefined) =>
+  load(parse(edited({ ...SMALL, charts, manifests }, TALOS)), { cwd });
 let options;
 let api;
 
@@ -86,6 +100,48 @@ test("`status` names a deleted workload, and a release that could be installed a
   expect(await chartsLayer(await file())).toMatchObject({
     status: "unhealthy",
     detail: "cilium: Deployment cilium is gone",
+  });
+  await up(await file(), options);
+});
+
+test("a release that a killed run left pending loses no claim unasked", async () => {
+  const secrets = "/api/v1/namespaces/default/secrets";
+  const [{ type, metadata, data }] = await api.list(secrets, { labelSelector: "name=one,status=deployed" });
+  const release = JSON.parse(gunzipSync(Buffer.from(atob(data.release), "base64")));
+  const [version, status] = [release.version + 1, "pending-upgrade"];
+  const pending = gzipSync(JSON.stringify({ ...release, version, info: { ...release.info, status } }));
+  await api.create(secrets, {
+    type,
+    metadata: {
+      name: `sh.helm.release.v1.one.v${version}`,
+      labels: { ...metadata.labels, version: `${version}`, status },
+    },
+    data: { release: btoa(pending.toString("base64")) },
+  });
+  const project = await file({ one: db({ persist: false }), kept: KEPT });
+  await expect(up(project, options)).rejects.toMatchObject({ code: "plan-changed" });
+  await expect(up(project, options)).rejects.toMatchObject({ code: "data-loss" });
+  const claim = await api.get("/api/v1/namespaces/default/persistentvolumeclaims/one");
+  expect(claim.metadata.deletionTimestamp).toBeUndefined();
+});
+
+test("shrinking a StatefulSet that deletes its claims is a loss, and `status` misses a manifest's object", async () => {
+  const loss = (name) => `the claims of 2 pods of the StatefulSet ${name}, with their data`;
+  expect(await lossesOf({ one: db({ replicas: 1 }), kept: KEPT })).toEqual([loss("one")]);
+  expect(await lossesOf({ one: db({ replicas: 4 }), kept: KEPT })).toEqual([]);
+
+  const withManifest = (replicas) => {
+    const settings = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: settings } }";
+    writeFileSync(join(cwd, "app.yaml"), `${statefulSet("plain", replicas)}---\n${settings}`);
+    return file(undefined, { app: { path: "app.yaml" } });
+  };
+  await up(await withManifest(3), options);
+  expect((await plan(await withManifest(1), options)).changes).toMatchObject([{ loses: loss("plain") }]);
+  await api.remove("/api/v1/namespaces/default/configmaps/settings");
+  expect((await status(await withManifest(3), options)).layers).toContainEqual({
+    id: "charts",
+    status: "unhealthy",
+    detail: expect.stringMatching(/^ConfigMap.*settings is missing$/),
   });
   await up(await file(), options);
 });

@@ -49,8 +49,10 @@ test("`status` lists each pool's live instances, and no made-up node", async () 
     layers: [
       { id: "machines", status: "healthy" },
       { id: "api", status: "healthy" },
+      { id: "etcd", status: "skipped" },
       { id: "nodes", status: "skipped" },
       { id: "charts", status: "skipped" },
+      { id: "firewall", status: "healthy" },
       { id: "backups", status: "skipped", detail: expect.stringContaining("no machines") },
       { id: "certificates", status: "healthy" },
     ],
@@ -161,7 +163,7 @@ test("a plan that loses the API's name needs its flag", async () => {
   const [{ LoadBalancerArn }] = (await balancers.describeLoadBalancers({ Names: ["api-spot-lab"] })).LoadBalancers;
   await balancers.deleteLoadBalancer({ LoadBalancerArn });
   const project = await load("cluster.yaml", { cwd });
-  await expect(up(project, { world })).rejects.toThrow(/create aws_lb\.api_public: loses the API's public name/);
+  await expect(up(project, { world })).rejects.toThrow(/create aws_lb\.api_public: loses the API's public host name/);
   await up(project, { world, allowDataLoss: true, timeoutSeconds: 120 });
   expect((await inSandbox("status")).layers).toContainEqual(expect.objectContaining({ id: "api", status: "healthy" }));
 });

@@ -56,7 +56,7 @@ test("the shared provider is private, starts again after a crash, and never serv
   const { cluster } = compile(project);
   const planOnce = () =>
     AwsTarget.with(project, cluster, { world }, async ({ session }) => {
-      await session.open("trial");
+      await session.open("dry-run");
       const lookUp = [
         "look.tf",
         `${HEADER}\ndata "aws_caller_identity" "a" {}\noutput "a" { value = data.aws_caller_identity.a.arn }\n`,

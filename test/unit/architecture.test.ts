@@ -25,6 +25,8 @@ test("below the sandbox, only the runner knows what a world withholds", () => {
   expect(filesWith(driver, /\bwithheld\b/)).toEqual(["engine/run.ts", "engine/world.ts"]);
   expect(filesWith(driver, /\.skipReason\(/)).toEqual(["engine/health.ts", "engine/plan.ts", "engine/run.ts"]);
   expect(filesWith(driver, /\.skip\(/)).toEqual(["engine/run.ts"]);
+  // This file passes on what a stand-in has said about the charts that it left out.
+  expect(filesWith(driver, /\.omit\(/)).toEqual(["kubernetes/addons/phases.ts"]);
 });
 
 test("only `execute` commits", () => {

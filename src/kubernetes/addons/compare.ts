@@ -7,7 +7,7 @@ import type { DesiredRelease } from "./context.js";
 import { findDrift, lacksHooks } from "./drift.js";
 import type { LiveReleases } from "./live-releases.js";
 import { addressOf, findRelease } from "./release-address.js";
-import { lossOfUninstall, lossOfUpgrade } from "./release-loss.js";
+import { foreseeLoss, lossOfUninstall } from "./release-loss.js";
 import { maskSecrets, withSecrets } from "./secrets.js";
 import { diffValues } from "./values.js";
 
@@ -36,7 +36,7 @@ export async function compareRelease(
   ];
   const change = attributes.length > 0 ? { attributes, values } : await compareObjects(live, installed, release);
   if (!change) return undefined;
-  const loses = await lossOfUpgrade(live, { ...desired, values: after });
+  const loses = await foreseeLoss(live, installed, { ...desired, values: after });
   return { address, action: "update", ...change, ...(loses && { loses }) };
 }
 

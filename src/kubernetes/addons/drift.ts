@@ -3,12 +3,9 @@ import pMap from "p-map";
 import { isOwn, type Release } from "../../cluster/addons/release.js";
 import type { Installed } from "../../tools/helm-releases.js";
 import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
-import { CONCURRENCY, findObject } from "../manifests/objects.js";
+import { CONCURRENCY, findObject, SHORT_LIVED } from "../manifests/objects.js";
 
 type WithData = KubernetesObject & { readonly data?: Readonly<Record<string, string | null>> };
-
-/** Objects of these kinds finish, and may then be deleted. */
-const SHORT_LIVED = ["Job", "Pod"];
 
 const nameOf = ({ kind, metadata }: KubernetesObject): string => `${kind} ${metadata.name}`;
 

@@ -46,6 +46,14 @@ export class LiveReleases {
     return this.#revisions.filter((one) => isSameRelease(one, release)).flatMap((one) => one.contents().objects);
   }
 
+  /** Clears what an interrupted run left. Until then, Helm refuses even to preview an upgrade of the release. */
+  async recover(release: ReleaseId): Promise<void> {
+    const installed = this.find(release);
+    if (installed?.status.startsWith("pending")) await this.helm.forgetRevision(installed);
+    if (installed?.status === "uninstalling")
+      await this.helm.uninstall(installed, this.#context.session.world.workloads.runsHooks);
+  }
+
   async install(desired: DesiredRelease): Promise<void> {
     const { api, helm } = this;
     const { session, platform } = this.#context;
@@ -54,8 +62,6 @@ export class LiveReleases {
     const installed = this.find(release);
     run.signal?.throwIfAborted();
     run.waiting(`Installing ${release.name}`);
-    if (installed?.status.startsWith("pending")) await helm.forgetRevision(installed);
-    if (installed?.status === "uninstalling") await helm.uninstall(installed, world.workloads.runsHooks);
     await deleteImmutableObjects(api, release);
     const takesOver = await platform.handOver?.(api, release, installed);
     const { hooks } = await helm

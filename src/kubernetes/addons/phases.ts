@@ -83,9 +83,10 @@ function releasesOf(plan: AddonPlan, live: LiveReleases, stage: Release["stage"]
 async function install(plan: AddonPlan, live: LiveReleases, desired: DesiredRelease): Promise<boolean> {
   const { change } = plan.releases.find(({ release }) => release === desired.release) ?? {};
   if (!change) return false;
+  await live.recover(desired);
   const loses = change.loses ? undefined : await lossOfUpgrade(live, desired);
   if (loses) {
-    const message = `Upgrading ${desired.name} would delete ${loses}, which was not shown`;
+    const message = `Upgrading ${desired.name} would lose ${loses}, which was not shown`;
     throw failure("plan-changed", message, "Run `keelson plan` to see the loss.");
   }
   await live.install(desired);

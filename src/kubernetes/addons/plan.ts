@@ -15,7 +15,7 @@ import { missingSecrets } from "./secrets.js";
 
 /** What `up` will do to a cluster's releases, their namespaces and its manifests. Nothing else is applied. */
 export interface AddonPlan extends AddonContext {
-  /** These must be stored before anything is installed. */
+  /** The certificates must be stored before anything is installed. */
   readonly certificates: AddonCertificates;
   readonly namespaces: readonly NamespaceTask[];
   readonly releases: readonly { readonly release: Release; readonly change: Change }[];

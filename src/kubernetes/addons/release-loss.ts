@@ -4,7 +4,7 @@ import { isFailure } from "../../errors.js";
 import type { Installed, ReleaseId } from "../../tools/helm-releases.js";
 import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 import { counted, listOf } from "../../words.js";
-import { lossOf } from "../data-loss.js";
+import { hasClaimTemplates, lossOf, lossOfUpdate, setsReplicas } from "../data-loss.js";
 import { findObject } from "../manifests/objects.js";
 import type { DesiredRelease } from "./context.js";
 import type { LiveReleases } from "./live-releases.js";
@@ -24,19 +24,37 @@ export async function lossOfUninstall(live: LiveReleases, installed: Installed):
 }
 
 /**
- * Helm deletes the objects that a new revision no longer has. A preview can fail for want of a CRD that an earlier
- * release brings, so this is asked once more just before the upgrade.
+ * The loss that a plan can show. A preview fails for a pending release, or for want of a CRD that an earlier release
+ * brings, so `lossOfUpgrade` is asked once more just before the upgrade.
  */
+export async function foreseeLoss(
+  live: LiveReleases,
+  installed: Installed,
+  desired: DesiredRelease,
+): Promise<string | undefined> {
+  // An interrupted uninstallation is finished before the release is installed again.
+  if (installed.status === "uninstalling") return lossOfUninstall(live, installed);
+  return lossOfUpgrade(live, desired).catch((error: unknown) => {
+    if (!isFailure(error, "tool-failed")) throw error;
+    return undefined;
+  });
+}
+
+/** Helm deletes the objects that a new revision no longer has, and a StatefulSet that shrinks may delete claims. */
 export async function lossOfUpgrade(live: LiveReleases, desired: DesiredRelease): Promise<string | undefined> {
   const holders = dataHolders(live, desired);
-  if (holders.length === 0) return undefined;
-  const next = await live.helm.preview(desired).catch((error: unknown) => {
-    if (!isFailure(error, "tool-failed")) throw error;
-  });
-  if (!next) return undefined;
-  const kept = new Set(next.objects.map((object) => keyOf(object, desired)));
-  const dropped = holders.filter((object) => !kept.has(keyOf(object, desired)));
-  return describeLoss(live.api, desired, dropped);
+  const sets = live.objectsOf(desired).filter(hasClaimTemplates);
+  if (holders.length + sets.length === 0) return undefined;
+  const { objects } = await live.helm.preview(desired);
+  const next = new Map(objects.map((object) => [keyOf(object, desired), object]));
+  const dropped = holders.filter((object) => !next.has(keyOf(object, desired)));
+  const losses = new Set([await describeLoss(live.api, desired, dropped)]);
+  for (const before of sets) {
+    const [running, after] = [await findObject(live.api, before, desired.namespace), next.get(keyOf(before, desired))];
+    // A size that neither revision sets belongs to an autoscaler.
+    if (running && after && [before, after].some(setsReplicas)) losses.add(lossOfUpdate(running, after));
+  }
+  return listOf([...losses].filter((loss) => loss !== undefined)) || undefined;
 }
 
 const keyOf = ({ kind, metadata }: KubernetesObject, release: ReleaseId): string =>

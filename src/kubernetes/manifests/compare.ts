@@ -4,7 +4,7 @@ import type { Cluster } from "../../cluster/model.js";
 import type { Change } from "../../engine/events.js";
 import { sha256 } from "../../tools/digest.js";
 import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
-import { lossOf } from "../data-loss.js";
+import { lossOf, lossOfUpdate } from "../data-loss.js";
 import { type InventoryEntry, readInventory } from "./inventory.js";
 import { applyObject, CONCURRENCY, describeObject, differingFields, findObject, Refusal } from "./objects.js";
 
@@ -56,12 +56,14 @@ async function compareObject(
   const drift = wasApplied ? { drift: true as const } : {};
   // A Job that has run and was deleted is not run again.
   if (!api || !live) return wasApplied && object.kind === "Job" ? undefined : { action: "create", ...drift };
-  const trial = await applyObject(api, object, true);
-  const fields = trial instanceof Refusal ? [`would be refused: ${trial.reason}`] : differingFields(live, trial);
+  const dryRun = await applyObject(api, object, true);
+  const fields = dryRun instanceof Refusal ? [`would be refused: ${dryRun.reason}`] : differingFields(live, dryRun);
   const attributes = entry?.digest ? fields : [entry ? "its last apply was interrupted" : "taken over", ...fields];
   // A field that is new to the file may have that value already. Only an apply makes Keelson its owner.
   if (attributes.length === 0 && !wasApplied) attributes.push("the fields that Keelson manages");
-  return attributes.length > 0 ? { action: "update", attributes, ...drift } : undefined;
+  // A StatefulSet that is refused for now may be accepted by the time it is applied.
+  const loses = lossOfUpdate(live, dryRun instanceof Refusal ? object : dryRun);
+  return attributes.length > 0 ? { action: "update", attributes, ...drift, ...(loses && { loses }) } : undefined;
 }
 
 function removalOf(entry: InventoryEntry, live: KubernetesObject, cluster: Cluster): Change {

@@ -19,7 +19,11 @@ export async function readInventory(api: KubernetesApi): Promise<InventoryEntry[
   const { format = FORMAT, objects = "[]" } =
     (await api.get<KubernetesObject & { data?: Record<string, string> }>(PATH))?.data ?? {};
   if (format !== FORMAT)
-    throw failure("newer-format", `The ConfigMap ${NAME} has format ${format}`, "Use a newer Keelson.");
+    throw failure(
+      "newer-format",
+      `The ConfigMap ${NAME} has format ${format}`,
+      "Upgrade Keelson, and run the command again.",
+    );
   return JSON.parse(objects) as InventoryEntry[];
 }
 

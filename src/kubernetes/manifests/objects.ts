@@ -25,6 +25,18 @@ export async function findObject(
   return path === undefined ? undefined : api.get(path);
 }
 
+/** Objects of these kinds finish, and may then be deleted. */
+export const SHORT_LIVED = ["Job", "Pod"];
+
+export async function missingObjects(
+  api: KubernetesApi,
+  objects: readonly ManifestObject[],
+): Promise<ManifestObject[]> {
+  const expected = objects.filter(({ kind }) => !SHORT_LIVED.includes(kind));
+  const live = await pMap(expected, (object) => findObject(api, object), CONCURRENCY);
+  return expected.filter((_, index) => !live[index]);
+}
+
 /** The API server's refusal of an object. */
 export class Refusal {
   /** The server's reason, with no value of the object in it. */

@@ -39,7 +39,7 @@ export async function planCloudResources(context: AwsContext): Promise<{ phase: 
   const owners = await findOwners(context);
   if (typeof owners === "string") {
     // A dead API must never block `down`.
-    const phase = { ...LABEL, changes: [], run: async () => context.run.omit(owners) };
+    const phase = { ...LABEL, changes: [], blockedBy: owners, run: () => Promise.resolve() };
     return { phase, notes: context.session.record?.founded ? [`${owners}.`] : [] };
   }
   const retained = listOf(owners.retained.map(({ metadata }) => metadata.name));

@@ -11,7 +11,7 @@ import { type ClusterRecord, RECORD_FORMAT } from "../../state/record.js";
 import type { AwsContext } from "./context.js";
 import type { AwsDrivers, DriverFactory } from "./drivers.js";
 import { type EdgePlan, planEdges } from "./edges/plan.js";
-import { markLosses, memberCount } from "./infrastructure/data-loss.js";
+import { markLosses, markLossesOfRestore, memberCount } from "./infrastructure/data-loss.js";
 import { type ForeignRulePlan, planForeignRules } from "./infrastructure/foreign-rules.js";
 import { Stages } from "./infrastructure/stages.js";
 import { describeOrphans, diffState, refuseNameConflict } from "./infrastructure/state-diff.js";
@@ -55,21 +55,26 @@ export interface PlanSettings {
   /** Whether there is a Kubernetes cluster that is to stay, and so something to lose. */
   readonly bootstrapped: boolean;
   readonly platform: Platform;
-  readonly from?: UpRequest["from"];
-  /** Resources to replace although nothing about them has changed. */
-  readonly replace?: readonly string[];
+  /** Present in a restore, and in the `up` that finishes an interrupted one. */
+  readonly restore?: Pick<UpRequest, "from"> & {
+    /** The instances that are terminated before the apply. */
+    readonly discarded: readonly { readonly id: string; readonly address: string }[];
+  };
 }
 
 export async function planAws<C extends AwsCluster>(
   prepared: Prepared<C>,
-  { bootstrapped, platform, from, replace }: PlanSettings,
+  { bootstrapped, platform, restore }: PlanSettings,
 ): Promise<AwsPlan<C>> {
   const { context, cluster, drivers, workspace, module, charts } = prepared;
   const { session } = context;
   const diff = await diffState(context, cluster, workspace, declaredAddresses(cluster));
   refuseNameConflict(context, diff);
-  if (diff.lost.length + diff.overrides.size > 0)
-    await workspace.write(new Map([...module, ...diff.overrides]), diff.lost);
+  const { from, discarded = [] } = restore ?? {};
+  // A terminated instance cannot be imported, and neither can its target group attachments, whose ids include its own.
+  const imports = diff.lost.filter((lost) => !discarded.some(({ id }) => lost.id.split(",").includes(id)));
+  const replace = discarded.flatMap(({ id, address }) => (diff.lost.some((lost) => lost.id === id) ? [] : address));
+  if (imports.length + diff.overrides.size > 0) await workspace.write(new Map([...module, ...diff.overrides]), imports);
   const { changed, changes } = await workspace.plan({ replace });
   const addons = await planAddons({ session, cluster, charts, platform }, bootstrapped, from);
   const edges = await planEdges(context, cluster, drivers.edgeAgents, changes);
@@ -78,12 +83,13 @@ export async function planAws<C extends AwsCluster>(
   const deleteAfterRoll = pools.length > 0 ? deletionsAfterRoll(changes) : [];
   const stages = new Stages(workspace, changes);
   stages.hold([...edges.deferred.values(), ...deleteAfterRoll]);
+  const withLosses = (): readonly Change[] => {
+    if (bootstrapped) return markLosses(changes, cluster, memberCount(session.record));
+    return restore ? markLossesOfRestore(changes, cluster) : changes;
+  };
   return {
     ...prepared,
-    infrastructure: {
-      changed,
-      changes: bootstrapped ? markLosses(changes, cluster, memberCount(session.record)) : changes,
-    },
+    infrastructure: { changed, changes: withLosses() },
     stages,
     foreignRules,
     pools,

@@ -2,7 +2,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { mkdir, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type Backup, type BackupStore, identityOf } from "../../engine/backup-store.js";
-import { BACKUP_FORMAT, type Bytes, decryptFile, encrypt, snapshotIn, writeBytes } from "../../state/backup.js";
+import { BACKUP_FORMAT, type Bytes, decryptFile, encrypt, snapshotIn, verify, writeBytes } from "../../state/backup.js";
 import type { TalosContext } from "./context.js";
 
 const FILE_NAME = /^(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d\.\d{3}Z)\.age$/;
@@ -24,6 +24,20 @@ export function withSnapshotOf<T>(context: TalosContext, file: string, work: (pa
     await writeBytes(path, snapshotIn(decryptFile(file, context.session.passphrase)));
     return work(path);
   });
+}
+
+export const verifyFile = ({ session }: TalosContext, file: string): Promise<unknown> =>
+  verify(decryptFile(file, session.passphrase), file);
+
+/** Where a restore keeps its backup from the wipe until the bootstrap, when that backup is the only copy of the data. */
+export const restoreCopyOf = ({ session }: TalosContext): string => join(session.workFolder, "restore.age");
+
+/** Makes that copy from a backup that is still whole, and gives its path. */
+export async function copyForRestore(context: TalosContext, file: string): Promise<string> {
+  const copy = restoreCopyOf(context);
+  await verifyFile(context, file);
+  await writeBytes(copy, createReadStream(file));
+  return copy;
 }
 
 /** Talos' backups are files beside the state, encrypted with its passphrase. */

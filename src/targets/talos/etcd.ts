@@ -1,8 +1,9 @@
+import { rm } from "node:fs/promises";
 import type { EtcdMemberStatus } from "../../engine/health.js";
 import { failure, messageOf } from "../../errors.js";
 import type { EtcdMember } from "../../tools/talos/nodes.js";
 import { listOf } from "../../words.js";
-import { withSnapshotOf } from "./backups.js";
+import { copyForRestore, restoreCopyOf, withSnapshotOf } from "./backups.js";
 import { configuredControlPlanes, type RecordedNode, type TalosContext } from "./context.js";
 
 /** Protects etcd while its nodes are added, removed and restarted. */
@@ -45,6 +46,7 @@ export class Etcd {
     // Until etcd runs, the node has the request only in its memory.
     await context.until("etcd", () => context.findEtcd());
     await context.remember({ bootstrap: "done", recoverFrom: undefined });
+    await rm(restoreCopyOf(context), { force: true });
     return needed;
   }
 
@@ -52,15 +54,19 @@ export class Etcd {
    * Wipes etcd's data for a restore. All members are wiped together, also after an interruption, because one that came
    * back beside the others would join the old etcd again. A node with a new disk has no data to wipe.
    */
-  async wipe(): Promise<void> {
+  async wipe(lossWasShown: boolean): Promise<void> {
     const context = this.#context;
-    const { unwiped } = context.talos;
-    if (!unwiped) return;
+    const { unwiped, recoverFrom } = context.talos;
+    if (!unwiped || !recoverFrom) return;
     const talos = await context.nodes();
     const nodes = configuredControlPlanes(context.talos).filter(({ name }) => unwiped.includes(name));
     for (const { name, address } of nodes)
       await context.until(`Talos on ${name} at ${address}`, () => talos.version(address));
-    await context.remember({ wiping: true });
+    if (!lossWasShown && (await context.findEtcd())) {
+      const message = "The old etcd answers again, and the plan did not show that its data would be lost";
+      throw failure("plan-changed", message, "Run `keelson plan` to see the loss.");
+    }
+    await context.remember({ wiping: true, recoverFrom: await copyForRestore(context, recoverFrom) });
     const wipes = await Promise.allSettled(nodes.map(({ address }) => talos.wipeData(address)));
     for (const wipe of wipes) if (wipe.status === "rejected") throw wipe.reason;
     const left = await context.findEtcd();

@@ -8,7 +8,7 @@ import type { ClusterRecord } from "../../state/record.js";
 
 export interface MachinePlan {
   readonly changes: readonly Change[];
-  /** These wait until the nodes have been drained. */
+  /** The deletions that wait until the nodes have been drained. */
   readonly removals: readonly Change[];
   /** The names of the nodes whose machine or disks change. */
   readonly changedNodes: readonly string[];

@@ -30,7 +30,7 @@ export function configureControlPlane(plan: TalosPlan): Phase {
     title: "Configure the control plane",
     changes: changesOf(plan, true),
     async run() {
-      await etcd.wipe();
+      await etcd.wipe(plan.headline?.loses !== undefined);
       // A node that has no configuration yet may need its new size in order to boot at all.
       await (isBootstrapped(plan) ? restartOutdatedNodes(plan) : nodes.resize("unconfigured"));
       await nodes.configure("control-plane", configurations);

@@ -2,6 +2,7 @@ import { nodesOf, type TalosCluster } from "../../cluster/talos/model.js";
 import { imageVolumeOf, installerOf } from "../../cluster/talos/names.js";
 import { restoreChange } from "../../engine/backup-store.js";
 import type { Change } from "../../engine/events.js";
+import { refuseOtherMinor } from "../../engine/lock-file.js";
 import { keepsQuorum } from "../../engine/quorum.js";
 import type { UpRequest } from "../../engine/target.js";
 import { failure } from "../../errors.js";
@@ -17,7 +18,13 @@ import { volumesOf } from "./libvirt/differences.js";
 import { Nodes } from "./nodes.js";
 import { type HypervisorFactory, pin } from "./pin.js";
 import { talosPlatform } from "./platform.js";
-import { backupFileOf, holdsEtcdData, planUnfinishedRestore, recordForRestore } from "./restore.js";
+import {
+  backupFileOf,
+  holdsEtcdData,
+  planUnfinishedRestore,
+  recordForRestore,
+  refuseKubernetesTooNew,
+} from "./restore.js";
 
 export interface NodeChange {
   readonly name: string;
@@ -51,6 +58,9 @@ export async function planTalos(
   const { session } = context;
   const before = session.record && from ? recordForRestore(context, session.record, from) : session.record;
   const { cluster, lock, charts } = await pin(context, hypervisorFor, before?.talos, update);
+  if (before?.talos) refuseKubernetesTooNew(cluster, before.talos);
+  const { recoverFrom, bootstrap, kubernetes } = before?.talos ?? {};
+  if (!from && !kubernetes && (recoverFrom || bootstrap === "done")) refuseOtherMinor(context.pins, cluster.version);
   const hypervisor = hypervisorFor(cluster);
   const host = await hypervisor.inspect();
   refuseLostQuorum(before, host);

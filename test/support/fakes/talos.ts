@@ -129,6 +129,8 @@ export class FakeTalos extends Simulation {
       case "snapshot":
         return needEtcd() && writeFileSync(args[2], this.state.etcd.data);
       case "apply-config":
+        if (machine.talos.startsWith("1.12") && readFileSync(flag("file"), "utf8").includes('"version":"1.36'))
+          refuse("this Kubernetes is too new for this Talos");
         return change(() => {
           machine.configuration = JSON.parse(readFileSync(flag("file"), "utf8"));
           machine.kubernetes = machine.configuration.version;

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
@@ -131,3 +131,54 @@ test("kubeadm: `up` makes no empty cluster out of a restore that was killed at i
   await world.run(restore, await file(), { from: out });
   expect(await dataIn(world)).toBe("orders");
 });
+
+test("Talos: etcd is not wiped for a backup that has gone missing, and a wipe needs the file no longer", async () => {
+  const { world, project, out } = await backedUp("talos");
+  const [options, content, reset] = [{ ...ANYWAY, from: out }, readFileSync(out), world.checkpoint()];
+  const confirm = () => rmSync(out) ?? true;
+  await expect(world.run(restore, project, { ...options, confirm })).rejects.toMatchObject({
+    code: "backup-not-found",
+  });
+  await expect(world.run(up, project, ANYWAY)).rejects.toMatchObject({ code: "backup-not-found" });
+  expect(world.state.machines.filter(({ inEtcd }) => inEtcd)).toHaveLength(3);
+
+  reset();
+  writeFileSync(out, content);
+  await expect(world.run(restore, project, options, 5)).rejects.toThrow(Killed);
+  rmSync(out);
+  await world.run(up, project);
+  expect(await dataIn(world)).toBe("orders");
+});
+
+test("Talos: an etcd that cannot be reached does not count as wiped", async () => {
+  const { world, project } = await backedUp("talos");
+  await expect(world.run(restore, project, ANYWAY, 2)).rejects.toThrow(Killed);
+  expect((await recordOf(world)).talos.wiping).toBe(true);
+  for (const machine of world.state.machines) machine.readyAt = world.state.now + 20_000;
+  await expect(world.run(up, project)).rejects.toMatchObject({ code: "data-loss" });
+  expect(await dataIn(world)).toBe("newer orders");
+});
+
+test("Talos: a restore to a Kubernetes that the nodes' Talos refuses wipes nothing", async () => {
+  const { world, file } = await backedUp("talos", { "kubernetes.version": "1.35.2" });
+  const newer = await file({ "kubernetes.version": "1.36.0", "talos.version": "1.13.9" });
+  await expect(world.run(restore, newer, ANYWAY)).rejects.toMatchObject({
+    message: expect.stringMatching(/runs Talos 1\.12.*refuses Kubernetes 1\.36/),
+  });
+  expect(world.effects).toEqual([]);
+});
+
+test.for(["kubeadm", "talos"])(
+  "%s: wherever a restore is killed, `up` refuses an older Kubernetes",
+  async (distribution) => {
+    const { world, file, project } = await backedUp(distribution, { "kubernetes.version": "1.34.3" });
+    const [older, reset] = [await file({ "kubernetes.version": "1.33.4" }), world.checkpoint()];
+    await world.run(restore, project, ANYWAY);
+    const { effects } = world;
+    for (const [count, effect] of effects.entries()) {
+      reset();
+      await expect(world.run(restore, project, ANYWAY, count + 1)).rejects.toThrow(Killed);
+      await expect(world.run(up, older, ANYWAY), effect).rejects.toMatchObject({ code: "immutable-change" });
+    }
+  },
+);

@@ -22,7 +22,7 @@ describe("the passphrase", () => {
 
   test("is never made for state that exists, nor for S3, and may not be short", async () => {
     const env = { XDG_CONFIG_HOME: folderWith() };
-    await userPassphrase(env, need("trial"));
+    await userPassphrase(env, need("dry-run"));
     await expect(userPassphrase(env, need("open"))).rejects.toThrow("there is no key");
     await expect(userPassphrase(env, need("create", true))).rejects.toThrow("needs KEELSON_PASSPHRASE");
     await expect(userPassphrase({ KEELSON_PASSPHRASE: "short" }, need("create"))).rejects.toThrow("5 characters");

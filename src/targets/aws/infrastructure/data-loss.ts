@@ -54,3 +54,10 @@ export function markLosses(
     return loses ? { ...change, loses } : change;
   });
 }
+
+/** A restore's headline speaks for etcd, and what the restore creates was gone before. Other losses count as ever. */
+export function markLossesOfRestore(changes: readonly Change[], cluster: Pick<AwsCluster, "edges">): Change[] {
+  return changes.flatMap((change) =>
+    destroys(change) && !change.unfinished && !isMember(change.address) ? markLosses([change], cluster, 0) : change,
+  );
+}

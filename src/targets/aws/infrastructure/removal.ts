@@ -38,7 +38,7 @@ export class Removal {
   ): Promise<Removal> {
     const diff = await diffState(context, cluster, workspace, modules.full ? declaredAddresses(cluster) : new Set());
     if (diff.orphans.length > 0) {
-      // These would keep the VPC from being deleted, and OpenTofu would retry that for 20 minutes.
+      // An orphan would keep the VPC from being deleted, and OpenTofu would retry that for 20 minutes.
       throw failure(
         "leftovers",
         describeOrphans(diff.orphans),

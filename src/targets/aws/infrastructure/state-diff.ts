@@ -11,9 +11,9 @@ import type { Workspace } from "./workspace.js";
 export interface StateDiff {
   /** This state made these resources, and lacks them: OpenTofu was killed, or the state file was lost. */
   readonly lost: readonly InventoryItem[];
-  /** These are lost too, but the module has no free address for them. */
+  /** Lost resources for which the module has no free address. */
   readonly orphans: readonly InventoryItem[];
-  /** These belong to a cluster of the same name that another state manages. */
+  /** The resources of a cluster of the same name that another state manages. */
   readonly foreign: readonly InventoryItem[];
   /** The ids in the state, by address. */
   readonly managed: ReadonlyMap<string, readonly string[]>;

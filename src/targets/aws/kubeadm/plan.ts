@@ -2,7 +2,7 @@ import { regionalAffinity } from "../../../cluster/addons/placement.js";
 import type { KubeadmCluster } from "../../../cluster/model.js";
 import { NOT_BOOTSTRAPPED } from "../../../cluster/names.js";
 import type { BackupSource } from "../../../engine/backup-store.js";
-import { refuseVersionJump } from "../../../engine/lock-file.js";
+import { refuseOtherMinor, refuseVersionJump } from "../../../engine/lock-file.js";
 import type { UpRequest } from "../../../engine/target.js";
 import { failure, KeelsonError } from "../../../errors.js";
 import type { Platform } from "../../../kubernetes/addons/context.js";
@@ -39,10 +39,12 @@ export async function planKubeadm(
 ): Promise<KubeadmPlan> {
   const { run, session } = context;
   const { from } = request;
+  const resumesRestore = !from && session.record?.formerWorkers !== undefined;
   const { prepared, bootstrapped } = await run.step("prepare", "Fetch the charts and prepare OpenTofu", async () => {
     if (request.applies && !from && session.record?.upgrading) await awaitRunningUpgrade(context, driversFor);
     const bootstrapped = !from && (await isBootstrapped(context));
     const refuseChanges = async ({ version }: KubeadmCluster): Promise<void> => {
+      if (resumesRestore && !bootstrapped) refuseOtherMinor(context.pins, version);
       for (const was of bootstrapped ? runningVersions(context) : [])
         refuseVersionJump("kubernetes.version", was, version);
     };
@@ -53,8 +55,9 @@ export async function planKubeadm(
     if (bootstrapped) await refuseLostKeys(context, cluster);
     const controlPlanes = await context.controlPlanes();
     const kept = controlPlanes.filter(({ member = 0 }) => member <= cluster.controlPlane.members.length);
-    const replace = from && kept.map(({ member = 0 }) => memberAddress(member).source);
-    const plan = await planAws(prepared, { bootstrapped, platform: platformOf(context, cluster), from, replace });
+    const discarded = (from ? kept : []).map(({ id, member = 0 }) => ({ id, address: memberAddress(member).source }));
+    const restore = from || resumesRestore ? { from, discarded } : undefined;
+    const plan = await planAws(prepared, { bootstrapped, platform: platformOf(context, cluster), restore });
     const members = planMembers(context, cluster, plan.infrastructure.changes, bootstrapped);
     plan.stages.hold(members.resized);
     const backups = await planBucket(context, cluster, plan.addons.certificates);

@@ -149,7 +149,7 @@ function refuseNameConflicts({ cluster, inventory, record, owner }: Comparison):
   if (foreign.length === 0) return;
   throw failure(
     "name-conflict",
-    `The host already has these resources, and this state did not make them:\n  ${foreign.join("\n  ")}`,
-    "Restore the state that made them, or give this cluster another name.",
+    `The host already has these resources, and this state did not create them:\n  ${foreign.join("\n  ")}`,
+    "Restore the state that created them, or give this cluster another name.",
   );
 }
