@@ -83,8 +83,10 @@ export class Run {
   /** Refuses an operation that is pointless without a capability, and so cannot be skipped. */
   require(capability: Capability): void {
     const reason = this.skipReason([capability]);
-    if (reason !== undefined)
-      throw failure("unsupported", reason, "Provide what is missing, and start a new sandbox, with --nodes for nodes.");
+    if (reason === undefined) return;
+    const start =
+      capability === "nodes" ? "`keelson up --sandbox --nodes`" : "`keelson up --sandbox` once that is fixed";
+    throw failure("unsupported", reason, `Run \`keelson down --sandbox\`, and then ${start}.`);
   }
 
   skip(id: string, title: string, reason: string): void {

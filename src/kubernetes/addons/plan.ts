@@ -82,7 +82,7 @@ export async function compareAddons(
   const removed = listOf(uninstallations.flatMap(({ installed }) => (isOwn(installed) ? [] : installed.name)));
   const notes = [
     ...describeRenewals(stored, certificates),
-    ...(removed ? [`Uninstalling ${removed} deletes every object that the charts created.`] : []),
+    ...(removed ? [`Uninstalling ${removed} also deletes the Kubernetes objects that Helm installed.`] : []),
   ];
   return { ...context, certificates, namespaces, releases, uninstallations, manifests, notes };
 }

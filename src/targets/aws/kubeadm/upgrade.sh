@@ -1,6 +1,6 @@
 #!/bin/bash
 # One stage of a change to a running member of the control plane. job.env names the stage and the version.
-# shellcheck source-path=SCRIPTDIR/../../render/boot/scripts
+# shellcheck source-path=SCRIPTDIR/../../../render/boot/scripts
 set -euo pipefail
 # shellcheck source=common.sh
 . /opt/keelson/common.sh
