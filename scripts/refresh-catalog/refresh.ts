@@ -1,12 +1,19 @@
 /** Merges upstream's releases into the catalog. No entry is removed, and no version goes back. */
 import semver from "semver";
 import {
+  CERT_MANAGER,
   CILIUM,
   CLOUD_CONTROLLER,
+  CLUSTER_AUTOSCALER,
   EBS_DRIVER,
+  EXTERNAL_DNS,
   GATEWAY_API,
+  KUBELET_CSR_APPROVER,
   LINKERD,
   LINKERD_VERSIONS,
+  LOAD_BALANCER_CONTROLLER,
+  METRICS_SERVER,
+  NVIDIA_DEVICE_PLUGIN,
 } from "../../src/catalog/charts.js";
 import { checksumUrl, crioBundle } from "../../src/catalog/node-downloads.js";
 import { type ByMinor, minorOf, type Releases } from "../../src/catalog/releases.js";
@@ -158,6 +165,13 @@ async function otherCharts({ charts }: Releases, upstream: Upstream): Promise<Re
   return {
     "aws-cloud-controller-manager": await newestIn(CLOUD_CONTROLLER, "aws-cloud-controller-manager"),
     "aws-ebs-csi-driver": await newestIn(EBS_DRIVER, "aws-ebs-csi-driver"),
+    "aws-load-balancer-controller": await newestIn(LOAD_BALANCER_CONTROLLER, "aws-load-balancer-controller"),
+    "cert-manager": await newestIn(CERT_MANAGER, "cert-manager"),
+    "cluster-autoscaler": await newestIn(CLUSTER_AUTOSCALER, "cluster-autoscaler"),
+    "external-dns": await newestIn(EXTERNAL_DNS, "external-dns"),
+    "kubelet-csr-approver": await newestIn(KUBELET_CSR_APPROVER, "kubelet-csr-approver"),
+    "metrics-server": await newestIn(METRICS_SERVER, "metrics-server"),
+    "nvidia-device-plugin": await newestIn(NVIDIA_DEVICE_PLUGIN, "nvidia-device-plugin"),
     "aws-node-termination-handler": newerOf(handler, charts["aws-node-termination-handler"]),
   };
 }

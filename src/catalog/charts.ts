@@ -53,6 +53,41 @@ export const EBS_DRIVER = {
   version: RELEASES.charts["aws-ebs-csi-driver"],
 } as const;
 
+export const LOAD_BALANCER_CONTROLLER = {
+  repository: "https://aws.github.io/eks-charts",
+  version: RELEASES.charts["aws-load-balancer-controller"],
+} as const;
+
+export const CLUSTER_AUTOSCALER = {
+  repository: "https://kubernetes.github.io/autoscaler",
+  version: RELEASES.charts["cluster-autoscaler"],
+} as const;
+
+export const METRICS_SERVER = {
+  repository: "https://kubernetes-sigs.github.io/metrics-server",
+  version: RELEASES.charts["metrics-server"],
+} as const;
+
+export const KUBELET_CSR_APPROVER = {
+  repository: "https://postfinance.github.io/kubelet-csr-approver",
+  version: RELEASES.charts["kubelet-csr-approver"],
+} as const;
+
+export const CERT_MANAGER = {
+  repository: "https://charts.jetstack.io",
+  version: RELEASES.charts["cert-manager"],
+} as const;
+
+export const EXTERNAL_DNS = {
+  repository: "https://kubernetes-sigs.github.io/external-dns",
+  version: RELEASES.charts["external-dns"],
+} as const;
+
+export const NVIDIA_DEVICE_PLUGIN = {
+  repository: "https://nvidia.github.io/k8s-device-plugin",
+  version: RELEASES.charts["nvidia-device-plugin"],
+} as const;
+
 export const CLOUD_CONTROLLER = {
   repository: "https://kubernetes.github.io/cloud-provider-aws",
   version: RELEASES.charts["aws-cloud-controller-manager"],

@@ -35,9 +35,21 @@ export interface Releases {
   readonly cilium: ByMinor<ChartRelease>;
   readonly linkerd: ByMinor<ChartRelease>;
   readonly opentofu: ByMinor<Supported>;
-  /** The version of each chart that the cluster file cannot choose. */
+  /** The default version of each of the other charts. */
   readonly charts: Readonly<
-    Record<"aws-cloud-controller-manager" | "aws-ebs-csi-driver" | "aws-node-termination-handler", string>
+    Record<
+      | "aws-cloud-controller-manager"
+      | "aws-ebs-csi-driver"
+      | "aws-load-balancer-controller"
+      | "aws-node-termination-handler"
+      | "cert-manager"
+      | "cluster-autoscaler"
+      | "external-dns"
+      | "kubelet-csr-approver"
+      | "metrics-server"
+      | "nvidia-device-plugin",
+      string
+    >
   >;
   /** The SHA-256 of Cilium's chart archives by version, each computed from the archive and compared with the index. */
   readonly ciliumDigests: Readonly<Record<string, string>>;

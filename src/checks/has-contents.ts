@@ -20,6 +20,10 @@ export function hasContents(spec: Spec): boolean {
     linkerdSettings(spec)?.values,
     hasLargeHeartbeat(spec),
     eks,
+    spec.podRoles,
+    ...[spec.loadBalancers, spec.autoscaler, spec.metrics, spec.certificates, spec.dns].map(
+      (addon) => typeof addon === "object" && addon.values,
+    ),
     kubeadm,
     talos?.patches,
     talos?.extensions,

@@ -8,7 +8,7 @@ import type { Context } from "./machines.js";
 import type { Eks, EksAddon } from "./model.js";
 
 export function resolveEks({ spec, zones, lock, version }: Context, refresh: boolean): Eks {
-  const { access, podRoles, addons = {}, logs = EKS_LOGS } = spec.eks ?? {};
+  const { access, addons = {}, logs = EKS_LOGS } = spec.eks ?? {};
   const pinned = lock?.controlPlaneZones ?? [];
   const pins = new Map(
     Object.entries(!refresh && lock?.kubernetes.series === version.series ? (lock.eksAddons ?? {}) : {}),
@@ -40,6 +40,5 @@ export function resolveEks({ spec, zones, lock, version }: Context, refresh: boo
     access: sortedEntries(access).map(([name, { principal, policy, namespaces, groups }]) => {
       return { name, principal, policy, namespaces: distinct(namespaces), groups: distinct(groups) };
     }),
-    podRoles: sortedEntries(podRoles).map(([name, role]) => ({ name, ...role, policies: distinct(role.policies) })),
   };
 }

@@ -57,6 +57,10 @@ interface Layers {
   readonly releases: readonly Release[];
   readonly manifests: readonly Manifest[];
   readonly storage: boolean;
+  /** The roles of `podRoles` and of `eks.podRoles`. */
+  readonly podRoles: readonly PodRole[];
+  /** The Route 53 zone in which the cluster keeps records. */
+  readonly dns: { readonly zoneId: string; readonly domain: string } | undefined;
   readonly state: S3State | undefined;
 }
 
@@ -93,6 +97,8 @@ export interface AccessEntry {
 
 export interface PodRole {
   readonly name: string;
+  /** The path of the role's settings in the cluster file. */
+  readonly path: Path;
   readonly namespace: string;
   readonly serviceAccount: string;
   readonly policies: readonly string[];
@@ -105,7 +111,6 @@ export interface Eks {
   readonly nodeNames: "instance-id" | "private-dns";
   readonly addons: readonly EksAddon[];
   readonly access: readonly AccessEntry[];
-  readonly podRoles: readonly PodRole[];
 }
 
 /** An add-on that EKS installs and manages. */
@@ -294,3 +299,5 @@ export function untaintedWorkers(pools: readonly NodePool[]): number {
 export function isInWavelengthOrLocalZone(pool: NodePool): boolean {
   return "place" in pool && pool.place !== "availability";
 }
+
+export const podRolesOf = (cluster: Cluster): readonly PodRole[] => ("podRoles" in cluster ? cluster.podRoles : []);

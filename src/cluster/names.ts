@@ -33,6 +33,8 @@ export const LABEL = {
   managed: "keelson/managed",
   /** On a Helm release: the start of its chart's digest. */
   chart: "keelson/chart",
+  /** On a Helm release: whether it belongs to an optional add-on, and not to an entry of `charts`. */
+  own: "keelson/own",
   /** On a Helm release: whether some of its values came from the environment. */
   secretValues: "keelson/secret-values",
 } as const;
@@ -84,6 +86,10 @@ export type RoleName =
   | "eks"
   | "cilium-operator"
   | "ebs"
+  | "load-balancers"
+  | "autoscaler"
+  | "certificates"
+  | "dns"
   | `${"edge" | "pool" | "pod"}-${string}`;
 
 const DIGEST_LENGTH = 8;

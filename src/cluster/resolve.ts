@@ -18,6 +18,7 @@ import { type AwsCluster, type Edge, hardwareOf, machinesOf, type Pool } from ".
 import { Names, TAG } from "./names.js";
 import { distinctRanges, resolveNetwork } from "./network.js";
 import { BOOT_REVISION, downloadPins } from "./node-software.js";
+import { resolvePodRoles } from "./pod-roles.js";
 
 /**
  * Resolves everything that the cluster file leaves open: the file wins, then the lock file, then the default. Any
@@ -90,6 +91,8 @@ export function resolve(
     releases: resolveReleases({ ...layers, spec, lock, refresh }),
     manifests: resolveManifests(spec, attachments),
     storage: spec.storage ?? false,
+    podRoles: resolvePodRoles(spec),
+    dns: spec.dns && { zoneId: spec.dns.zoneId, domain: spec.dns.domain },
     state: resolveState(spec),
   };
 }

@@ -1,3 +1,4 @@
+import { ADDONS } from "./addons/serving/index.js";
 import { EBS_ACCOUNT } from "./addons/storage.js";
 import { edgeGroup } from "./firewall.js";
 import type { AwsCluster, Pool } from "./model.js";
@@ -63,11 +64,17 @@ export function rolesOf<Resource>(cluster: AwsCluster, arns: Arns<Resource>): Ro
           role("eks", SERVICE.eks, eksPolicy(arns), [awsPolicy(cluster, EKS_POLICY)]),
           system("cilium-operator", "cilium-operator", ciliumOperatorPolicy(cluster, arns)),
           ...(storage ? [system("ebs", EBS_ACCOUNT, volumes)] : []),
-          ...eks.podRoles.map(({ name, policies, namespace, serviceAccount }) => {
-            return { ...role(`pod-${name}`, SERVICE.pods, [], policies), account: { namespace, serviceAccount } };
-          }),
         ]
       : [role("control-plane", SERVICE.machines, [...controlPlanePolicy(cluster, arns), ...volumes])]),
+    ...cluster.podRoles.map(({ name, policies, namespace, serviceAccount }) => {
+      return { ...role(`pod-${name}`, SERVICE.pods, [], policies), account: { namespace, serviceAccount } };
+    }),
+    ...cluster.releases.flatMap(({ role: wanted, namespace }) => {
+      if (!wanted) return [];
+      const { name, serviceAccount } = wanted;
+      const policy = ADDONS.flatMap(({ rights }) => (rights?.role === name ? rights.policy(cluster, arns) : []));
+      return { ...role(name, SERVICE.pods, policy), account: { namespace, serviceAccount } };
+    }),
     ...workerRoles(cluster).map((name) =>
       role(name, SERVICE.machines, workerPolicy(cluster, arns), pools.find((pool) => roleOf(pool) === name)?.policies),
     ),

@@ -18,6 +18,8 @@ export interface Installed extends ReleaseId {
   readonly status: string;
   /** Whether Keelson installed the release. */
   readonly managed: boolean;
+  /** Whether the release belongs to one of the optional add-ons. */
+  readonly own?: boolean;
   readonly chartLabel: string | undefined;
   readonly hasSecrets: boolean;
   /** Decodes the record, which is too slow to do for every release in a cluster. */
@@ -64,6 +66,7 @@ export async function liveRevisions(api: KubernetesApi): Promise<Installed[]> {
       revision: Number(version),
       status,
       managed: LABEL.managed in labels,
+      own: labels[LABEL.own] === "true",
       chartLabel: labels[LABEL.chart],
       hasSecrets: labels[LABEL.secretValues] === "true",
       contents() {

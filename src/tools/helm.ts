@@ -21,6 +21,8 @@ export interface Installation extends ReleaseId {
   /** Whether to adopt existing objects, which Talos may have created from an inline manifest. */
   readonly takesOver?: boolean;
   readonly hasSecrets?: boolean;
+  /** Whether the release belongs to one of the optional add-ons. */
+  readonly own?: boolean;
   /** Whether an earlier attempt has installed the chart's `crds` directory. */
   readonly hasCrds?: boolean;
 }
@@ -87,12 +89,12 @@ export class Helm {
   }
 
   async #upgrade(installation: Installation, flags: readonly string[]): Promise<ReleaseContents> {
-    const { chart, values, hasSecrets = false } = installation;
+    const { chart, values, hasSecrets = false, own = false } = installation;
     const args = [
       ...["upgrade", "--install", "--create-namespace", "--reset-values", "--values=-", "--output=json", this.#timeout],
       // The cluster file wins over whatever else has changed the release's objects.
       ...["--server-side=true", "--force-conflicts"],
-      `--labels=${LABEL.managed}=true,${LABEL.chart}=${chartLabelOf(chart)},${LABEL.secretValues}=${hasSecrets}`,
+      `--labels=${LABEL.managed}=true,${LABEL.chart}=${chartLabelOf(chart)},${LABEL.secretValues}=${hasSecrets},${LABEL.own}=${own}`,
       ...(installation.takesOver ? ["--take-ownership"] : []),
       ...(installation.hasCrds ? ["--skip-crds"] : []),
       ...flags,

@@ -1,5 +1,7 @@
 /** The EKS add-ons that call AWS. */
+
 import { EBS_ACCOUNT } from "../../cluster/addons/storage.js";
+import { podRolesOf } from "../../cluster/model.js";
 import type { ContentSubject } from "../content.js";
 import { BALANCER_CONTROLLER } from "./aws-controllers.js";
 
@@ -41,7 +43,7 @@ export function addonAccountOf({ cluster, spec, objects, offer }: ContentSubject
     case "aws-mountpoint-s3-csi-driver": {
       // Mountpoint can also use the role of each pod that mounts a bucket.
       const mayUsePods = offer.unrendered.length > 0 || isWritten(/"authenticationSource":"pod"/, "PersistentVolume");
-      return mayUsePods && cluster.eks?.podRoles.length ? undefined : account("s3-csi-driver-sa");
+      return mayUsePods && podRolesOf(cluster).length > 0 ? undefined : account("s3-csi-driver-sa");
     }
     case "aws-privateca-connector-for-kubernetes": {
       const issuers = ["AWSPCAIssuer", "AWSPCAClusterIssuer"].map((kind) => `${kind}.awspca.cert-manager.io`);

@@ -2,7 +2,7 @@
 
 import type { Release } from "../../cluster/addons/release.js";
 import { EBS_ACCOUNT } from "../../cluster/addons/storage.js";
-import type { Cluster } from "../../cluster/model.js";
+import { type Cluster, podRolesOf } from "../../cluster/model.js";
 import { listOf } from "../../words.js";
 import type { ContentRule, ContentSubject } from "../content.js";
 import { chartsNamed } from "../kinds/known-charts.js";
@@ -26,11 +26,9 @@ const METADATA_URL = /\/\/169\.254\.169\.254|169\.254\.169\.254\/latest|\bec2-me
 
 export const accountOf = ({ pod }: Workload): string => pod.serviceAccountName || pod.serviceAccount || "default";
 
-function hasPodRole({ eks }: Cluster, namespace: string, name?: string): boolean {
-  return (
-    eks?.podRoles.some(
-      (role) => role.namespace === namespace && (name ?? role.serviceAccount) === role.serviceAccount,
-    ) ?? false
+function hasPodRole(cluster: Cluster, namespace: string, name?: string): boolean {
+  return podRolesOf(cluster).some(
+    (role) => role.namespace === namespace && (name ?? role.serviceAccount) === role.serviceAccount,
   );
 }
 
@@ -114,7 +112,7 @@ function unclaimedRoleIn({ cluster, objects, offer }: ContentSubject, namespace:
   const ofCharts = offer.unrendered
     .filter((release) => release.namespace === namespace)
     .map((release) => awsChartOf(release)?.serviceAccount);
-  return (cluster.eks?.podRoles ?? []).some(
+  return podRolesOf(cluster).some(
     ({ namespace: own, serviceAccount }) =>
       own === namespace && !ofCharts.includes(serviceAccount) && !objects.has("ServiceAccount", serviceAccount, own),
   );

@@ -1,5 +1,5 @@
 import { EBS_ACCOUNT } from "../../cluster/addons/storage.js";
-import type { PodRole } from "../../cluster/model.js";
+import { type PodRole, podRolesOf } from "../../cluster/model.js";
 import { closest } from "../../words.js";
 import type { ContentRule, ContentSubject } from "../content.js";
 import { at, describe } from "../objects/placed.js";
@@ -9,7 +9,7 @@ import { accountOf } from "./aws-credentials.js";
 
 function* faultsOf({ cluster, objects, offer }: ContentSubject, role: PodRole): Generator<Finding> {
   const { name, namespace, serviceAccount } = role;
-  const path = ["eks", "podRoles", name, "serviceAccount"];
+  const path = [...role.path, "serviceAccount"];
   // The rule eks/pod-role reports a second role for one of Keelson's own ServiceAccounts.
   const isOwn = serviceAccount === EBS_ACCOUNT ? cluster.eks && cluster.storage : serviceAccount === "cilium-operator";
   if (isOwn && namespace === "kube-system") return;
@@ -44,7 +44,7 @@ function* faultsOf({ cluster, objects, offer }: ContentSubject, role: PodRole): 
     return;
   }
 
-  const roles = cluster.eks?.podRoles ?? [];
+  const roles = podRolesOf(cluster);
   const isFree = (space: string, account: string) =>
     !roles.some((one) => one.namespace === space && one.serviceAccount === account);
   const accounts = objects.ofKind("ServiceAccount").filter((one) => isFree(one.namespace, one.name));
@@ -71,7 +71,7 @@ export const podRoleRule: ContentRule = {
   explanation:
     "A pod gets a role from `eks.podRoles` only when it runs as exactly that ServiceAccount. Keelson does not create the ServiceAccount, and EKS accepts a name that does not exist.",
   *find(subject) {
-    for (const role of subject.cluster.eks?.podRoles ?? [])
+    for (const role of podRolesOf(subject.cluster))
       for (const fault of faultsOf(subject, role)) yield { ...fault, reads: [["charts"], ["manifests"]] };
   },
 };

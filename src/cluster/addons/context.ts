@@ -20,3 +20,5 @@ export interface AwsAddonContext extends AddonContext {
   readonly pools: readonly Pool[];
   readonly edges: readonly Edge[];
 }
+
+export const isAwsContext = (context: AddonContext): context is AwsAddonContext => "edges" in context;

@@ -1,4 +1,5 @@
 import { RELEASE } from "./release.js";
+import { ADDONS } from "./serving/index.js";
 
 type Reasons = Readonly<Record<string, string>>;
 
@@ -91,6 +92,7 @@ export const REASONS: Readonly<Record<string, Reasons | undefined>> = {
       "`ha` selects the settings that Linkerd recommends for production.",
     ),
   },
+  ...Object.fromEntries(ADDONS.flatMap(({ reasons }) => Object.entries(reasons))),
   coredns: { affinity: IN_THE_REGION },
 };
 

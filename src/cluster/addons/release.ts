@@ -2,6 +2,7 @@ import type { Path } from "../../config/diagnostic.js";
 import type { ChartValues, Json } from "../../config/schema/chart-values.js";
 import { isMapping } from "../../config/tree.js";
 import { sortedEntries } from "../../words.js";
+import type { RoleName } from "../names.js";
 import type { Tags } from "../shared-model.js";
 
 export type Chart =
@@ -59,6 +60,12 @@ export interface Release {
   readonly after?: readonly string[];
   /** Values that `up` takes from the environment. `key` is the path as written. */
   readonly secrets?: readonly { readonly key: string; readonly path: Path; readonly variable: string }[];
+  /** Values that `up` takes from OpenTofu's outputs. `output` is the output's name, and then any keys within it. */
+  readonly outputs?: readonly { readonly key: string; readonly path: Path; readonly output: Path }[];
+  /** The IAM role that the release's pods get, and their ServiceAccount. */
+  readonly role?: { readonly name: RoleName; readonly serviceAccount: string };
+  /** Marks one of Keelson's own releases whose name is not reserved. */
+  readonly own?: boolean;
   readonly namespaces?: readonly Namespace[];
   /** The name of the release under which this release's objects are rendered. */
   readonly goesWith?: string;
@@ -87,14 +94,30 @@ export const RELEASE = {
   linkerd: "linkerd-control-plane",
 } as const;
 
+/**
+ * The releases of the optional add-ons, in the order of installation. An entry of `charts` may have one of these names
+ * for as long as the add-on is off.
+ */
+export const OPTIONAL_RELEASE = {
+  podIdentity: "keelson-pod-identity",
+  csrApprover: "kubelet-csr-approver",
+  metrics: "metrics-server",
+  loadBalancers: "aws-load-balancer-controller",
+  autoscaler: "cluster-autoscaler",
+  devicePlugin: "nvidia-device-plugin",
+  certificates: "cert-manager",
+  issuers: "keelson-issuers",
+  dns: "external-dns",
+} as const;
+
 /** On EKS, the add-on that serves DNS. kubeadm and Talos install CoreDNS by themselves. */
 export const CORE_DNS = "coredns";
 
 export const OWN_RELEASES: readonly string[] = Object.values(RELEASE);
 
 /** Whether a release is one of Keelson's own, rather than an entry of `charts`. */
-export function isOwn({ name }: { readonly name: string }): boolean {
-  return OWN_RELEASES.includes(name);
+export function isOwn({ name, own }: Pick<Release, "name" | "own">): boolean {
+  return own === true || OWN_RELEASES.includes(name);
 }
 
 export function named<T extends { readonly name: string }>(releases: readonly T[], name: string): T | undefined {

@@ -7,6 +7,7 @@ import { edgeAccess } from "./edge-access.js";
 import { linkerd } from "./linkerd.js";
 import { remoteChart } from "./pins.js";
 import { type Chart, mergeValues, type Release } from "./release.js";
+import { ADDONS } from "./serving/index.js";
 import { storage } from "./storage.js";
 
 /** Every release on AWS, in the order of installation. */
@@ -39,7 +40,7 @@ export function workloadReleases(context: AddonContext): Release[] {
       })),
     }),
   );
-  return [...linkerd(context), ...own];
+  return [...ADDONS.flatMap((addon) => addon.releases(context)), ...linkerd(context), ...own];
 }
 
 function usersChart(release: string, written: ChartSpec, { lock }: AddonContext): Chart {

@@ -21,9 +21,9 @@ const CHANGES = [
 const arnOf = ({ aws }: AwsCluster, resource: string): string => `arn:${aws.partition.id}:iam::*:${resource}`;
 
 export function iamGrants(cluster: AwsCluster): Grant[] {
-  const { names, aws, eks, pools } = cluster;
+  const { names, aws, podRoles, pools } = cluster;
   const both = (name: string): string[] => [arnOf(cluster, `role${name}*`), arnOf(cluster, `instance-profile${name}*`)];
-  const named = [...pools, ...(eks?.podRoles ?? [])].flatMap(({ policies }) => policies);
+  const named = [...pools, ...podRoles].flatMap(({ policies }) => policies);
   return [
     ...grant("ListRoles", iam("ListInstanceProfiles", "ListRoles"), ["*"]),
     // A role or a profile that has been deleted has no path, so IAM authorizes a read of it by its name alone.

@@ -37,6 +37,8 @@ export const LIMITED_KEYS: readonly Limited[] = [
   ["kubeadm", ["kubeadm"], "Remove the key. On EKS use a pool's `kubelet`, and on Talos use `patches`."],
 
   ["storage", AWS, "Remove the key, which installs the AWS EBS driver. Use `dataDisks` and a storage chart instead."],
+  ...limited("", "podRoles autoscaler dns", AWS, "Remove the key, which is for AWS."),
+  ["loadBalancers", AWS, "Remove the key, and use cilium.addressPools."],
   ["pools.*.kubelet", AWS, "Use `patches`, with machine.kubelet.extraConfig."],
   ...limited("pools.*.", "policies securityGroups spot", AWS, "Remove the key, which is for AWS."),
   ["aws", AWS, "Remove the key. Talos clusters run on libvirt."],

@@ -34,6 +34,12 @@ const variable = scalar("the name of an environment variable", { type: "string" 
 
 const secret = z.strictObject({ env: key(variable, "The environment variable that holds the value.") });
 
+export const exactVersion = matching(
+  /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/,
+  "an exact version",
+  "Write the full version, such as 1.2.3. Keelson cannot pin a version range.",
+);
+
 const chart = z.strictObject({
   repository: option(
     matching(/^(https?|oci):\/\/[!-~]+$/, "a repository's URL", "Write a URL that starts with https:// or oci://."),
@@ -43,14 +49,7 @@ const chart = z.strictObject({
     matching(/^[^-\0\n][^\0\n]*$/, "a chart", "Write a name, an oci:// reference, or a path such as ./charts/app."),
     "A chart's name in `repository`, an `oci://` reference, or the path of a local directory or archive.",
   ),
-  version: option(
-    matching(
-      /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/,
-      "an exact version",
-      "Write the full version, such as 1.2.3. Keelson cannot pin a version range.",
-    ),
-    "The chart's exact version. Required, except for a local chart.",
-  ),
+  version: option(exactVersion, "The chart's exact version. Required, except for a local chart."),
   namespace: option(
     dnsLabel(63),
     "The namespace to install the release into, which is created if it does not exist. Default: `default`.",

@@ -8,11 +8,12 @@ import { charts, manifests } from "./charts.js";
 import { cilium } from "./cilium.js";
 import { controlPlane } from "./control-plane.js";
 import { edges } from "./edges.js";
-import { eks } from "./eks.js";
+import { eks, podRoles } from "./eks.js";
 import { linkerd } from "./linkerd.js";
 import { allowCidrs, api, network } from "./network.js";
 import { kubeadm } from "./patches.js";
 import { awsPools, pools } from "./pools.js";
+import { autoscaler, certificates, dns, loadBalancers, metrics } from "./serving.js";
 import { state } from "./state.js";
 import { libvirt, talos } from "./talos.js";
 import { dnsLabel, flag, key, option, scalar, text, version, word } from "./values.js";
@@ -70,6 +71,24 @@ export const clusterSchema = z.strictObject({
   storage: option(
     flag,
     "On AWS: whether to install the EBS CSI driver and an encrypted default StorageClass. Default: false.",
+  ),
+  podRoles: option(podRoles, "On AWS: IAM roles for pods, each under a name of your choice."),
+  loadBalancers: option(
+    loadBalancers,
+    "On AWS: the AWS Load Balancer Controller, which gives Services and `cilium.ingress` an address without an edge. Write `true`, or a mapping of settings, to enable it. Default: false.",
+  ),
+  autoscaler: option(
+    autoscaler,
+    "On AWS: the Cluster Autoscaler, for the pools whose `count` has `min` and `max`. Write `true`, or a mapping of settings, to enable it. Default: false.",
+  ),
+  metrics: option(
+    metrics,
+    "metrics-server, for `kubectl top` and HorizontalPodAutoscalers. Write `true`, or a mapping of settings, to enable it. Default: false.",
+  ),
+  certificates: option(certificates, "cert-manager, with a default ClusterIssuer. Default: none."),
+  dns: option(
+    dns,
+    "On AWS: external-dns, which keeps a Route 53 zone's records in step with Ingresses and Services. Default: none.",
   ),
   charts: option(charts, "Your own Helm releases, by name."),
   manifests: option(manifests, "Your own Kubernetes manifests, each under a name of your choice."),

@@ -56,6 +56,8 @@ const podRole = z.strictObject({
   policies: option(z.array(policyArn), "The ARNs of the managed policies to attach to the role."),
 });
 
+export const podRoles = byName(40, podRole);
+
 const addon = z.strictObject({
   version: option(
     matching(/^v\d+\.\d+\.\d+[\w.-]*$/, "an add-on's version", "Write the full version, such as v1.2.3-eksbuild.1."),
@@ -75,10 +77,7 @@ export const eks = z.strictObject({
     byName(40, access),
     "EKS access entries for other people and roles, each under a name of your choice.",
   ),
-  podRoles: option(
-    byName(40, podRole),
-    "IAM roles that pods get through EKS Pod Identity, each under a name of your choice.",
-  ),
+  podRoles: option(podRoles, "IAM roles that pods get through EKS Pod Identity, each under a name of your choice."),
   addons: option(
     keyedBy(addonName, addon),
     "Additional EKS add-ons, and settings for the add-ons that Keelson installs, by the add-on's name.",

@@ -1,5 +1,12 @@
 import { inOrder } from "../../cluster/addons/order.js";
-import { describeChart, isOwn, OWN_RELEASES, type Release, valueAt } from "../../cluster/addons/release.js";
+import {
+  describeChart,
+  isOwn,
+  OPTIONAL_RELEASE,
+  OWN_RELEASES,
+  type Release,
+  valueAt,
+} from "../../cluster/addons/release.js";
 import type { Change } from "../../engine/events.js";
 import { chartLabelOf } from "../../tools/helm.js";
 import type { Installed } from "../../tools/helm-releases.js";
@@ -32,6 +39,9 @@ export async function compareRelease(
   const values = maskSecrets(diffValues(before, after), release, installed.hasSecrets);
   const attributes = [
     ...(installed.managed ? [] : ["taken over from whoever installed it"]),
+    ...(!installed.managed || isOwn(installed) === isOwn(release)
+      ? []
+      : [isOwn(release) ? "becomes an add-on" : "becomes a chart"]),
     ...(installed.status === "deployed" ? [] : [`was left ${installed.status}`]),
     ...(installed.chartLabel === chartLabelOf(desired.chart) ? [] : [chart]),
     ...(values.length > 0 ? ["values"] : []),
@@ -52,6 +62,8 @@ async function compareObjects(
   return (await lacksHooks(api, installed, release)) ? { attributes: ["its hooks have not run"] } : undefined;
 }
 
+const INSTALLED_IN_ORDER: readonly string[] = [...OWN_RELEASES, ...Object.values(OPTIONAL_RELEASE)];
+
 export interface Uninstallation {
   readonly installed: Installed;
   readonly change: Change;
@@ -62,7 +74,8 @@ export interface Uninstallation {
  * installation. The user's have no `after` any more, so each goes before the releases whose controllers it needs.
  */
 export function planUninstallations(live: LiveReleases, releases: readonly Release[]): Promise<Uninstallation[]> {
-  const rank = (one: Installed): number => (isOwn(one) ? OWN_RELEASES.indexOf(one.name) : OWN_RELEASES.length);
+  const rank = (one: Installed): number =>
+    isOwn(one) ? INSTALLED_IN_ORDER.indexOf(one.name) : INSTALLED_IN_ORDER.length;
   const unwanted = live.installed
     .filter((one) => one.managed && !findRelease(releases, one))
     .sort((a, b) => rank(b) - rank(a) || compareText(b.name, a.name));

@@ -28,8 +28,12 @@ export async function lookUpAccount(access: AwsAccess, cluster: AwsCluster): Pro
   return { account, zones, offerings, images, keyPairs, diskKey, missingServiceRoles, missingPolicies, vpc, quotas };
 }
 
-async function lookUpPolicies(client: IAMClient, account: string, { aws, pools, eks }: AwsCluster): Promise<string[]> {
-  const arns = [aws.permissionsBoundary ?? [], ...[...pools, ...(eks?.podRoles ?? [])].map(({ policies }) => policies)];
+async function lookUpPolicies(
+  client: IAMClient,
+  account: string,
+  { aws, pools, podRoles }: AwsCluster,
+): Promise<string[]> {
+  const arns = [aws.permissionsBoundary ?? [], ...[...pools, ...podRoles].map(({ policies }) => policies)];
   const missing: string[] = [];
   for (const PolicyArn of new Set(arns.flat())) {
     const usable = [account, "aws"].includes(PolicyArn.split(":")[4] ?? "");

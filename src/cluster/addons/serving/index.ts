@@ -1,0 +1,9 @@
+import type { Addon } from "./addon.js";
+import { autoscaler } from "./autoscaler.js";
+import { certificates } from "./certificates.js";
+import { dns } from "./dns.js";
+import { loadBalancers } from "./load-balancers.js";
+import { metrics } from "./metrics.js";
+
+/** The optional add-ons, in the order of installation. */
+export const ADDONS: readonly Addon[] = [metrics, loadBalancers, autoscaler, certificates, dns];
