@@ -5,6 +5,7 @@ import { regionalAffinity } from "../cluster/addons/placement.js";
 import { named, OWN_RELEASES, RELEASE, valueAt } from "../cluster/addons/release.js";
 import { UPGRADE_PATH_RULE, upgradeFault } from "../cluster/addons/upgrade-path.js";
 import { type Cluster, untaintedWorkers } from "../cluster/model.js";
+import { formatPath } from "../config/diagnostic.js";
 import { isPath } from "../config/schema/charts.js";
 import { counted, listOf, mayBeSecret } from "../words.js";
 import { type CommonRule, itemsAt } from "./rule.js";
@@ -229,8 +230,22 @@ export const addonRules: readonly CommonRule[] = [
     id: "chart/reserved-name",
     severity: "error",
     explanation:
-      "Keelson installs Helm releases with these names itself, and a second copy would conflict with the first.",
-    *find({ spec }) {
+      "Keelson installs Helm releases with these names itself, and a second copy would conflict with the first. The name of an optional add-on, such as cert-manager, is free for as long as that add-on is off.",
+    *find({ spec, cluster }) {
+      for (const { name, namespace, path } of cluster.releases.filter(({ own, name }) => own && spec.charts?.[name])) {
+        const key = formatPath(path);
+        const chartsNamespace = spec.charts?.[name]?.namespace ?? "default";
+        const effect =
+          chartsNamespace === namespace
+            ? "`up` then upgrades the release in place"
+            : `\`up\` then replaces the release in ${chartsNamespace} with one in ${namespace}`;
+        yield {
+          path: ["charts", name],
+          message: `${key} installs a release named ${name} as well`,
+          hint: `Remove the chart, and ${effect}. To keep your own chart instead, turn ${key} off.`,
+          reads: [path],
+        };
+      }
       for (const name of OWN_RELEASES.filter((name) => spec.charts?.[name])) {
         const hint =
           "Remove the chart, and configure the add-on under `cilium` or `linkerd`. If this is a different chart, rename it.";

@@ -1,7 +1,8 @@
 /** No pod runs in a sandbox, but some workloads can be seen to lack what they would need to become ready for real. */
-import { isOwn } from "../cluster/addons/release.js";
 import { failure } from "../errors.js";
+import { installedReleases } from "../tools/helm-releases.js";
 import type { KubernetesApi, KubernetesObject } from "../tools/kubernetes.js";
+import { isUsersObject } from "./pods/surroundings.js";
 
 interface ClaimSpec {
   readonly storageClassName?: string | null;
@@ -82,13 +83,15 @@ export async function refuseWithoutStorage(
 
 /** A claim can bind to a volume that exists, and a storage system's agents may create their classes when they run. */
 async function mayGetStorage(api: KubernetesApi): Promise<boolean> {
-  const [volumes, daemons] = await Promise.all([
+  const [volumes, daemons, releases] = await Promise.all([
     api.list("/api/v1/persistentvolumes"),
     api.list<Declared>("/apis/apps/v1/daemonsets"),
+    installedReleases(api),
   ]);
-  const isUsers = ({ metadata }: Declared) =>
-    !isOwn({ name: metadata.annotations?.["meta.helm.sh/release-name"] ?? "" });
-  return volumes.length > 0 || daemons.some((one) => isUsers(one) && volumesOf(one).some(({ hostPath }) => hostPath));
+  return (
+    volumes.length > 0 ||
+    daemons.some((one) => isUsersObject(one, releases) && volumesOf(one).some(({ hostPath }) => hostPath))
+  );
 }
 
 function refuse(owner: string, faults: readonly string[], hint: string): void {

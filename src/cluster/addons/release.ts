@@ -117,8 +117,11 @@ export const OWN_RELEASES: readonly string[] = Object.values(RELEASE);
 
 /** Whether a release is one of Keelson's own, rather than an entry of `charts`. */
 export function isOwn({ name, own }: Pick<Release, "name" | "own">): boolean {
-  return own === true || OWN_RELEASES.includes(name);
+  return own === true || isCore({ name });
 }
+
+/** Whether a release is one of Keelson's own, and not of an optional add-on. */
+export const isCore = ({ name }: { readonly name: string }): boolean => OWN_RELEASES.includes(name);
 
 export function named<T extends { readonly name: string }>(releases: readonly T[], name: string): T | undefined {
   return releases.find((release) => release.name === name);

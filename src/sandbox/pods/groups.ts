@@ -1,6 +1,6 @@
 /** Whether a pod of the real cluster could serve an API group that the sandbox does not have. */
 import { EKS_GROUPS } from "../../catalog/own-addons.js";
-import { isOwn, named, RELEASE } from "../../cluster/addons/release.js";
+import { isOwn, named, OPTIONAL_RELEASE, RELEASE } from "../../cluster/addons/release.js";
 import { isFailure } from "../../errors.js";
 import { allows, rulesIn } from "../../kubernetes/controllers.js";
 import { renderRelease } from "../../tools/helm.js";
@@ -9,7 +9,7 @@ import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js"
 import { isCustomGroup } from "../../tools/kubernetes-resources.js";
 import type { Crd } from "./placeholders.js";
 import { API_SERVICES, replacedIn } from "./servers.js";
-import { hasUnseenSoftware, type Surroundings } from "./surroundings.js";
+import { hasUnseenSoftware, isUsersObject, type Surroundings } from "./surroundings.js";
 import { podsThatWouldRun, readRights } from "./would-run.js";
 
 const CRD_RESOURCE = { group: "apiextensions.k8s.io", plural: "customresourcedefinitions" };
@@ -18,6 +18,9 @@ const CRD_RESOURCE = { group: "apiextensions.k8s.io", plural: "customresourcedef
 const OWN_GROUPS = [
   { release: RELEASE.gatewayApi, group: /^gateway\.networking\.k8s\.io$/ },
   { release: RELEASE.linkerdCrds, group: /(^|\.)linkerd\.io$/ },
+  { release: OPTIONAL_RELEASE.certificates, group: /^(acme\.)?cert-manager\.io$/ },
+  { release: OPTIONAL_RELEASE.loadBalancers, group: /^(elbv2|gateway|aga)\.k8s\.aws$/ },
+  { release: OPTIONAL_RELEASE.dns, group: /^externaldns\.k8s\.io$/ },
 ];
 
 const defines = (object: Crd, group: string): boolean =>
@@ -29,7 +32,7 @@ export async function podMayServe(surroundings: Surroundings, group: string): Pr
   // Cilium's operator creates its CRDs.
   if (group === "cilium.io" && named(cluster.releases, RELEASE.cilium)) return true;
   if (cluster.distribution === "eks" && EKS_GROUPS.includes(group)) return true;
-  const own = OWN_GROUPS.find((one) => one.group.test(group) && named(cluster.releases, one.release));
+  const own = OWN_GROUPS.find((one) => one.group.test(group) && named(cluster.releases.filter(isOwn), one.release));
   if (own) return named(leftOut, own.release) !== undefined;
   if (await isAggregated(surroundings, group)) return true;
   const mayCreate = hasUnseenSoftware(surroundings) || (await hasCrdCreator(surroundings.api));
@@ -49,9 +52,7 @@ async function hasCrdCreator(api: KubernetesApi): Promise<boolean> {
     readRights(api),
     installedReleases(api),
   ]);
-  const isUsers = ({ metadata }: KubernetesObject): boolean =>
-    !isOwn({ name: metadata.annotations?.["meta.helm.sh/release-name"] ?? "" });
-  if (pods.some((pod) => isUsers(pod.owner) && mayDo(pod, ["create"], CRD_RESOURCE))) return true;
+  if (pods.some((pod) => isUsersObject(pod.owner, releases) && mayDo(pod, ["create"], CRD_RESOURCE))) return true;
   return releases.some((release) => {
     if (isOwn(release)) return false;
     const { objects, hooks } = release.contents();

@@ -1,4 +1,4 @@
-import { isOwn } from "../../cluster/addons/release.js";
+import { isCore } from "../../cluster/addons/release.js";
 import { isFailure } from "../../errors.js";
 import { findRelease } from "../../kubernetes/addons/release-address.js";
 import { Helm, type HelmOptions, type Installation } from "../../tools/helm.js";
@@ -33,7 +33,7 @@ export class HelmWithoutPods extends Helm {
     );
     await applyHookCrds(standIn.surroundings, contents.hooks);
     await standIn.afterApplying([...contents.objects, ...contents.hooks]);
-    if (isOwn(installation)) return contents;
+    if (isCore(installation)) return contents;
     // An upgrade deletes the objects that the chart no longer has.
     if (contents.revision > 1) await standIn.afterDeleting();
     await standIn.omitUnjudged(contents.objects);

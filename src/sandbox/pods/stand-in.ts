@@ -1,4 +1,4 @@
-import { isOwn } from "../../cluster/addons/release.js";
+import { isCore } from "../../cluster/addons/release.js";
 import { describeObject } from "../../kubernetes/manifests/objects.js";
 import { ApiError, type KubernetesObject } from "../../tools/kubernetes.js";
 import { finishDeletions } from "./finalizers.js";
@@ -21,19 +21,19 @@ export class PodStandIn {
     this.surroundings = surroundings;
   }
 
-  /** Keelson's own charts have no conversion webhook, no APIService and no finalizer. */
-  get #hasUsersObjects(): boolean {
+  /** The core charts have no conversion webhook, no APIService and no finalizer. */
+  get #hasMoreThanCore(): boolean {
     const { releases, manifests } = this.surroundings.cluster;
-    return manifests.length > 0 || !releases.every(isOwn);
+    return manifests.length > 0 || !releases.every(isCore);
   }
 
   /** Catches up with what happened since the last command, such as a `kubectl delete` or a killed `up`. */
   catchUp(): Promise<void> {
-    return this.#hasUsersObjects ? this.afterDeleting() : this.#serve([]);
+    return this.#hasMoreThanCore ? this.afterDeleting() : this.#serve([]);
   }
 
   async afterApplying(objects: readonly KubernetesObject[] = []): Promise<void> {
-    if (this.#hasUsersObjects || objects.some(callsServer)) await this.#serve(objects);
+    if (this.#hasMoreThanCore || objects.some(callsServer)) await this.#serve(objects);
   }
 
   /** The quick part of `afterApplying`, which does not read the CRDs. */
@@ -76,7 +76,7 @@ export class PodStandIn {
   }
 
   /** A manifest's objects are applied side by side, so the calls take turns. */
-  #serve(applied: readonly KubernetesObject[], webhooksOnly = !this.#hasUsersObjects): Promise<void> {
+  #serve(applied: readonly KubernetesObject[], webhooksOnly = !this.#hasMoreThanCore): Promise<void> {
     const serve = (): Promise<void> => standInForServers(this.surroundings, applied, webhooksOnly);
     this.#turn = this.#turn.then(serve, serve);
     return this.#turn;

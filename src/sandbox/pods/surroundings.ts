@@ -1,6 +1,7 @@
-import { isOwn, type Release } from "../../cluster/addons/release.js";
+import { isOwn, named, type Release } from "../../cluster/addons/release.js";
 import type { HelmContext } from "../../kubernetes/workloads.js";
-import type { KubernetesApi } from "../../tools/kubernetes.js";
+import type { Installed } from "../../tools/helm-releases.js";
+import type { KubernetesApi, KubernetesObject } from "../../tools/kubernetes.js";
 import type { StoodIn } from "./stood-in.js";
 
 /** What each stand-in for a pod works with. */
@@ -15,6 +16,12 @@ export interface Surroundings extends HelmContext {
 export function hasUnseenSoftware({ cluster, leftOut }: Surroundings): boolean {
   const addons = cluster.distribution === "eks" ? cluster.eks.addons : [];
   return addons.some(({ builtIn }) => !builtIn) || !leftOut.every(isOwn);
+}
+
+/** Whether none of Keelson's own releases has installed this object. */
+export function isUsersObject({ metadata }: KubernetesObject, installed: readonly Installed[]): boolean {
+  const name = metadata.annotations?.["meta.helm.sh/release-name"] ?? "";
+  return !isOwn(named(installed, name) ?? { name });
 }
 
 /** A field manager of its own keeps the sandbox's changes apart from what Helm and the manifests have applied. */

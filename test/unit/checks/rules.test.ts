@@ -222,6 +222,10 @@ const BROKEN = [
   ["chart/source", { "charts.a": { chart: "oci://registry.example/a" } }],
   ["chart/source", { "charts.a": { chart: "oci://registry.example/a:1.0.0", version: "1.0.0" } }],
   ["chart/source", { "charts.a": { repository: "https://me:pw@charts.example", chart: "a", version: "1.0.0" } }],
+  [
+    "chart/reserved-name",
+    { metrics: true, "charts.metrics-server": { chart: "oci://registry.example/a", version: "1.0.0" } },
+  ],
   ["chart/reserved-name", { "charts.cilium": { chart: "oci://registry.example/a", version: "1.0.0" } }],
   ...[
     { kubeProxyReplacement: false },
