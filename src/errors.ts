@@ -5,6 +5,7 @@ export type ErrorCode =
   | "invalid-lock-file"
   | "invalid-usage"
   | "missing-secret"
+  | "missing-output"
   | "unsupported"
   // Refusals, before anything changes
   | "cancelled"

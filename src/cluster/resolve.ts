@@ -18,6 +18,7 @@ import { type AwsCluster, type Edge, hardwareOf, machinesOf, type Pool } from ".
 import { Names, TAG } from "./names.js";
 import { distinctRanges, resolveNetwork } from "./network.js";
 import { BOOT_REVISION, downloadPins } from "./node-software.js";
+import { withPlaceholders } from "./outputs.js";
 import { resolvePodRoles } from "./pod-roles.js";
 
 /**
@@ -63,7 +64,7 @@ export function resolve(
     pools: sortedEntries(spec.pools).map(([pool, written]) => resolvePool(pool, written, context)),
     edges: sortedEntries(spec.edges).map(([edge, written]) => resolveEdge(edge, written, network, context)),
   };
-  return {
+  return withPlaceholders({
     name,
     names,
     ...layers,
@@ -94,7 +95,7 @@ export function resolve(
     podRoles: resolvePodRoles(spec),
     dns: spec.dns && { zoneId: spec.dns.zoneId, domain: spec.dns.domain },
     state: resolveState(spec),
-  };
+  });
 }
 
 export const distributionOf = (lock: Lock): string => lock.distribution ?? "kubeadm";

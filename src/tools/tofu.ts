@@ -46,9 +46,16 @@ export interface ResourceChange {
   };
 }
 
+interface OutputChange {
+  readonly after?: Json;
+  readonly after_unknown?: Json;
+  readonly after_sensitive?: Json;
+}
+
 export interface ShownPlan {
   readonly resource_changes?: readonly ResourceChange[];
   readonly resource_drift?: readonly ResourceChange[];
+  readonly output_changes?: Readonly<Record<string, OutputChange>>;
 }
 
 export interface TofuOptions {
@@ -75,6 +82,7 @@ export async function lastProcessIn(folder: string): Promise<ProcessId | undefin
 /** Runs OpenTofu in one directory. */
 export class Tofu {
   readonly #options: TofuOptions;
+  #shownPlan: Promise<ShownPlan> | undefined;
 
   constructor(options: TofuOptions) {
     this.#options = options;
@@ -114,6 +122,7 @@ export class Tofu {
 
   /** Saves a plan for `apply`. `changed` is also true when only outputs differ. */
   async plan(flags: readonly string[] = []): Promise<{ changed: boolean; messages: TofuMessage[] }> {
+    this.#shownPlan = undefined;
     const messages: TofuMessage[] = [];
     const args = ["plan", "-detailed-exitcode", "-parallelism=30", `-out=${PLAN_FILE}`, ...flags];
     const code = await this.#stream(args, (message) => messages.push(message), [0, 2]);
@@ -128,8 +137,9 @@ export class Tofu {
     await this.#stream(["apply", "-parallelism=30", PLAN_FILE], onMessage);
   }
 
-  async showPlan(): Promise<ShownPlan> {
-    return JSON.parse(await this.#capture(["show", "-json", PLAN_FILE])) as ShownPlan;
+  showPlan(): Promise<ShownPlan> {
+    this.#shownPlan ??= this.#capture(["show", "-json", PLAN_FILE]).then((text) => JSON.parse(text) as ShownPlan);
+    return this.#shownPlan;
   }
 
   async outputs(): Promise<Record<string, { readonly value: Json; readonly sensitive: boolean }>> {

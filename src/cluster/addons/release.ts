@@ -41,6 +41,16 @@ export interface Namespace {
   readonly annotations: Tags;
 }
 
+export interface OutputValue {
+  /** The value's path as written. */
+  readonly key: string;
+  readonly path: Path;
+  /** The output's name, and then any keys within it. */
+  readonly output: Path;
+  /** Set when the output is only a part of a string: that string, with the markers of `fromOutput`. */
+  readonly within?: string;
+}
+
 /** A Helm release. */
 export interface Release {
   readonly name: string;
@@ -60,8 +70,8 @@ export interface Release {
   readonly after?: readonly string[];
   /** Values that `up` takes from the environment. `key` is the path as written. */
   readonly secrets?: readonly { readonly key: string; readonly path: Path; readonly variable: string }[];
-  /** Values that `up` takes from OpenTofu's outputs. `output` is the output's name, and then any keys within it. */
-  readonly outputs?: readonly { readonly key: string; readonly path: Path; readonly output: Path }[];
+  /** Values that `up` takes from OpenTofu's outputs. Until then, `values` has placeholders for them. */
+  readonly outputs?: readonly OutputValue[];
   /** The IAM role that the release's pods get, and their ServiceAccount. */
   readonly role?: { readonly name: RoleName; readonly serviceAccount: string };
   /** Marks one of Keelson's own releases whose name is not reserved. */
@@ -159,4 +169,14 @@ export function valueAt(values: Json | undefined, path: Path): Json | undefined 
       (typeof key === "number" ? Array.isArray(value) : isMapping(value)) ? (value as ChartValues)[key] : undefined,
     values,
   );
+}
+
+export function setAt(values: Json | undefined, [part, ...rest]: Path, value: Json): Json {
+  if (part === undefined) return value;
+  if (typeof part === "number") {
+    const list: readonly Json[] = Array.isArray(values) ? values : [];
+    return Object.assign([...list], { [part]: setAt(list[part], rest, value) });
+  }
+  const mapping = (isMapping(values) ? values : {}) as ChartValues;
+  return { ...mapping, [part]: setAt(mapping[part], rest, value) };
 }

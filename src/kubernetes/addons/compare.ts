@@ -5,8 +5,10 @@ import {
   OPTIONAL_RELEASE,
   OWN_RELEASES,
   type Release,
+  setAt,
   valueAt,
 } from "../../cluster/addons/release.js";
+import type { Json } from "../../config/schema/chart-values.js";
 import type { Change } from "../../engine/events.js";
 import { chartLabelOf } from "../../tools/helm.js";
 import type { Installed } from "../../tools/helm-releases.js";
@@ -18,7 +20,7 @@ import type { LiveReleases } from "./live-releases.js";
 import { addressOf, findRelease } from "./release-address.js";
 import { foreseeLoss, lossOfUninstall } from "./release-loss.js";
 import { maskSecrets, withSecrets } from "./secrets.js";
-import { diffValues } from "./values.js";
+import { diffValues, UNKNOWN } from "./values.js";
 
 /** The change that makes a release match the cluster file, if it needs one. `live` is absent for a new cluster. */
 export async function compareRelease(
@@ -36,7 +38,8 @@ export async function compareRelease(
     release,
     ({ path }) => valueAt(desired.values, path) ?? valueAt(before, path) ?? "",
   );
-  const values = maskSecrets(diffValues(before, after), release, installed.hasSecrets);
+  const shown = desired.unknownPaths.reduce<Json>((all, path) => setAt(all, path, UNKNOWN), after);
+  const values = maskSecrets(diffValues(before, shown), desired.secretPaths, installed.hasSecrets);
   const attributes = [
     ...(installed.managed ? [] : ["taken over from whoever installed it"]),
     ...(!installed.managed || isOwn(installed) === isOwn(release)
@@ -45,6 +48,8 @@ export async function compareRelease(
     ...(installed.status === "deployed" ? [] : [`was left ${installed.status}`]),
     ...(installed.chartLabel === chartLabelOf(desired.chart) ? [] : [chart]),
     ...(values.length > 0 ? ["values"] : []),
+    // The label tells later plans to mask the values that the release has now.
+    ...(values.length === 0 && desired.hasSecrets && !installed.hasSecrets ? ["a value becomes secret"] : []),
   ];
   const change = attributes.length > 0 ? { attributes, values } : await compareObjects(live, installed, release);
   if (!change) return undefined;

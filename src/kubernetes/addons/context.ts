@@ -1,5 +1,6 @@
 import type { Release } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
+import type { Path } from "../../config/diagnostic.js";
 import type { ChartValues } from "../../config/schema/chart-values.js";
 import type { Change } from "../../engine/events.js";
 import type { Connection } from "../../engine/target.js";
@@ -9,6 +10,7 @@ import type { Installed } from "../../tools/helm-releases.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
 import type { ClusterSession } from "../workloads.js";
 import type { ObtainedCharts } from "./obtain.js";
+import { isUnknown, NO_OUTPUTS, type Outputs, sensitiveIn, withKnownOutputs } from "./outputs.js";
 import { withSecrets } from "./secrets.js";
 import { finalValues } from "./values.js";
 
@@ -36,11 +38,20 @@ export interface Platform {
   afterRelease?(api: KubernetesApi, release: Release): Promise<void>;
 }
 
+/** The outputs of the infrastructure. */
+export interface OutputSource {
+  readonly planned: Outputs;
+  /** Reads the outputs as they are now. */
+  applied(): Promise<Outputs>;
+}
+
 export interface AddonContext {
   readonly session: ClusterSession;
   readonly cluster: Cluster;
   readonly charts: ObtainedCharts;
   readonly platform: Platform;
+  /** Absent when no release takes an output. */
+  readonly outputs?: OutputSource;
 }
 
 /** A release with everything that Helm needs to install it. */
@@ -49,18 +60,27 @@ export interface DesiredRelease extends Omit<Release, "chart"> {
   readonly chart: LocalChart;
   readonly values: ChartValues;
   readonly hasSecrets: boolean;
+  /** The paths of the values that come from the environment or from a sensitive output. */
+  readonly secretPaths: readonly Path[];
+  /** The paths of the values that are known only after the apply, and have placeholders until then. */
+  readonly unknownPaths: readonly Path[];
 }
 
 export function desiredReleases(
-  { session, cluster, charts }: AddonContext,
+  { session, cluster, charts, outputs: source }: AddonContext,
   certificates: AddonCertificates,
   apiHost: string,
 ): DesiredRelease[] {
+  const outputs = source?.planned ?? NO_OUTPUTS;
   return cluster.releases.flatMap((release) => {
     const chart = charts.found.get(release.name);
     if (!chart) return [];
-    const open = finalValues(release, apiHost, certificates);
+    const open = withKnownOutputs(finalValues(release, apiHost, certificates), release, outputs);
     const values = withSecrets(open, release, ({ variable }) => session.world.variable(variable) || null);
-    return [{ ...release, release, chart, values, hasSecrets: (release.secrets?.length ?? 0) > 0 }];
+    const secretPaths = [...(release.secrets ?? []), ...sensitiveIn(release, outputs)].map(({ path }) => path);
+    const unknownPaths = (release.outputs ?? []).flatMap(({ path, output }) =>
+      isUnknown(outputs, output) ? [path] : [],
+    );
+    return [{ ...release, release, chart, values, hasSecrets: secretPaths.length > 0, secretPaths, unknownPaths }];
   });
 }

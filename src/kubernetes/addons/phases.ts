@@ -5,6 +5,7 @@ import type { Phase } from "../../engine/phase.js";
 import { failure, KeelsonError } from "../../errors.js";
 import { type DesiredRelease, desiredReleases, type Workload } from "./context.js";
 import { LiveReleases } from "./live-releases.js";
+import { isUnknown, refuseMissingOutputs, settle } from "./outputs.js";
 import { type AddonPlan, changesOf, compareAddons } from "./plan.js";
 import { lossOfUpgrade } from "./release-loss.js";
 import { startRemovals } from "./removals.js";
@@ -14,8 +15,8 @@ import { redact } from "./secrets.js";
 const HEAD_START_SECONDS = 60;
 
 /** Installs what nodes need to become Ready. No pod can be waited for yet. */
-export function installNetwork({ addons }: { readonly addons: AddonPlan }): Phase {
-  return phaseOf(addons, "network", { id: "network", title: "Install the network" }, async (live) => {
+export function installNetwork({ addons: planned }: { readonly addons: AddonPlan }): Phase {
+  return phaseOf(planned, "network", { id: "network", title: "Install the network" }, async (addons, live) => {
     if (addons.uncompared) await refuseUnshownChanges(addons, live);
     await addons.platform.beforeStage?.("network", live.api);
     for (const desired of releasesOf(addons, live, "network")) await installOwn(addons, live, desired);
@@ -23,9 +24,9 @@ export function installNetwork({ addons }: { readonly addons: AddonPlan }): Phas
 }
 
 /** Waits for the network, and then makes the other releases and the manifests match the file, one by one. */
-export function installCharts({ addons }: { readonly addons: AddonPlan }): Phase {
-  const { session, platform } = addons;
-  return phaseOf(addons, "workloads", { id: "charts", title: "Install the other charts" }, async (live) => {
+export function installCharts({ addons: planned }: { readonly addons: AddonPlan }): Phase {
+  const { session, platform, cluster } = planned;
+  return phaseOf(planned, "workloads", { id: "charts", title: "Install the other charts" }, async (addons, live) => {
     const { network, others } = ownWorkloads(addons, live);
     await installInTurn(addons, network);
     await platform.beforeStage?.("workloads", live.api);
@@ -35,7 +36,8 @@ export function installCharts({ addons }: { readonly addons: AddonPlan }): Phase
     await installInTurn(addons, others);
     await installUsersWorkloads(addons, live).catch((error: unknown) => {
       if (!(error instanceof KeelsonError)) throw error;
-      throw failure(error.code, redact(error.message, session.world, addons.cluster.releases), error.hint);
+      const message = redact(error.message, session.world, cluster.releases, addons.outputs?.planned);
+      throw failure(error.code, message, error.hint);
     });
     await removeTheRest();
   });
@@ -48,7 +50,7 @@ function phaseOf(
   plan: AddonPlan,
   stage: Release["stage"],
   label: Pick<Phase, "id" | "title">,
-  work: (live: LiveReleases) => Promise<void>,
+  work: (plan: AddonPlan, live: LiveReleases) => Promise<void>,
 ): Phase {
   return {
     ...label,
@@ -57,12 +59,24 @@ function phaseOf(
     async run() {
       const { timeoutSeconds, run } = plan.session;
       await work(
+        await withAppliedOutputs(plan, stage),
         await LiveReleases.connect(plan, { seconds: Math.min(OUTAGE_SECONDS, timeoutSeconds), signal: run.signal }),
       );
       const absence = plan.charts.explainAbsence?.(plan.cluster.releases.filter((release) => release.stage === stage));
       if (absence) run.omit(absence);
     },
   };
+}
+
+/** The plan, with the outputs that it did not know. No release of the stage is touched if one of them has no value. */
+async function withAppliedOutputs(plan: AddonPlan, stage: Release["stage"]): Promise<AddonPlan> {
+  const { outputs, cluster, uncompared } = plan;
+  const releases = cluster.releases.filter((release) => uncompared || release.stage === stage);
+  const wanted = releases.flatMap((release) => release.outputs ?? []);
+  if (!outputs || !wanted.some(({ output }) => isUnknown(outputs.planned, output))) return plan;
+  const planned = settle(outputs.planned, await outputs.applied());
+  refuseMissingOutputs(releases, planned, "The infrastructure is in place, and none of these releases was changed.");
+  return { ...plan, outputs: { ...outputs, planned } };
 }
 
 async function refuseUnshownChanges(plan: AddonPlan, live: LiveReleases): Promise<void> {

@@ -13,6 +13,7 @@ import { compareRelease, planUninstallations, type Uninstallation } from "./comp
 import { type AddonContext, desiredReleases } from "./context.js";
 import { LiveReleases } from "./live-releases.js";
 import { type NamespaceTask, namespaceTasks } from "./namespaces.js";
+import { refuseMissingOutputs } from "./outputs.js";
 import { missingSecrets } from "./secrets.js";
 import { refuseUpgradeJumps } from "./upgrade-path.js";
 
@@ -38,6 +39,7 @@ export async function planAddons(
   from?: BackupSource,
 ): Promise<AddonPlan> {
   const { session, cluster, charts } = context;
+  if (context.outputs) refuseMissingOutputs(cluster.releases, context.outputs.planned, "Nothing was changed.");
   const certificates = certificatesToKeep(session.record, from);
   const notes = [
     ...(charts.explainAbsence?.(cluster.releases)?.split("\n", 1) ?? []),

@@ -1,12 +1,12 @@
 /** Chart values from the environment. These values go to Helm's standard input, and nowhere else. */
-import type { Release } from "../../cluster/addons/release.js";
+import { type Release, setAt } from "../../cluster/addons/release.js";
 import { formatPath, type Path } from "../../config/diagnostic.js";
 import type { ChartValues, Json } from "../../config/schema/chart-values.js";
-import { isMapping } from "../../config/tree.js";
 import type { ValueChange } from "../../engine/events.js";
 import type { World } from "../../engine/world.js";
 import { failure } from "../../errors.js";
-import { MASK } from "./values.js";
+import { NO_OUTPUTS, sensitiveTexts } from "./outputs.js";
+import { MASK, UNKNOWN } from "./values.js";
 
 export type Secret = NonNullable<Release["secrets"]>[number];
 
@@ -29,16 +29,6 @@ export function refuseMissingSecrets(world: World, releases: readonly Release[])
   );
 }
 
-function setAt(values: Json | undefined, [part, ...rest]: Path, value: Json): Json {
-  if (part === undefined) return value;
-  if (typeof part === "number") {
-    const list: readonly Json[] = Array.isArray(values) ? values : [];
-    return Object.assign([...list], { [part]: setAt(list[part], rest, value) });
-  }
-  const mapping = (isMapping(values) ? values : {}) as ChartValues;
-  return { ...mapping, [part]: setAt(mapping[part], rest, value) };
-}
-
 export function withSecrets(
   values: ChartValues,
   { secrets = [] }: Release,
@@ -50,22 +40,35 @@ export function withSecrets(
 /** Helm does not record which of a release's values were secret. If any was, every old value is masked. */
 export function maskSecrets(
   changes: readonly ValueChange[],
-  { secrets = [] }: Release,
+  secrets: readonly Path[],
   hadSecrets: boolean,
 ): ValueChange[] {
-  const paths = secrets.flatMap(({ path }) => path.map((_, index) => formatPath(path.slice(0, index + 1))));
-  return changes.map(({ path, before, after }) => ({
+  const paths = secrets.flatMap((path) => path.map((_, index) => formatPath(path.slice(0, index + 1))));
+  // A sensitive output may be a mapping, whose keys are as secret as its values.
+  const merged = changes.map((change) => {
+    const whole = secrets
+      .map(formatPath)
+      .find((path) => [".", "["].some((next) => change.path.startsWith(path + next)));
+    return whole ? { path: whole, before: change.before && MASK, after: MASK } : change;
+  });
+  return [...new Map(merged.map((change) => [change.path, change])).values()].map(({ path, before, after }) => ({
     path,
     before: before && (hadSecrets || paths.includes(path) ? MASK : before),
-    after: after && (paths.includes(path) ? MASK : after),
+    after: after && (paths.includes(path) && after !== UNKNOWN ? MASK : after),
   }));
 }
 
 /** A chart or the API server may quote a secret value in an error message, and may have encoded the value first. */
-export function redact(message: string, world: Pick<World, "variable">, releases: readonly Release[]): string {
-  const values = releases.flatMap(({ secrets = [] }) =>
-    secrets.flatMap(({ variable }) => world.variable(variable) || []),
-  );
+export function redact(
+  message: string,
+  world: Pick<World, "variable">,
+  releases: readonly Release[],
+  outputs = NO_OUTPUTS,
+): string {
+  const values = [
+    ...releases.flatMap(({ secrets = [] }) => secrets.flatMap(({ variable }) => world.variable(variable) || [])),
+    ...sensitiveTexts(releases, outputs),
+  ];
   const spellings = values.flatMap((value) => {
     const quoted = JSON.stringify(value).slice(1, -1);
     const lines = value.split("\n").filter((line) => line.trim().length > 3);

@@ -10,6 +10,8 @@ import { mayBeSecret } from "../../words.js";
 const SECRET_WORDS =
   /pass|pwd|secret|token|cred|auth|key|pem\b|cert|bundle|private|licen[cs]e|connection|dsn|salt|webhookurl|\S:\S+@/i;
 export const MASK = "(secret)";
+/** Takes the place of a value that the plan does not know. */
+export const UNKNOWN = "(known after apply)";
 
 /** A release's values, completed with the API's host name and the certificates, which only `up` knows. */
 export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa }: AddonCertificates): ChartValues {
@@ -50,7 +52,9 @@ export function diffValues(before: Json | undefined, after: Json | undefined, pa
     return SECRET_WORDS.test(path.join(".")) || SECRET_WORDS.test(text) || mayBeSecret(text);
   };
   const secret = isSecret(before) || isSecret(after);
-  const show = (value: Json | undefined): string | undefined =>
-    value === undefined ? undefined : secret && typeof value !== "boolean" ? MASK : JSON.stringify(value);
+  const show = (value: Json | undefined): string | undefined => {
+    if (value === undefined || value === UNKNOWN) return value;
+    return secret && typeof value !== "boolean" ? MASK : JSON.stringify(value);
+  };
   return [{ path: formatPath(path), before: show(before), after: show(after) }];
 }

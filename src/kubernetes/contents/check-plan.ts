@@ -35,11 +35,12 @@ export async function checkContents(
   const { session, cluster, certificates } = plan;
   const { project, world, run } = session;
   if (!project.content) return { diagnostics: [], notes: [] };
+  const outputs = plan.outputs?.planned;
   const changed = plan.releases.map(({ release }) => release);
   const running = await (live && liveObjects(live.api).catch(keepFailure));
   const { installed, toRender } = sourcesOf(plan, changed, live);
   const { observed, doubts } = await renderReleases({
-    ...{ cluster, spec: project.content.spec, world, signal: run.signal, certificates, releases: toRender },
+    ...{ cluster, spec: project.content.spec, world, signal: run.signal, certificates, outputs, releases: toRender },
     observed: { rendered: installed, live: Array.isArray(running) ? running : undefined, isNew },
   });
   const due = [...changed, ...cluster.manifests.filter((manifest) => plan.manifests.isDue(manifest))];
@@ -50,7 +51,7 @@ export async function checkContents(
     return "The plan does not change this, so it does not stop `up`.";
   };
   const found = softened(project, diagnose(project, undefined, observed), { doubts, excuse });
-  const diagnostics = redacted(found, world, cluster.releases);
+  const diagnostics = redacted(found, world, cluster.releases, outputs);
   if (diagnostics.some(isError)) throw new InvalidClusterError(project.file, diagnostics);
   const unlisted = "The cluster's objects could not be listed, so the warnings do not take them into account.";
   return { diagnostics, notes: running instanceof KeelsonError ? [`${unlisted} ${running.message}`] : [] };

@@ -20,6 +20,7 @@ import type { LocalChart } from "../../tools/charts.js";
 import { renderRelease } from "../../tools/helm.js";
 import { writtenIn } from "../../tools/helm-releases.js";
 import { groupOf } from "../../tools/kubernetes-resources.js";
+import { NO_OUTPUTS, type Outputs, withKnownOutputs } from "../addons/outputs.js";
 import { redact, withSecrets } from "../addons/secrets.js";
 import { finalValues } from "../addons/values.js";
 import { blame, convertedPlaceholder, doubtAbout } from "./doubts.js";
@@ -30,6 +31,8 @@ export interface RenderRequest extends Subject {
   readonly world: Pick<World, "toolchain" | "variable">;
   readonly signal: AbortSignal | undefined;
   readonly certificates: AddonCertificates;
+  /** The outputs that a plan knows. The others keep their placeholders. */
+  readonly outputs?: Outputs;
   /** `isUpgrade` is absent when it is not known whether the release is installed. */
   readonly releases: readonly { readonly release: Release; readonly chart: LocalChart; readonly isUpgrade?: boolean }[];
   /** What is known without rendering. */
@@ -110,7 +113,7 @@ function capabilitiesOf(kinds: readonly KindUse[]): string[] {
 }
 
 async function render(
-  { cluster, world, signal, certificates }: RenderRequest,
+  { cluster, world, signal, certificates, outputs = NO_OUTPUTS }: RenderRequest,
   helm: string,
   job: Job,
   custom: readonly KindUse[],
@@ -124,7 +127,7 @@ async function render(
     // At an upgrade, many charts insist on finding their old passwords.
     ...(isUpgrade && !looksUp ? ["--is-upgrade"] : []),
   ];
-  const open = finalValues(release, API_HOST, certificates);
+  const open = withKnownOutputs(finalValues(release, API_HOST, certificates), release, outputs);
   const values = withSecrets(open, release, ({ variable }) => world.variable(variable) || SECRET_PLACEHOLDER);
   const renderWith = (more: readonly string[]): Promise<string> =>
     renderRelease(helm, { ...release, chart, values }, String(cluster.version), signal, [...flags, ...more]);
@@ -135,7 +138,12 @@ async function render(
     if (!isFailure(error, "tool-failed")) throw error;
     const doubt = await doubtAbout(error.message, job, world, renderWith);
     const hint = [error.hint, doubt].filter(Boolean).join(" ");
-    return { cause: "values", message: redact(error.message, world, [release]), hint, doubtful: doubt !== undefined };
+    return {
+      cause: "values",
+      message: redact(error.message, world, [release], outputs),
+      hint,
+      doubtful: doubt !== undefined,
+    };
   }
 }
 

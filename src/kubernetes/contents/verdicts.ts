@@ -4,6 +4,7 @@ import type { Release } from "../../cluster/addons/release.js";
 import { type Diagnostic, formatPath, type Path } from "../../config/diagnostic.js";
 import type { Project } from "../../config/load.js";
 import type { World } from "../../engine/world.js";
+import { NO_OUTPUTS, sensitiveIn } from "../addons/outputs.js";
 import { redact } from "../addons/secrets.js";
 import { MASK } from "../addons/values.js";
 
@@ -36,15 +37,16 @@ export function redacted(
   diagnostics: readonly Diagnostic[],
   world: Pick<World, "variable">,
   releases: readonly Release[],
+  outputs = NO_OUTPUTS,
 ): Diagnostic[] {
-  const withSecrets = releases.filter(({ secrets }) => secrets?.length);
+  const withSecrets = releases.filter((one) => one.secrets?.length || sensitiveIn(one, outputs).length);
   return diagnostics.map((diagnostic) => {
     const { message, hint, object, field } = diagnostic;
     if (!object) return diagnostic;
     // What is left of a secret value in a shortened quotation can no longer be recognised.
     const mayQuote = withSecrets.some((release) => isAbout(diagnostic, release));
     const mask = (text: string): string =>
-      redact(mayQuote ? text.replace(/"(?:[^"\\]|\\.)*…"/g, MASK) : text, world, withSecrets);
+      redact(mayQuote ? text.replace(/"(?:[^"\\]|\\.)*…"/g, MASK) : text, world, withSecrets, outputs);
     return {
       ...diagnostic,
       message: mask(message),

@@ -13,6 +13,7 @@ import type { AwsDrivers, DriverFactory } from "./drivers.js";
 import { type EdgePlan, planEdges } from "./edges/plan.js";
 import { markLosses, markLossesOfRestore, memberCount } from "./infrastructure/data-loss.js";
 import { type ForeignRulePlan, planForeignRules } from "./infrastructure/foreign-rules.js";
+import { planOutputs } from "./infrastructure/outputs.js";
 import { Stages } from "./infrastructure/stages.js";
 import { describeOrphans, diffState, refuseNameConflict } from "./infrastructure/state-diff.js";
 import type { InfrastructurePlan, Workspace } from "./infrastructure/workspace.js";
@@ -82,7 +83,8 @@ export async function planAws<C extends AwsCluster>(
   ];
   if (imports.length + diff.overrides.size > 0) await workspace.write(new Map([...module, ...diff.overrides]), imports);
   const { changed, changes } = await workspace.plan({ replace });
-  const addons = await planAddons({ session, cluster, charts, platform }, bootstrapped, from);
+  const outputs = await planOutputs(workspace.tofu, cluster.releases);
+  const addons = await planAddons({ session, cluster, charts, platform, outputs }, bootstrapped, from);
   const edges = await planEdges(context, cluster, drivers.edgeAgents, changes);
   const pools = await planPools(context, cluster, changes);
   const foreignRules = await planForeignRules(context, diff.managed);

@@ -1,9 +1,11 @@
 import type { ChartValues } from "../../../config/schema/chart-values.js";
+import { isMapping } from "../../../config/tree.js";
 import type { AwsCluster } from "../../model.js";
 import type { Arns, Policy } from "../../policies.js";
 import type { AddonContext } from "../context.js";
+import { outputsIn } from "../output-values.js";
 import { pinnedVersion, remoteChart } from "../pins.js";
-import { mergeValues, type Release } from "../release.js";
+import { mergeValues, type OutputValue, type Release, valueAt } from "../release.js";
 
 /** An add-on that the cluster file can ask for: its releases, its rights, and the reasons for its values. */
 export interface Addon {
@@ -31,8 +33,16 @@ export function upstreamRelease(
   const { name } = release;
   const { version: given, values } = written === true ? {} : written;
   const version = given ?? ((!refresh && pinnedVersion(lock, name)) || known.version);
+  // Where the user sets a value, or replaces a list or a mapping around it, the user's value stays.
+  const isReplaced = ({ path }: OutputValue): boolean =>
+    path.some((_, index) => {
+      const value = valueAt(values, path.slice(0, index + 1));
+      return value !== undefined && (index === path.length - 1 || !isMapping(value));
+    });
+  const outputs = [...(release.outputs ?? []), ...outputsIn(release.values)].filter((one) => !isReplaced(one));
   return {
     ...release,
+    outputs,
     own: true,
     stage: "workloads",
     chart: remoteChart(lock, name, known.repository, name, version),
