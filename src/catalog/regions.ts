@@ -54,6 +54,9 @@ export function partitionOf(region: string): Partition {
   return { id: region.startsWith("us-gov-") ? "aws-us-gov" : "aws", domain: "amazonaws.com" };
 }
 
+/** Whether S3 offers bucket names that only one account can take. It does everywhere except in Bahrain and the UAE. */
+export const hasAccountNamespace = (region: string): boolean => region !== "me-central-1" && region !== "me-south-1";
+
 export interface ZoneName {
   readonly region: string;
   readonly kind: "availability" | "local" | "wavelength";

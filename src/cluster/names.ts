@@ -150,6 +150,14 @@ export class Names {
     return [`keelson-backups-${fitName(this.#cluster, 18)}-`, account, `-${region}`];
   }
 
+  /**
+   * The bucket of kubeadm's token issuer. Users' trust policies hold this name. S3 requires the suffix `-an` of a name
+   * in the account's own namespace, and forbids it elsewhere.
+   */
+  issuerBucket<Account>(account: Account, region: string, inAccountNamespace: boolean): [string, Account, string] {
+    return [`oidc-keelson-${fitName(this.#cluster, 19)}-`, account, `-${region}${inAccountNamespace ? "-an" : ""}`];
+  }
+
   /** The prefix of an edge's configuration in the edge bucket. */
   edgeFolder(edge: string): string {
     return `edges/${edge}/`;

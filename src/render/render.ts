@@ -9,6 +9,7 @@ import { edges } from "./aws/edges.js";
 import { eks } from "./aws/eks.js";
 import { endpoints } from "./aws/endpoints.js";
 import { iam } from "./aws/iam.js";
+import { issuer } from "./aws/issuer.js";
 import { lookups } from "./aws/machines.js";
 import { main } from "./aws/main.js";
 import { network } from "./aws/network.js";
@@ -28,6 +29,7 @@ const CONCERNS: Concerns = {
   network,
   security,
   iam,
+  issuer,
   api,
   "control-plane": controlPlane,
   eks,

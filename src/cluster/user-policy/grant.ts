@@ -9,6 +9,9 @@ export type Condition = NonNullable<Grant["Condition"]>;
 /** The characters that one list of the user's own names may take in a statement. */
 const LIST_LENGTH = 3000;
 
+/** A wildcard in its place would also match the buckets of a cluster whose name begins with this one's. */
+export const OWN_ACCOUNT = "${aws:PrincipalAccount}";
+
 /** Gives the items only when the cluster has the feature that needs them. */
 export const when = <T>(needed: unknown, ...items: T[]): T[] => (needed ? items : []);
 

@@ -1,8 +1,9 @@
 /** IAM is global. The cluster's roles and instance profiles are told from others by their path. */
+import { hasIssuer, issuerHost } from "../issuer.js";
 import type { AwsCluster } from "../model.js";
 import { describeRoles, SERVICE } from "../roles.js";
 import { featuresOf } from "./features.js";
-import { actionsOf, type Grant, grant, grantInParts, when } from "./grant.js";
+import { actionsOf, type Grant, grant, grantInParts, OWN_ACCOUNT, when } from "./grant.js";
 
 const iam = (...names: string[]): string[] => actionsOf("iam", ...names);
 
@@ -18,6 +19,13 @@ const CHANGES = [
   ...iam("TagInstanceProfile", "TagRole", "UntagInstanceProfile", "UntagRole"),
 ];
 
+const PROVIDER = [
+  ...["AddClientIDTo", "Create", "Delete", "Get", "RemoveClientIDFrom", "Tag", "Untag"].map(
+    (verb) => `iam:${verb}OpenIDConnectProvider`,
+  ),
+  ...iam("UpdateOpenIDConnectProviderThumbprint"),
+];
+
 const arnOf = ({ aws }: AwsCluster, resource: string): string => `arn:${aws.partition.id}:iam::*:${resource}`;
 
 export function iamGrants(cluster: AwsCluster): Grant[] {
@@ -30,6 +38,9 @@ export function iamGrants(cluster: AwsCluster): Grant[] {
     ...grant("ReadRoles", READS, [...both(names.iamPath), ...both(`/${names.roleNameStart}`)]),
     ...grant("ChangeRoles", CHANGES, both(names.iamPath)),
     ...permissionGrants(cluster),
+    ...grant("IssuerProvider", when(hasIssuer(cluster), ...PROVIDER), [
+      arnOf(cluster, `oidc-provider/${issuerHost(cluster, OWN_ACCOUNT)}`),
+    ]),
     ...grantInParts("FindPolicies", [...named, aws.permissionsBoundary ?? []].flat(), (sid, part) =>
       grant(sid, iam("GetPolicy"), part),
     ),

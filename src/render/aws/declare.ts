@@ -1,6 +1,14 @@
 import type { Tags } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
-import { type Blocks, type Body, type Declaration, Expression, type Noted } from "../../format/hcl/syntax.js";
+import {
+  type Blocks,
+  type Body,
+  type Computed,
+  call,
+  type Declaration,
+  Expression,
+  type Noted,
+} from "../../format/hcl/syntax.js";
 import type { DataSources, Resources } from "./provider.generated.js";
 
 type MetaArguments = {
@@ -62,6 +70,13 @@ export function data<T extends keyof DataSources>(
   note?: string,
 ): Declared {
   return new Declared("data", [type, name], body as Body, note);
+}
+
+export function policyDocument(statements: readonly object[]): Computed {
+  return call("jsonencode", {
+    Version: "2012-10-17",
+    Statement: statements.map((one) => ({ Effect: "Allow", ...one })),
+  });
 }
 
 export const CALLER = data("aws_caller_identity", "current", {});

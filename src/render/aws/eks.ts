@@ -16,8 +16,8 @@ import {
 } from "../../format/hcl/syntax.js";
 import { MIME_END, NODE_CONFIG } from "../boot/nodeadm.js";
 import { userDataPath } from "../boot/user-data.js";
-import { ACCOUNT, address, resource, tagged } from "./declare.js";
-import { attachment, EKS_KEY, policyDocument, roleArn, rolePolicy } from "./iam.js";
+import { ACCOUNT, address, policyDocument, resource, tagged } from "./declare.js";
+import { attachment, EKS_KEY, roleArn, rolePolicy } from "./iam.js";
 import { moduleFile } from "./machines.js";
 import { subnetId } from "./network.js";
 import { securityGroupId } from "./security.js";

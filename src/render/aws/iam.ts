@@ -1,15 +1,9 @@
 import type { AwsCluster } from "../../cluster/model.js";
 import type { Arns } from "../../cluster/policies.js";
 import { type Role, type RoleName, rolesOf, SERVICE } from "../../cluster/roles.js";
-import {
-  type Computed,
-  call,
-  type Declaration,
-  type Expression,
-  identifier,
-  template,
-} from "../../format/hcl/syntax.js";
-import { ACCOUNT, address, CALLER, resource, tagged } from "./declare.js";
+import { type Computed, type Declaration, type Expression, identifier, template } from "../../format/hcl/syntax.js";
+import { ACCOUNT, address, CALLER, policyDocument, resource, tagged } from "./declare.js";
+import { webIdentityTrust } from "./issuer.js";
 import { vpcId } from "./network.js";
 
 export const EKS_KEY = address("aws_kms_key", "eks");
@@ -42,19 +36,16 @@ export function iam(cluster: AwsCluster): Declaration[] {
   return [CALLER, ...rolesOf(cluster, arns).flatMap((role) => declareRole(cluster, role))];
 }
 
-export function policyDocument(statements: readonly object[]): Computed {
-  return call("jsonencode", {
-    Version: "2012-10-17",
-    Statement: statements.map((one) => ({ Effect: "Allow", ...one })),
-  });
+function trustOf(cluster: AwsCluster, { service, account }: Role<Computed | string>): object {
+  if (account && !cluster.eks) return webIdentityTrust(cluster, account);
+  const Action = service === SERVICE.pods ? ["sts:AssumeRole", "sts:TagSession"] : "sts:AssumeRole";
+  return { Action, Principal: { Service: service } };
 }
 
 /** The inline policy takes no tags, so it is named after its role, which is how `tools/aws/inventory/` finds it. */
-function declareRole(
-  { names, aws }: AwsCluster,
-  { name, service, policy, attached }: Role<Computed | string>,
-): Declaration[] {
-  const Action = service === SERVICE.pods ? ["sts:AssumeRole", "sts:TagSession"] : "sts:AssumeRole";
+function declareRole(cluster: AwsCluster, declared: Role<Computed | string>): Declaration[] {
+  const { names, aws } = cluster;
+  const { name, service, policy, attached } = declared;
   const [id, role, place] = [
     identifier(name),
     roleName(name),
@@ -64,7 +55,7 @@ function declareRole(
     tagged("aws_iam_role", id, {
       ...place,
       permissions_boundary: aws.permissionsBoundary,
-      assume_role_policy: policyDocument([{ Action, Principal: { Service: service } }]),
+      assume_role_policy: policyDocument([trustOf(cluster, declared)]),
     }),
     ...(policy.length > 0
       ? [resource("aws_iam_role_policy", id, { name: "keelson", role, policy: policyDocument(policy) })]

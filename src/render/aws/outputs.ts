@@ -1,6 +1,7 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
 import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { groupsOf } from "../../cluster/firewall.js";
+import { hasIssuer } from "../../cluster/issuer.js";
 import type { AwsCluster, Tier } from "../../cluster/model.js";
 import { describeRoles } from "../../cluster/roles.js";
 import { type Declaration, identifier, ref, template, type Value } from "../../format/hcl/syntax.js";
@@ -8,6 +9,7 @@ import { apiHosts } from "./api.js";
 import { floatingAddress } from "./edges.js";
 import { EKS_CLUSTER } from "./eks.js";
 import { roleArn, roleName } from "./iam.js";
+import { ISSUER_PROVIDER, issuerUrlOf } from "./issuer.js";
 import { subnetId, vpcId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
@@ -29,10 +31,16 @@ export function outputs(cluster: AwsCluster): Declaration[] {
     return [`${tier}_subnet_ids`, "By zone.", byName(zones, (zone) => subnetId(cluster, tier, zone))];
   };
   const roles = describeRoles(cluster).map(({ name }) => name);
+  const ownIssuer = hasIssuer(cluster) ? issuerUrlOf(cluster) : undefined;
   const all: Output[] = [
     ["api_url", "Where people reach the API.", url],
     ["kubeconfig_parameter", "The SSM parameter with the admin kubeconfig.", eks ? undefined : names.adminParameter],
-    ["oidc_issuer", "Who signs the ServiceAccounts' tokens.", eks && EKS_CLUSTER.get("identity[0].oidc[0].issuer")],
+    [
+      "oidc_issuer",
+      "Who signs the ServiceAccounts' tokens.",
+      eks ? EKS_CLUSTER.get("identity[0].oidc[0].issuer") : ownIssuer,
+    ],
+    ["oidc_provider_arn", "What a role trusts to accept those tokens.", ownIssuer && ISSUER_PROVIDER.get("arn")],
     ["vpc_id", "The cluster's VPC.", vpcId(cluster)],
     subnets("private"),
     subnets("public"),

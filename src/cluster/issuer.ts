@@ -1,0 +1,28 @@
+/** kubeadm's own token issuer: the URL under which AWS finds the key that signs the ServiceAccounts' tokens. */
+import { hasAccountNamespace } from "../catalog/regions.js";
+import type { AwsCluster } from "./model.js";
+import { podIdentities } from "./pod-roles.js";
+
+/** The only objects of the issuer's bucket. They have the paths at which the API server serves its own copies. */
+export const ISSUER_OBJECT = { discovery: ".well-known/openid-configuration", keys: "openid/v1/jwks" } as const;
+
+/** The audience of the tokens that pods exchange for credentials. */
+export const STS_AUDIENCE = "sts.amazonaws.com";
+
+type Located = Pick<AwsCluster, "names" | "aws">;
+
+export const hasIssuer = (cluster: AwsCluster): boolean =>
+  cluster.distribution === "kubeadm" && podIdentities(cluster).length > 0;
+
+export function issuerBucket<Account>({ names, aws }: Located, account: Account): [string, Account, string] {
+  return names.issuerBucket(account, aws.region, hasAccountNamespace(aws.region));
+}
+
+/** What follows the bucket's name in the issuer's host name. */
+export const issuerDomain = ({ aws }: Located): string => `.s3.${aws.region}.${aws.partition.domain}`;
+
+/** IAM names the provider after this host, and so do the condition keys of a trust policy. */
+export const issuerHost = (cluster: Located, account: string): string =>
+  issuerBucket(cluster, account).join("") + issuerDomain(cluster);
+
+export const issuerUrl = (cluster: Located, account: string): string => `https://${issuerHost(cluster, account)}`;
