@@ -10,10 +10,12 @@ import errors from "./keelson_moto/iam/errors.py?raw";
 import evaluation from "./keelson_moto/iam/evaluation.py?raw";
 import gate from "./keelson_moto/iam/gate.py?raw";
 import hearing from "./keelson_moto/iam/hearing.py?raw";
+import identityTokens from "./keelson_moto/iam/identity_tokens.py?raw";
 import journal from "./keelson_moto/iam/journal.py?raw";
 import policies from "./keelson_moto/iam/policies.py?raw";
 import principals from "./keelson_moto/iam/principals.py?raw";
 import profiles from "./keelson_moto/iam/profiles.py?raw";
+import publicAccess from "./keelson_moto/iam/public_access.py?raw";
 import requirements from "./keelson_moto/iam/requirements.py?raw";
 import services from "./keelson_moto/iam/services/__init__.py?raw";
 import autoscaling from "./keelson_moto/iam/services/autoscaling.py?raw";
@@ -34,6 +36,7 @@ import sts from "./keelson_moto/iam/services/sts.py?raw";
 import sessions from "./keelson_moto/iam/sessions.py?raw";
 import statements from "./keelson_moto/iam/statements.py?raw";
 import tags from "./keelson_moto/iam/tags.py?raw";
+import webIdentity from "./keelson_moto/iam/web_identity.py?raw";
 
 /** The emulator's modules that identify and authorize callers, by path. */
 export const IAM_MODULES = {
@@ -49,10 +52,12 @@ export const IAM_MODULES = {
   "iam/evaluation.py": evaluation,
   "iam/gate.py": gate,
   "iam/hearing.py": hearing,
+  "iam/identity_tokens.py": identityTokens,
   "iam/journal.py": journal,
   "iam/policies.py": policies,
   "iam/principals.py": principals,
   "iam/profiles.py": profiles,
+  "iam/public_access.py": publicAccess,
   "iam/requirements.py": requirements,
   "iam/services/__init__.py": services,
   "iam/services/autoscaling.py": autoscaling,
@@ -73,4 +78,5 @@ export const IAM_MODULES = {
   "iam/sessions.py": sessions,
   "iam/statements.py": statements,
   "iam/tags.py": tags,
+  "iam/web_identity.py": webIdentity,
 };

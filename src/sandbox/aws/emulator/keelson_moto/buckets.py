@@ -4,7 +4,7 @@ from xml.etree.ElementTree import fromstring
 
 from moto.core.common_types import TYPE_RESPONSE
 from moto.iam.access_control import PermissionResult
-from moto.s3.models import FakeBucket, FakeDeleteMarker
+from moto.s3.models import FakeBucket, FakeDeleteMarker, PublicAccessBlock, S3Backend
 from moto.s3.responses import S3Response
 from werkzeug.wrappers import Request
 
@@ -14,9 +14,22 @@ from .patching import replace
 def install() -> None:
     """Applies this module's patches."""
     create_with_tags()
+    block_public_access()
     leave_denials_to_the_gate()
     # moto disposes of every version of a key when it empties a bucket whose versioning is suspended.
     setattr(FakeDeleteMarker, "dispose", lambda _: None)  # noqa: B010
+
+
+def block_public_access() -> None:
+    """A new bucket has all four settings of the public access block."""
+    original = S3Backend.create_bucket
+
+    def create_bucket(self: S3Backend, bucket_name: str, region_name: str) -> FakeBucket:
+        bucket = original(self, bucket_name, region_name)
+        bucket.public_access_block = PublicAccessBlock("true", "true", "true", "true")
+        return bucket
+
+    replace(S3Backend, create_bucket)
 
 
 def leave_denials_to_the_gate() -> None:

@@ -25,6 +25,10 @@ Params = Mapping[str, Any]
 CALLS: defaultdict[str, Counter[str]] = defaultdict(Counter)
 CREDENTIAL = re.compile(r"([^/=\s]*)/\w+/([\w-]+)/([\w-]+)/aws4_request")
 S3_CONTROL = "/v20180820/"
+WEB_IDENTITY = "AssumeRoleWithWebIdentity"
+STS_HOST = re.compile(r"sts\.([\w-]+)\.amazonaws\.")
+# The region that serves a partition's global services.
+HOME_REGIONS = {"aws": "us-east-1", "aws-cn": "cn-north-1", "aws-eusc": "eusc-de-east-1", "aws-us-gov": "us-gov-west-1"}
 # botocore's names of the services that sign under another.
 MODELS = {"elasticloadbalancing": "elbv2", "elasticfilesystem": "efs"}
 
@@ -48,6 +52,8 @@ class Call:
         elif self.service != "s3" and (form := self._read_form()):
             self._form = form
             self.protocol, self.operation = "ec2" if self.service == "ec2" else "query", form["Action"]
+            if self.operation == WEB_IDENTITY:
+                self._place_unsigned()
         else:
             self.protocol = "rest-xml" if self.service in ("s3", "route53", "cloudfront") else "rest-json"
             self.operation, self._located = self._route()
@@ -78,6 +84,14 @@ class Call:
         if self._form.get("Version") == "2012-06-01" and self.service == "elasticloadbalancing":
             return "elb"
         return MODELS.get(self.service, self.service)
+
+    def _place_unsigned(self) -> None:
+        """A web identity's call has no signature to name its region, which is in the host name or else unknown."""
+        host = STS_HOST.match(self.request.host)
+        partition = self._form.get("RoleArn", "").removeprefix("arn:").partition(":")[0]
+        self.key, self.service = "", "sts"
+        self.region = host[1] if host else HOME_REGIONS.get(partition, HOME_REGIONS["aws"])
+        self.partition = get_partition(self.region)
 
     def _read_form(self) -> dict[str, str]:
         is_form = self.request.mimetype == "application/x-www-form-urlencoded"

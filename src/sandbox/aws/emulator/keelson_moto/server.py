@@ -17,7 +17,7 @@ from werkzeug.wrappers import Request, Response
 from . import account, addresses, buckets, calls, eks, fleets, lab, machines, network, scarcity
 from .egress import EgressTrap
 from .iam import endpoints as iam_endpoints
-from .iam import gate, sessions
+from .iam import gate, sessions, web_identity
 
 
 def application(trap: EgressTrap) -> WSGIApplication:
@@ -34,6 +34,8 @@ def application(trap: EgressTrap) -> WSGIApplication:
         if trap.catches(environ):
             return Response(status=403)(environ, start_response)
         call = calls.record(environ)
+        if call.operation == calls.WEB_IDENTITY:
+            return web_identity.serve(call)(environ, start_response)
         if refusal := gate.refuse(call):
             return refusal(environ, start_response)
         answer = emulation_of(call)(environ, start_response)

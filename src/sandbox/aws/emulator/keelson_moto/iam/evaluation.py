@@ -29,6 +29,8 @@ class Principal:
     session: Sequence[Policy] = ()
     role_arn: str | None = None
     service: str | None = None
+    # `service` is the ARN of an identity provider, which only a trust policy's Federated element can name.
+    is_federated: bool = False
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,8 @@ class Evaluation:
         principal = self.principal
         element = statement.body.get("NotPrincipal", statement.body.get("Principal", {}))
         kinds = {"AWS": "*"} if element == "*" else cast(Mapping[str, object], element)
-        names = {one for kind in ("AWS", "Service") for one in listed(kinds.get(kind, []))}
+        own_kinds = ("Federated",) if principal.is_federated else ("AWS", "Service")
+        names = {one for kind in own_kinds for one in listed(kinds.get(kind, []))}
         account = {principal.account, f"arn:{partition_of(principal)}:iam::{principal.account}:root"}
         levels = {Named.ITSELF: {principal.service or principal.arn}}
         if not principal.service:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from moto.core.models import DEFAULT_ACCOUNT_ID as ACCOUNT
 
-from ..calls import Call
+from ..calls import HOME_REGIONS, Call
 from .conditions import is_like
 from .errors import Refusal, not_authorized
 from .evaluation import RESOURCE, Need, Statement, Unjudgeable, Verdict, evaluate
@@ -15,8 +15,6 @@ from .journal import JOURNAL, Denial, Unjudged
 from .principals import USER, Caller
 from .requirements import Requirement, action_of, need
 
-# The region that serves a partition's global services.
-HOME_REGIONS = {"aws": "us-east-1", "aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1"}
 GLOBAL_SERVICES = ("iam", "route53")
 OTHER_ACCOUNT = re.compile(rf"\b(?!{ACCOUNT})\d{{12}}\b")
 # A user, a role, or an account that is not the emulator's and so may be the real one.

@@ -46,7 +46,7 @@ class User:
 
 @dataclass(frozen=True)
 class Session:
-    """A session of a role, from sts:AssumeRole or EKS Pod Identity."""
+    """A session of a role, from STS or EKS Pod Identity."""
 
     role_arn: str
     name: str

@@ -12,6 +12,7 @@ from werkzeug.wrappers import Response
 from .. import eks
 from ..calls import Call, Params
 from .errors import Refusal, respond
+from .evaluation import Policy
 from .policies import managed, parsed
 from .principals import SESSIONS, Session
 from .tags import tags_in
@@ -20,15 +21,20 @@ POD_AUDIENCE = "pods.eks.amazonaws.com"
 POD_SESSION_SECONDS = 6 * 3600
 
 
+def session_policies(call: Call) -> list[Policy]:
+    """Returns the policies by which a caller limits the session that it asks for."""
+    params = call.params
+    inline = [parsed("the session policy", params["Policy"])] if "Policy" in params else []
+    return [*inline, *(managed(call.partition, one["arn"]) for one in params.get("PolicyArns", []))]
+
+
 def note_assumed_role(call: Call) -> None:
     """moto has issued the key, and keeps neither the session's tags nor its managed policies."""
     params = call.params
     arn = params.get("RoleArn", "")
     issued = sts_backends[arn.split(":")[4]][call.partition].assumed_roles if ":role/" in arn else []
     if issued and issued[-1].access_key_id not in SESSIONS:
-        inline = [parsed("the session policy", params["Policy"])] if "Policy" in params else []
-        attached = [managed(call.partition, one["arn"]) for one in params.get("PolicyArns", [])]
-        session = Session(arn, params["RoleSessionName"], tags_in(params.get("Tags")), [*inline, *attached])
+        session = Session(arn, params["RoleSessionName"], tags_in(params.get("Tags")), session_policies(call))
         SESSIONS[issued[-1].access_key_id] = session
 
 

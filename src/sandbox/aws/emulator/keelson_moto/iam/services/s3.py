@@ -15,7 +15,8 @@ from ..errors import Refusal
 from ..evaluation import Need
 from ..policies import parsed
 from ..principals import Caller
-from ..requirements import Keys, Requirement, Requirements, Resource, Underivable, need, require
+from ..public_access import is_public, who_blocks
+from ..requirements import Invalid, Keys, Requirement, Requirements, Resource, Underivable, need, require
 from ..tags import request_keys
 from .kms import use_key
 
@@ -71,6 +72,8 @@ def derive(call: Call, caller: Caller) -> Requirements:
         raise Underivable("the sandbox knows no IAM action for this operation")
     bucket = backend(call).buckets.get(name)
     keys = keys_of(call)
+    if bucket and action == "PutBucketPolicy":
+        refuse_public_policy(call, bucket)
     if not name:
         yield require(f"s3:{action}", keys=keys)
     elif call.operation == "DeleteObjects" and bucket:
@@ -83,6 +86,14 @@ def derive(call: Call, caller: Caller) -> Requirements:
         keys = {**keys, **request_keys(tags, call.request.args.getlist("tagKeys"))}
         further = [*implied_by_headers(call, action), *(["TagResource"] if tags and action == "CreateBucket" else [])]
         yield from (require(f"s3:{one}", resource_of(call, name), keys) for one in (action, *further))
+
+
+def refuse_public_policy(call: Call, bucket: FakeBucket) -> None:
+    """A public access block refuses a public policy, whatever the caller may do."""
+    owner = who_blocks(bucket, "block_public_policy")
+    if owner and is_public(parsed("the new bucket policy", call.body.decode())):
+        message = f"Public policies are prevented by the BlockPublicPolicy setting of {owner}."
+        raise Invalid(Refusal(403, "AccessDenied", message))
 
 
 def keys_of(call: Call) -> Keys:
