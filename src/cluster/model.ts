@@ -14,6 +14,7 @@ import type { Size } from "../config/size.js";
 import type { Version } from "../config/version.js";
 import type { Manifest } from "./addons/manifests.js";
 import type { Release } from "./addons/release.js";
+import type { DnsZone } from "./dns.js";
 import type { Patch } from "./documents.js";
 import type { Names } from "./names.js";
 import type { NodePool, Ranges, S3State, Tags } from "./shared-model.js";
@@ -60,7 +61,7 @@ interface Layers {
   /** The roles of `podRoles` and of `eks.podRoles`. */
   readonly podRoles: readonly PodRole[];
   /** The Route 53 zone in which the cluster keeps records. */
-  readonly dns: { readonly zoneId: string; readonly domain: string } | undefined;
+  readonly dns: DnsZone | undefined;
   readonly state: S3State | undefined;
 }
 

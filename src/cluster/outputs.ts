@@ -1,4 +1,5 @@
 /** What is known of OpenTofu's outputs before anything exists. */
+
 import { API_PORT } from "../catalog/kubernetes.js";
 import type { Path } from "../config/diagnostic.js";
 import type { ChartValues, Json } from "../config/schema/chart-values.js";
@@ -6,6 +7,7 @@ import { identifier } from "../format/hcl/syntax.js";
 import { once } from "../once.js";
 import { withOutputs } from "./addons/output-values.js";
 import { valueAt } from "./addons/release.js";
+import { dnsOwner } from "./dns.js";
 import { existingSubnet } from "./existing-vpc.js";
 import { groupsOf } from "./firewall.js";
 import type { AwsCluster, Tier } from "./model.js";
@@ -37,6 +39,7 @@ export function exampleOutputs(cluster: AwsCluster): ChartValues {
     security_group_ids: byName(groupsOf(cluster), (_, index) => id("sg", index)),
     role_arns: byName(roles, (role) => `arn:${aws.partition.id}:iam::${ACCOUNT}:role/${name}-${role}`),
     role_names: byName(roles, (role) => `${name}-${role}`),
+    ...(cluster.dns && { dns_owner: dnsOwner(ACCOUNT, aws.region, name).join("") }),
     ...Object.fromEntries(
       edges.map((edge, index) => [identifier("edge", edge.name, "address"), `192.0.2.${index + 1}`]),
     ),

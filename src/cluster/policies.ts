@@ -23,7 +23,7 @@ export interface Arns<Resource> {
   readonly eksKey: Resource;
 }
 
-export type Policy<Resource> = readonly Statement<Resource | "*">[];
+export type Policy<Resource> = readonly Statement<Resource | "*" | `arn:${string}`>[];
 
 /** Granted here because AmazonSSMManagedInstanceCore would also allow reading every parameter in the account. */
 const SESSION_MANAGER: Statement<"*"> = {

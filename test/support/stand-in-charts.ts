@@ -18,6 +18,7 @@ spec:
 const KINDS = {
   [OPTIONAL_RELEASE.certificates]: [
     ["cert-manager.io", "v1", "ClusterIssuer", "Cluster"],
+    ["cert-manager.io", "v1", "Issuer", "Namespaced"],
     ["cert-manager.io", "v1", "Certificate", "Namespaced"],
   ],
 };

@@ -11,6 +11,7 @@ import type { AddonContext, AwsAddonContext } from "./context.js";
 import { pinnedVersion, remoteChart } from "./pins.js";
 import { regionalAffinity } from "./placement.js";
 import { API_HOST, CORE_DNS, mergeValues, RELEASE, type Release, valueAt } from "./release.js";
+import { defaultCertificate } from "./serving/issuers.js";
 
 function chartVersion({ spec, lock, refresh }: AddonContext): string {
   const wanted = spec.cilium?.version;
@@ -124,6 +125,7 @@ export function cilium(context: AddonContext, platform: ChartValues): Release {
           default: isDefault,
           loadbalancerMode: mode,
           enforceHttps,
+          ...defaultCertificate(spec),
           service: edge ? { loadBalancerClass: classOf(edge) } : undefined,
         }
       : undefined,

@@ -48,6 +48,10 @@ export const REASONS: Readonly<Record<string, Reasons | undefined>> = {
     ),
     MTU: "This is the largest packet size that works between all of the cluster's zones.",
     socketLB: "Otherwise Cilium picks each Service's pod before Linkerd can, and pods in gVisor reach no Service.",
+    ...each(
+      "ingressController.defaultSecretName ingressController.defaultSecretNamespace",
+      "An Ingress whose `tls` entry names no Secret is served with the domain's wildcard certificate.",
+    ),
     ...each("ingressController hubble.relay.enabled hubble.ui.enabled l2announcements", CHOSEN),
     "hubble.tls":
       "With this method, the certificates are renewed automatically, and the chart renders the same way each time.",

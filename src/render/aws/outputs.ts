@@ -1,4 +1,5 @@
 import { API_PORT } from "../../catalog/kubernetes.js";
+import { dnsOwner } from "../../cluster/dns.js";
 import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { groupsOf } from "../../cluster/firewall.js";
 import { hasIssuer } from "../../cluster/issuer.js";
@@ -6,6 +7,7 @@ import type { AwsCluster, Tier } from "../../cluster/model.js";
 import { describeRoles } from "../../cluster/roles.js";
 import { type Declaration, identifier, ref, template, type Value } from "../../format/hcl/syntax.js";
 import { apiHosts } from "./api.js";
+import { ACCOUNT } from "./declare.js";
 import { floatingAddress } from "./edges.js";
 import { EKS_CLUSTER } from "./eks.js";
 import { roleArn, roleName } from "./iam.js";
@@ -47,6 +49,11 @@ export function outputs(cluster: AwsCluster): Declaration[] {
     ["security_group_ids", "By what they guard.", byName(groupsOf(cluster), securityGroupId)],
     ["role_arns", "By who has the role.", byName(roles, roleArn)],
     ["role_names", "By who has the role.", byName(roles, roleName)],
+    [
+      "dns_owner",
+      "The owner that the TXT records of the cluster's DNS records name.",
+      cluster.dns && template(...dnsOwner(ACCOUNT, aws.region, cluster.name)),
+    ],
     ...cluster.edges.map(
       (edge): Output => [
         identifier("edge", edge.name, "address"),
