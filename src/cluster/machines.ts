@@ -26,7 +26,7 @@ export interface Context {
   readonly bootRevision: number;
   /** `aws.zones`, sorted and without duplicates. */
   readonly zones: readonly string[];
-  /** The KubeletConfiguration documents of `kubeadm.patches`, merged. */
+  /** The KubeletConfiguration documents of `kubeadm.patches`, merged over what `metrics` needs. */
   readonly kubelet: ChartValues;
 }
 

@@ -212,7 +212,7 @@ export interface Machines extends Hardware {
   /** The release files that the boot installs. EKS's image has its own. */
   readonly downloads: readonly Download[];
   readonly kubeletVersion: Version;
-  /** The user's fields of the KubeletConfiguration. */
+  /** The user's fields of the KubeletConfiguration, and the one that `metrics` needs. */
   readonly kubelet: ChartValues;
   readonly labels: Tags;
   readonly taints: readonly Taint[];

@@ -40,7 +40,9 @@ export function resolve(
   const names = new Names(name);
   const version = resolveVersion(spec, lock);
   const patches = resolvePatches(["kubeadm"], spec.kubeadm?.patches, attachments);
-  const kubelet = patchesFor(patches, "KubeletConfiguration").reduce((all, one) => mergeValues(all, one), {});
+  // EKS's image sets this field by itself.
+  const signed = spec.metrics && distribution === "kubeadm" ? { serverTLSBootstrap: true } : {};
+  const kubelet = patchesFor(patches, "KubeletConfiguration").reduce((all, one) => mergeValues(all, one), signed);
   const bootRevision = lock?.bootRevision ?? BOOT_REVISION;
   const context: Context = {
     spec,

@@ -13,7 +13,7 @@ import { administratorFrom, writeServerKeys } from "../../src/sandbox/api/keys.j
 import { findApi } from "../../src/sandbox/api/programs.js";
 import { ApiServer } from "../../src/sandbox/api/server.js";
 import { Services } from "../../src/sandbox/services.js";
-import { makeHubbleCa } from "../../src/state/certificates.js";
+import { issue, makeHubbleCa } from "../../src/state/certificates.js";
 import { KubernetesApi } from "../../src/tools/kubernetes.js";
 import { poll } from "../../src/tools/poll.js";
 import { checkerFor, mutatedObjects, SERVICES, validObjects, variantOf } from "./mutated-objects.js";
@@ -22,9 +22,11 @@ import { toolchain } from "./programs.js";
 /** These plugins look up other objects, which the rules under `object/` do not judge. */
 const LOOKUPS = "ServiceAccount,Priority,RuntimeClass,NamespaceLifecycle";
 
+const DAY_MS = 86_400_000;
+
 const definition = () => variantOf("CustomResourceDefinition");
 
-/** Runs `use` with an API server of its own. */
+/** Runs `use` with an API server of its own, and a function that gives a client for any user name. */
 export async function withApiServer(programs, use) {
   const folder = await mkdtemp(join(tmpdir(), "keelson-api-"));
   const services = new Services(folder, false);
@@ -37,7 +39,12 @@ export async function withApiServer(programs, use) {
       return { credentials, serverName: "localhost", flags: [`--disable-admission-plugins=${LOOKUPS}`] };
     };
     await server.start({ makeKeys }, Cidr.of(SERVICES), programs);
-    return await use(new KubernetesApi({ credentials, serverName: "localhost", address: server.address }));
+    const access = { credentials, serverName: "localhost", address: server.address };
+    const as = async (user) => {
+      const { certificate, key } = await issue(user, undefined, new Date(), Date.now() + DAY_MS, ca, "system:masters");
+      return new KubernetesApi({ ...access, credentials: { ...credentials, cert: certificate, key } });
+    };
+    return await use(new KubernetesApi(access), as);
   } finally {
     await services.stopAll();
     await rm(folder, { recursive: true, force: true });

@@ -41,7 +41,7 @@ export function writeStandInCharts(folder) {
   for (const name of Object.values(RELEASE))
     if (![RELEASE.gatewayApi, RELEASE.edges, RELEASE.addresses, RELEASE.storage].includes(name))
       cpSync(HELLO, join(folder, name), { recursive: true });
-  const { podIdentity, issuers, ...upstream } = OPTIONAL_RELEASE;
+  const { podIdentity, csrPolicy, issuers, ...upstream } = OPTIONAL_RELEASE;
   for (const name of Object.values(upstream)) cpSync(HELLO, join(folder, name), { recursive: true });
   for (const [name, kinds] of Object.entries(KINDS))
     writeFileSync(

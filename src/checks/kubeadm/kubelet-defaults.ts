@@ -1,5 +1,6 @@
 /** What each distribution puts into a kubelet's configuration, as far as a rule depends on it. */
 import type { Cluster, Machines } from "../../cluster/model.js";
+import type { TalosCluster } from "../../cluster/talos/model.js";
 import type { ChartValues } from "../../config/schema/chart-values.js";
 import { withGracefulShutdown } from "../../render/boot/kubeadm.js";
 
@@ -40,7 +41,7 @@ export function eksDefaults(cluster: Cluster, minor: number): ChartValues {
 }
 
 /** Talos adds its reservation only when the user's configuration has none. */
-export function talosDefaults(cluster: Cluster, isControlPlane: boolean, reserves: boolean): ChartValues {
+export function talosDefaults(cluster: TalosCluster, isControlPlane: boolean, reserves: boolean): ChartValues {
   const memory = isControlPlane ? "512Mi" : "384Mi";
   return {
     ...shared(cluster),
@@ -50,6 +51,7 @@ export function talosDefaults(cluster: Cluster, isControlPlane: boolean, reserve
     serializeImagePulls: false,
     shutdownGracePeriod: "30s",
     shutdownGracePeriodCriticalPods: "10s",
+    ...(cluster.serverTlsBootstrap && { serverTLSBootstrap: true }),
     tlsMinVersion: "VersionTLS13",
     ...(!reserves && { systemReserved: { cpu: "50m", memory, pid: "100", "ephemeral-storage": "256Mi" } }),
   };

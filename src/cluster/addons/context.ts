@@ -13,6 +13,8 @@ export interface AddonContext {
   readonly network: Ranges;
   readonly controlPlane?: { readonly members: readonly unknown[] };
   readonly pools: readonly NodePool[];
+  /** On Talos, where they are known in advance, the name and address of every node. */
+  readonly guests?: readonly { readonly name: string; readonly address: string }[];
 }
 
 export interface AwsAddonContext extends AddonContext {

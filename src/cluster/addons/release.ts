@@ -110,6 +110,7 @@ export const RELEASE = {
  */
 export const OPTIONAL_RELEASE = {
   podIdentity: "keelson-pod-identity",
+  csrPolicy: "keelson-kubelet-certificates",
   csrApprover: "kubelet-csr-approver",
   metrics: "metrics-server",
   loadBalancers: "aws-load-balancer-controller",

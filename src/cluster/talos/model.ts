@@ -20,6 +20,8 @@ export interface TalosCluster {
   readonly pools: readonly GuestPool[];
   readonly releases: readonly Release[];
   readonly manifests: readonly Manifest[];
+  /** Whether the kubelets request their serving certificates from the cluster's CA. */
+  readonly serverTlsBootstrap: boolean;
   /** Whether Cilium is also in the control plane's inline manifests. */
   readonly inline: boolean;
   readonly state: S3State | undefined;

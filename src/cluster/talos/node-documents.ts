@@ -15,6 +15,11 @@ export function nodeDocuments(cluster: TalosCluster, { name, address, mac, group
   // The only label that talosctl generates excludes a control plane from load balancers. talosctl 1.12 fails to delete
   // that label by its name, so the patch deletes the whole mapping.
   const controlPlaneLabels = cluster.controlPlane.schedulable ? { $patch: "delete" } : undefined;
+  const extraConfig = {
+    // A worker may not change its taints once it has registered, so `nodeTaints` would not work.
+    ...(taints.length > 0 && { registerWithTaints: taints }),
+    ...(cluster.serverTlsBootstrap && { serverTLSBootstrap: true }),
+  };
   const main = {
     machine: {
       install: { disk: "/dev/vda", image: installerOf(cluster.talos) },
@@ -25,8 +30,7 @@ export function nodeDocuments(cluster: TalosCluster, { name, address, mac, group
       },
       kubelet: {
         nodeIP: { validSubnets: [`${address}/32`] },
-        // A worker may not change its taints once it has registered, so `nodeTaints` would not work.
-        extraConfig: taints.length > 0 ? { registerWithTaints: taints } : undefined,
+        extraConfig: Object.keys(extraConfig).length > 0 ? extraConfig : undefined,
       },
       nodeLabels: worker ? group.labels : controlPlaneLabels,
     },

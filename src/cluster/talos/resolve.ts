@@ -68,7 +68,8 @@ export function resolveTalos(spec: Spec, attachments: Attachments, pins?: Lock, 
   });
 
   const version = resolveVersion(spec, lock);
-  const context = { spec, lock, refresh, version, network, controlPlane, pools };
+  const members = [controlPlane, ...pools].flatMap((group) => group.members);
+  const context = { spec, lock, refresh, version, network, controlPlane, pools, guests: members };
   const { uri = DEFAULT_URI, storagePool } = spec.libvirt ?? {};
   const host = /\/\/(?:[^/]*@)?([^/]*?)(?::\d+)?\//.exec(uri)?.[1];
   return {
@@ -88,6 +89,7 @@ export function resolveTalos(spec: Spec, attachments: Attachments, pins?: Lock, 
     pools,
     releases: [...ciliumOnTalos(context, network.addressPools), ...workloadReleases(context)],
     manifests: resolveManifests(spec, attachments),
+    serverTlsBootstrap: Boolean(spec.metrics),
     inline: spec.cilium?.install === "inline",
     state: resolveState(spec),
   };
