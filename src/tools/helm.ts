@@ -1,4 +1,5 @@
 import { execa } from "execa";
+import { parseAllDocuments } from "yaml";
 import { LABEL } from "../cluster/names.js";
 import type { ChartValues } from "../config/schema/chart-values.js";
 import { failure } from "../errors.js";
@@ -12,7 +13,7 @@ import {
   type ReleaseRecord,
 } from "./helm-releases.js";
 import { withKubeconfig } from "./kubeconfig.js";
-import type { KubernetesApi } from "./kubernetes.js";
+import type { KubernetesApi, KubernetesObject } from "./kubernetes.js";
 import { proxyVariables } from "./proxy.js";
 
 export interface Installation extends ReleaseId {
@@ -81,6 +82,12 @@ export class Helm {
   /** Installs or upgrades a release. Helm waits for its hooks and for nothing else. */
   async install(installation: Installation, runHooks: boolean): Promise<ReleaseContents> {
     return this.#upgrade(installation, runHooks ? [] : ["--no-hooks"]);
+  }
+
+  /** The objects in the chart's `crds` directory. */
+  async crds({ chart }: Installation): Promise<KubernetesObject[]> {
+    const text = await this.#run(["show", "crds"], { name: chart.path, namespace: "default" });
+    return parseAllDocuments(text).flatMap((document) => (document.toJS() as KubernetesObject | null) ?? []);
   }
 
   /** What `install` would put into the cluster. The chart can look objects up, and nothing changes. */

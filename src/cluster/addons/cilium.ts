@@ -12,6 +12,7 @@ import { pinnedVersion, remoteChart } from "./pins.js";
 import { regionalAffinity } from "./placement.js";
 import { API_HOST, CORE_DNS, mergeValues, RELEASE, type Release, valueAt } from "./release.js";
 import { defaultCertificate } from "./serving/issuers.js";
+import { ingressService } from "./serving/load-balancers.js";
 
 function chartVersion({ spec, lock, refresh }: AddonContext): string {
   const wanted = spec.cilium?.version;
@@ -107,7 +108,7 @@ export function cilium(context: AddonContext, platform: ChartValues): Release {
   const {
     default: isDefault = false,
     edge,
-    mode = edge ? "shared" : "dedicated",
+    mode = edge || spec.loadBalancers ? "shared" : "dedicated",
     enforceHttps = true,
   } = typeof ingress === "object" ? ingress : {};
   const nodeAffinity = regionalAffinity(context.pools);
@@ -126,7 +127,7 @@ export function cilium(context: AddonContext, platform: ChartValues): Release {
           loadbalancerMode: mode,
           enforceHttps,
           ...defaultCertificate(spec),
-          service: edge ? { loadBalancerClass: classOf(edge) } : undefined,
+          service: edge ? { loadBalancerClass: classOf(edge) } : spec.loadBalancers ? ingressService(spec) : undefined,
         }
       : undefined,
     hubble: {

@@ -25,7 +25,7 @@ const EBS: Reasons = {
 export const REASONS: Readonly<Record<string, Reasons | undefined>> = {
   [RELEASE.cloudController]: {
     "image.tag": "The cloud controller's version follows the minor version of Kubernetes.",
-    args: "Only the node controllers run. Cilium handles routes, and edges serve as load balancers.",
+    args: "Only the node controllers run. Cilium handles routes, and load balancers come from edges or from `loadBalancers`.",
     clusterRoleRules: "The chart's own rules would let the cloud controller act as any ServiceAccount.",
     ...each(
       "hostNetworking env tolerations",
@@ -52,6 +52,7 @@ export const REASONS: Readonly<Record<string, Reasons | undefined>> = {
       "ingressController.defaultSecretName ingressController.defaultSecretNamespace",
       "An Ingress whose `tls` entry names no Secret is served with the domain's wildcard certificate.",
     ),
+    "ingressController.service": "An edge or the AWS Load Balancer Controller gives the ingress its address.",
     ...each("ingressController hubble.relay.enabled hubble.ui.enabled l2announcements", CHOSEN),
     "hubble.tls":
       "With this method, the certificates are renewed automatically, and the chart renders the same way each time.",

@@ -88,6 +88,8 @@ export interface Release {
   readonly detachHooks?: { readonly make: string };
   /** CRDs that the release's pods create, and that later releases may use. */
   readonly createsCrds?: readonly string[];
+  /** Whether Keelson applies the chart's `crds` directory itself, which Helm never upgrades. */
+  readonly upgradesCrds?: boolean;
 }
 
 /** The releases that Keelson installs itself, in the order of installation. */

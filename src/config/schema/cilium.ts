@@ -6,7 +6,7 @@ const ingress = z.strictObject({
   default: option(flag, "Whether the controller serves Ingresses that name no class. Default: false."),
   mode: option(
     word("shared", "dedicated"),
-    "Whether all Ingresses share one Service, or each gets its own. Default: `shared` with `edge`, and otherwise `dedicated`.",
+    "Whether all Ingresses share one Service, or each gets its own. Default: `shared` with `edge` or `loadBalancers`, and otherwise `dedicated`.",
   ),
   edge: option(
     dnsLabel(40),

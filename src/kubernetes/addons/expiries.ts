@@ -12,6 +12,7 @@ const SECRETS = [
   ["Linkerd policyValidator", LINKERD_NAMESPACE, "linkerd-policy-validator-k8s-tls", "tls.crt"],
   ["Hubble CA", "kube-system", "cilium-ca", "ca.crt"],
   ["Hubble server", "kube-system", "hubble-server-certs", "tls.crt"],
+  ["load balancer controller's webhook", "kube-system", "aws-load-balancer-tls", "tls.crt"],
 ] as const;
 
 /** When the certificates in the state expire. */

@@ -96,7 +96,9 @@ export class LiveReleases {
     const installed = this.find(release);
     run.signal?.throwIfAborted();
     run.waiting(`Installing ${release.name}`);
-    await deleteImmutableObjects(api, release);
+    await deleteImmutableObjects(session, api, release);
+    for (const crd of release.upgradesCrds ? await this.helm.crds(desired) : [])
+      await api.apply(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${crd.metadata.name}`, crd);
     const takesOver = await platform.handOver?.(api, release, installed);
     const { hooks } = await this.#installOnceServed(
       { ...desired, takesOver },

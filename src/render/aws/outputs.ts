@@ -3,6 +3,7 @@ import { dnsOwner } from "../../cluster/dns.js";
 import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { groupsOf } from "../../cluster/firewall.js";
 import { hasIssuer } from "../../cluster/issuer.js";
+import { hasLoadBalancers } from "../../cluster/load-balancers.js";
 import type { AwsCluster, Tier } from "../../cluster/model.js";
 import { describeRoles } from "../../cluster/roles.js";
 import { type Declaration, identifier, ref, template, type Value } from "../../format/hcl/syntax.js";
@@ -12,6 +13,7 @@ import { floatingAddress } from "./edges.js";
 import { EKS_CLUSTER } from "./eks.js";
 import { roleArn, roleName } from "./iam.js";
 import { ISSUER_PROVIDER, issuerUrlOf } from "./issuer.js";
+import { OWNER_VARIABLE } from "./main.js";
 import { subnetId, vpcId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
@@ -43,6 +45,11 @@ export function outputs(cluster: AwsCluster): Declaration[] {
       eks ? EKS_CLUSTER.get("identity[0].oidc[0].issuer") : ownIssuer,
     ],
     ["oidc_provider_arn", "What a role trusts to accept those tokens.", ownIssuer && ISSUER_PROVIDER.get("arn")],
+    [
+      "owner",
+      "The value of the tag keelson/owner.",
+      hasLoadBalancers(cluster) ? ref(`var.${OWNER_VARIABLE}`) : undefined,
+    ],
     ["vpc_id", "The cluster's VPC.", vpcId(cluster)],
     subnets("private"),
     subnets("public"),
