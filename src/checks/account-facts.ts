@@ -74,6 +74,12 @@ export interface VpcFacts {
   readonly groups: ReadonlySet<string>;
 }
 
+/** The settings of S3 Block Public Access that concern bucket policies. */
+export interface PublicAccessBlock {
+  readonly BlockPublicPolicy?: boolean;
+  readonly RestrictPublicBuckets?: boolean;
+}
+
 /** Facts that only the AWS account can supply. `tools/aws/lookups.ts` reads them. */
 export interface AccountFacts {
   readonly account: string;
@@ -93,6 +99,8 @@ export interface AccountFacts {
   readonly diskKey: KeyFacts | "missing" | "aws-default" | FailedLookup;
   /** The quotas that the cluster needs, by their code. */
   readonly quotas: ReadonlyMap<string, QuotaFacts | FailedLookup>;
+  /** The account's settings that stand in the way of kubeadm's token issuer. Absent when the cluster has no issuer. */
+  readonly publicAccessBlock?: PublicAccessBlock | FailedLookup;
   /** This computer's public address. Absent when the API is private, or the look-up is turned off. */
   readonly ownAddress?: string | FailedLookup;
 }

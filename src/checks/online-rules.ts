@@ -1,6 +1,7 @@
 /** The rules that need an account or a host. An offline `check` loads this module only to describe them. */
 import { type OnlineSubject, onlineRules } from "./online.js";
 import { onlineAccessRules } from "./online-access.js";
+import { onlineIssuerRules } from "./online-issuer.js";
 import { onlineQuotaRules } from "./online-quotas.js";
 import { onlineVpcRules } from "./online-vpc.js";
 import type { Rule } from "./rule.js";
@@ -11,5 +12,9 @@ export function onlineRuleSets(): {
   vpc: typeof onlineVpcRules;
   host: typeof hostRules;
 } {
-  return { account: [...onlineRules, ...onlineQuotaRules, ...onlineAccessRules], vpc: onlineVpcRules, host: hostRules };
+  return {
+    account: [...onlineRules, ...onlineQuotaRules, ...onlineAccessRules, ...onlineIssuerRules],
+    vpc: onlineVpcRules,
+    host: hostRules,
+  };
 }

@@ -232,6 +232,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         ["the VPC", ["aws", "vpc"], facts.vpc],
         ["policies", ["aws"], facts.missingPolicies],
         ["key pairs", ["aws", "keyName"], facts.keyPairs],
+        ["S3 Block Public Access", ["aws"], facts.publicAccessBlock],
         ["quotas", ["aws", "region"], [...facts.quotas.values()].find((one) => one instanceof FailedLookup)],
         ["the disk key", DISK_KEY, typeof diskKey === "object" && "access" in diskKey ? diskKey.access : diskKey],
       ];

@@ -1,6 +1,8 @@
 /** kubeadm's own token issuer: the URL under which AWS finds the key that signs the ServiceAccounts' tokens. */
 import { hasAccountNamespace } from "../catalog/regions.js";
-import type { AwsCluster } from "./model.js";
+import type { AwsLock } from "../config/lock.js";
+import { podIdentityFlags } from "./addons/pod-identity-flags.js";
+import type { AwsCluster, Issuer } from "./model.js";
 import { podIdentities } from "./pod-roles.js";
 
 /** The only objects of the issuer's bucket. They have the paths at which the API server serves its own copies. */
@@ -11,8 +13,17 @@ export const STS_AUDIENCE = "sts.amazonaws.com";
 
 type Located = Pick<AwsCluster, "names" | "aws">;
 
+/** A token can outlive the last role by a year, so an issuer that has once been on stays accepted. */
+export function resolveIssuer(
+  cluster: Pick<AwsCluster, "podRoles" | "releases" | "version">,
+  lock: AwsLock | undefined,
+): Issuer | undefined {
+  const signs = podIdentities(cluster).length > 0;
+  return signs || lock?.acceptsIssuer ? { signs, admissionFlags: podIdentityFlags(cluster.version) } : undefined;
+}
+
 export const hasIssuer = (cluster: AwsCluster): boolean =>
-  cluster.distribution === "kubeadm" && podIdentities(cluster).length > 0;
+  cluster.distribution === "kubeadm" && cluster.issuer?.signs === true;
 
 export function issuerBucket<Account>({ names, aws }: Located, account: Account): [string, Account, string] {
   return names.issuerBucket(account, aws.region, hasAccountNamespace(aws.region));

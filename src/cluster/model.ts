@@ -32,7 +32,17 @@ export interface KubeadmCluster extends Layers {
   readonly patches: readonly Patch[];
   /** An `everySeconds` of 0 disables scheduled backups. */
   readonly backups: { readonly everySeconds: number; readonly keepDays: number };
+  /** Absent until a pod first has a role. */
+  readonly issuer: Issuer | undefined;
   readonly eks?: undefined;
+}
+
+/** How the API servers treat the cluster's own token issuer. */
+export interface Issuer {
+  /** When false, new tokens name kubeadm's issuer, and those that name the cluster's own are still accepted. */
+  readonly signs: boolean;
+  /** The API server's flags with which pods get their tokens. They depend on the version of Kubernetes. */
+  readonly admissionFlags: Readonly<Record<string, string>>;
 }
 
 export interface EksCluster extends Layers {

@@ -12,6 +12,7 @@ import { distinct, resolveState, resolveVersion } from "./common.js";
 import { resolvePatches } from "./documents.js";
 import { resolveEdge } from "./edges.js";
 import { resolveEks } from "./eks.js";
+import { resolveIssuer } from "./issuer.js";
 import { patchesFor } from "./kubeadm-patches.js";
 import { type Context, resolveControlPlane, resolvePool } from "./machines.js";
 import { type AwsCluster, type Edge, hardwareOf, machinesOf, type Pool } from "./model.js";
@@ -66,7 +67,7 @@ export function resolve(
     pools: sortedEntries(spec.pools).map(([pool, written]) => resolvePool(pool, written, context)),
     edges: sortedEntries(spec.edges).map(([edge, written]) => resolveEdge(edge, written, network, context)),
   };
-  return withPlaceholders({
+  const resolved = {
     name,
     names,
     ...layers,
@@ -97,7 +98,10 @@ export function resolve(
     podRoles: resolvePodRoles(spec),
     dns: spec.dns && { zoneId: spec.dns.zoneId, domain: spec.dns.domain },
     state: resolveState(spec),
-  });
+  };
+  return withPlaceholders(
+    resolved.distribution === "eks" ? resolved : { ...resolved, issuer: resolveIssuer(resolved, lock) },
+  );
 }
 
 export const distributionOf = (lock: Lock): string => lock.distribution ?? "kubeadm";
@@ -147,6 +151,7 @@ export function pinsOf(cluster: AwsCluster, serial: number): AwsLock {
     images: Object.fromEntries(sortedEntries(Object.fromEntries(images))),
     downloads: downloadPins(machinesOf(cluster).flatMap(({ downloads }) => downloads)),
     charts: chartPins(cluster.releases),
+    acceptsIssuer: !cluster.eks && cluster.issuer ? true : undefined,
     cloudController: controller && String(valueAt(controller.values, ["image", "tag"])),
   };
 }

@@ -84,6 +84,8 @@ const awsLock = z.strictObject({
   eksNodeNames: z.optional(z.literal("instance-id")),
   /** The version of each EKS add-on. */
   eksAddons: z.optional(z.record(z.string(), z.string())),
+  /** Present once kubeadm's own token issuer has been on. The API servers accept its tokens from then on. */
+  acceptsIssuer: z.optional(z.literal(true)),
   /** The tag of the cloud controller's image. */
   cloudController: z.optional(z.string()),
 });

@@ -4,7 +4,17 @@ import type { Capability } from "./phase.js";
 import type { Run } from "./run.js";
 
 export interface LayerStatus {
-  readonly id: "machines" | "api" | "etcd" | "nodes" | "charts" | "edges" | "firewall" | "backups" | "certificates";
+  readonly id:
+    | "machines"
+    | "api"
+    | "etcd"
+    | "nodes"
+    | "charts"
+    | "edges"
+    | "firewall"
+    | "backups"
+    | "issuer"
+    | "certificates";
   /** A `skipped` layer could not be judged, and its detail says why. */
   readonly status: "healthy" | "unhealthy" | "skipped";
   readonly detail: string;

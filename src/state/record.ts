@@ -72,9 +72,14 @@ const member = z.looseObject({
   settings: z.string(),
   /** The revision of the scripts that it has. Absent means 1. */
   bootRevision: z.optional(z.int()),
+  /** Its API server is known to accept the tokens of the cluster's own issuer. */
+  acceptsIssuer: z.optional(z.boolean()),
 });
 
-export type MemberRecord = Record<"version" | "kubelet" | "settings", string> & { bootRevision?: number };
+export type MemberRecord = Record<"version" | "kubelet" | "settings", string> & {
+  bootRevision?: number;
+  acceptsIssuer?: boolean;
+};
 
 /** The schema is loose, so that fields which a newer Keelson has added survive a run of this one. */
 const recordSchema = z.looseObject({

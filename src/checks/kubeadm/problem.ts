@@ -10,6 +10,7 @@ export type RuleId =
   | "escape/unchecked"
   | "kubeadm/configuration"
   | "kubeadm/static-pod"
+  | "kubeadm/token-issuer"
   | "kubelet/cluster-dns"
   | "kubelet/does-not-start"
   | "kubelet/ignored-field"

@@ -11,6 +11,7 @@ import { flagValueProblems } from "./flag-values.js";
 import { badFlag, flagProblems } from "./flags.js";
 import { gateProblems, gatesOfFlags } from "./gates.js";
 import { pairsOf } from "./go-values.js";
+import { issuerProblems } from "./issuer.js";
 import { Kubelet } from "./kubelet.js";
 import { evictionProblems } from "./kubelet-eviction.js";
 import { kubeletFieldProblems } from "./kubelet-fields.js";
@@ -102,7 +103,12 @@ function findProblems(subject: ContentSubject): Problem[] {
   const found = distinct([
     ...(hasKubelets ? kubeletSettings(subject).flatMap((settings) => kubeletProblems(settings, subject)) : []),
     ...(isPatched
-      ? [...configurationProblems(cluster), ...staticPodProblems(cluster), ...reliedOnByKubeadm(cluster)]
+      ? [
+          ...configurationProblems(cluster),
+          ...staticPodProblems(cluster),
+          ...reliedOnByKubeadm(cluster),
+          ...issuerProblems(cluster),
+        ]
       : []),
     ...controlPlaneProblems(subject),
     ...etcdProblems(cluster),

@@ -62,6 +62,10 @@ export const kubeadmRules: readonly ContentRule[] = [
     "kubeadm/static-pod",
     "A patch of kind Pod is a strategic merge patch: it needs the Pod's types, finds a container by its name, and replaces `command` as a whole. An unknown field is dropped, which is a warning.",
   ),
+  error(
+    "kubeadm/token-issuer",
+    "On kubeadm, pods get their roles with tokens that the API server signs with sa.key under the cluster's own issuer. A patch that signs with another key, replaces the API server's command or turns off the admission of those tokens leaves every pod without its role. An issuer of your own stays accepted but signs no more, which is a warning.",
+  ),
   warning(
     "escape/relied-on",
     "Your value differs from Keelson's, but other layers of the cluster still assume Keelson's value for this key.",

@@ -1,10 +1,22 @@
+import { issuerBucket } from "../../cluster/issuer.js";
 import type { AwsCluster, KubeadmCluster, Member } from "../../cluster/model.js";
 import { NOT_BOOTSTRAPPED } from "../../cluster/names.js";
-import { block, call, type Declaration, type Expression, identifier, noted, ref } from "../../format/hcl/syntax.js";
+import {
+  block,
+  type Computed,
+  call,
+  type Declaration,
+  type Expression,
+  identifier,
+  noted,
+  ref,
+  template,
+} from "../../format/hcl/syntax.js";
+import { ACCOUNT_PLACEHOLDER } from "../boot/issuer-flags.js";
 import { userDataPath } from "../boot/user-data.js";
-import { address, tagged } from "./declare.js";
+import { ACCOUNT, address, tagged } from "./declare.js";
 import { instanceProfile, rolePolicy } from "./iam.js";
-import { compressedUserData, imageAttribute, METADATA_OPTIONS, volume } from "./machines.js";
+import { compressedUserData, imageAttribute, METADATA_OPTIONS, moduleFile, volume } from "./machines.js";
 import { CLUSTER_TAGS } from "./main.js";
 import { egressRoutes, subnetId } from "./network.js";
 import { securityGroupId } from "./security.js";
@@ -33,6 +45,14 @@ export function controlPlane(cluster: AwsCluster): Declaration[] {
   ];
 }
 
+/** Only the first member has kubeadm's ClusterConfiguration, in which the issuer's URL lacks the account's id. */
+function userDataOf(cluster: KubeadmCluster, { number }: Member): Computed {
+  const path = userDataPath(cluster, cluster.controlPlane, number);
+  if (!cluster.issuer || number !== 1) return compressedUserData(path);
+  const unfilled = issuerBucket(cluster, ACCOUNT_PLACEHOLDER).join("");
+  return call("base64gzip", call("replace", moduleFile(path), unfilled, template(...issuerBucket(cluster, ACCOUNT))));
+}
+
 function instance(cluster: KubeadmCluster, member: Member): Declaration {
   const machines = cluster.controlPlane;
   const tags = { ...member.tags, ...machines.tags };
@@ -44,7 +64,7 @@ function instance(cluster: KubeadmCluster, member: Member): Declaration {
     vpc_security_group_ids: [securityGroupId("control-plane")],
     iam_instance_profile: instanceProfile("control-plane").get("name"),
     key_name: machines.keyName,
-    user_data_base64: compressedUserData(userDataPath(cluster, machines, member.number)),
+    user_data_base64: userDataOf(cluster, member),
     metadata_options: block(METADATA_OPTIONS),
     root_block_device: block({
       ...volume(cluster, machines.disk),

@@ -5,6 +5,7 @@ import type { ControlPlane, KubeadmCluster, Machines, Pool } from "../../cluster
 import { LABEL } from "../../cluster/names.js";
 import type { Json } from "../../config/schema/chart-values.js";
 import { printYaml } from "../../format/yaml.js";
+import { ACCOUNT_PLACEHOLDER, withIssuerFlags } from "./issuer-flags.js";
 
 /** Placeholders that a node fills in at boot. See `fill` in `scripts/common.sh`. */
 export const AT_BOOT = {
@@ -92,8 +93,26 @@ function patched({ patches }: KubeadmCluster, document: { readonly kind: Kind; [
   ) as object;
 }
 
-export function initConfiguration(cluster: KubeadmCluster): object[] {
+function clusterConfiguration(cluster: KubeadmCluster): object {
   const { api, network } = cluster;
+  return patched(cluster, {
+    apiVersion,
+    kind: "ClusterConfiguration",
+    clusterName: cluster.name,
+    kubernetesVersion: `v${cluster.version}`,
+    controlPlaneEndpoint: ENDPOINT,
+    networking: { podSubnet: String(network.pods), serviceSubnet: String(network.services) },
+    proxy: { disabled: true },
+    apiServer: {
+      certSANs: [AT_BOOT.internalHost, ...(api.public ? [AT_BOOT.publicHost] : []), ...api.names],
+      // kubeadm already mounts this directory into the API server's pod.
+      extraArgs: flags({ "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml" }),
+    },
+    controllerManager: { extraArgs: flags({ "cloud-provider": "external" }) },
+  });
+}
+
+export function initConfiguration(cluster: KubeadmCluster, account = ACCOUNT_PLACEHOLDER): object[] {
   return [
     patched(cluster, {
       apiVersion,
@@ -106,21 +125,7 @@ export function initConfiguration(cluster: KubeadmCluster): object[] {
       timeouts: { kubernetesAPICall: "5m0s" },
       patches: patchDirectory(cluster, cluster.controlPlane),
     }),
-    patched(cluster, {
-      apiVersion,
-      kind: "ClusterConfiguration",
-      clusterName: cluster.name,
-      kubernetesVersion: `v${cluster.version}`,
-      controlPlaneEndpoint: ENDPOINT,
-      networking: { podSubnet: String(network.pods), serviceSubnet: String(network.services) },
-      proxy: { disabled: true },
-      apiServer: {
-        certSANs: [AT_BOOT.internalHost, ...(api.public ? [AT_BOOT.publicHost] : []), ...api.names],
-        // kubeadm already mounts this directory into the API server's pod.
-        extraArgs: flags({ "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml" }),
-      },
-      controllerManager: { extraArgs: flags({ "cloud-provider": "external" }) },
-    }),
+    withIssuerFlags(clusterConfiguration(cluster), cluster, account),
     { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration", cgroupDriver: "systemd" },
   ];
 }

@@ -36,8 +36,8 @@ export function userDataPath({ eks }: AwsCluster, machines: ControlPlane | Pool,
 
 /**
  * Renders the user data of a pool or of one control-plane member. On kubeadm the user data has no value that is known
- * only at apply, because nodes read the endpoint from SSM. It therefore needs no templating, and `check` knows its
- * size.
+ * only at apply, because nodes read the endpoint from SSM, so `check` knows its size. OpenTofu fills in nothing but the
+ * account's id, in the token issuer's URL.
  */
 export function userData(cluster: AwsCluster, machines: ControlPlane | Pool, member?: number): string {
   if (cluster.distribution === "eks") return nodeadmUserData(cluster, machines);

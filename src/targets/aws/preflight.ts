@@ -1,20 +1,25 @@
 import { type AccountFacts, orUnanswered } from "../../checks/account-facts.js";
 import { InvalidClusterError, isError } from "../../checks/compile.js";
 import { diagnoseFirstUp } from "../../checks/preflight.js";
+import { hasIssuer } from "../../cluster/issuer.js";
 import type { AwsCluster } from "../../cluster/model.js";
 import { resolve } from "../../cluster/resolve.js";
 import type { Diagnostic } from "../../config/diagnostic.js";
 import type { AwsSpec } from "../../config/schema/cluster.js";
 import type { UpRequest } from "../../engine/target.js";
 import { lookUpAccount } from "../../tools/aws/lookups.js";
+import { lookUpIssuerBlock } from "../../tools/aws/public-access.js";
 import type { AwsContext, AwsEnvironment } from "./context.js";
 
 export async function lookUpFacts(world: AwsEnvironment, cluster: AwsCluster): Promise<AccountFacts> {
+  const access = { ...world.aws, region: cluster.aws.region };
   const [facts, ownAddress] = await Promise.all([
-    lookUpAccount({ ...world.aws, region: cluster.aws.region }, cluster),
+    lookUpAccount(access, cluster),
     cluster.api.public ? orUnanswered(world.ownAddress(cluster)) : undefined,
   ]);
-  return { ...facts, ownAddress };
+  if (!hasIssuer(cluster)) return { ...facts, ownAddress };
+  const publicAccessBlock = await orUnanswered(lookUpIssuerBlock(access, facts.account, cluster));
+  return { ...facts, ownAddress, publicAccessBlock };
 }
 
 /**

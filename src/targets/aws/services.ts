@@ -1,4 +1,5 @@
 import type { StockImage } from "../../catalog/images.js";
+import { issuerBucket } from "../../cluster/issuer.js";
 import type { AwsCluster } from "../../cluster/model.js";
 import { Addresses } from "../../tools/aws/addresses.js";
 import { BackupBucket } from "../../tools/aws/backup-bucket.js";
@@ -9,14 +10,17 @@ import { accountOf, callerOf } from "../../tools/aws/identity.js";
 import { currentImage } from "../../tools/aws/images.js";
 import { Instances } from "../../tools/aws/instances.js";
 import { takeInventory } from "../../tools/aws/inventory/inventory.js";
+import { IssuerBucket } from "../../tools/aws/issuer-bucket.js";
 import { LaunchHistory } from "../../tools/aws/launch-history.js";
 import { Parameters } from "../../tools/aws/parameters.js";
+import { lookUpPublicAccessBlock } from "../../tools/aws/public-access.js";
 import { ScalingGroups } from "../../tools/aws/scaling-groups.js";
 import { SecurityGroups } from "../../tools/aws/security-groups.js";
 import { lookUpVpc } from "../../tools/aws/vpc.js";
 
 /** Every AWS API that the target calls for one cluster. */
-export function awsServices(access: AwsAccess, { name, names }: AwsCluster) {
+export function awsServices(access: AwsAccess, desired: AwsCluster) {
+  const { name, names } = desired;
   return {
     instances: new Instances(access),
     scalingGroups: new ScalingGroups(access),
@@ -28,6 +32,8 @@ export function awsServices(access: AwsAccess, { name, names }: AwsCluster) {
     edgeBucket: (account: string) => new Bucket(access, names.bucket(account, access.region)),
     backupBucket: (account: string, signal?: AbortSignal) =>
       new BackupBucket(access, names.backupBucket(account, access.region), signal),
+    issuerBucket: (account: string) => new IssuerBucket(access, issuerBucket(desired, account)),
+    publicAccessBlock: (account: string) => lookUpPublicAccessBlock(access, account),
     account: () => accountOf(access),
     caller: () => callerOf(access),
     currentImage: (stock: StockImage) => currentImage(access, stock),

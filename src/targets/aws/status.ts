@@ -1,3 +1,4 @@
+import { hasIssuer } from "../../cluster/issuer.js";
 import { BACKUP_OBJECT } from "../../cluster/names.js";
 import { notJudged, type Probe, verdictOf } from "../../engine/health.js";
 import type { Observation } from "../../engine/target.js";
@@ -9,6 +10,7 @@ import { addonFaults } from "./eks/addons.js";
 import { describeRule, findForeignRules } from "./infrastructure/foreign-rules.js";
 import { matchInstancesToNodes } from "./instances.js";
 import { etcdMembers } from "./kubeadm/etcd.js";
+import { issuerProbe } from "./kubeadm/issuer-status.js";
 import { revisionNotes } from "./kubeadm/old-revision.js";
 
 /** One missed backup is not yet a fault. The timer on the control planes adds this much delay. */
@@ -27,7 +29,11 @@ export async function observe(
   return {
     ...groups,
     etcd: { needs: ["nodes"], members },
-    probes: [...probes, backupProbe(context, desired.backups.everySeconds)],
+    probes: [
+      ...probes,
+      backupProbe(context, desired.backups.everySeconds),
+      ...(hasIssuer(desired) ? [issuerProbe(context, api)] : []),
+    ],
     notes: revisionNotes(context.pins ?? desired, context.session.record?.members),
   };
 }

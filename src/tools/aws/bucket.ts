@@ -39,8 +39,8 @@ export class Bucket {
     return (await unless(request, "NoSuchBucket", "NoSuchKey"))?.Body?.transformToString();
   }
 
-  async write(Key: string, Body: string | Buffer): Promise<void> {
-    await this.client.send(new s3.PutObjectCommand({ ...this.own, Key, Body }));
+  async write(Key: string, Body: string | Buffer, ContentType?: string): Promise<void> {
+    await this.client.send(new s3.PutObjectCommand({ ...this.own, Key, Body, ContentType }));
   }
 
   async remove(Key: string): Promise<void> {

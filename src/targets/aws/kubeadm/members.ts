@@ -48,13 +48,25 @@ export function desiredMember(cluster: KubeadmCluster): MemberRecord {
   const patches = patchFiles(cluster, atFirstRevision(controlPlane));
   const settings = sha256(JSON.stringify([configuration, patches])).slice(0, 16);
   const version = String(cluster.version);
-  return { version, kubelet: version, settings, bootRevision: controlPlane.bootRevision };
+  const member = { version, kubelet: version, settings, bootRevision: controlPlane.bootRevision };
+  return cluster.issuer ? { ...member, acceptsIssuer: true } : member;
+}
+
+/**
+ * The cluster whose settings a member must get before any member signs with the cluster's own issuer, if it needs that
+ * step. The member would otherwise refuse the tokens that the first one to restart has signed.
+ */
+export function acceptingFirst(cluster: KubeadmCluster, member: MemberRecord): KubeadmCluster | undefined {
+  const { issuer, controlPlane } = cluster;
+  if (!issuer?.signs || member.acceptsIssuer || controlPlane.members.length === 1) return undefined;
+  return { ...cluster, issuer: { ...issuer, signs: false } };
 }
 
 /** For each member, a digest of the boot settings that OpenTofu is told to ignore, less those that `up` changes in place. */
 export function bootDigests(cluster: KubeadmCluster): Record<string, string> {
   const controlPlane = { ...atFirstRevision(cluster.controlPlane), kubeletVersion: ANY_VERSION, kubelet: {} };
-  const atBoot = { ...cluster, controlPlane, version: ANY_VERSION, patches: [], api: { ...cluster.api, names: [] } };
+  const inPlace = { version: ANY_VERSION, patches: [], api: { ...cluster.api, names: [] }, issuer: undefined };
+  const atBoot = { ...cluster, controlPlane, ...inPlace };
   return Object.fromEntries(
     controlPlane.members.map(({ number }) => {
       const settings = [controlPlane.image.id, controlPlane.keyName, userData(atBoot, controlPlane, number)];
@@ -83,20 +95,23 @@ export function planMembers(
   const renamed = infrastructure.some(renamesApi);
   const desired = desiredMember(cluster);
   const pinned = String(pins?.kubernetes ?? cluster.version);
+  const { settings } = desiredMember({ ...cluster, issuer: undefined });
+  const unrecorded: MemberRecord = { version: pinned, kubelet: pinned, settings, bootRevision: 1 };
   const addresses = cluster.controlPlane.members.map(({ number }) => memberAddress(number).source);
   const running = new Map(
     addresses
       .filter((address) => bootstrapped && !isNew(address))
       .map((address) => {
-        const member = record?.members?.[address] ?? { ...desired, version: pinned, kubelet: pinned, bootRevision: 1 };
+        const member = record?.members?.[address] ?? unrecorded;
         return [address, renamed ? { ...member, settings: CHANGING } : member];
       }),
   );
   const hasNewMember = running.size < addresses.length;
   if (hasNewMember) refuseNewerMember([...running.values()], desired);
   // A new member takes its settings from the cluster's kubeadm ConfigMap, and not from the file.
-  const inherited = [...running.values()].find(({ settings }) => settings !== desired.settings)?.settings;
-  const newMember = { ...desired, settings: inherited ?? desired.settings };
+  const inherited = [...running.values()].find((one) => one.settings !== desired.settings)?.settings;
+  const newMember: MemberRecord = { ...desired, settings: inherited ?? desired.settings };
+  if ([...running.values()].some(({ acceptsIssuer }) => !acceptsIssuer)) delete newMember.acceptsIssuer;
   const members = addresses.map((address) => [address, running.get(address) ?? newMember] as const);
   const changes = members.flatMap(([, member], index) => changeOf(index + 1, member, desired));
 
@@ -114,6 +129,8 @@ export function planMembers(
     resized.length > 1 && "The control planes restart one at a time to change their instance type.",
     changes.length > 0 &&
       `A backup is taken first. ${addresses.length === 1 ? "The API is down for about two minutes, and pods keep running." : "The control planes change one at a time."}`,
+    members.some(([, member]) => acceptingFirst(cluster, member)) &&
+      "The control planes restart twice: all of them accept the new token issuer before any of them signs with it.",
     bootedWith.some(([address, digest]) => digest !== digests[address]) &&
       "The control plane's image, SSH keys or boot settings have changed. Its instances keep the old ones, because they hold etcd.",
   ];

@@ -16,6 +16,7 @@ import { unprovenDownloads } from "../pins/downloads.js";
 import { type AwsPlan, planAws, prepare, recordOf } from "../plan.js";
 import { replacesNodes } from "../pools/plan.js";
 import { type BucketPlan, planBucket } from "./backup-settings.js";
+import { type IssuerPlan, planIssuer } from "./issuer.js";
 import { awaitRunningJobs } from "./jobs.js";
 import { type MemberPlan, planMembers } from "./members.js";
 import { revisionNotes } from "./old-revision.js";
@@ -27,6 +28,7 @@ export interface KubeadmPlan extends AwsPlan<KubeadmCluster> {
   readonly controlPlanes: readonly Machine[];
   readonly members: MemberPlan;
   readonly backups: BucketPlan;
+  readonly issuer: IssuerPlan;
   /** The record for this plan. */
   readonly record: ClusterRecord;
   /** Present when the plan terminates machines whose replacements may be unable to boot. */
@@ -66,10 +68,11 @@ export async function planKubeadm(
     const members = planMembers(context, cluster, plan.infrastructure.changes, bootstrapped);
     plan.stages.hold(members.resized);
     const backups = await planBucket(context, cluster, plan.addons.certificates);
+    const issuer = await planIssuer(plan, bootstrapped);
     const record = { ...recordOf(plan), ...members.record, backupKey: backups.identity };
-    const notes = [...revisionNotes(cluster), ...plan.notes, ...members.notes];
+    const notes = [...revisionNotes(cluster), ...plan.notes, ...members.notes, ...issuer.notes];
     const unproven = await unprovenBoots(plan, from ? controlPlanes : []);
-    return { ...plan, from, controlPlanes, members, backups, record, notes, unproven };
+    return { ...plan, from, controlPlanes, members, backups, issuer, record, notes, unproven };
   });
 }
 

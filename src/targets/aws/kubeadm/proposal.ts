@@ -8,12 +8,13 @@ import { proposalOf } from "../plan.js";
 import type { KubeadmPlan } from "./plan.js";
 
 export function kubeadmProposal(plan: KubeadmPlan, phases: readonly (Phase | undefined)[]): Proposal {
-  const { from, controlPlanes, context, record, unproven } = plan;
+  const { from, controlPlanes, context, record, issuer, unproven } = plan;
+  const refusal = issuer.refusal ?? unproven;
   const proposal = proposalOf(plan, phases);
-  if (!from) return { ...proposal, record, refusal: unfinishedRestore(plan) ?? quorumLoss(plan) ?? unproven };
+  if (!from) return { ...proposal, record, refusal: unfinishedRestore(plan) ?? quorumLoss(plan) ?? refusal };
   // Until the old control plane has been discarded, the stored record must go on describing it.
   const first = context.session.record ?? { ...record, awaitsRestore: true };
-  return { ...proposal, record: first, refusal: unproven, headline: restoreChange(from, controlPlanes.length > 0) };
+  return { ...proposal, record: first, refusal, headline: restoreChange(from, controlPlanes.length > 0) };
 }
 
 /** An `up` would bootstrap an empty cluster, whose backups would soon be the newest. */

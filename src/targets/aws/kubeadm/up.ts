@@ -4,6 +4,7 @@ import { installCharts, installNetwork } from "../../../kubernetes/addons/phases
 import type { AwsContext } from "../context.js";
 import type { DriverFactory } from "../drivers.js";
 import { applyInfrastructure, rollPools, updateEdges, waitForApi, waitForNodes } from "../phases.js";
+import { publishIssuer } from "./issuer.js";
 import {
   openApi,
   prepareBackups,
@@ -33,6 +34,7 @@ export async function proposeKubeadm(
     upgradeControlPlane(plan, "after-apply"),
     waitForApi(plan, () => finishRestore(plan)),
     upgradeControlPlane(plan, "after-join"),
+    publishIssuer(plan, plan.issuer),
     installNetwork(plan),
     rollPools(plan),
     waitForNodes(plan),

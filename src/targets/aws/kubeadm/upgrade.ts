@@ -14,7 +14,7 @@ import type { ClusterWaiter } from "../cluster-waiter.js";
 import type { AwsContext } from "../context.js";
 import { takeSnapshot } from "./backups.js";
 import { runJob } from "./jobs.js";
-import { bootRevisionOf, CHANGING, desiredMember } from "./members.js";
+import { acceptingFirst, bootRevisionOf, CHANGING, desiredMember } from "./members.js";
 import replacement from "./replace-scripts.sh?raw";
 import script from "./upgrade.sh?raw";
 
@@ -50,9 +50,15 @@ export class ControlPlaneUpgrade {
         await this.#runStages(machine, `fetch Kubernetes ${desired.version}`, ["fetch"]);
       await session.update({ upgrading: desired.version });
     }
+    const leads = (): boolean => machines.every((one) => lags(one, "version"));
+    for (const machine of machines) {
+      const accepting = acceptingFirst(this.#cluster, this.#recordOf(machine));
+      if (!accepting) continue;
+      await this.#upgradeStaticPods(machine, leads(), accepting);
+      run.progress(`The API on ${describeMachine(machine)} accepts the new token issuer`);
+    }
     for (const machine of machines.filter((one) => lags(one, "version") || lags(one, "settings"))) {
-      const leads = machines.every((one) => lags(one, "version"));
-      await this.#upgradeStaticPods(machine, leads);
+      await this.#upgradeStaticPods(machine, leads(), this.#cluster);
       run.progress(`The API on ${describeMachine(machine)} is at ${desired.version}`);
     }
     for (const machine of machines.filter((one) => lags(one, "kubelet"))) {
@@ -121,9 +127,9 @@ export class ControlPlaneUpgrade {
   }
 
   /** The member that `leads` runs `kubeadm upgrade apply`, and the others run `kubeadm upgrade node`. */
-  async #upgradeStaticPods(machine: Machine, leads: boolean): Promise<void> {
-    const { desired } = this;
-    const { version, settings } = this.#recordOf(machine);
+  async #upgradeStaticPods(machine: Machine, leads: boolean, cluster: KubeadmCluster): Promise<void> {
+    const desired = desiredMember(cluster);
+    const { version, kubelet, settings } = this.#recordOf(machine);
     const [upgrades, reconfigures] = [version !== desired.version, settings !== desired.settings];
     // If the job fails, kubeadm's ConfigMap matches neither the old settings nor the new ones.
     if (reconfigures) await this.remember(machine, { settings: CHANGING });
@@ -132,10 +138,12 @@ export class ControlPlaneUpgrade {
       ...(reconfigures ? ["configure" as const] : []),
       leads ? "lead" : "follow",
       // A kubelet reads its settings only when it starts. In an upgrade it is restarted later.
-      ...(upgrades ? [] : ["kubelet_too" as const]),
+      ...(upgrades || kubelet !== desired.kubelet ? [] : ["kubelet_too" as const]),
     ];
-    await this.#runStages(machine, "restart the control plane's Pods", stages, leads ? version : desired.version);
-    await this.remember(machine, { version: desired.version, settings: desired.settings });
+    const configured = { ...cluster, version: leads ? (Version.parse(version) as Version) : cluster.version };
+    await this.#runStages(machine, "restart the control plane's Pods", stages, configured);
+    const { acceptsIssuer } = desired;
+    await this.remember(machine, { version: desired.version, settings: desired.settings, acceptsIssuer });
   }
 
   /** The node is not drained when its pods would have nowhere to go. */
@@ -152,12 +160,12 @@ export class ControlPlaneUpgrade {
     await uncordon(api, await api.get(nodePath(machine.id)));
   }
 
-  /** `configured` is the version that kubeadm's ConfigMap is to name. */
+  /** `configured` is the cluster that kubeadm's ConfigMap is to describe. */
   async #runStages(
     machine: Machine,
     what: string,
     stages: readonly Stage[],
-    configured = this.desired.version,
+    configured = this.#cluster,
   ): Promise<void> {
     const cluster = this.#cluster;
     const version = String(cluster.version);
@@ -169,9 +177,7 @@ export class ControlPlaneUpgrade {
         UPGRADE_TO: String(this.upgradeTarget(cluster.version)),
       }),
       downloads: downloadList(cluster.controlPlane),
-      "kubeadm-init.yaml": printYaml(
-        ...initConfiguration({ ...cluster, version: Version.parse(configured) as Version }),
-      ),
+      "kubeadm-init.yaml": printYaml(...initConfiguration(configured, this.context.account)),
       ...patchFiles(cluster, cluster.controlPlane),
     };
     await runJob(this.context, machine, { what, script, files });

@@ -1,3 +1,4 @@
+import { hasIssuer } from "../../../cluster/issuer.js";
 import type { AwsCluster } from "../../../cluster/model.js";
 import { Bucket } from "../bucket.js";
 import type { AwsAccess } from "../client.js";
@@ -6,6 +7,7 @@ import { Parameters } from "../parameters.js";
 import { findCompute } from "./compute.js";
 import { findEks } from "./eks.js";
 import { findIdentities } from "./identities.js";
+import { findIssuer } from "./issuer.js";
 import { derive, type InventoryItem, Search } from "./item.js";
 import { findLoadBalancers } from "./load-balancers.js";
 import { findNetwork } from "./network.js";
@@ -27,6 +29,7 @@ export async function takeInventory(access: AwsAccess, cluster: AwsCluster, owne
       ? [findEks(search, cluster.eks.access)]
       : [compute.then((instances) => findLoadBalancers(search, instances)), findParameters(search)]),
     ...(cluster.edges.length > 0 ? [findBucket(search)] : []),
+    ...(hasIssuer(cluster) ? [findIssuer(search, cluster)] : []),
   ]);
   const regional = parts.flat();
   // IAM is global, so it also lists the roles of a cluster with the same name in another region.
