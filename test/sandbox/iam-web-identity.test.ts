@@ -2,6 +2,7 @@
 import { generateKeyPairSync, sign } from "node:crypto";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ACCOUNT } from "../../src/sandbox/aws/cloud.js";
+import { IssuerBucket } from "../../src/tools/aws/issuer-bucket.js";
 import { allow, arn, emulatedAccount, REGION, textOf, trusting } from "../support/emulated-iam.js";
 
 const AUDIENCE = "sts.amazonaws.com";
@@ -184,6 +185,16 @@ describe("STS reads the documents as an anonymous caller", () => {
       expect.stringContaining(NO_KEY),
       expect.stringContaining(words),
     ]);
+  });
+
+  test("and so does anyone else who sends no signature", async () => {
+    const { s3, Bucket, keys } = await newIssuer();
+    const bucket = new IssuerBucket({ ...account.cloud.sdkSettings, region: REGION }, [Bucket, "", ""]);
+    const read = (key) => account.attempt(() => bucket.readAnonymously(key));
+    expect(await read("keys")).toMatchObject({ result: JSON.stringify({ keys }), unjudged: [], judged: 1 });
+    expect(await read("absent")).toMatchObject({ result: undefined, error: undefined });
+    await s3.putPublicAccessBlock({ Bucket, PublicAccessBlockConfiguration: restricted });
+    expect(await read("keys")).toMatchObject({ result: undefined, error: undefined, denied: [] });
   });
 
   test("a new bucket refuses a public policy until its public access block allows one", async () => {

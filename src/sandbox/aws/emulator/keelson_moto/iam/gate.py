@@ -10,6 +10,7 @@ from .errors import DRY_RUN, respond, unknown_key
 from .hearing import Hearing, is_lenient_to
 from .journal import JOURNAL, Denial, Unjudged
 from .principals import NoCredentials, identify
+from .public_access import answer_anonymous_read
 from .requirements import Invalid, Underivable, action_of
 from .services import derive, s3
 
@@ -23,6 +24,9 @@ def refuse(call: Call) -> Response | None:
     if call.key == ADMINISTRATOR:
         return None
     if not call.key:
+        if answer := answer_anonymous_read(call):
+            JOURNAL.judged_calls += 1
+            return answer
         JOURNAL.unjudged[Unjudged("an anonymous caller", call.operation or call.request.path, "it is not signed")] += 1
         return None
     try:

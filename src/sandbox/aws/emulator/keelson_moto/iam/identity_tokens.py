@@ -14,7 +14,7 @@ from moto.iam.models import OpenIDConnectProvider
 from .conditions import listed
 from .errors import Refusal
 from .policies import backend
-from .public_access import Unreadable, read_anonymously
+from .public_access import Unreadable, locate, read_anonymously
 
 Document = Mapping[str, Any]
 
@@ -100,7 +100,7 @@ def published_key(partition: str, issuer: str, key_id: str | None) -> Document:
 def fetch(partition: str, url: str) -> Document:
     """STS has no credentials for the account, and reads the documents as anyone could."""
     try:
-        document = json.loads(read_anonymously(partition, url))
+        document = json.loads(read_anonymously(*locate(partition, url)))
     except (Unreadable, ValueError) as error:
         raise invalid(NO_KEY, f"STS cannot read {url}: {error}") from error
     if not isinstance(document, dict):

@@ -6,7 +6,9 @@ from urllib.parse import unquote, urlsplit
 from moto.core.models import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.s3.models import FakeBucket, FakeKey, s3_backends
 from moto.s3control.models import s3control_backends
+from werkzeug.wrappers import Response
 
+from ..calls import Call
 from .evaluation import Need, Policy, Principal, Unjudgeable, evaluate
 from .policies import parsed
 
@@ -56,15 +58,27 @@ def locate(partition: str, url: str) -> tuple[FakeBucket, str]:
     return bucket, key
 
 
-def read_anonymously(partition: str, url: str) -> bytes:
+def answer_anonymous_read(call: Call) -> Response | None:
+    """Answers an unsigned GetObject in the path style. Returns None for any other request."""
+    name, _, key = call.request.path.removeprefix("/").partition("/")
+    if call.request.method != "GET" or not key or name not in s3_backends.bucket_accounts:
+        return None
+    partition, account = s3_backends.bucket_accounts[name]
+    try:
+        return Response(read_anonymously(s3_backends[account][partition].buckets[name], key))
+    except Unreadable:
+        # S3 does not tell a stranger whether an object exists.
+        return Response("<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>", 403)
+
+
+def read_anonymously(bucket: FakeBucket, key: str) -> bytes:
     """Returns an object that its bucket's policy opens to everyone. ACLs are off, as in every new bucket."""
-    bucket, key = locate(partition, url)
     if not bucket.policy:
         raise Unreadable(f"the bucket {bucket.name} has no policy")
     if owner := who_blocks(bucket, "restrict_public_buckets"):
         raise Unreadable(f"the public access block of {owner} has RestrictPublicBuckets")
     policy = parsed(f"the bucket policy of {bucket.name}", bucket.policy.decode())
-    need = Need("s3:GetObject", f"arn:{partition}:s3:::{bucket.name}/{key}", ANONYMOUS_KEYS, policy, True)
+    need = Need("s3:GetObject", f"arn:{bucket.partition}:s3:::{bucket.name}/{key}", ANONYMOUS_KEYS, policy, True)
     try:
         verdict = evaluate(ANONYMOUS, need)
     except Unjudgeable as error:
