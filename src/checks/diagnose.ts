@@ -1,3 +1,6 @@
+import { valueAt } from "../cluster/addons/release.js";
+import type { Cluster } from "../cluster/model.js";
+import { PLACEHOLDER } from "../cluster/outputs.js";
 import { resolve } from "../cluster/resolve.js";
 import { resolveTalos } from "../cluster/talos/resolve.js";
 import { type Diagnostic, startsWith } from "../config/diagnostic.js";
@@ -11,7 +14,7 @@ import { hasContents } from "./has-contents.js";
 import type { Observed } from "./offer/observed.js";
 import { onlineRuleSets } from "./online-rules.js";
 import { placeOf } from "./place.js";
-import type { Rule, Subject } from "./rule.js";
+import type { Finding, Rule, Subject } from "./rule.js";
 import { AWS_RULES, COMMON_RULES } from "./rules.js";
 import { supportRules } from "./support.js";
 import { talosRules } from "./talos/cluster-rules.js";
@@ -57,6 +60,19 @@ export function inFileOrder(diagnostics: readonly Diagnostic[], { file }: Projec
   );
 }
 
+/** Whether a finding is about the placeholder of an output of `extraTofu`, which says nothing about the real value. */
+function isAboutGuess({ releases }: Cluster, { id }: Pick<Rule, "id">, { path, message }: Finding): boolean {
+  // That rule says by itself when a placeholder may be the cause.
+  if (id === "chart/render") return false;
+  return releases.some(({ path: at, values, outputs = [] }) =>
+    outputs.some(
+      (output) =>
+        valueAt(values, output.path) === PLACEHOLDER &&
+        (message.includes(PLACEHOLDER) || startsWith(path, [...at, "values", ...output.path])),
+    ),
+  );
+}
+
 export function* applyRules<S extends Subject>(
   rules: readonly Rule<S>[],
   subject: S,
@@ -77,7 +93,7 @@ export function* applyRules<S extends Subject>(
       const dependsOnGap = content.gaps.some(
         (gap) => startsWith(path, gap) || reads.some((read) => startsWith(read, gap) || startsWith(gap, read)),
       );
-      if (dependsOnGap) continue;
+      if (dependsOnGap || isAboutGuess(subject.cluster, rule, finding)) continue;
       const isLast = ++counts[severity] === LIMITS.shown;
       yield {
         severity,

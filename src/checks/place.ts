@@ -1,9 +1,13 @@
 /** Finds the file and the line that hold a mistake. */
 
+import { valueAt } from "../cluster/addons/release.js";
 import { toText } from "../config/decode.js";
-import { type Diagnostic, formatPath, type Path, type Position } from "../config/diagnostic.js";
+import { type Diagnostic, formatPath, type Path, type Position, startsWith } from "../config/diagnostic.js";
 import { type Project, pathFromUser } from "../config/load.js";
+import type { ChartValues } from "../config/schema/chart-values.js";
+import { partsOfPath } from "../config/schema/charts.js";
 import { locate, nodeAt } from "../config/tree.js";
+import { valuesDocumentsOf } from "../config/values-files.js";
 import { once } from "../once.js";
 import { describe } from "./objects/placed.js";
 import type { Finding } from "./rule.js";
@@ -24,18 +28,47 @@ export function placeOf(project: Project, finding: Finding): Place {
   const { path, atKey, object, inside } = finding;
   const field = object?.field ?? (inside && "field" in inside ? inside.field : []);
   const written = project.content?.asWritten(path) ?? path;
-  return {
-    path: formatPath(written),
-    ...(object && { object: describe(object.placed) }),
-    ...(field.length > 0 && { field: formatPath(field) }),
-    ...(inManifest(project, finding) ??
-      (inside && inValue(project, path, inside, atKey)) ??
-      inClusterFile(project, written, atKey)),
-  };
+  const elsewhere = object || inside ? undefined : outsideValues(project, finding);
+  return (
+    elsewhere ?? {
+      path: formatPath(written),
+      ...(object && { object: describe(object.placed) }),
+      ...(field.length > 0 && { field: formatPath(field) }),
+      ...(inManifest(project, finding) ??
+        (inside && inValue(project, path, inside, atKey)) ??
+        inClusterFile(project, written, atKey)),
+    }
+  );
 }
 
 function inClusterFile({ file, tree }: Project, written: Path, atKey?: boolean): Spot {
   return { file, ...(tree && locate(tree, written, atKey)) };
+}
+
+/** A chart's value may have been written in `outputValues` or in one of its `valuesFiles`. */
+function outsideValues(project: Project, { path: [top, name = "", key, ...field], atKey }: Finding): Place | undefined {
+  const { content, attachments } = project;
+  const chart = top === "charts" && key === "values" ? content?.spec.charts?.[name] : undefined;
+  if (!content || !chart) return undefined;
+  const output = Object.keys(chart.outputValues ?? {}).find((one) => startsWith(field, partsOfPath(one)));
+  if (output !== undefined) {
+    const written = content.asWritten(["charts", name, "outputValues", output]);
+    return { path: formatPath(written), ...inClusterFile(project, written, atKey) };
+  }
+  // The value comes from the last source that has the most of its path.
+  const depthIn = (values: ChartValues | undefined): number =>
+    values ? field.filter((_, index) => valueAt(values, field.slice(0, index + 1)) !== undefined).length : -1;
+  const documents = valuesDocumentsOf(chart, attachments);
+  const deepest = Math.max(depthIn(chart.values) + 1, ...documents.map(({ values }) => depthIn(values)));
+  const source = documents.findLast(({ values }) => depthIn(values) === deepest);
+  return (
+    source && {
+      path: formatPath(content.asWritten(["charts", name, "valuesFiles", source.index])),
+      ...(field.length > 0 && { field: formatPath(field) }),
+      file: pathFromUser(project, source.file),
+      ...locate(source.tree, field, atKey),
+    }
+  );
 }
 
 function inManifest(project: Project, { object, atKey }: Finding): Spot | undefined {

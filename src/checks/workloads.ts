@@ -1,11 +1,8 @@
 import { identityOf } from "../cluster/addons/manifests.js";
 import { inOrder } from "../cluster/addons/order.js";
-import { valueAt } from "../cluster/addons/release.js";
-import type { Path } from "../config/diagnostic.js";
 import { closest, quote } from "../words.js";
 import { type CommonRule, itemsAt } from "./rule.js";
-
-const startsPath = (path: Path, start: Path): boolean => start.every((part, index) => part === path[index]);
+import { valueSourceRules } from "./value-sources.js";
 
 export const workloadRules: readonly CommonRule[] = [
   {
@@ -64,38 +61,5 @@ export const workloadRules: readonly CommonRule[] = [
       }
     },
   },
-  {
-    id: "chart/secret-value",
-    severity: "error",
-    explanation:
-      "A chart value comes either from `values` or from one environment variable. A secret value that is a list item must directly follow the items before it.",
-    *find({ cluster }) {
-      for (const { path: at, values, secrets = [] } of cluster.releases) {
-        for (const { key, path: within } of secrets) {
-          const finding = { path: [...at, "secretValues", key], atKey: true };
-          const above = within.slice(1).map((_, index) => valueAt(values, within.slice(0, index + 1)));
-          const gap = within.some((part, index) => {
-            const before = [...within.slice(0, index), Number(part) - 1];
-            const filled =
-              valueAt(values, before) !== undefined || secrets.some(({ path }) => startsPath(path, before));
-            return typeof part === "number" && part > 0 && !filled;
-          });
-          if ((valueAt(values, within) ?? "") !== "" || above.some((value) => value && typeof value !== "object"))
-            yield { ...finding, message: `\`values\` also sets ${key}`, hint: "Remove the value from `values`." };
-          else if (secrets.some((other) => other.key !== key && startsPath(within, other.path)))
-            yield {
-              ...finding,
-              message: `${key} lies within another secret value`,
-              hint: "Remove one of the two entries from `secretValues`.",
-            };
-          else if (gap)
-            yield {
-              ...finding,
-              message: `${key} leaves a gap in its list`,
-              hint: "Number the list's items from 0, without gaps.",
-            };
-        }
-      }
-    },
-  },
+  ...valueSourceRules,
 ];

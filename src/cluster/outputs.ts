@@ -10,6 +10,7 @@ import { valueAt } from "./addons/release.js";
 import { dnsOwner } from "./dns.js";
 import { existingSubnet } from "./existing-vpc.js";
 import { groupsOf } from "./firewall.js";
+import { hasIssuer } from "./issuer.js";
 import { hasLoadBalancers } from "./load-balancers.js";
 import type { AwsCluster, Tier } from "./model.js";
 import { describeRoles } from "./roles.js";
@@ -34,7 +35,11 @@ export function exampleOutputs(cluster: AwsCluster): ChartValues {
   return {
     api_url: eks ? "https://api.example.com" : `https://api.example.com:${API_PORT}`,
     ...(eks ? { oidc_issuer: "https://oidc.example.com" } : { kubeconfig_parameter: names.adminParameter }),
-    ...(hasLoadBalancers(cluster) && { owner: PLACEHOLDER }),
+    ...(hasLoadBalancers(cluster) && { owner: "0".repeat(16) }),
+    ...(hasIssuer(cluster) && {
+      oidc_issuer: "https://oidc.example.com",
+      oidc_provider_arn: `arn:${aws.partition.id}:iam::${ACCOUNT}:oidc-provider/oidc.example.com`,
+    }),
     vpc_id: aws.vpc?.id ?? id("vpc", 0),
     private_subnet_ids: subnets("private"),
     public_subnet_ids: subnets("public"),

@@ -92,7 +92,7 @@ export function resolve(
       allowCidrs: distinctRanges(api.allowCidrs),
       names: [...new Set(api.names)].sort(),
     },
-    releases: resolveReleases({ ...layers, spec, lock, refresh }),
+    releases: resolveReleases({ ...layers, spec, attachments, lock, refresh }),
     manifests: resolveManifests(spec, attachments),
     storage: spec.storage ?? false,
     podRoles: resolvePodRoles(spec),

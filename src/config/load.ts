@@ -11,7 +11,7 @@ import { lostSpellings } from "./number-spelling.js";
 import { parseYaml } from "./parse-yaml.js";
 import { collect, Invalid, LIMITS, type Problem, severityOf, TooManyProblems, Unreadable } from "./problems.js";
 import { describeFailure, readBounded } from "./read.js";
-import { readReferences } from "./references.js";
+import { incompleteValues, readReferences } from "./references.js";
 import type { ClusterFile } from "./schema/cluster.js";
 import { locate, type Tree, toValue } from "./tree.js";
 import { type Validated, validate } from "./validate.js";
@@ -85,7 +85,7 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
     collect(problems, readReferences(validated, folder, attachments));
     // These are warnings, so any number of them must leave the file usable.
     problems.push(...[...lostSpellings(value)].slice(0, LIMITS.shown));
-    content = validated;
+    content = { ...validated, gaps: [...validated.gaps, ...incompleteValues(validated, attachments)] };
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     if (error instanceof TooManyProblems) problems = [...error.first];
@@ -93,13 +93,14 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
   }
 
   const diagnostics = problems.map(
-    ({ rule, message, hint, path, atKey, position }): Diagnostic => ({
+    ({ rule, message, hint, path, atKey, position, inside }): Diagnostic => ({
       severity: severityOf(rule),
       rule,
       message,
       hint,
       path: formatPath(path),
-      file,
+      ...(inside?.field.length && { field: formatPath(inside.field) }),
+      file: inside ? pathFromUser({ file }, inside.file) : file,
       ...(position ?? (tree && locate(tree, path, atKey))),
     }),
   );
@@ -120,7 +121,7 @@ export async function load(source?: string | ClusterFile, options: LoadOptions =
 }
 
 /** The path of a file that the cluster file names, from the directory that the cluster file's own path starts in. */
-export function pathFromUser({ file }: Project, name: string): string {
+export function pathFromUser({ file }: Pick<Project, "file">, name: string): string {
   return isAbsolute(name) ? name : join(dirname(file), name);
 }
 

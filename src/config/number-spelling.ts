@@ -22,6 +22,9 @@ export function* lostSpellings(root: unknown): Generator<Problem> {
   for (const pattern of FREE_FORM) yield* search(root, [], pattern.split("."));
 }
 
+/** The same for the values of a file of their own. */
+export const lostSpellingsIn = (values: unknown): Generator<Problem> => search(values, [], []);
+
 function* search(value: unknown, path: Path, [next = "*", ...rest]: readonly string[]): Generator<Problem> {
   if (value instanceof Literal && next === "*" && rest.length === 0) yield* judge(value, path);
   const children = Array.isArray(value) ? value.entries() : isMapping(value) ? Object.entries(value) : [];

@@ -1,6 +1,7 @@
 import {
   Composer,
   type CST,
+  type Document,
   isAlias,
   isMap,
   isScalar,
@@ -14,6 +15,7 @@ import {
 } from "yaml";
 import { quote } from "../words.js";
 import type { Path, Position } from "./diagnostic.js";
+import { helmScalar } from "./helm-scalars.js";
 import { pastedTextHint } from "./pasted-text.js";
 import { LIMITS, type Problem, Unreadable } from "./problems.js";
 import { type Entry, Literal, type Tree } from "./tree.js";
@@ -31,8 +33,38 @@ const SYNTAX_HINTS: Partial<Record<YAMLError["code"], string>> = {
   TAG_RESOLVE_FAILED: "Remove the YAML tag, or put quotes around a value that starts with `!`.",
 };
 
-/** Parses YAML, which includes JSON. */
+/** Parses the cluster file's YAML, which includes JSON. */
 export function parseYaml(text: string): Parsed {
+  const { documents, at } = compose(text);
+  const [content, extra] = documents.flatMap(({ contents }) => (isEmpty(contents) ? [] : (contents ?? [])));
+  if (!content) throw new Unreadable("file/syntax", "The file is empty", "Run `keelson init` to write a starter file.");
+  if (extra) {
+    const hint = "Keep one cluster in a file: remove the `---` above this line, or move what follows it.";
+    throw new Unreadable("file/syntax", "The file holds more than one document", hint, at(extra.range[0]));
+  }
+  const builder = new TreeBuilder(at, false);
+  return { tree: builder.build(content, [], content.range[0]), problems: builder.problems };
+}
+
+/** Parses a file of chart values as Helm does, and gives the documents that are not empty. */
+export function parseValuesYaml(text: string): { trees: Tree[]; problems: Problem[] } {
+  const { documents, at } = compose(text);
+  const problems: Problem[] = [];
+  const trees = documents.flatMap(({ contents, directives }, index) => {
+    if (!contents || isEmpty(contents)) return [];
+    if (index > 0 && !directives.docStart) {
+      const hint = "Write `---` between two documents.";
+      throw new Unreadable("file/syntax", "Helm ignores the values after a `...` line", hint, at(contents.range[0]));
+    }
+    const builder = new TreeBuilder(at, true, problems);
+    return builder.build(contents, [], contents.range[0]);
+  });
+  return { trees, problems };
+}
+
+const isEmpty = (contents: ParsedNode | null): boolean => isScalar(contents) && contents.value === null;
+
+function compose(text: string): { documents: Document.Parsed[]; at: (offset: number) => Position } {
   const lines = new LineCounter();
   const at = (offset: number): Position => {
     const { line, col } = lines.linePos(offset);
@@ -51,17 +83,7 @@ export function parseYaml(text: string): Parsed {
       "Check the quotes, brackets and indentation here and just above.";
     throw new Unreadable("file/syntax", first.message.replace(/: "[\s\S]*/, ""), hint, at(first.pos[0]));
   }
-
-  const [content, extra] = documents.flatMap(({ contents }) =>
-    contents && !(isScalar(contents) && contents.value === null) ? [contents] : [],
-  );
-  if (!content) throw new Unreadable("file/syntax", "The file is empty", "Run `keelson init` to write a starter file.");
-  if (extra) {
-    const hint = "Keep one cluster in a file: remove the `---` above this line, or move what follows it.";
-    throw new Unreadable("file/syntax", "The file holds more than one document", hint, at(extra.range[0]));
-  }
-  const builder = new TreeBuilder(at);
-  return { tree: builder.build(content, [], content.range[0]), problems: builder.problems };
+  return { documents, at };
 }
 
 /** Drives the parser token by token, so that deep nesting is refused before anything recurses over it. */
@@ -85,11 +107,15 @@ export function tooDeep(position?: Position): Unreadable {
 }
 
 class TreeBuilder {
-  readonly problems: Problem[] = [];
+  readonly problems: Problem[];
   readonly #anchors = new Map<string, Tree>();
   readonly #at: (offset: number) => Position;
+  /** Whether scalars, keys and `<<` are read exactly as Helm reads them. */
+  readonly #asHelm: boolean;
 
-  constructor(at: (offset: number) => Position) {
+  constructor(at: (offset: number) => Position, asHelm: boolean, problems: Problem[] = []) {
+    this.problems = problems;
+    this.#asHelm = asHelm;
     this.#at = at;
   }
 
@@ -126,11 +152,20 @@ class TreeBuilder {
       return { kind: "map", entries, position, ...measure([...entries.values()].map((entry) => entry.value)) };
     }
     const { value: read, source, type } = isScalar(node) ? node : { value: null, source: "", type: undefined };
+    const leaf = { kind: "scalar", position, weight: 1, depth: 0 } as const;
+    if (this.#asHelm && type === "PLAIN" && !node?.tag) return { ...leaf, value: helmScalar(source) };
+    if (this.#asHelm && typeof read === "string") return { ...leaf, value: read };
     // Helm reads YAML 1.1, in which these words are booleans. Outside chart values, Keelson uses the spelling instead.
     const value = type === "PLAIN" && /^(yes|no|on|off)$/i.test(source) ? /^(yes|on)$/i.test(source) : read;
     const typed = typeof value === "number" || typeof value === "boolean";
     const scalar = typed ? new Literal(value, source) : value === null ? null : String(value);
-    return { kind: "scalar", value: scalar, position, weight: 1, depth: 0 };
+    return { ...leaf, value: scalar };
+  }
+
+  /** Helm makes the key `on` into "true", and `010` into "8". The cluster file keeps a key's spelling. */
+  #nameOf(node: ParsedNode, value: string | Literal | null): string {
+    if (value instanceof Literal) return this.#asHelm ? String(value.value) : value.text;
+    return isScalar(node) ? node.source : `${value}`;
   }
 
   #buildEntries(node: YAMLMap.Parsed, path: Path): Map<string, Entry> {
@@ -141,15 +176,17 @@ class TreeBuilder {
       if (key.kind !== "scalar") {
         throw new Unreadable("file/syntax", "A key must be plain text", "Put quotes around the key.", key.position);
       }
-      const name = isScalar(pair.key)
-        ? pair.key.source
-        : key.value instanceof Literal
-          ? key.value.text
-          : `${key.value}`;
+      const name = this.#nameOf(pair.key, key.value);
       const value = this.build(pair.value, [...path, name], pair.key.range[0]);
       const earlier = entries.get(name);
-      if (name === "<<") merged.push(...(value.kind === "list" ? value.items : [value]));
-      else if (!earlier) entries.set(name, { key: key.position, value });
+      const isQuoted = isScalar(pair.key) && pair.key.type !== "PLAIN";
+      if (name === "<<" && !(this.#asHelm && isQuoted)) {
+        const sources = value.kind === "list" ? value.items : [value];
+        merged.splice(this.#asHelm ? 0 : merged.length, 0, ...sources);
+        // In Helm, a merge replaces the keys that are written above it.
+        for (const source of this.#asHelm ? sources : [])
+          if (source.kind === "map") for (const replaced of source.entries.keys()) entries.delete(replaced);
+      } else if (!earlier) entries.set(name, { key: key.position, value });
       else {
         this.problems.push({
           rule: "file/duplicate-key",

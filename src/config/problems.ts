@@ -3,7 +3,7 @@ import type { Path, Position, Severity } from "./diagnostic.js";
 /** The rules that the loader applies, with their explanations. Rules about a whole cluster are in `checks/`. */
 export const LOADER_RULES = {
   "file/syntax":
-    "The cluster file must be one YAML or JSON document in UTF-8 or UTF-16, or a TypeScript module whose default export is the cluster. Keelson can check nothing else until the file parses.",
+    "The cluster file must be one YAML or JSON document in UTF-8 or UTF-16, or a TypeScript module whose default export is the cluster. Keelson can check nothing else until the file parses. A file of `valuesFiles` must be YAML or JSON too, and each of its documents must be a mapping.",
   "file/limit":
     "Keelson refuses a cluster file that has more than 1 MiB, 64 levels of nesting, 100,000 values once aliases are expanded, 500 pools, 100 edges, 100 zones in one list, 5,000 Talos nodes, 1,000 pairs of a port and an allowed range on one edge, or 1,000 entries in one list or mapping. The last limit does not apply inside chart values, kubelet settings and inline patches. Keelson also stops reading after 1,000 mistakes. No real cluster needs more, and a larger file could exhaust time or memory.",
   "file/duplicate-key":
@@ -13,7 +13,7 @@ export const LOADER_RULES = {
   "file/unchecked":
     "One of several cluster files could not be opened or checked. `check` reports that as an error, and goes on with the others.",
   "file/encoding":
-    "Manifests, patches and `.tf` files must be UTF-8 or UTF-16. In another encoding, such as Windows-1252, characters outside ASCII would reach the cluster corrupted.",
+    "Manifests, patches, values files and `.tf` files must be UTF-8 or UTF-16. In another encoding, such as Windows-1252, characters outside ASCII would reach the cluster corrupted.",
   "file/empty":
     "A manifest, patch or `.tf` file must hold more than comments, and a local chart must have something to install. A failed command such as `kustomize build > app.yaml` leaves an empty file, and `up` would then remove everything that the file had created.",
   "file/possibly-emptied":
@@ -49,6 +49,8 @@ export interface Problem {
   readonly atKey?: boolean;
   /** Set when the position cannot be derived from the path. */
   readonly position?: Position;
+  /** Set when the problem is inside a values file: the file's name as written, and the path within the file. */
+  readonly inside?: { readonly file: string; readonly field: Path };
 }
 
 /** Thrown inside the loader for a problem that stops it from reading any further. */

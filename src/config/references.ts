@@ -7,16 +7,17 @@ import { toText } from "./decode.js";
 import type { Path } from "./diagnostic.js";
 import { type FileSet, fileSets, within } from "./folders.js";
 import { localChartProblems } from "./local-charts.js";
-import { type Problem, Unreadable } from "./problems.js";
+import { type Problem, severityOf, Unreadable } from "./problems.js";
 import { describeFailure, readBounded } from "./read.js";
 import type { Spec } from "./schema/cluster.js";
 import { skippedDirectories } from "./skipped-directories.js";
 import type { Validated } from "./validate.js";
+import { valuesFileOf } from "./values-files.js";
 
 interface Reference {
   readonly path: Path;
   readonly name: string;
-  readonly format: "manifest" | "tofu" | "patch" | "script";
+  readonly format: "manifest" | "tofu" | "patch" | "script" | "values";
   readonly mebibytes: number;
 }
 
@@ -34,6 +35,13 @@ export function* readReferences(content: Validated, folder: string, into: Map<st
   yield* localChartProblems(content, folder);
 }
 
+/** The values of the charts that lack one of their files. What a rule would say of those values may be wrong. */
+export function incompleteValues({ spec, asWritten }: Validated, attachments: ReadonlyMap<string, Buffer>): Path[] {
+  return Object.entries(spec.charts ?? {}).flatMap(([name, { valuesFiles = [] }]) =>
+    valuesFiles.every((file) => attachments.has(file)) ? [] : [asWritten(["charts", name, "values"])],
+  );
+}
+
 function* readAll(spec: Spec, folder: string, into: Map<string, Buffer>): Generator<Problem> {
   const references: Reference[] = [];
   for (const set of fileSets(spec)) {
@@ -46,17 +54,17 @@ function* readAll(spec: Spec, folder: string, into: Map<string, Buffer>): Genera
   const refused = new Set<string>();
   for (const reference of [...singleFiles(spec), ...references]) {
     const { name, mebibytes } = reference;
-    let problem: Problem | undefined;
+    let problems: Problem[];
     try {
       const bytes = into.get(name) ?? readBounded(resolve(folder, name), mebibytes * 2 ** 20);
       if (bytes.length > mebibytes * 2 ** 20) throw new Error(`it is larger than ${mebibytes} MiB`);
       into.set(name, bytes);
-      problem = contentProblem(reference, bytes);
+      problems = contentProblems(reference, bytes);
     } catch (error) {
-      problem = cannotRead(reference, error);
+      problems = [cannotRead(reference, error)];
     }
-    if (problem && reference.format !== "script") refused.add(name);
-    if (problem) yield problem;
+    if (reference.format !== "script" && problems.some(({ rule }) => severityOf(rule) === "error")) refused.add(name);
+    yield* problems;
   }
   for (const name of refused) into.delete(name);
   yield* missingImage(spec, folder);
@@ -67,26 +75,30 @@ function cannotRead({ path, name }: Pick<Reference, "path" | "name">, error: unk
   return { rule: "file/reference", message: `Cannot read ${quote(name)}: ${describeFailure(error)}`, hint, path };
 }
 
-function contentProblem({ path, name, format }: Reference, bytes: Buffer): Problem | undefined {
-  if (format === "script") return scriptProblem(path, name, bytes);
-  const { isBlank, loss } = TEXT_FORMATS[format];
+function contentProblems({ path, name, format }: Reference, bytes: Buffer): Problem[] {
+  if (format === "script") return scriptProblems(path, name, bytes);
+  let text: string;
   try {
-    if (!isBlank(toText(bytes))) return undefined;
+    text = toText(bytes);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     const { position, hint } = error.problem;
     const message = `${name} has a character that is not UTF-8 or UTF-16 text, at line ${position?.line}, column ${position?.column}`;
-    return { rule: "file/encoding", message, hint, path };
+    return [{ rule: "file/encoding", message, hint, path }];
   }
+  if (format === "values")
+    return valuesFileOf(bytes).problems.map((one) => ({ ...one, path, inside: { file: name, field: one.path } }));
+  const { isBlank, loss } = TEXT_FORMATS[format];
+  if (!isBlank(text)) return [];
   const message = `${name} is empty or has only comments, so \`up\` would ${loss}`;
-  return { rule: "file/empty", message, hint: RESTORE_FILE, path };
+  return [{ rule: "file/empty", message, hint: RESTORE_FILE, path }];
 }
 
 /** A script may be a binary, so it is not decoded: the node gets its exact bytes. */
-function scriptProblem(path: Path, name: string, bytes: Buffer): Problem | undefined {
-  if (bytes.toString().trim() !== "") return undefined;
+function scriptProblems(path: Path, name: string, bytes: Buffer): Problem[] {
+  if (bytes.toString().trim() !== "") return [];
   const hint = "Restore or regenerate the script, or remove the step.";
-  return { rule: "file/possibly-emptied", message: `${name} is empty, so this step does nothing`, hint, path };
+  return [{ rule: "file/possibly-emptied", message: `${name} is empty, so this step does nothing`, hint, path }];
 }
 
 /** A directory without such files is refused, because `up` would remove everything that its files had created. */
@@ -119,6 +131,10 @@ function* singleFiles(spec: Spec): Generator<Reference> {
     [["controlPlane"], spec.controlPlane],
     ...Object.entries(spec.pools ?? {}).map(([name, pool]): [Path, Lists] => [["pools", name], pool]),
   ];
+  for (const [chart, { valuesFiles = [] }] of Object.entries(spec.charts ?? {})) {
+    for (const [index, name] of valuesFiles.entries())
+      yield { path: ["charts", chart, "valuesFiles", index], name, format: "values", mebibytes: 1 };
+  }
   for (const [path, lists] of owners) {
     for (const key of ["postBoot", "patches"] as const) {
       const format = key === "postBoot" ? "script" : "patch";

@@ -117,9 +117,10 @@ async function releaseFaults(
   if (!installed) return [`${release.name} is not installed`];
   if (installed.status === "deployed")
     return (await findMissingObjects(api, installed)).map((fault) => `${release.name}: ${fault}`);
-  // Helm's account may quote a secret value, which can be masked only while its variable is set.
+  // Helm's account may quote a secret value, which can be masked only while its variable is set. A sensitive
+  // output cannot be masked here, because only OpenTofu's state has it.
   const reason =
-    missingSecrets(world, [release]).length > 0
+    missingSecrets(world, [release]).length > 0 || (installed.hasSecrets && release.outputs?.length)
       ? "`helm history` gives the reason, which may hold a secret"
       : redact(installed.contents().description, world, [release]);
   return [`${release.name} is ${installed.status}: ${reason}`];

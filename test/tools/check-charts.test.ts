@@ -12,8 +12,8 @@ beforeEach(() => vi.stubEnv("KEELSON_CHART_DIR", standInCharts()));
 afterEach(() => vi.unstubAllEnvs());
 
 /** Each chart is its one template, or its files together with `entry`, which is merged into its entry of `charts`. */
-async function checked(charts, changes = {}) {
-  const files = {};
+async function checked(charts, changes = {}, others = {}) {
+  const files = { ...others };
   for (const [name, chart] of Object.entries(charts)) {
     const { entry, ...own } = typeof chart === "string" ? { "templates/all.yaml": chart } : chart;
     files[`${name}/Chart.yaml`] = `{ apiVersion: v2, name: ${name}, version: 1.0.0 }`;
@@ -22,7 +22,7 @@ async function checked(charts, changes = {}) {
   }
   const cwd = folderWith(files);
   const { ok, diagnostics } = await check(await load(parse(edited(changes)), { cwd }), { charts: true });
-  expect(readdirSync(cwd).sort()).toEqual(Object.keys(charts).sort());
+  expect(readdirSync(cwd).sort()).toEqual(Object.keys({ ...charts, ...others }).sort());
   const found = apartFromPlaceholder(diagnostics);
   return { ok, found, summary: found.map(({ severity, rule, path }) => `${severity} ${rule} ${path}`) };
 }
@@ -188,4 +188,32 @@ test("an object without an identity is an error, unless `up` leaves it out or th
     f: '{ apiVersion: v1, kind: ConfigMap, metadata: { name: "123", namespace: null } }',
   });
   expect(summary).toEqual(["a", "b", "c"].map((name) => `error chart/render charts.${name}`));
+});
+
+test("a chart gets a placeholder of a type that it accepts for each output, and its other refusals stand", async () => {
+  const properties = {
+    vpc: { type: "string", pattern: "^vpc-[0-9a-f]{17}$" },
+    port: { type: "integer" },
+    hosts: { type: "array" },
+    url: { oneOf: [{ type: "string", pattern: "^https:" }, { type: "null" }] },
+    size: { type: "integer" },
+  };
+  const app = {
+    "values.schema.json": JSON.stringify({ properties, required: ["vpc", "port"] }),
+    "templates/all.yaml": `
+apiVersion: v1
+kind: Service
+metadata: { name: app, annotations: { hosts: "{{ range .Values.hosts }}{{ . }}{{ end }}" } }
+spec: { selector: { app: app }, ports: [{ port: {{ .Values.port }} }] }`,
+  };
+  const outputValues = { vpc: "vpc_id", port: "db.port", hosts: "db.hosts", url: "db.url" };
+  const checkedWith = (values) =>
+    checked(
+      { app: { ...app, entry: { outputValues, values } } },
+      { "aws.extraTofu": "db.tf", ignore: ["escape/unchecked"] },
+      { "db.tf": 'output "db" {}' },
+    );
+  expect((await checkedWith({})).found).toEqual([]);
+  const { found, ok } = await checkedWith({ size: "large" });
+  expect([ok, found[0].message.match(/- at '.*?'/g)]).toEqual([false, ["- at '/size'"]]);
 });

@@ -26,7 +26,7 @@ export const unusableChartRules: readonly ContentRule[] = [
     mayWarn: true,
     allowable: true,
     explanation:
-      "Helm could not render the chart with these values, so its objects were not checked. This is a warning when the chart looks objects up in the cluster, insists on a CRD, or may have refused the placeholder of a secret value, because `up` may then succeed.",
+      "Helm could not render the chart with these values, so its objects were not checked. This is a warning when the chart looks objects up in the cluster, insists on a CRD, or may have refused the placeholder of a secret value or an output, because `up` may then succeed.",
     find: (subject) => failuresOf(subject, "values"),
   },
 ];

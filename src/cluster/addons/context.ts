@@ -6,6 +6,7 @@ import type { Edge, NodePool, Pool, Ranges } from "../model.js";
 /** The resolved settings that the add-ons depend on. */
 export interface AddonContext {
   readonly spec: Spec;
+  readonly attachments: ReadonlyMap<string, Buffer>;
   readonly lock: Lock | undefined;
   /** Uses the catalog's newest patch versions instead of the pinned ones. */
   readonly refresh: boolean;

@@ -1,4 +1,5 @@
 import { type ChartSpec, isPath, partsOfPath } from "../../config/schema/charts.js";
+import { valuesDocumentsOf } from "../../config/values-files.js";
 import { sortedEntries } from "../../words.js";
 import { cloudController, terminationHandler } from "./aws.js";
 import { ciliumOnAws } from "./cilium.js";
@@ -30,13 +31,21 @@ export function workloadReleases(context: AddonContext): Release[] {
       namespace: written.namespace ?? "default",
       path: ["charts", name],
       chart: usersChart(name, written, context),
-      values: mergeValues({}, written.values),
+      values: [...valuesDocumentsOf(written, context.attachments), written].reduce(
+        (all, { values }) => mergeValues(all, values),
+        {},
+      ),
       stage: "workloads",
       after: written.after,
       secrets: sortedEntries(written.secretValues).map(([key, { env }]) => ({
         key,
         path: partsOfPath(key),
         variable: env,
+      })),
+      outputs: sortedEntries(written.outputValues).map(([key, output]) => ({
+        key,
+        path: partsOfPath(key),
+        output: partsOfPath(output),
       })),
     }),
   );

@@ -69,7 +69,7 @@ export function resolveTalos(spec: Spec, attachments: Attachments, pins?: Lock, 
 
   const version = resolveVersion(spec, lock);
   const members = [controlPlane, ...pools].flatMap((group) => group.members);
-  const context = { spec, lock, refresh, version, network, controlPlane, pools, guests: members };
+  const context = { spec, attachments, lock, refresh, version, network, controlPlane, pools, guests: members };
   const { uri = DEFAULT_URI, storagePool } = spec.libvirt ?? {};
   const host = /\/\/(?:[^/]*@)?([^/]*?)(?::\d+)?\//.exec(uri)?.[1];
   return {

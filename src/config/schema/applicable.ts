@@ -39,6 +39,7 @@ export const LIMITED_KEYS: readonly Limited[] = [
   ["storage", AWS, "Remove the key, which installs the AWS EBS driver. Use `dataDisks` and a storage chart instead."],
   ...limited("", "podRoles autoscaler dns", AWS, "Remove the key, which is for AWS."),
   ["loadBalancers", AWS, "Remove the key, and use cilium.addressPools."],
+  ["charts.*.outputValues", AWS, "Write the value in `values`. A cluster on libvirt has no OpenTofu outputs."],
   ["pools.*.kubelet", AWS, "Use `patches`, with machine.kubelet.extraConfig."],
   ...limited("pools.*.", "policies securityGroups spot", AWS, "Remove the key, which is for AWS."),
   ["aws", AWS, "Remove the key. Talos clusters run on libvirt."],

@@ -16,10 +16,12 @@ export function numberOf({ value, text }: Literal): number | undefined {
   return /^0[0-7]+$/.test(text) ? Number.parseInt(text, 8) : value;
 }
 
-function convert(value: unknown, path: Path, refuse: (path: Path, invalid: Invalid) => null): Json {
-  if (Array.isArray(value)) return value.map((item, index) => convert(item, [...path, index], refuse));
+export function toChartValues(value: unknown, path: Path, refuse: (path: Path, invalid: Invalid) => null): Json {
+  if (Array.isArray(value)) return value.map((item, index) => toChartValues(item, [...path, index], refuse));
   if (isMapping(value)) {
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, convert(item, [...path, key], refuse)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, toChartValues(item, [...path, key], refuse)]),
+    );
   }
   if (value instanceof Literal && isRefusedNumber(value.text)) {
     const hint = `Write "${value.text}" in quotes for a string, or a plain decimal such as ${value.value} for a number.`;
@@ -42,7 +44,7 @@ export const chartValues: Value<ChartValues> = z.pipe(
       context.issues.push({ code: "custom", input, path: [...path], params: { expected: "a mapping", invalid } });
       return null;
     };
-    return (isMapping(input) ? convert(input, [], refuse) : refuse([])) as ChartValues;
+    return (isMapping(input) ? toChartValues(input, [], refuse) : refuse([])) as ChartValues;
   }),
 );
 jsonSchemaParts.add(chartValues, { type: "object" });

@@ -9,10 +9,17 @@ const after = option(
 );
 
 const PART = String.raw`(?:[^.[\]\\]|\\.)+(?:\[\d{1,3}\])*`;
+const PATH = new RegExp(`^${PART}(?:\\.${PART})*$`);
 const valuesPath = matching(
-  new RegExp(`^${PART}(?:\\.${PART})*$`),
+  PATH,
   "a path within the values",
   "Write the path as for Helm's --set, such as auth.password or env[0].value.",
+);
+
+const outputName = matching(
+  PATH,
+  "the name of an output",
+  "Write the output's name and then any keys within it, such as vpc_id, role_arns.pod-app or queue_urls[0].",
 );
 
 /** `a.b\.c[0]` is a, b.c and 0. */
@@ -54,7 +61,15 @@ const chart = z.strictObject({
     dnsLabel(63),
     "The namespace to install the release into, which is created if it does not exist. Default: `default`.",
   ),
+  valuesFiles: option(
+    z.array(text),
+    "The paths of YAML or JSON files with the chart's values. They are merged in order, and `values` is merged over them.",
+  ),
   values: option(chartValues, "The chart's values."),
+  outputValues: option(
+    keyedBy(valuesPath, outputName),
+    "On AWS: chart values that `up` takes from OpenTofu's outputs. Each key is a path in the values, and each value is the name of an output, such as `vpc_id` or `role_arns.pod-app`.",
+  ),
   secretValues: option(
     keyedBy(valuesPath, secret),
     "Chart values that `up` reads from environment variables, keyed by their path in the values.",

@@ -46,6 +46,7 @@ const EXAMPLES: Readonly<Record<string, string>> = {
   charts: `{ app: ${CHART} }`,
   "charts.*": CHART,
   "charts.*.secretValues": "{ auth.password: { env: DB_PASSWORD } }",
+  "charts.*.outputValues": "{ network.vpcId: vpc_id }",
   "secretValues.*": "{ env: DB_PASSWORD }",
   manifests: "{ app: { path: app.yaml } }",
   "manifests.*": "{ path: app.yaml }",

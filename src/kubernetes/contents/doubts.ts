@@ -1,6 +1,7 @@
 /** The reasons why a chart that has refused its values without a cluster may accept them during `up`. */
 import { SECRET_PLACEHOLDER } from "../../checks/api/placeholder.js";
-import type { Release } from "../../cluster/addons/release.js";
+import type { OutputValue, Release } from "../../cluster/addons/release.js";
+import { formatPath } from "../../config/diagnostic.js";
 import type { World } from "../../engine/world.js";
 import { isFailure } from "../../errors.js";
 import type { Secret } from "../addons/secrets.js";
@@ -14,21 +15,27 @@ interface Refusing {
   /** The chart's templates and values. */
   readonly text: string;
   readonly looksUp: boolean;
+  /** The outputs whose type and value are unknown. */
+  readonly guessed: readonly OutputValue[];
 }
+
+/** A value for which the chart gets a placeholder. */
+type Unset = Secret | OutputValue;
 
 /** Gives a sentence for the hint, unless the refusal is certain. `renderWith` renders again with more of Helm's flags. */
 export async function doubtAbout(
   reason: string,
-  { release, text, looksUp }: Refusing,
+  { release, text, looksUp, guessed }: Refusing,
   world: Pick<World, "variable">,
   renderWith: (flags: readonly string[]) => Promise<unknown>,
 ): Promise<string | undefined> {
   const isOfSchema = reason.includes("specifications of the schema");
-  const unset = unsetIn(release, world);
+  // The schema's complaints about guesses have been removed already.
+  const unset = unsetIn(release, isOfSchema ? [] : guessed, world);
   const named = unset.find((secret) => [SECRET_PLACEHOLDER, keyOf(secret)].some((one) => reason.includes(one)));
   // A template may measure or parse a secret value, and then fail without naming it.
   const isCertain = isOfSchema || reason.includes("parse error at (");
-  const unnamed = lacksValue(reason, text) ? convertedPlaceholder({ release, text }, world) : unset[0];
+  const unnamed = lacksValue(reason, text) ? convertedPlaceholder({ release, text, guessed }, world) : unset[0];
   const suspect = named ?? (isCertain ? undefined : unnamed);
   if (suspect) return blame(suspect);
   if (isOfSchema) return undefined;
@@ -37,20 +44,23 @@ export async function doubtAbout(
   return needsKind ? "This is no mistake if the cluster gets the CRD by other means." : undefined;
 }
 
-const unsetIn = ({ secrets = [] }: Release, world: Pick<World, "variable">): Secret[] =>
-  secrets.filter(({ variable }) => !world.variable(variable));
-
-const keyOf = ({ path }: Secret): string => String(path.findLast((part) => typeof part === "string"));
-
-export const blame = ({ variable }: Secret): string =>
-  `A placeholder stood in for the variable ${variable}, which may be the cause.`;
-
-/** An unset secret value that a template parses or compares, so that its placeholder leaves no trace in the result. */
-export function convertedPlaceholder(
-  { release, text }: Pick<Refusing, "release" | "text">,
+const unsetIn = (
+  { secrets = [] }: Release,
+  guessed: readonly OutputValue[],
   world: Pick<World, "variable">,
-): Secret | undefined {
-  return unsetIn(release, world).find((secret) =>
+): Unset[] => [...secrets.filter(({ variable }) => !world.variable(variable)), ...guessed];
+
+const keyOf = ({ path }: Unset): string => String(path.findLast((part) => typeof part === "string"));
+
+export const blame = (unset: Unset): string =>
+  `A placeholder stood in for the ${"variable" in unset ? `variable ${unset.variable}` : `output ${formatPath(unset.output)}`}, which may be the cause.`;
+
+/** An unset value that a template parses or compares, so that its placeholder leaves no trace in the result. */
+export function convertedPlaceholder(
+  { release, text, guessed }: Omit<Refusing, "looksUp">,
+  world: Pick<World, "variable">,
+): Unset | undefined {
+  return unsetIn(release, guessed, world).find((secret) =>
     text.match(/\{\{.*?\}\}/gs)?.some((action) => action.includes(keyOf(secret)) && CONVERTS.test(action)),
   );
 }

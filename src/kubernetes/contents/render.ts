@@ -11,7 +11,7 @@ import type { KindUse } from "../../checks/offer/apis.js";
 import type { Observed } from "../../checks/offer/observed.js";
 import type { Subject } from "../../checks/rule.js";
 import type { ManifestObject } from "../../cluster/addons/manifests.js";
-import { API_HOST, isOwn, mergeValues, type Release, valueAt } from "../../cluster/addons/release.js";
+import { API_HOST, isOwn, mergeValues, type OutputValue, type Release, valueAt } from "../../cluster/addons/release.js";
 import type { World } from "../../engine/world.js";
 import { isFailure } from "../../errors.js";
 import type { AddonCertificates } from "../../state/record.js";
@@ -24,6 +24,7 @@ import { NO_OUTPUTS, type Outputs, withKnownOutputs } from "../addons/outputs.js
 import { redact, withSecrets } from "../addons/secrets.js";
 import { finalValues } from "../addons/values.js";
 import { blame, convertedPlaceholder, doubtAbout } from "./doubts.js";
+import { guessedIn, renderWithGuesses } from "./guessed-outputs.js";
 
 const CONCURRENCY = { concurrency: 4 };
 
@@ -48,6 +49,7 @@ export interface Renderings {
 type Job = RenderRequest["releases"][number] & {
   readonly text: string;
   readonly looksUp: boolean;
+  readonly guessed: readonly OutputValue[];
   readonly doubt: string | undefined;
   /** The custom kinds that the last rendering was told of. */
   told?: string;
@@ -61,7 +63,7 @@ export async function renderReleases(request: RenderRequest): Promise<Renderings
   const rendered = new Map(request.observed.rendered);
   const unusable = new Map(request.observed.unusable);
   const observed = { ...request.observed, rendered, unusable };
-  const jobs = await pMap(request.releases, (wanted) => toJob(wanted, request.world), CONCURRENCY);
+  const jobs = await pMap(request.releases, (wanted) => toJob(wanted, request), CONCURRENCY);
   // Each round settles at least the earliest release that is still wrong.
   for (let round = 0; round < jobs.length; round++) {
     const due = dueJobs(request, observed, jobs);
@@ -79,15 +81,19 @@ export async function renderReleases(request: RenderRequest): Promise<Renderings
   return { observed, doubts: new Map(jobs.flatMap(({ release, doubt }) => (doubt ? [[release, doubt]] : []))) };
 }
 
-async function toJob(wanted: RenderRequest["releases"][number], world: RenderRequest["world"]): Promise<Job> {
+async function toJob(
+  wanted: RenderRequest["releases"][number],
+  { world, outputs = NO_OUTPUTS }: RenderRequest,
+): Promise<Job> {
   const text = `${await textOfChart(wanted.chart)}\n${JSON.stringify(wanted.release.values)}`;
   // Cilium looks up only certificates, which Keelson supplies.
   const looksUp = !isOwn(wanted.release) && /\{\{(?:[^}]|\}(?!\}))*\blookup\s+["`$(.]/.test(text);
-  const secret = convertedPlaceholder({ release: wanted.release, text }, world);
+  const guessed = guessedIn(withKnownOutputs(wanted.release.values, wanted.release, outputs), wanted.release);
+  const secret = convertedPlaceholder({ release: wanted.release, text, guessed }, world);
   const doubt = looksUp
     ? "The chart looks objects up in the cluster, and may render this one differently there."
     : secret && blame(secret);
-  return { ...wanted, text, looksUp, doubt };
+  return { ...wanted, text, looksUp, guessed, doubt };
 }
 
 const asksForKinds = ({ text }: Job): boolean => text.includes("APIVersions");
@@ -130,7 +136,13 @@ async function render(
   const open = withKnownOutputs(finalValues(release, API_HOST, certificates), release, outputs);
   const values = withSecrets(open, release, ({ variable }) => world.variable(variable) || SECRET_PLACEHOLDER);
   const renderWith = (more: readonly string[]): Promise<string> =>
-    renderRelease(helm, { ...release, chart, values }, String(cluster.version), signal, [...flags, ...more]);
+    renderWithGuesses(values, job.guessed, (tried, own) =>
+      renderRelease(helm, { ...release, chart, values: tried }, String(cluster.version), signal, [
+        ...flags,
+        ...more,
+        ...own,
+      ]),
+    );
   try {
     const objects = objectsOfOutput(await renderWith([]), release).filter((object) => isApplied(object, isUpgrade));
     return lackOfIdentity(objects, job) ?? objects.filter((one) => hasIdentity(one) && !isArtefact(one, job, minor));

@@ -135,6 +135,7 @@ const BROKEN = [
     /within another/,
     secrets({ a: { env: "A" }, "a.b": { env: "B" } }),
   ],
+  ["chart/output-value", "charts.orders.outputValues.a", /no output/, { "charts.orders.outputValues": { a: "vpc" } }],
   ["chart/secret-value", 'charts.orders.secretValues["a[1]"]', /gap/, secrets({ "a[1]": { env: "A" } })],
   [
     "schema/value",
