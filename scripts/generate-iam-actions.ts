@@ -12,7 +12,7 @@ const TABLE = new URL("../src/sandbox/aws/emulator/keelson_moto/iam/actions.gene
 /** The services whose calls `keelson_moto/iam/services/` derives. */
 const SERVICES = [
   ...["autoscaling", "ec2", "ecr", "eks", "eks-auth", "elasticloadbalancing", "iam", "kms", "logs", "s3"],
-  ...["servicequotas", "sns", "sqs", "ssm", "sts", "tag"],
+  ...["servicequotas", "sns", "sqs", "ssm", "sts", "tag", "route53"],
 ];
 /** The emulator supplies these keys by rules of its own. */
 const TAG_KEY = /:(RequestTag|ResourceTag)\/|^aws:TagKeys$/i;

@@ -80,6 +80,13 @@ export interface PublicAccessBlock {
   readonly RestrictPublicBuckets?: boolean;
 }
 
+export interface HostedZoneFacts {
+  readonly name: string;
+  readonly isPrivate: boolean;
+  /** The name at which the zone hands `dns.domain` over to other name servers. */
+  readonly delegated?: string;
+}
+
 /** Facts that only the AWS account can supply. `tools/aws/lookups.ts` reads them. */
 export interface AccountFacts {
   readonly account: string;
@@ -91,6 +98,8 @@ export interface AccountFacts {
   readonly keyPairs: ReadonlySet<string> | FailedLookup;
   /** Absent when Keelson creates the cluster's VPC. */
   readonly vpc: VpcFacts | "missing" | FailedLookup | undefined;
+  /** Absent without `dns`. */
+  readonly hostedZone?: HostedZoneFacts | "missing" | FailedLookup;
   /** The managed policies that the file names, and that do not exist. */
   readonly missingPolicies: readonly string[] | FailedLookup;
   /** The services whose service-linked role a Spot Fleet needs and the account lacks. */

@@ -1,6 +1,7 @@
 /** The rules that need an account or a host. An offline `check` loads this module only to describe them. */
 import { type OnlineSubject, onlineRules } from "./online.js";
 import { onlineAccessRules } from "./online-access.js";
+import { hostedZoneRule } from "./online-dns.js";
 import { onlineIssuerRules } from "./online-issuer.js";
 import { onlineQuotaRules } from "./online-quotas.js";
 import { onlineVpcRules } from "./online-vpc.js";
@@ -13,7 +14,7 @@ export function onlineRuleSets(): {
   host: typeof hostRules;
 } {
   return {
-    account: [...onlineRules, ...onlineQuotaRules, ...onlineAccessRules, ...onlineIssuerRules],
+    account: [...onlineRules, ...onlineQuotaRules, ...onlineAccessRules, ...onlineIssuerRules, hostedZoneRule],
     vpc: onlineVpcRules,
     host: hostRules,
   };

@@ -230,6 +230,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         ["images", ["aws", "region"], facts.images],
         ["service-linked roles", ["pools"], facts.missingServiceRoles],
         ["the VPC", ["aws", "vpc"], facts.vpc],
+        ["the hosted zone", ["dns", "zoneId"], facts.hostedZone],
         ["policies", ["aws"], facts.missingPolicies],
         ["key pairs", ["aws", "keyName"], facts.keyPairs],
         ["S3 Block Public Access", ["aws"], facts.publicAccessBlock],

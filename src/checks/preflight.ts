@@ -1,9 +1,11 @@
 /** The online rules as a first `up` applies them. */
+
 import type { Diagnostic } from "../config/diagnostic.js";
 import type { Project } from "../config/load.js";
 import { FailedLookup } from "./account-facts.js";
 import { applyRules, inFileOrder } from "./diagnose.js";
 import type { OnlineSubject } from "./online.js";
+import { type HostedZoneSubject, hostedZoneRule } from "./online-dns.js";
 import { onlineRuleSets } from "./online-rules.js";
 import { onlineVpcRules, vpcLayoutRule } from "./online-vpc.js";
 import type { Rule } from "./rule.js";
@@ -19,6 +21,10 @@ export function diagnoseFirstUp(project: Project, subject: OnlineSubject): Diagn
     ],
     project,
   );
+}
+
+export function diagnoseNewZone(project: Project, subject: HostedZoneSubject): Diagnostic[] {
+  return inFileOrder([...applyRules([hostedZoneRule], subject, project)], project);
 }
 
 function byCertainty<S>(rule: Rule<S>): Rule<S>[] {

@@ -5,6 +5,9 @@ export interface DnsZone {
   readonly domain: string;
 }
 
+export const isSameZone = (one: DnsZone, other: DnsZone | undefined): boolean =>
+  one.zoneId === other?.zoneId && one.domain === other.domain;
+
 /** The types of record that external-dns creates for a host. A load balancer gets an A and an AAAA alias. */
 export const HOST_TYPES = ["A", "AAAA", "CNAME"] as const;
 
@@ -15,6 +18,10 @@ export const HOST_TYPES = ["A", "AAAA", "CNAME"] as const;
 export const ownershipPrefix = (type: string): string => `_keelson-${type}.`;
 /** Replaces the asterisk of a wildcard in the name of its TXT record. No host can have this label. */
 export const WILDCARD_LABEL = "_wildcard";
+
+/** The name of the TXT record that names the owner of a host's record of one type. */
+export const ownershipName = (host: string, type: string): string =>
+  ownershipPrefix(type.toLowerCase()) + host.replace(/^\*(?=\.)/, WILDCARD_LABEL);
 
 export const CHALLENGE_PREFIX = "_acme-challenge.";
 

@@ -111,6 +111,8 @@ const recordSchema = z.looseObject({
   awaitsRestore: z.optional(z.boolean()),
   /** The instances that were workers when a restore began. */
   formerWorkers: z.optional(z.array(z.string())),
+  /** Where the cluster may have DNS records. A zone that has left the cluster file stays until they are deleted. */
+  dnsZones: z.optional(z.array(z.object({ zoneId: z.string(), domain: z.string() }))),
   ...addonCertificates.shape,
   talos: z.optional(talosRecord),
 });

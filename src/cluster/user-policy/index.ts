@@ -1,7 +1,9 @@
 /** The least IAM permissions with which a person can run every command on one cluster file. */
+
 import type { AwsCluster } from "../model.js";
 import { bucketGrants } from "./buckets.js";
 import { commandGrants } from "./commands.js";
+import { dnsGrants } from "./dns.js";
 import { type PolicyDocument, packIntoDocuments } from "./documents.js";
 import { ec2Grants } from "./ec2.js";
 import { eksGrants } from "./eks.js";
@@ -28,6 +30,7 @@ const CONCERNS = [
   keyGrants,
   bucketGrants,
   commandGrants,
+  dnsGrants,
 ];
 
 /** The documents only work together. Each fits in a managed policy. They do not cover `aws.extraTofu`. */

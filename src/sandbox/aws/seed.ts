@@ -24,6 +24,7 @@ export function seedOf(cluster: AwsCluster, eksCa: string | undefined): object {
     keyPairs: machinesOf(cluster).flatMap(({ keyName }) => keyName ?? []),
     diskKey: aws.diskKmsKey ?? null,
     bucket: state ? { name: state.bucket, region: state.region } : null,
+    hostedZone: cluster.dns ?? null,
     vpc: aws.vpc ? vpcOf(cluster, aws.vpc.id) : null,
   };
 }

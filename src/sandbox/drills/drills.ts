@@ -1,6 +1,7 @@
 import type { AwsCluster } from "../../cluster/model.js";
 import { UNSERVED_OBJECTS } from "../manifests.js";
 import { loseBootstrapNode } from "./control-plane.js";
+import { DNS_RECORDS } from "./dns-records.js";
 import type { AwsFixture, BaseFixture, Drill } from "./drill.js";
 import { edgeDrills } from "./edge/drills.js";
 import { failPostBootStep } from "./failing-step.js";
@@ -81,6 +82,7 @@ export function drillsFor(cluster: AwsCluster | undefined, nodes: boolean): Dril
     NODES,
     ...(cluster ? edgeDrills(cluster) : []),
     ...NODE_LAB_DRILLS.filter(({ applies }) => nodes && (!applies || (cluster && applies(cluster)))),
+    ...(cluster?.dns ? [DNS_RECORDS] : []),
     DOWN,
     { id: "leftovers", title: "Nothing is left", run: requireNothingLeft },
     IAM,

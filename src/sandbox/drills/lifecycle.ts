@@ -69,8 +69,9 @@ export async function findByTags(fixture: AwsFixture, step: StepOutput): Promise
   // The backup bucket outlives the cluster, and is found by its name.
   found.add(cluster.names.backupBucket(ACCOUNT, cluster.aws.region).join(""));
   // Volumes and network interfaces are deleted with their instance or gateway, and the S3 objects are the state itself.
+  // A DNS record takes no tags.
   const resources = (await createdResources(fixture)).filter(
-    ({ kind }) => !["volume", "network interface", "object"].includes(kind),
+    ({ kind }) => !["volume", "network interface", "object", "DNS record"].includes(kind),
   );
   requireNone(
     "These resources cannot be found by their tags",

@@ -6,6 +6,7 @@ import { EKS_LOG_GROUP } from "../../render/aws/eks.js";
 import { renderEmptyModule, renderModule } from "../../render/render.js";
 import { planCloudResources } from "./cloud-resources.js";
 import type { AwsContext } from "./context.js";
+import { planRecordRemoval } from "./dns/down.js";
 import type { DriverFactory } from "./drivers.js";
 import { type Modules, Removal } from "./infrastructure/removal.js";
 import { isDetached } from "./pools/plan.js";
@@ -24,14 +25,16 @@ export async function proposeRemoval(context: AwsContext, driversFor: DriverFact
   return context.run.step("plan", "Plan", async () => {
     const removal = await Removal.plan(context, cluster, workspace, modules);
     const cloudResources = await planCloudResources(context);
+    const records = await planRecordRemoval(context, removal.hasNameConflict);
     return {
       phases: [
         cloudResources.phase,
         adoptLostResources(removal),
         destroyInfrastructure(context, cluster, removal),
+        records.phase,
         deleteKeys(context, cluster, removal),
       ],
-      notes: [...cloudResources.notes, ...removal.notes],
+      notes: [...cloudResources.notes, ...removal.notes, ...records.notes],
       sharesBackups: removal.hasNameConflict,
     };
   });

@@ -1,4 +1,5 @@
 /** The part of planning that kubeadm and EKS share. Nothing here changes the account. */
+
 import type { AwsCluster } from "../../cluster/model.js";
 import type { Change } from "../../engine/events.js";
 import type { Phase, Proposal } from "../../engine/phase.js";
@@ -9,6 +10,9 @@ import { type AddonPlan, planAddons } from "../../kubernetes/addons/plan.js";
 import { declaredAddresses, renderModule } from "../../render/render.js";
 import { type ClusterRecord, RECORD_FORMAT } from "../../state/record.js";
 import type { AwsContext } from "./context.js";
+import { type FormerZonePlan, planFormerZones } from "./dns/former-zones.js";
+import { checkNewZone } from "./dns/new-zone.js";
+import { zonesOf } from "./dns/records.js";
 import type { AwsDrivers, DriverFactory } from "./drivers.js";
 import { type EdgePlan, planEdges } from "./edges/plan.js";
 import { markLosses, markLossesOfRestore, memberCount } from "./infrastructure/data-loss.js";
@@ -38,6 +42,7 @@ export interface AwsPlan<C extends AwsCluster = AwsCluster> extends Prepared<C> 
   readonly deleteAfterRoll: readonly string[];
   readonly edges: EdgePlan;
   readonly addons: AddonPlan;
+  readonly formerZones: FormerZonePlan;
 }
 
 /** `refuseChanges` refuses the edits that the distribution cannot apply to a running cluster. */
@@ -48,7 +53,7 @@ export async function prepare<C extends AwsCluster>(
   refuseChanges: (cluster: C) => Promise<void>,
 ): Promise<Prepared<C>> {
   const { record, world } = context.session;
-  const refusals = record ? [] : await world.preflight(context, request);
+  const refusals = await (record ? checkNewZone(context, request) : world.preflight(context, request));
   const pinned = await pin(context, request, refuseChanges);
   const [drivers, module] = [driversFor(context, pinned.cluster), renderModule(pinned.cluster)];
   const notes = [...refusals, ...pinned.notes];
@@ -88,6 +93,7 @@ export async function planAws<C extends AwsCluster>(
   const edges = await planEdges(context, cluster, drivers.edgeAgents, changes);
   const pools = await planPools(context, cluster, changes);
   const foreignRules = await planForeignRules(context, diff.managed);
+  const formerZones = await planFormerZones(context);
   const deleteAfterRoll = pools.length > 0 ? deletionsAfterRoll(changes) : [];
   const stages = new Stages(workspace, changes);
   stages.hold([...edges.deferred.values(), ...deleteAfterRoll]);
@@ -104,12 +110,14 @@ export async function planAws<C extends AwsCluster>(
     deleteAfterRoll,
     edges,
     addons,
+    formerZones,
     notes: [
       ...prepared.notes,
       ...(pools.length > 0 ? [ROLL_NOTE] : []),
       ...addons.notes,
       ...edges.notes,
       ...foreignRules.notes,
+      ...formerZones.notes,
       ...(diff.orphans.length > 0 ? [describeOrphans(diff.orphans, "Delete them by hand")] : []),
     ],
   };
@@ -118,10 +126,12 @@ export async function planAws<C extends AwsCluster>(
 /** The record as it is to be stored before the first phase. */
 export function recordOf({ context, cluster, lock, addons }: AwsPlan): ClusterRecord {
   const { record, owner } = context.session;
+  const dnsZones = zonesOf(context);
   return {
     ...(record ?? { format: RECORD_FORMAT, owner, account: context.account, founded: false, bootDigests: {} }),
     lock,
     extraTofu: cluster.aws.extraTofu.length > 0 || undefined,
+    ...(dnsZones.length > 0 && { dnsZones }),
     ...addons.certificates,
   };
 }

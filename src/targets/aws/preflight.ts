@@ -26,13 +26,21 @@ export async function lookUpFacts(world: AwsEnvironment, cluster: AwsCluster): P
  * Applies the online rules to a cluster that does not exist yet, and refuses it if it cannot come up. A plan that is
  * only shown is not refused, and gets the returned notes instead.
  */
-export async function preflight({ session, run }: AwsContext, { update, applies }: UpRequest): Promise<string[]> {
-  const { project, world } = session;
+export async function preflight(context: AwsContext, request: UpRequest): Promise<string[]> {
+  const { project, world, desired } = context.session;
   const spec = project.content?.spec as AwsSpec;
-  const cluster = update ? resolve(spec, project.attachments, undefined) : session.desired;
+  const cluster = request.update ? resolve(spec, project.attachments, undefined) : desired;
   const diagnostics = diagnoseFirstUp(project, { spec, cluster, facts: await lookUpFacts(world, cluster) });
+  return refuseOrWarn(context, request, diagnostics);
+}
+
+export function refuseOrWarn(
+  { session, run }: AwsContext,
+  { applies }: UpRequest,
+  diagnostics: Diagnostic[],
+): string[] {
   const errors = diagnostics.filter(isError);
-  if (applies && errors.length > 0) throw new InvalidClusterError(project.file, diagnostics);
+  if (applies && errors.length > 0) throw new InvalidClusterError(session.project.file, diagnostics);
   const warnings = diagnostics.map((diagnostic): Diagnostic => ({ ...diagnostic, severity: "warning" }));
   if (warnings.length > 0) run.emit({ type: "warnings", diagnostics: warnings });
   return errors.map(({ message }) => `\`up\` will refuse this plan. ${message}.`);

@@ -6,6 +6,7 @@ import { BackupBucket } from "../../tools/aws/backup-bucket.js";
 import { Bucket } from "../../tools/aws/bucket.js";
 import type { AwsAccess } from "../../tools/aws/client.js";
 import { Eks } from "../../tools/aws/eks.js";
+import { HostedZones } from "../../tools/aws/hosted-zones.js";
 import { accountOf, callerOf } from "../../tools/aws/identity.js";
 import { currentImage } from "../../tools/aws/images.js";
 import { Instances } from "../../tools/aws/instances.js";
@@ -27,6 +28,7 @@ export function awsServices(access: AwsAccess, desired: AwsCluster) {
     launches: new LaunchHistory(access),
     securityGroups: new SecurityGroups(access),
     addresses: new Addresses(access),
+    hostedZones: new HostedZones(access),
     parameters: new Parameters(access),
     eks: new Eks(access, name),
     edgeBucket: (account: string) => new Bucket(access, names.bucket(account, access.region)),

@@ -8,6 +8,7 @@ import type { WorldOptions } from "../../engine/world.js";
 import { failure } from "../../errors.js";
 import type { KubernetesApi, Node } from "../../tools/kubernetes.js";
 import { AwsContext } from "./context.js";
+import { findRecordsLeft } from "./dns/down.js";
 import { proposeRemoval } from "./down.js";
 import { proposeEks } from "./eks/up.js";
 import { describeFound } from "./infrastructure/state-diff.js";
@@ -77,7 +78,10 @@ export class AwsTarget implements Target<AwsWorld> {
   async findResources(): Promise<Resource[]> {
     const { owner } = this.session;
     const found = await this.context.services.inventory(this.context.deployed(), owner);
-    return found.map((one) => ({ description: describeFound(one), owned: one.owner === owner }));
+    const resources = found.map((one) => ({ description: describeFound(one), owned: one.owner === owner }));
+    // A record does not tell this cluster from another one of the same name in this Region.
+    const hasNameConflict = resources.some(({ owned }) => !owned);
+    return [...resources, ...(await findRecordsLeft(this.context, !hasNameConflict))];
   }
 
   observe(api: KubernetesApi | undefined, nodes: readonly Node[]): Promise<Observation> {

@@ -4,6 +4,7 @@ import { DescribeKeyCommand, GetKeyPolicyCommand, KMSClient, paginateListGrants 
 import { type AccountFacts, type ImageFacts, orUnanswered, type ZoneFacts } from "../../checks/account-facts.js";
 import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
 import { type AwsAccess, clientFor, collect, unless } from "./client.js";
+import { HostedZones } from "./hosted-zones.js";
 import { accountOf } from "./identity.js";
 import { currentImage } from "./images.js";
 import { lookUpQuotas } from "./quotas.js";
@@ -25,7 +26,20 @@ export async function lookUpAccount(access: AwsAccess, cluster: AwsCluster): Pro
       cluster.aws.vpc && orUnanswered(lookUpVpc(access, cluster.aws.vpc.id, cluster.name)),
       lookUpQuotas(access, account, cluster),
     ]);
-  return { account, zones, offerings, images, keyPairs, diskKey, missingServiceRoles, missingPolicies, vpc, quotas };
+  const hostedZone = cluster.dns && (await orUnanswered(new HostedZones(access).describe(cluster.dns)));
+  return {
+    account,
+    hostedZone,
+    zones,
+    offerings,
+    images,
+    keyPairs,
+    diskKey,
+    missingServiceRoles,
+    missingPolicies,
+    vpc,
+    quotas,
+  };
 }
 
 async function lookUpPolicies(

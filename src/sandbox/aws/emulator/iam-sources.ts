@@ -29,6 +29,7 @@ import launches from "./keelson_moto/iam/services/launches.py?raw";
 import logs from "./keelson_moto/iam/services/logs.py?raw";
 import others from "./keelson_moto/iam/services/others.py?raw";
 import roles from "./keelson_moto/iam/services/roles.py?raw";
+import route53 from "./keelson_moto/iam/services/route53.py?raw";
 import s3 from "./keelson_moto/iam/services/s3.py?raw";
 import spotFleets from "./keelson_moto/iam/services/spot_fleets.py?raw";
 import ssm from "./keelson_moto/iam/services/ssm.py?raw";
@@ -71,6 +72,7 @@ export const IAM_MODULES = {
   "iam/services/logs.py": logs,
   "iam/services/others.py": others,
   "iam/services/roles.py": roles,
+  "iam/services/route53.py": route53,
   "iam/services/s3.py": s3,
   "iam/services/spot_fleets.py": spotFleets,
   "iam/services/ssm.py": ssm,

@@ -8,6 +8,7 @@ import egress from "./keelson_moto/egress.py?raw";
 import eks from "./keelson_moto/eks.py?raw";
 import fleets from "./keelson_moto/fleets.py?raw";
 import given from "./keelson_moto/given.py?raw";
+import hostedZones from "./keelson_moto/hosted_zones.py?raw";
 import interfaces from "./keelson_moto/interfaces.py?raw";
 import lab from "./keelson_moto/lab.py?raw";
 import machines from "./keelson_moto/machines.py?raw";
@@ -30,6 +31,7 @@ export const MODULES = {
   "eks.py": eks,
   "fleets.py": fleets,
   "given.py": given,
+  "hosted_zones.py": hostedZones,
   "interfaces.py": interfaces,
   "lab.py": lab,
   "machines.py": machines,

@@ -21,5 +21,6 @@ export async function proposeEks(
     waitForNodes(plan),
     updateEdges(plan),
     installCharts(plan),
+    plan.formerZones.phase,
   ]);
 }

@@ -40,5 +40,6 @@ export async function proposeKubeadm(
     waitForNodes(plan),
     updateEdges(plan),
     installCharts(plan),
+    plan.formerZones.phase,
   ]);
 }

@@ -26,6 +26,7 @@ from moto.utilities.utils import get_partition
 
 from . import eks
 from .given import Vpc, seed_vpc
+from .hosted_zones import HostedZone, list_records, seed_zone
 from .iam.policies import PLACEHOLDERS
 from .patching import replace
 
@@ -83,6 +84,7 @@ class Seed(TypedDict):
     keyPairs: list[str]
     diskKey: str | None
     bucket: Bucket | None
+    hostedZone: HostedZone | None
 
 
 def install() -> None:
@@ -175,6 +177,8 @@ def seed(wanted: Seed) -> None:
         seed_vpc(ec2, vpc)
     if wanted["diskKey"]:
         seed_key(region, wanted["diskKey"].split(":")[-1])
+    if hosted_zone := wanted["hostedZone"]:
+        seed_zone(get_partition(region), hosted_zone)
     if bucket := wanted["bucket"]:
         s3 = s3_backends[ACCOUNT][get_partition(region)]
         if bucket["name"] not in s3.buckets:
@@ -254,6 +258,7 @@ def census(region: str) -> dict[str, list[str]]:
             if key.key_state != "PendingDeletion" and not key.description.startswith("Default")
         ],
         "log group": list(logs_backends[ACCOUNT][region].groups),
+        "DNS record": list_records(get_partition(region)),
         "bucket": [bucket.name for bucket in buckets],
         "object": [f"{bucket.name}/{key}" for bucket in buckets for key in bucket.keys],
     }

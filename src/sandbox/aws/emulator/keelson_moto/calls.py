@@ -132,7 +132,7 @@ def routes(service: str) -> dict[str, list[Route]]:
         required = [shape.members[one].serialization for one in shape.required_members] if shape else []
         marks = {one["name"].lower() for one in required if one.get("location") in ("querystring", "header")}
         marks |= {part.partition("=")[0].lower() for part in query.split("&") if part}
-        found[operation.http["method"]].append(Route(name, f"{path}/?", frozenset(marks)))
+        found[operation.http["method"]].append(Route(name, f"{path.removesuffix('/')}/?", frozenset(marks)))
     return {
         method: sorted(
             some, key=lambda one: (-len(one.marks), -one.path.replace("[^/]", "").count("/"), len(one.operation))

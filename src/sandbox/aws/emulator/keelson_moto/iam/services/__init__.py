@@ -4,7 +4,7 @@ from ...calls import Call
 from .. import catalog
 from ..principals import Caller
 from ..requirements import Derivation, Requirements, Underivable, action_of
-from . import autoscaling, ec2, eks, elb, iam, kms, logs, others, s3, ssm, sts
+from . import autoscaling, ec2, eks, elb, iam, kms, logs, others, route53, s3, ssm, sts
 
 DERIVATIONS: dict[str, Derivation] = {
     "autoscaling": autoscaling.derive,
@@ -16,6 +16,7 @@ DERIVATIONS: dict[str, Derivation] = {
     "iam": iam.derive,
     "kms": kms.derive,
     "logs": logs.derive,
+    "route53": route53.derive,
     "s3": s3.derive,
     "servicequotas": others.service_quotas,
     "sns": others.sns,
