@@ -22,7 +22,7 @@ export function hasContents(spec: Spec): boolean {
     eks,
     spec.podRoles,
     ...[spec.loadBalancers, spec.autoscaler, spec.metrics, spec.certificates, spec.dns].map(
-      (addon) => typeof addon === "object" && addon.values,
+      (addon) => typeof addon === "object" && (addon.values ?? addon.version),
     ),
     kubeadm,
     talos?.patches,

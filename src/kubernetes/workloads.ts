@@ -1,5 +1,5 @@
 import type { ManifestObject } from "../cluster/addons/manifests.js";
-import { named, RELEASE, type Release } from "../cluster/addons/release.js";
+import { named, OPTIONAL_RELEASE, RELEASE, type Release } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
 import { type Verdict, verdictOf } from "../engine/health.js";
 import type { Session } from "../engine/session.js";
@@ -17,6 +17,7 @@ import { missingSecrets, redact } from "./addons/secrets.js";
 import { Manifests } from "./manifests/manifests.js";
 import { describeObject, missingObjects, unreadableObjects, unreadyObjects } from "./manifests/objects.js";
 import { proxyFaults } from "./mesh.js";
+import { metricsFaults } from "./metrics.js";
 import { awaitReleases, describeLagging } from "./rollouts.js";
 
 /** How long a controller may take to delete a load balancer or a disk. */
@@ -88,6 +89,7 @@ export class Workloads {
       this.rolloutFaults(api, session.desired),
       ...session.desired.manifests.map(({ objects }) => unreadableObjects(api, objects)),
       named(releases, RELEASE.linkerd) ? proxyFaults(api) : [],
+      named(releases, OPTIONAL_RELEASE.metrics)?.own ? metricsFaults(api) : [],
     ]);
     const missing = (await this.missingObjects(api, session.desired)).map((one) => `${describeObject(one)} is missing`);
     const all = new Set([...faults.flat(), ...missing, ...otherFaults]);

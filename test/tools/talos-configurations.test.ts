@@ -40,6 +40,7 @@ const shape = fc.record(
       bridge: oneOf("br0", { name: "br0", nameservers: ["192.0.2.53", "192.0.2.54", "192.0.2.55"] }),
     }),
     network: fc.record({ nodes: oneOf("10.17.3.0/24", "192.168.8.0/22", "172.16.0.0/26") }),
+    metrics: fc.boolean(),
     api: some({ names: oneOf(["api.example.com"]) }),
     controlPlane: some({ count: oneOf(1, 3, 5), schedulable: fc.boolean(), patches }),
     pools: some({ workers: pool, "2-batch": pool }),
@@ -70,6 +71,7 @@ test("talosctl generates and validates the nodes of every cluster that passes `c
       await generator.validate(configuration);
 
       const main = parseAllDocuments(configuration)[0].toJS();
+      expect(main.machine.kubelet.extraConfig?.serverTLSBootstrap).toBe(config.metrics || undefined);
       const labels = main.machine.nodeLabels ?? {};
       if (node.group.role === "worker") expect(labels).toMatchObject(node.group.labels);
       else {
@@ -78,7 +80,11 @@ test("talosctl generates and validates the nodes of every cluster that passes `c
       }
     }
   });
-  const examples = [[file({})], [file({ controlPlane: { schedulable: true }, pools: { workers: {} } })]];
+  const examples = [
+    [file({})],
+    [file({ controlPlane: { schedulable: true }, pools: { workers: {} } })],
+    [file({ metrics: true, pools: { workers: { taints: ["batch:NoSchedule"] }, other: {} } })],
+  ];
   await fc.assert(property, { seed: 20_261_227, numRuns: 30, examples, endOnFailure: true });
 });
 

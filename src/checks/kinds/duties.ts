@@ -1,5 +1,5 @@
 /** The duties that only one program in a cluster may have, and how to recognise a program that takes one on. */
-import { named, RELEASE } from "../../cluster/addons/release.js";
+import { named, OPTIONAL_RELEASE, RELEASE } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
 import { holds } from "./conditions.js";
 
@@ -116,6 +116,13 @@ export function dutiesOf(cluster: Cluster): Duty[] {
         "gateway-crds-helm": "crds.gatewayAPI.enabled",
         "traefik-crds": "gatewayAPI|gatewayAPIExperimental",
       },
+    },
+    cluster.releases.some(({ own, name }) => own && name === OPTIONAL_RELEASE.metrics) && {
+      holder: "`metrics` installs metrics-server",
+      advice: "configure metrics-server under `metrics.values`",
+      charts: { "metrics-server": "apiService.create?" },
+      images: /\/metrics-server(-a[mr]\w+)?$/,
+      refused: { repository: /kubernetes-sigs\.github\.io/, charts: ["metrics-server"] },
     },
     hasOwnDns(cluster) && {
       holder: `${{ eks: "EKS", kubeadm: "kubeadm", talos: "Talos" }[cluster.distribution]} installs CoreDNS as the cluster's DNS`,

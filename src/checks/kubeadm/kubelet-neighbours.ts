@@ -102,6 +102,6 @@ export function* approverProblems({ settings }: Kubelet, subject: ContentSubject
       "kubelet/serving-certificate",
       place,
       "The kubelet requests its serving certificate and nothing approves the request, so logs, exec and metrics fail",
-      `Add an approver, such as the chart kubelet-csr-approver, or remove the setting. ${subject.offer.mayExistElsewhere("an approver")}`,
+      `Set \`metrics: true\`, which installs an approver, add one of your own, such as the chart kubelet-csr-approver, or remove the setting. ${subject.offer.mayExistElsewhere("an approver")}`,
     );
 }

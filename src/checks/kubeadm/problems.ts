@@ -90,7 +90,7 @@ function* controlPlaneProblems(subject: ContentSubject): Generator<Problem> {
         "kubelet/serving-certificate",
         authority.place,
         "The API server verifies the kubelets' certificates, but some are self-signed, so logs and exec fail",
-        "Set serverTLSBootstrap for every kubelet and add an approver, such as the chart kubelet-csr-approver, or remove the flag.",
+        "Set `metrics: true`, which has the cluster's CA sign those certificates, or remove the flag.",
       );
   }
 }

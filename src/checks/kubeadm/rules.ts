@@ -36,7 +36,7 @@ export const kubeadmRules: readonly ContentRule[] = [
   ),
   warning(
     "kubelet/serving-certificate",
-    "With `serverTLSBootstrap`, a kubelet has no serving certificate until its request is approved, and only EKS approves such requests by itself. Without that setting, the certificate is self-signed and the API server cannot verify it.",
+    "With `serverTLSBootstrap`, a kubelet has no serving certificate until its request is approved, and only EKS approves such requests by itself. `metrics` installs an approver. Without that setting, the certificate is self-signed and the API server cannot verify it.",
   ),
   error(
     "component/feature-gate",

@@ -1,5 +1,5 @@
 /** What serves Services, Ingresses and metrics. */
-import { named, RELEASE } from "../../cluster/addons/release.js";
+import { named, OPTIONAL_RELEASE, RELEASE } from "../../cluster/addons/release.js";
 import { classOf } from "../../cluster/edges.js";
 import type { Edge } from "../../cluster/model.js";
 import { chartsNamed } from "../kinds/known-charts.js";
@@ -65,7 +65,8 @@ function metricsApisOf(context: OfferContext): Set<MetricsApi> {
   const { cluster, objects, live } = context;
   const registered = [objects, live].flatMap((set) => set?.ofKind("APIService.apiregistration.k8s.io") ?? []);
   const apis = new Set(registered.map(({ name }) => name.replace(/^\w+\./, "") as MetricsApi));
-  if (isInstalled(context, "metrics-server")) apis.add("metrics.k8s.io");
+  if (named(cluster.releases, OPTIONAL_RELEASE.metrics)?.own || isInstalled(context, "metrics-server"))
+    apis.add("metrics.k8s.io");
   if (chartsNamed(cluster, "keda", "datadog").length > 0) apis.add("external.metrics.k8s.io");
   for (const adapter of chartsNamed(cluster, "prometheus-adapter")) {
     apis.add("custom.metrics.k8s.io");

@@ -166,6 +166,7 @@ export function componentsOf({ cluster, spec, objects, offer }: ContentSubject):
     ...own.flatMap((release) => heartbeatComponents(release, spec)),
     ...own.flatMap((release) => {
       if (!release.overridden) return [];
+      if (release.own) return conventionalComponents(release, release.values);
       if (release.name === RELEASE.cilium) return ciliumComponents(release, spec.cilium?.values ?? {});
       return linkerdComponents(release, (typeof spec.linkerd === "object" && spec.linkerd.values) || {});
     }),

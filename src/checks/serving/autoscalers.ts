@@ -70,18 +70,17 @@ export const autoscalerRules: readonly ContentRule[] = [
     id: "hpa/no-metrics",
     severity: "warning",
     explanation:
-      "A HorizontalPodAutoscaler reads its metrics from an API that metrics-server or an adapter serves. No distribution comes with one.",
+      "A HorizontalPodAutoscaler reads its metrics from an API that metrics-server or an adapter serves. No distribution comes with one, and `metrics: true` installs metrics-server.",
     *find(subject) {
-      const { cluster, offer } = subject;
+      const { offer } = subject;
       for (const { title, object, at } of autoscalersOf(subject)) {
         const [field, metric] = metricsOf(object).find(([, one]) => !offer.serving().metricsApis.has(apiOf(one))) ?? [];
         if (!field || !metric) continue;
-        const server = cluster.eks ? "Add metrics-server to eks.addons." : "Install metrics-server as a chart.";
         yield {
           ...at(...field),
           message: `${title} needs the API ${apiOf(metric)}, which nothing serves`,
-          hint: `${apiOf(metric) === "metrics.k8s.io" ? server : "Install an adapter, such as prometheus-adapter."} ${offer.mayExistElsewhere("the API")}`,
-          reads: [["charts"], ["eks", "addons"]],
+          hint: `${apiOf(metric) === "metrics.k8s.io" ? "Set `metrics: true`." : "Install an adapter, such as prometheus-adapter."} ${offer.mayExistElsewhere("the API")}`,
+          reads: [["metrics"], ["charts"], ["eks", "addons"]],
         };
       }
     },

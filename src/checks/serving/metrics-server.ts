@@ -14,7 +14,7 @@ export const metricsServerRule: ContentRule = {
   id: "metrics-server/kubelet-certificates",
   severity: "warning",
   explanation:
-    "On kubeadm and Talos, each kubelet signs its own serving certificate. metrics-server refuses those certificates, and so never becomes ready.",
+    "On kubeadm and Talos, each kubelet signs its own serving certificate unless `metrics` is on. metrics-server refuses those certificates, and so never becomes ready.",
   *find(subject) {
     const places = [
       ...subject.offer.unrendered
@@ -38,7 +38,7 @@ export const metricsServerRule: ContentRule = {
       yield {
         ...place,
         message: `${who} runs metrics-server, which does not trust the kubelets' self-signed certificates${some || ""}`,
-        hint: "Add --kubelet-insecure-tls to its `args`, or give every kubelet `serverTLSBootstrap: true` and install an approver of their requests.",
+        hint: "Remove it and set `metrics: true`, which installs metrics-server and has the cluster's CA sign those certificates. To keep your own, give every kubelet `serverTLSBootstrap: true` and install an approver of their requests.",
       };
   },
 };

@@ -10,6 +10,7 @@ import { ingressRule } from "./ingresses.js";
 import { loadBalancerRule } from "./load-balancers.js";
 import { meshRules } from "./meshed-pods.js";
 import { metricsServerRule } from "./metrics-server.js";
+import { metricsValueRules } from "./metrics-values.js";
 import { podRoleRule } from "./pod-roles.js";
 import { podSecurityRules } from "./pod-security.js";
 import { serviceAddressRules } from "./service-addresses.js";
@@ -27,6 +28,7 @@ export const servingRules: readonly ContentRule[] = [
   ...claimUseRules,
   ...autoscalerRules,
   metricsServerRule,
+  ...metricsValueRules,
   ...podSecurityRules,
   ...meshRules,
   ...awsCredentialRules,

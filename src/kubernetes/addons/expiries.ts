@@ -13,6 +13,7 @@ const SECRETS = [
   ["Hubble CA", "kube-system", "cilium-ca", "ca.crt"],
   ["Hubble server", "kube-system", "hubble-server-certs", "tls.crt"],
   ["load balancer controller's webhook", "kube-system", "aws-load-balancer-tls", "tls.crt"],
+  ["metrics-server", "kube-system", "metrics-server", "tls.crt"],
 ] as const;
 
 /** When the certificates in the state expire. */

@@ -1,5 +1,5 @@
 /** Removes the releases and objects that have left the cluster file, and no controller before the objects that need it. */
-import { isOwn } from "../../cluster/addons/release.js";
+import { isOwn, OPTIONAL_RELEASE } from "../../cluster/addons/release.js";
 import { failure, isFailure } from "../../errors.js";
 import type { Installed } from "../../tools/helm-releases.js";
 import type { KubernetesApi } from "../../tools/kubernetes.js";
@@ -10,6 +10,9 @@ import { describeObject } from "../manifests/objects.js";
 import type { DesiredRelease } from "./context.js";
 import type { LiveReleases } from "./live-releases.js";
 import type { AddonPlan } from "./plan.js";
+
+/** metrics-server has no CRDs, and a chart or an EKS add-on that takes its place needs its APIService. */
+const goesEarly = (release: Installed): boolean => isOwn(release) && release.name === OPTIONAL_RELEASE.metrics;
 
 /**
  * Removes what can go before anything is installed, which a renamed release must. Returns the function that removes the
@@ -36,14 +39,14 @@ export async function startRemovals(
   const late = await neededUntilUpgraded(live, users, upgraded);
 
   await manifests.prune(live.api, "contents");
-  await uninstall(users.filter((one) => !late.includes(one)));
+  await uninstall([...users.filter((one) => !late.includes(one)), ...all.filter(goesEarly)]);
   await awaitFinalizers(plan, live.api, "the manifests' workloads", ofManifests, earlier);
   await manifests.prune(live.api, "workloads");
   if (late.length === 0) await manifests.prune(live.api, "containers");
   return async () => {
     await uninstall(late);
     if (late.length > 0) await manifests.prune(live.api, "containers");
-    await uninstall(all.filter(isOwn));
+    await uninstall(all.filter((one) => isOwn(one) && !goesEarly(one)));
   };
 }
 

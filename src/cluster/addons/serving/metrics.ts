@@ -6,6 +6,9 @@ import { type Addon, upstreamRelease } from "./addon.js";
 
 const name = OPTIONAL_RELEASE.metrics;
 
+/** Older charts ignore the value `tls`. */
+export const FIRST_CHART_WITH_TLS = "3.13.0";
+
 export const metrics: Addon = {
   releases(context) {
     const { spec, controlPlane, pools } = context;
@@ -19,6 +22,9 @@ export const metrics: Addon = {
         // metrics-server is ready once it has read a kubelet.
         readyAfter: controlPlane && [OPTIONAL_RELEASE.csrApprover],
         values: {
+          // An upgrade keeps the certificate that is in the cluster. `status` reports its expiry.
+          tls: { type: "helm", helm: { certDurationDays: 3650 } },
+          apiService: { insecureSkipTLSVerify: false },
           affinity: nodeAffinity && { nodeAffinity },
           tolerations: controlPlane && [{ key: LABEL.controlPlane, operator: "Exists" }],
           podAnnotations: spec.autoscaler ? { "cluster-autoscaler.kubernetes.io/safe-to-evict": "true" } : undefined,
@@ -28,6 +34,8 @@ export const metrics: Addon = {
   },
   reasons: {
     [name]: {
+      tls: "The chart makes a certificate for metrics-server that lasts as long as the cluster's CA.",
+      apiService: "The API server verifies metrics-server's certificate.",
       affinity: "metrics-server must reach every kubelet, and Wavelength and Local Zones cannot reach each other.",
       tolerations: "metrics-server can run on the control plane, as CoreDNS can, when no pool takes it.",
       podAnnotations: "The autoscaler would otherwise never remove the node on which metrics-server runs.",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { deployment } from "../../../support/contents.js";
+import { deployment, diagnosticsWith } from "../../../support/contents.js";
 import { COMPANY, EXAMPLE, TALOS, WAVELENGTH } from "../../../support/project.js";
 import { chart, servingDiagnostics, testMistakes } from "../../../support/serving.js";
 
@@ -21,7 +21,8 @@ testMistakes("hpa/no-metrics", [
     "no server",
     EXAMPLE,
     [autoscaler()],
-    /metrics.k8s.io.*as a chart/,
+    /metrics.k8s.io.*`metrics: true`/,
+    { objects: [autoscaler()], changes: { metrics: true } },
     { objects: [autoscaler()], changes: SERVER },
     {
       objects: [autoscaler()],
@@ -34,7 +35,8 @@ testMistakes("hpa/no-metrics", [
     "no add-on",
     WAVELENGTH,
     [autoscaler()],
-    /eks.addons/,
+    /`metrics: true`/,
+    { objects: [autoscaler()], changes: { metrics: true } },
     { objects: [autoscaler()], changes: { "eks.addons.metrics-server": {} } },
   ],
   [
@@ -85,7 +87,7 @@ testMistakes("metrics-server/kubelet-certificates", [
     "a chart",
     TALOS,
     { changes: chart("metrics-server") },
-    /--kubelet-insecure-tls/,
+    /`metrics: true`/,
     { changes: SERVER },
     { changes: { ...chart("metrics-server"), "talos.patches": [signing] } },
   ],
@@ -101,4 +103,77 @@ testMistakes("metrics-server/kubelet-certificates", [
 
 test("EKS signs its kubelets' certificates", async () => {
   expect(await servingDiagnostics(WAVELENGTH, [server({})])).toEqual([]);
+});
+
+const ON = { changes: { metrics: true } };
+const valued = (values) => ({ changes: { metrics: { values } } });
+const besides = (changes) => ({ changes: { metrics: true, ...changes } });
+const flagged = (value) => [
+  { inline: { machine: { kubelet: { extraArgs: { "rotate-server-certificates": value } } } } },
+];
+const patched = (serverTLSBootstrap) => [{ inline: { kind: "KubeletConfiguration", serverTLSBootstrap } }];
+
+testMistakes("metrics/settings", [
+  ["a CA that is skipped", EXAMPLE, valued({ apiService: { insecureSkipTLSVerify: true } }), /has a CA/, ON],
+  ["no CA", EXAMPLE, valued({ tls: { type: "metrics-server" } }), /tls.type.*cannot verify/, ON],
+  ["a later Secret", TALOS, valued({ tls: { type: "existingSecret" } }), /installed before/, ON],
+  ["a name", TALOS, valued({ fullnameOverride: "stats" }), /expires/, valued({ fullnameOverride: "metrics-server" })],
+  ["no APIService", WAVELENGTH, valued({ apiService: { create: false } }), /apiService.create/, ON],
+  [
+    "the kubelet's port",
+    WAVELENGTH,
+    valued({ hostNetwork: { enabled: true } }),
+    /10250/,
+    valued({ hostNetwork: { enabled: true }, containerPort: 4443 }),
+  ],
+  [
+    "an old chart",
+    EXAMPLE,
+    { changes: { metrics: { version: "3.9.0" } } },
+    /metrics.version.*3.13.0/,
+    { changes: { metrics: { version: "3.13.0" } } },
+  ],
+  ["EKS's add-on", WAVELENGTH, besides({ "eks.addons.metrics-server": {} }), /eks.addons.metrics-server/, ON],
+  [
+    "kubeadm's kubelets",
+    EXAMPLE,
+    besides({ "kubeadm.patches": patched(false) }),
+    /kubeadm.patches.*sign its own/,
+    besides({ "kubeadm.patches": patched(true) }),
+  ],
+  [
+    "Talos's kubelets",
+    TALOS,
+    besides({ "talos.patches": flagged("false") }),
+    /talos.patches.*sign its own/,
+    besides({ "talos.patches": flagged("true") }),
+  ],
+]);
+
+testMistakes("metrics/insecure-tls", [
+  ["kubelets", EXAMPLE, valued(INSECURE), /args\[0\]/, valued({ args: ["--kubelet-insecure-tls=false"] })],
+  [
+    "the API server",
+    WAVELENGTH,
+    valued({ tls: { type: "metrics-server" }, apiService: { insecureSkipTLSVerify: true } }),
+    /does not verify metrics-server/,
+    ON,
+  ],
+]);
+
+test.for([EXAMPLE, TALOS, WAVELENGTH])("metrics refuses a second metrics-server %#", async (example) => {
+  const repository = "https://kubernetes-sigs.github.io/metrics-server";
+  const found = await diagnosticsWith(example, besides(chart("metrics-server", {}, { repository })));
+  expect(found.map(({ rule, severity }) => [rule, severity])).toEqual([["addon/second-owner", "error"]]);
+});
+
+test("with metrics, a user's own serverTLSBootstrap and approver get no diagnostic", async () => {
+  const own = { "kubeadm.patches": patched(true) };
+  expect(await diagnosticsWith(EXAMPLE, besides(own))).toEqual([]);
+  expect(await diagnosticsWith(EXAMPLE, besides({ ...own, ...chart("kubelet-csr-approver") }))).toEqual([]);
+});
+
+test("the values of metrics-server must leave it a node", async () => {
+  const selecting = (pool) => diagnosticsWith(EXAMPLE, valued({ nodeSelector: { "keelson/pool": pool } }));
+  expect(await selecting("absent")).toMatchObject([{ path: expect.stringContaining("metrics.values.nodeSelector") }]);
 });
