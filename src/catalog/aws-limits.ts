@@ -46,3 +46,6 @@ export const VOLUMES: Readonly<Record<VolumeType, VolumeLimits>> = {
 
 /** The characters of a managed IAM policy, without white space. */
 export const MANAGED_POLICY_LENGTH = 6144;
+
+/** What the inline policies of one role may have in all, not counting white space. */
+export const INLINE_POLICY_CHARACTERS = 10_240;

@@ -102,6 +102,8 @@ export interface AccountFacts {
   readonly hostedZone?: HostedZoneFacts | "missing" | FailedLookup;
   /** The managed policies that the file names, and that do not exist. */
   readonly missingPolicies: readonly string[] | FailedLookup;
+  /** For each ARN in `podRoles.<name>.role`, the account's role of that name, if it has one. */
+  readonly existingRoles: ReadonlyMap<string, { readonly arn: string; readonly trustPolicy: string }> | FailedLookup;
   /** The services whose service-linked role a Spot Fleet needs and the account lacks. */
   readonly missingServiceRoles: readonly string[] | FailedLookup;
   /** The key in `aws.diskKmsKey`, or else the account's default EBS key. */

@@ -1,8 +1,9 @@
 import { DEFAULT_QUOTAS } from "../catalog/aws-limits.js";
-import type { AwsCluster } from "../cluster/model.js";
-import { describeRoles } from "../cluster/roles.js";
 import type { Path } from "../config/diagnostic.js";
 import type { AwsSpec } from "../config/schema/cluster.js";
+import type { StatementSpec } from "../config/schema/pod-roles.js";
+import { many, matchesAny } from "./key-policy.js";
+import { podRoleRules } from "./pod-roles.js";
 import { itemsAt, type Rule, writtenPools } from "./rule.js";
 
 /** The AWS-managed policies that allow reading every SSM parameter. */
@@ -10,9 +11,10 @@ const READS_PARAMETERS =
   /::aws:policy\/(.*\/)?(AdministratorAccess|PowerUserAccess|ReadOnlyAccess|AmazonEC2RoleforSSM|AmazonSSM(ManagedInstanceCore|FullAccess|ReadOnlyAccess))$/;
 
 function policyLists(spec: AwsSpec): [Path, readonly string[]][] {
-  const podRoles = Object.entries(spec.eks?.podRoles ?? {}).map(
-    ([name, role]) => [["eks", "podRoles", name], role] as const,
-  );
+  const podRoles = [
+    ...Object.entries(spec.eks?.podRoles ?? {}).map(([name, role]) => [["eks", "podRoles", name], role] as const),
+    ...Object.entries(spec.podRoles ?? {}).map(([name, role]) => [["podRoles", name], role] as const),
+  ];
   return [...writtenPools(spec), ...podRoles].map(([path, { policies = [] }]) => [[...path, "policies"], policies]);
 }
 
@@ -33,9 +35,6 @@ function* repeats<T>(items: readonly T[], keyOf: (item: T) => string): Generator
   }
 }
 
-const accounts = (cluster: AwsCluster) =>
-  describeRoles(cluster).flatMap(({ name, account }) => (account ? [{ name, ...account }] : []));
-
 export const iamRules: readonly Rule[] = [
   {
     id: "iam/policy",
@@ -52,7 +51,7 @@ export const iamRules: readonly Rule[] = [
           };
       const attached = writtenPolicies(spec).filter(([path]) => path[0] !== "aws");
       const addressOf = ([path, arn]: [Path, string]): string =>
-        `${path[0]}_${path.at(-3)}_${arn.split("/").at(-1)}`.replace(/[^A-Za-z\d]/g, "_");
+        `${path.at(-4)}_${path.at(-3)}_${arn.split("/").at(-1)}`.replace(/[^A-Za-z\d]/g, "_");
       for (const [[path], [, first]] of repeats(attached, addressOf))
         yield {
           path,
@@ -65,12 +64,37 @@ export const iamRules: readonly Rule[] = [
     id: "iam/reads-keys",
     severity: "warning",
     explanation:
-      "On kubeadm, the cluster's CA key and admin kubeconfig are SSM parameters. A worker that may read every parameter can therefore act as cluster administrator.",
+      "On kubeadm, the cluster's CA key and admin kubeconfig are SSM parameters. A worker or a pod that may read every parameter can therefore act as cluster administrator.",
     *find({ spec, cluster }) {
       for (const [path, arn] of cluster.eks ? [] : writtenPolicies(spec)) {
-        if (path[0] !== "pools" || !READS_PARAMETERS.test(arn)) continue;
-        const message = `${arn.split("/").at(-1)} lets this pool read the cluster's keys`;
-        yield { path, message, hint: "Remove the policy, or use a narrower one. Session Manager works without it." };
+        if (path[0] === "aws" || !READS_PARAMETERS.test(arn)) continue;
+        const isPool = path[0] === "pools";
+        const message = `${arn.split("/").at(-1)} lets ${isPool ? "this pool" : "these pods"} read the cluster's keys`;
+        const hint = `Remove the policy, or use a narrower one.${isPool ? " Session Manager works without it." : ""}`;
+        yield { path, message, hint };
+      }
+      const { aws, names } = cluster;
+      const reads = ({ Action, NotAction, Resource, NotResource }: StatementSpec): boolean =>
+        ["ssm:GetParameter", "ssm:GetParameters", "ssm:GetParametersByPath"].some(
+          (action) => matchesAny(Action ?? NotAction, action) === (Action !== undefined),
+        ) &&
+        many(Resource ?? NotResource).some((arn) => {
+          const account = /:(\d{12}):/.exec(arn)?.[1] ?? "";
+          return matchesAny(
+            arn,
+            `arn:${aws.partition.id}:ssm:${aws.region}:${account}:parameter${names.adminParameter}`,
+          );
+        }) ===
+          (Resource !== undefined);
+      for (const { path, statements } of cluster.eks ? [] : cluster.podRoles) {
+        const index = statements.findIndex((one) => !one.Condition && reads(one));
+        if (index >= 0 && !statements.some((one) => one.Effect === "Deny" && reads(one)))
+          yield {
+            path: [...path, "statements", index],
+            message: "This statement lets the pods read the cluster's keys",
+            hint: "Name only the pods' own parameters in Resource.",
+            reads: [[...path, "statements"]],
+          };
       }
     },
   },
@@ -140,21 +164,5 @@ export const iamRules: readonly Rule[] = [
         };
     },
   },
-  {
-    id: "eks/pod-role",
-    severity: "error",
-    explanation:
-      "Pod Identity associates a ServiceAccount with only one role. Keelson already creates the roles of Cilium's operator and of the EBS CSI driver.",
-    *find({ cluster }) {
-      for (const [{ name, namespace, serviceAccount }, first] of repeats(
-        accounts(cluster),
-        (one) => `${one.namespace}/${one.serviceAccount}`,
-      ))
-        yield {
-          path: ["eks", "podRoles", name.slice("pod-".length), "serviceAccount"],
-          message: `${namespace}/${serviceAccount} already has the role ${first.name}`,
-          hint: "Remove this role, or give it another ServiceAccount.",
-        };
-    },
-  },
+  ...podRoleRules,
 ];

@@ -3,7 +3,7 @@ import type { KeyGrant } from "./account-facts.js";
 /** The KMS operations that a service needs in order to launch an instance with an encrypted volume. */
 const NEEDED = ["CreateGrant", "Decrypt", "GenerateDataKeyWithoutPlaintext", "ReEncryptFrom", "ReEncryptTo"];
 
-type OneOrMany<T> = T | readonly T[];
+export type OneOrMany<T> = T | readonly T[];
 
 interface Statement {
   readonly Effect?: string;
@@ -13,11 +13,11 @@ interface Statement {
   readonly Condition?: Readonly<Record<string, Readonly<Record<string, OneOrMany<string>>>>>;
 }
 
-function many<T>(value: OneOrMany<T> | undefined): readonly T[] {
+export function many<T>(value: OneOrMany<T> | undefined): readonly T[] {
   return value === undefined ? [] : ([value].flat() as T[]);
 }
 
-function matchesAny(patterns: OneOrMany<string> | undefined, text: string): boolean {
+export function matchesAny(patterns: OneOrMany<string> | undefined, text: string): boolean {
   return many(patterns).some((pattern) => {
     const source = String(pattern)
       .replace(/[^\w*?]/g, "\\$&")

@@ -7,6 +7,7 @@ import { listOf, quote } from "../words.js";
 import { type AccountFacts, FailedLookup } from "./account-facts.js";
 import { writtenPolicies } from "./iam.js";
 import { withheldOperations } from "./key-policy.js";
+import { roleTrustRule } from "./role-trust.js";
 import { type AwsSubject, itemsAt, placedZones, type Rule, typesOf, writtenPools } from "./rule.js";
 
 export interface OnlineSubject extends AwsSubject {
@@ -218,6 +219,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
           };
     },
   },
+  roleTrustRule,
   {
     id: "online/unanswered",
     severity: "warning",
@@ -232,6 +234,7 @@ export const onlineRules: readonly Rule<OnlineSubject>[] = [
         ["the VPC", ["aws", "vpc"], facts.vpc],
         ["the hosted zone", ["dns", "zoneId"], facts.hostedZone],
         ["policies", ["aws"], facts.missingPolicies],
+        ["the existing roles", ["podRoles"], facts.existingRoles],
         ["key pairs", ["aws", "keyName"], facts.keyPairs],
         ["S3 Block Public Access", ["aws"], facts.publicAccessBlock],
         ["quotas", ["aws", "region"], [...facts.quotas.values()].find((one) => one instanceof FailedLookup)],

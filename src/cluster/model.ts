@@ -9,6 +9,7 @@ import type { Cidr } from "../config/cidr.js";
 import type { Path } from "../config/diagnostic.js";
 import type { ChartValues } from "../config/schema/chart-values.js";
 import type { PortRange } from "../config/schema/edges.js";
+import type { StatementSpec } from "../config/schema/pod-roles.js";
 import type { Taint } from "../config/schema/pools.js";
 import type { Size } from "../config/size.js";
 import type { Version } from "../config/version.js";
@@ -113,6 +114,9 @@ export interface PodRole {
   readonly namespace: string;
   readonly serviceAccount: string;
   readonly policies: readonly string[];
+  readonly statements: readonly StatementSpec[];
+  /** The ARN of an existing role. Without it, Keelson creates one. */
+  readonly arn: string | undefined;
 }
 
 export interface Eks {

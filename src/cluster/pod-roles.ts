@@ -1,6 +1,6 @@
 import type { Path } from "../config/diagnostic.js";
 import type { Spec } from "../config/schema/cluster.js";
-import { sortedEntries } from "../words.js";
+import { compareText, sortedEntries } from "../words.js";
 import type { Release } from "./addons/release.js";
 import { distinct } from "./common.js";
 import type { PodRole } from "./model.js";
@@ -8,13 +8,17 @@ import type { RoleName } from "./names.js";
 
 export function resolvePodRoles({ podRoles, eks }: Spec): PodRole[] {
   const under = (parent: Path, written: Spec["podRoles"]): PodRole[] =>
-    sortedEntries(written).map(([name, role]) => ({
+    sortedEntries(written).map(([name, { namespace, serviceAccount, policies, statements = [], role }]) => ({
       name,
       path: [...parent, name],
-      ...role,
-      policies: distinct(role.policies),
+      namespace,
+      serviceAccount,
+      policies: distinct(policies),
+      statements,
+      arn: role,
     }));
-  return [...under(["eks", "podRoles"], eks?.podRoles), ...under(["podRoles"], podRoles)];
+  const all = [...under(["eks", "podRoles"], eks?.podRoles), ...under(["podRoles"], podRoles)];
+  return all.sort((a, b) => compareText(a.name, b.name));
 }
 
 /** A ServiceAccount whose pods get an IAM role. */
@@ -22,6 +26,8 @@ export interface PodIdentity {
   readonly role: RoleName;
   readonly namespace: string;
   readonly serviceAccount: string;
+  /** Set for a role that exists already, which is then not among the cluster's roles. */
+  readonly arn?: string | undefined;
 }
 
 /** The ServiceAccounts of the optional add-ons, and those that the user has given a role. */
@@ -37,7 +43,12 @@ export function podIdentities({
       role ? { role: role.name, namespace, serviceAccount: role.serviceAccount } : [],
     ),
     ...podRoles.map(
-      ({ name, namespace, serviceAccount }): PodIdentity => ({ role: `pod-${name}`, namespace, serviceAccount }),
+      ({ name, namespace, serviceAccount, arn }): PodIdentity => ({
+        role: `pod-${name}`,
+        namespace,
+        serviceAccount,
+        arn,
+      }),
     ),
   ];
 }

@@ -1,8 +1,10 @@
+import type { StatementSpec } from "../config/schema/pod-roles.js";
 import { ADDONS } from "./addons/serving/index.js";
 import { EBS_ACCOUNT } from "./addons/storage.js";
 import { edgeGroup } from "./firewall.js";
 import type { AwsCluster, Pool } from "./model.js";
 import type { RoleName } from "./names.js";
+import { type PodIdentity, podIdentities } from "./pod-roles.js";
 import {
   type Arns,
   awsPolicy,
@@ -31,6 +33,8 @@ export interface Role<Resource> {
   /** The AWS service that may assume the role. */
   readonly service: (typeof SERVICE)[keyof typeof SERVICE];
   readonly policy: Policy<Resource>;
+  /** The statements that the user wrote, which follow `policy` in the inline policy. */
+  readonly statements?: readonly StatementSpec[];
   /** The ARNs of managed policies. */
   readonly attached: readonly string[];
   /** The ServiceAccount whose pods get the role. */
@@ -66,8 +70,9 @@ export function rolesOf<Resource>(cluster: AwsCluster, arns: Arns<Resource>): Ro
           ...(storage ? [system("ebs", EBS_ACCOUNT, volumes)] : []),
         ]
       : [role("control-plane", SERVICE.machines, [...controlPlanePolicy(cluster, arns), ...volumes])]),
-    ...cluster.podRoles.map(({ name, policies, namespace, serviceAccount }) => {
-      return { ...role(`pod-${name}`, SERVICE.pods, [], policies), account: { namespace, serviceAccount } };
+    ...cluster.podRoles.flatMap(({ name, policies, statements, arn, namespace, serviceAccount }) => {
+      const account = { namespace, serviceAccount };
+      return arn ? [] : { ...role(`pod-${name}`, SERVICE.pods, [], policies), statements, account };
     }),
     ...cluster.releases.flatMap(({ role: wanted, namespace }) => {
       if (!wanted) return [];
@@ -95,4 +100,12 @@ export function describeRoles(cluster: AwsCluster): Role<string>[] {
     vpc: "the cluster's VPC",
     eksKey: "the cluster's KMS key",
   });
+}
+
+/** Every ServiceAccount that has a role. On EKS these include those of Cilium's operator and of the EBS driver. */
+export function accountsWithRoles(cluster: AwsCluster): PodIdentity[] {
+  return [
+    ...describeRoles(cluster).flatMap(({ name, account }) => (account ? { role: name, ...account } : [])),
+    ...podIdentities(cluster).filter(({ arn }) => arn),
+  ];
 }

@@ -1,16 +1,7 @@
 /** IAM's grammar for the policy of a user or a role. Each message is followed by its hint, on a second line. */
 import { z } from "zod";
+import { ACTION, OPERATOR, RESOURCE } from "./policy-grammar.js";
 import { Literal } from "./tree.js";
-
-const TESTS = [
-  "String(Not)?(Equals(IgnoreCase)?|Like)",
-  "(Numeric|Date)((Not)?Equals|(Less|Greater)Than(Equals)?)",
-  "Arn(Not)?(Equals|Like)",
-  "(Not)?IpAddress",
-  "Bool",
-  "BinaryEquals",
-];
-const OPERATOR = new RegExp(`^(For(AllValues|AnyValue):)?(Null|(${TESTS.join("|")})(IfExists)?)$`);
 
 const text = (error: string) =>
   z.preprocess((value) => (value instanceof Literal ? value.text : value), z.string({ error }));
@@ -30,10 +21,10 @@ const element = <Shape extends z.ZodRawShape>(shape: Shape, error: string) =>
   z.strictObject(shape, { error: ({ code }) => (code === "unrecognized_keys" ? Object.keys(shape).join(" ") : error) });
 
 const ACTIONS = matching(
-  /^(\*|[\w-]+:[\w*?-]+)$/,
+  ACTION,
   'An action is expected\nWrite the service, a colon and the action, such as "ec2:RunInstances", or "*".',
 );
-const RESOURCES = matching(/^(\*$|arn:)/, 'A resource is expected\nWrite an ARN, or "*".');
+const RESOURCES = matching(RESOURCE, 'A resource is expected\nWrite an ARN, or "*".');
 const VALUE = "A condition needs a value\nWrite a string, a number, a boolean or a list of them.";
 const CONDITION =
   'A condition is expected\nWrite a known operator with its keys, such as {"StringEquals": {"aws:RequestedRegion": "eu-north-1"}}.';

@@ -3,6 +3,7 @@ import "reflect-metadata";
 import { KeyObject, randomBytes, webcrypto } from "node:crypto";
 import * as x509 from "@peculiar/x509";
 import { LINKERD_NAMESPACE } from "../cluster/addons/linkerd.js";
+import { WEBHOOK_HOST } from "../cluster/addons/pod-identity/webhook.js";
 import { expiryOf } from "../tools/kubernetes.js";
 import type { KeyPair, MeshCertificates } from "./record.js";
 
@@ -56,6 +57,12 @@ export async function ensureMeshCertificates(
  */
 export function makeHubbleCa(now: Date): Promise<KeyPair> {
   return issue("Cilium CA", 0, now, now.getTime() + ANCHOR_DAYS * DAY);
+}
+
+/** The serving certificate of the pod identity webhook. It is self-signed, and the API server trusts it directly. */
+export async function ensureWebhookCertificate(held: KeyPair | undefined, now: Date): Promise<KeyPair> {
+  if (held && expiryOf(held.certificate).getTime() >= now.getTime() + RENEW_WITHIN_DAYS * DAY) return held;
+  return issue(WEBHOOK_HOST, undefined, now, now.getTime() + ANCHOR_DAYS * DAY);
 }
 
 /**

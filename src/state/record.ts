@@ -21,6 +21,7 @@ export const addonCertificates = z.object({
   /** Linkerd's certificates stay when Linkerd is turned off, so that its trust anchor is never generated twice. */
   mesh: z.optional(meshCertificates),
   hubbleCa: z.optional(keyPair),
+  podIdentityWebhook: z.optional(keyPair),
 });
 
 export type AddonCertificates = z.output<typeof addonCertificates>;

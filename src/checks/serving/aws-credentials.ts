@@ -3,6 +3,7 @@
 import type { Release } from "../../cluster/addons/release.js";
 import { EBS_ACCOUNT } from "../../cluster/addons/storage.js";
 import { type Cluster, podRolesOf } from "../../cluster/model.js";
+import { podIdentities } from "../../cluster/pod-roles.js";
 import { listOf } from "../../words.js";
 import type { ContentRule, ContentSubject } from "../content.js";
 import { chartsNamed } from "../kinds/known-charts.js";
@@ -18,7 +19,7 @@ import { containersOf } from "./containers.js";
 import { usersWorkloads } from "./refusals.js";
 
 const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
-const READS = [["eks", "podRoles"]];
+const READS = [["podRoles"], ["eks", "podRoles"]];
 /** The variables, chart values and paths through which a pod is given credentials of its own. */
 const OWN_CREDENTIALS =
   /AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SHARED_CREDENTIALS_FILE|CONFIG_FILE|WEB_IDENTITY_TOKEN_FILE|CONTAINER_CREDENTIALS)|secretRef|envFromSecret|awsAccessKeyID|awsAccessSecret|secretKeyRefNameOverride|secretConfiguration|"credentials":\{"(accessKey|secretName)|\/\.aws\b/;
@@ -27,24 +28,21 @@ const METADATA_URL = /\/\/169\.254\.169\.254|169\.254\.169\.254\/latest|\bec2-me
 export const accountOf = ({ pod }: Workload): string => pod.serviceAccountName || pod.serviceAccount || "default";
 
 function hasPodRole(cluster: Cluster, namespace: string, name?: string): boolean {
-  return podRolesOf(cluster).some(
+  return podIdentities({ releases: cluster.releases, podRoles: podRolesOf(cluster) }).some(
     (role) => role.namespace === namespace && (name ?? role.serviceAccount) === role.serviceAccount,
   );
 }
 
 function howToGetARole({ cluster }: ContentSubject, namespace: string, account?: string): string {
-  if (cluster.eks)
-    return `Give the ServiceAccount ${account ? `${account} ` : ""}in the namespace ${namespace} a role in eks.podRoles.`;
-  const keys = "Give the pod access keys from a Secret";
   return cluster.distribution === "talos"
-    ? `${keys}.`
-    : `${keys}, or run it with hostNetwork on a pool whose \`policies\` have the permissions.`;
+    ? "Give the pod access keys from a Secret."
+    : `Give the ServiceAccount ${account ? `${account} ` : ""}in the namespace ${namespace} a role in podRoles.`;
 }
 
 /** Whether the file creates what IAM roles for service accounts need. */
 function hasIdentityProvider({ cluster, objects }: ContentSubject): boolean {
   if (cluster.eks) return cluster.aws.extraTofu.some(({ text }) => /aws_iam_openid_connect_provider/.test(text));
-  const webhooks = objects.ofKind("MutatingWebhookConfiguration.admissionregistration.k8s.io");
+  const webhooks = objects.ofKind("MutatingWebhookConfiguration.admissionregistration.k8s.io").filter(isUsers);
   return [...cluster.releases.map(({ chart }) => chart), ...webhooks].some(({ name }) =>
     /pod-identity-webhook|kube2iam|kiam/.test(name),
   );
@@ -52,9 +50,17 @@ function hasIdentityProvider({ cluster, objects }: ContentSubject): boolean {
 
 function* annotationFaults(subject: ContentSubject): Generator<Finding> {
   const { cluster, objects, offer } = subject;
+  const lack = cluster.eks
+    ? "Keelson creates no IAM OIDC provider through which it could be assumed"
+    : "nothing in the cluster gives a pod the role of that annotation";
+  const advice = (namespace: string, account?: string): string => {
+    if (hasPodRole(cluster, namespace, account)) return "Remove the annotation, because podRoles needs none.";
+    const existing = cluster.distribution === "talos" ? "" : " Its key `role` takes the ARN of an existing role.";
+    return howToGetARole(subject, namespace, account) + existing;
+  };
   const fault = (who: string, namespace: string, account?: string) => ({
-    message: `${who} names a role in ${ROLE_ANNOTATION}, and Keelson creates no IAM OIDC provider through which it could be assumed`,
-    hint: `${hasPodRole(cluster, namespace, account) ? "Remove the annotation, because eks.podRoles needs none." : howToGetARole(subject, namespace, account)} This is no mistake if you create the provider by other means.`,
+    message: `${who} names a role in ${ROLE_ANNOTATION}, and ${lack}`,
+    hint: `${advice(namespace, account)} This is no mistake if you ${cluster.eks ? "create the provider" : "run a webhook for the annotation"} by other means.`,
     reads: READS,
   });
   for (const placed of objects.ofKind("ServiceAccount").filter(isUsers))
@@ -88,7 +94,7 @@ function* chartFaults(subject: ContentSubject, release: Release): Generator<Find
     hasRole || OWN_CREDENTIALS.test(written) || secrets.length > 0 || written.includes(ROLE_ANNOTATION);
   const isBalancer = publishedNameOf(release) === BALANCER_CONTROLLER;
   const unset = [
-    // EKS gives the Region to the pods that have a role.
+    // A pod that has a role is also given the Region.
     ...(isBalancer && !values.region && !hasRole && !/AWS_(DEFAULT_)?REGION/.test(written) ? ["region"] : []),
     ...(isBalancer && !values.vpcId && Object.keys(values.vpcTags ?? {}).length === 0 ? ["vpcId"] : []),
   ];
@@ -215,7 +221,7 @@ export const awsCredentialRules: readonly ContentRule[] = [
     id: "aws/no-instance-metadata",
     severity: "warning",
     explanation:
-      "Instance metadata has a hop limit of 1, so only pods on the host network get the node's role, its Region and its VPC from there. Other pods need a role from `eks.podRoles`, or keys of their own.",
+      "Instance metadata has a hop limit of 1, so only pods on the host network get the node's role, its Region and its VPC from there. Other pods need a role from `podRoles`, or keys of their own.",
     *find(subject) {
       const { offer } = subject;
       for (const release of offer.unrendered)
@@ -232,7 +238,7 @@ export const awsCredentialRules: readonly ContentRule[] = [
     id: "aws/role-annotation",
     severity: "warning",
     explanation:
-      "The annotation `eks.amazonaws.com/role-arn` needs an IAM OIDC provider for the cluster's issuer. Keelson creates none, and gives pods their roles through EKS Pod Identity.",
+      "The annotation `eks.amazonaws.com/role-arn` needs an IAM OIDC provider, which Keelson does not create on EKS, and a webhook that reads the annotation, which kubeadm and Talos do not have. The roles of `podRoles` need no annotation.",
     find: (subject) => (hasIdentityProvider(subject) ? [] : annotationFaults(subject)),
   },
 ];

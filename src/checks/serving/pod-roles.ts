@@ -1,8 +1,8 @@
-import { EBS_ACCOUNT } from "../../cluster/addons/storage.js";
 import { type PodRole, podRolesOf } from "../../cluster/model.js";
 import { closest } from "../../words.js";
 import type { ContentRule, ContentSubject } from "../content.js";
 import { at, describe } from "../objects/placed.js";
+import { addonAccounts } from "../pod-roles.js";
 import type { Finding } from "../rule.js";
 import { awsChartOf } from "./aws-controllers.js";
 import { accountOf } from "./aws-credentials.js";
@@ -11,8 +11,7 @@ function* faultsOf({ cluster, objects, offer }: ContentSubject, role: PodRole): 
   const { name, namespace, serviceAccount } = role;
   const path = [...role.path, "serviceAccount"];
   // The rule eks/pod-role reports a second role for one of Keelson's own ServiceAccounts.
-  const isOwn = serviceAccount === EBS_ACCOUNT ? cluster.eks && cluster.storage : serviceAccount === "cilium-operator";
-  if (isOwn && namespace === "kube-system") return;
+  if ("aws" in cluster && addonAccounts(cluster).has(`${namespace}/${serviceAccount}`)) return;
   const charts = offer.unrendered.filter((release) => release.namespace === namespace);
   const ofCharts = charts.flatMap((release) => awsChartOf(release)?.serviceAccount ?? []);
   const mayComeFromChart = charts.length > ofCharts.length;
@@ -69,7 +68,7 @@ export const podRoleRule: ContentRule = {
   id: "eks/unused-pod-role",
   severity: "warning",
   explanation:
-    "A pod gets a role from `eks.podRoles` only when it runs as exactly that ServiceAccount. Keelson does not create the ServiceAccount, and EKS accepts a name that does not exist.",
+    "A pod gets a role from `podRoles` only when it runs as exactly that ServiceAccount. Keelson does not create the ServiceAccount, and AWS accepts a name that does not exist.",
   *find(subject) {
     for (const role of podRolesOf(subject.cluster))
       for (const fault of faultsOf(subject, role)) yield { ...fault, reads: [["charts"], ["manifests"]] };

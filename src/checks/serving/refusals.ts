@@ -30,7 +30,7 @@ export function mayMutatePods({ objects, offer }: ContentSubject): boolean {
   return (
     offer.unrendered.length > 0 ||
     webhooks.some(({ source, name }) =>
-      source.kind === "release" ? !isOwn(source.release) : !/^(linkerd|pod-identity|vpc-resource)-/.test(name),
+      source.kind === "release" ? !isOwn(source.release) : !/^(linkerd|keelson|pod-identity|vpc-resource)-/.test(name),
     )
   );
 }

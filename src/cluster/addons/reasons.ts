@@ -1,4 +1,4 @@
-import { RELEASE } from "./release.js";
+import { OPTIONAL_RELEASE, RELEASE } from "./release.js";
 import { ADDONS } from "./serving/index.js";
 
 type Reasons = Readonly<Record<string, string>>;
@@ -82,6 +82,12 @@ export const REASONS: Readonly<Record<string, Reasons | undefined>> = {
   },
   [RELEASE.ebsDriver]: EBS,
   [RELEASE.storage]: { objects: "The default StorageClass is encrypted, and works on every node." },
+  [OPTIONAL_RELEASE.podIdentity]: {
+    objects: "With this policy, the API server gives each pod that has a role its token and its variables.",
+  },
+  [OPTIONAL_RELEASE.podIdentityWebhook]: {
+    objects: "Before Kubernetes 1.34, this webhook gives each pod that has a role its token and its variables.",
+  },
   [RELEASE.linkerdCrds]: {
     installGatewayAPI: "A separate release installs the Gateway API version that Linkerd recommends.",
   },

@@ -112,6 +112,7 @@ export const RELEASE = {
  */
 export const OPTIONAL_RELEASE = {
   podIdentity: "keelson-pod-identity",
+  podIdentityWebhook: "keelson-pod-identity-webhook",
   csrPolicy: "keelson-kubelet-certificates",
   csrApprover: "kubelet-csr-approver",
   metrics: "metrics-server",

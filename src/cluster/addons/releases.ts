@@ -7,6 +7,7 @@ import type { AddonContext, AwsAddonContext } from "./context.js";
 import { edgeAccess } from "./edge-access.js";
 import { linkerd } from "./linkerd.js";
 import { remoteChart } from "./pins.js";
+import { podIdentity } from "./pod-identity/release.js";
 import { type Chart, mergeValues, type Release } from "./release.js";
 import { ADDONS } from "./serving/index.js";
 import { storage } from "./storage.js";
@@ -49,7 +50,8 @@ export function workloadReleases(context: AddonContext): Release[] {
       })),
     }),
   );
-  return [...ADDONS.flatMap((addon) => addon.releases(context)), ...linkerd(context), ...own];
+  const addons = ADDONS.flatMap((addon) => addon.releases(context));
+  return [...podIdentity(context, addons), ...addons, ...linkerd(context), ...own];
 }
 
 function usersChart(release: string, written: ChartSpec, { lock }: AddonContext): Chart {

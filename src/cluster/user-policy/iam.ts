@@ -44,6 +44,7 @@ export function iamGrants(cluster: AwsCluster): Grant[] {
     ...grantInParts("FindPolicies", [...named, aws.permissionsBoundary ?? []].flat(), (sid, part) =>
       grant(sid, iam("GetPolicy"), part),
     ),
+    ...existingRoleGrants(cluster),
     ...serviceLinkedRoleGrants(cluster),
   ];
 }
@@ -57,7 +58,10 @@ function permissionGrants(cluster: AwsCluster): Grant[] {
   // Only the policy of a file without a boundary may take one away.
   const setBoundary = bounded ? "PutRolePermissionsBoundary" : "DeleteRolePermissionsBoundary";
   // EC2 has a second name in the partitions that have their own domain.
-  const services = new Set([...roles.map(({ service }) => service), `ec2.${partition.domain}`]);
+  const services = new Set([
+    ...roles.flatMap(({ service, account }) => (account && !cluster.eks ? [] : service)),
+    `ec2.${partition.domain}`,
+  ]);
   return [
     ...grant("CreateRoles", iam("CreateRole", "PutRolePolicy", setBoundary), own, bounded && { ArnEquals: bounded }),
     ...grantInParts(
@@ -66,6 +70,18 @@ function permissionGrants(cluster: AwsCluster): Grant[] {
       (sid, part) => grant(sid, iam("AttachRolePolicy"), own, { ArnEquals: { ...bounded, "iam:PolicyARN": part } }),
     ),
     ...grant("PassRoles", iam("PassRole"), own, { StringEquals: { "iam:PassedToService": [...services].sort() } }),
+  ];
+}
+
+/** IAM authorizes a read of a role that does not exist by its name alone. Only EKS is passed a pod's role. */
+function existingRoleGrants({ podRoles, eks }: AwsCluster): Grant[] {
+  const arns = podRoles.flatMap(({ arn }) => arn ?? []);
+  const withoutPaths = arns.map((arn) => arn.replace(/\/.*\//, "/"));
+  return [
+    ...grantInParts("FindPodRoles", [...arns, ...withoutPaths], (sid, part) => grant(sid, iam("GetRole"), part)),
+    ...grantInParts("PassPodRoles", eks ? arns : [], (sid, part) =>
+      grant(sid, iam("PassRole"), part, { StringEquals: { "iam:PassedToService": SERVICE.pods } }),
+    ),
   ];
 }
 

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { quote } from "../../words.js";
 import { Invalid } from "../problems.js";
-import { policyArn } from "./aws.js";
 import { chartValues } from "./chart-values.js";
+import { podRoles } from "./pod-roles.js";
 import { byName, dnsLabel, key, keyedBy, matching, option, scalar, word } from "./values.js";
 
 export const EKS_LOGS = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
@@ -43,21 +43,6 @@ const access = z.strictObject({
   ),
 });
 
-const podRole = z.strictObject({
-  namespace: key(dnsLabel(63), "The namespace of the ServiceAccount."),
-  serviceAccount: key(
-    matching(
-      /^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/,
-      "a ServiceAccount's name",
-      "Use lower-case letters, digits, . and -.",
-    ),
-    "The ServiceAccount whose pods get the role. Keelson does not create the ServiceAccount.",
-  ),
-  policies: option(z.array(policyArn), "The ARNs of the managed policies to attach to the role."),
-});
-
-export const podRoles = byName(40, podRole);
-
 const addon = z.strictObject({
   version: option(
     matching(/^v\d+\.\d+\.\d+[\w.-]*$/, "an add-on's version", "Write the full version, such as v1.2.3-eksbuild.1."),
@@ -77,7 +62,7 @@ export const eks = z.strictObject({
     byName(40, access),
     "EKS access entries for other people and roles, each under a name of your choice.",
   ),
-  podRoles: option(podRoles, "IAM roles that pods get through EKS Pod Identity, each under a name of your choice."),
+  podRoles: option(podRoles, "The same as `podRoles`. Moving an entry there changes nothing in the cluster."),
   addons: option(
     keyedBy(addonName, addon),
     "Additional EKS add-ons, and settings for the add-ons that Keelson installs, by the add-on's name.",

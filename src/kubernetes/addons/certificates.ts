@@ -1,8 +1,8 @@
-import { named, RELEASE } from "../../cluster/addons/release.js";
+import { named, OPTIONAL_RELEASE, RELEASE } from "../../cluster/addons/release.js";
 import type { Cluster } from "../../cluster/model.js";
 import type { BackupSource } from "../../engine/backup-store.js";
 import { failure } from "../../errors.js";
-import { ensureMeshCertificates, makeHubbleCa } from "../../state/certificates.js";
+import { ensureMeshCertificates, ensureWebhookCertificate, makeHubbleCa } from "../../state/certificates.js";
 import type { AddonCertificates, MeshCertificates } from "../../state/record.js";
 import type { Installed } from "../../tools/helm-releases.js";
 import { listOf } from "../../words.js";
@@ -10,7 +10,11 @@ import { listOf } from "../../words.js";
 /** Restored pods and Secrets trust the CAs of their time, so a backup's certificates win over the record's. */
 export function certificatesToKeep(record: AddonCertificates | undefined, from?: BackupSource): AddonCertificates {
   const saved = from?.header.certificates;
-  return { mesh: saved?.mesh ?? record?.mesh, hubbleCa: saved?.hubbleCa ?? record?.hubbleCa };
+  return {
+    mesh: saved?.mesh ?? record?.mesh,
+    hubbleCa: saved?.hubbleCa ?? record?.hubbleCa,
+    podIdentityWebhook: saved?.podIdentityWebhook ?? record?.podIdentityWebhook,
+  };
 }
 
 /** What the user must do after restoring a backup that has no certificates. */
@@ -48,6 +52,9 @@ export async function ensureCertificates(
     mesh: meshed ? await ensureMeshCertificates(stored.mesh, now) : stored.mesh,
     // A Cilium that somebody else installed keeps the CA that it has.
     hubbleCa: stored.hubbleCa ?? (named(installed, RELEASE.cilium) ? undefined : await makeHubbleCa(now)),
+    podIdentityWebhook: named(releases, OPTIONAL_RELEASE.podIdentityWebhook)?.own
+      ? await ensureWebhookCertificate(stored.podIdentityWebhook, now)
+      : stored.podIdentityWebhook,
   };
 }
 

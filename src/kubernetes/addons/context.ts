@@ -36,6 +36,8 @@ export interface Platform {
   handOver?(api: KubernetesApi, release: Release, installed: Installed | undefined): Promise<boolean>;
   /** Runs once one of Keelson's own releases is in place, whether or not it has changed. */
   afterRelease?(api: KubernetesApi, release: Release): Promise<void>;
+  /** Runs after the user's charts and manifests, even if one of them has failed. */
+  afterWorkloads?(api: KubernetesApi): Promise<void>;
 }
 
 /** The outputs of the infrastructure. */

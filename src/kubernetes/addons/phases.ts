@@ -34,11 +34,14 @@ export function installCharts({ addons: planned }: { readonly addons: AddonPlan 
     for (const { manifest } of addons.namespaces)
       await live.api.apply(`/api/v1/namespaces/${manifest.metadata.name}`, manifest);
     await installInTurn(addons, others);
-    await installUsersWorkloads(addons, live).catch((error: unknown) => {
+    await installUsersWorkloads(addons, live).catch(async (error: unknown) => {
       if (!(error instanceof KeelsonError)) throw error;
+      // The workload's own error must not be lost.
+      await platform.afterWorkloads?.(live.api).catch(() => undefined);
       const message = redact(error.message, session.world, cluster.releases, addons.outputs?.planned);
       throw failure(error.code, message, error.hint);
     });
+    await platform.afterWorkloads?.(live.api);
     await removeTheRest();
   });
 }

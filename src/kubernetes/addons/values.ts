@@ -1,5 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { API_HOST, mergeValues, RELEASE, type Release, valueAt } from "../../cluster/addons/release.js";
+import { WEBHOOK_TLS } from "../../cluster/addons/pod-identity/webhook.js";
+import {
+  API_HOST,
+  mergeValues,
+  OPTIONAL_RELEASE,
+  RELEASE,
+  type Release,
+  valueAt,
+} from "../../cluster/addons/release.js";
 import { formatPath, type Path } from "../../config/diagnostic.js";
 import type { ChartValues, Json } from "../../config/schema/chart-values.js";
 import { isMapping } from "../../config/tree.js";
@@ -13,16 +21,31 @@ export const MASK = "(secret)";
 /** Takes the place of a value that the plan does not know. */
 export const UNKNOWN = "(known after apply)";
 
+const base64 = (pem: string): string => Buffer.from(pem).toString("base64");
+
+function fill(values: ChartValues, placeholders: ReadonlyMap<Json, string>): ChartValues {
+  return JSON.parse(JSON.stringify(values), (_, value: Json) => placeholders.get(value) ?? value) as ChartValues;
+}
+
 /** A release's values, completed with the API's host name and the certificates, which only `up` knows. */
-export function finalValues(release: Release, apiHost: string, { mesh, hubbleCa }: AddonCertificates): ChartValues {
+export function finalValues(release: Release, apiHost: string, certificates: AddonCertificates): ChartValues {
+  const { mesh, hubbleCa, podIdentityWebhook } = certificates;
+  if (release.own && release.name === OPTIONAL_RELEASE.podIdentityWebhook && podIdentityWebhook) {
+    const { certificate, key } = podIdentityWebhook;
+    return fill(
+      release.values,
+      new Map([
+        [WEBHOOK_TLS.certificate, base64(certificate)],
+        [WEBHOOK_TLS.key, base64(key)],
+      ]),
+    );
+  }
   if (release.stage === "network") {
-    const filled = JSON.parse(JSON.stringify(release.values), (_, value: Json) =>
-      value === API_HOST ? apiHost : value,
-    ) as ChartValues;
+    const filled = fill(release.values, new Map([[API_HOST, apiHost]]));
     const issuesCertificates =
       release.name === RELEASE.cilium && valueAt(filled, ["hubble", "tls", "auto", "method"]) === "cronJob";
     if (!issuesCertificates || !hubbleCa || valueAt(filled, ["tls", "ca"]) !== undefined) return filled;
-    const [cert, key] = [hubbleCa.certificate, hubbleCa.key].map((pem) => Buffer.from(pem).toString("base64"));
+    const [cert, key] = [hubbleCa.certificate, hubbleCa.key].map(base64);
     return mergeValues(filled, { tls: { ca: { cert, key } } });
   }
   if (release.name !== RELEASE.linkerd || !mesh) return release.values;

@@ -2,7 +2,7 @@ import { groupOf } from "../../cluster/addons/edge-access.js";
 import { edgeGroup } from "../../cluster/firewall.js";
 import type { AccessEntry, AwsCluster, EksCluster, Pool } from "../../cluster/model.js";
 import { awsPolicy, EKS_POLICY } from "../../cluster/policies.js";
-import { describeRoles, type RoleName, workerRoles } from "../../cluster/roles.js";
+import { accountsWithRoles, type RoleName, workerRoles } from "../../cluster/roles.js";
 import {
   block,
   type Computed,
@@ -85,11 +85,9 @@ export function eks(cluster: AwsCluster): Declaration[] {
       }),
     ),
     ...cluster.eks.access.flatMap((entry) => userAccess(cluster, entry)),
-    ...describeRoles(cluster).flatMap(({ name, account }) => {
-      if (!account) return [];
-      const { namespace, serviceAccount: service_account } = account;
-      const body = { cluster_name, namespace, service_account, role_arn: roleArn(name) };
-      return [tagged("aws_eks_pod_identity_association", identifier(name), body)];
+    ...accountsWithRoles(cluster).map(({ role, namespace, serviceAccount: service_account, arn }) => {
+      const body = { cluster_name, namespace, service_account, role_arn: arn ?? roleArn(role) };
+      return tagged("aws_eks_pod_identity_association", identifier(role), body);
     }),
   ];
 }

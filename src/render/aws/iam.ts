@@ -45,7 +45,7 @@ function trustOf(cluster: AwsCluster, { service, account }: Role<Computed | stri
 /** The inline policy takes no tags, so it is named after its role, which is how `tools/aws/inventory/` finds it. */
 function declareRole(cluster: AwsCluster, declared: Role<Computed | string>): Declaration[] {
   const { names, aws } = cluster;
-  const { name, service, policy, attached } = declared;
+  const { name, service, policy, statements = [], attached } = declared;
   const [id, role, place] = [
     identifier(name),
     roleName(name),
@@ -57,8 +57,14 @@ function declareRole(cluster: AwsCluster, declared: Role<Computed | string>): De
       permissions_boundary: aws.permissionsBoundary,
       assume_role_policy: policyDocument([trustOf(cluster, declared)]),
     }),
-    ...(policy.length > 0
-      ? [resource("aws_iam_role_policy", id, { name: "keelson", role, policy: policyDocument(policy) })]
+    ...(policy.length + statements.length > 0
+      ? [
+          resource("aws_iam_role_policy", id, {
+            name: "keelson",
+            role,
+            policy: policyDocument([...policy, ...statements]),
+          }),
+        ]
       : []),
     ...attached.map((policy_arn) =>
       resource("aws_iam_role_policy_attachment", attachmentName(name, policy_arn), { role, policy_arn }),

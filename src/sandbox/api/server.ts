@@ -4,6 +4,7 @@ import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { connect } from "node:tls";
+import { isDeepStrictEqual } from "node:util";
 import type { Cidr } from "../../config/cidr.js";
 import { failure } from "../../errors.js";
 import { printYaml } from "../../format/yaml.js";
@@ -23,6 +24,8 @@ export interface Bootstrapper {
    * infrastructure, and with it the API's DNS name, may not exist yet.
    */
   makeKeys(folder: string): Promise<Omit<ApiAccess, "address"> & { readonly flags: readonly string[] }>;
+  /** The flags that follow the cluster file, given those that the server has now. A change restarts the server. */
+  changingFlags?(release: string, present: readonly string[]): readonly string[];
   /** Called once the server is ready. */
   finish?(api: KubernetesApi): Promise<void>;
   /** Called after each apply. Returns a new serving certificate if `current` does not cover the API's DNS name. */
@@ -30,6 +33,15 @@ export interface Bootstrapper {
   /** Called after each apply. Publishes the values that a real control plane would, unless they already exist. */
   publish?(folder: string): Promise<void>;
 }
+
+/** What it takes to start kube-apiserver again. */
+interface Invocation {
+  readonly access: Omit<ApiAccess, "address">;
+  readonly fixed: readonly string[];
+  readonly changing: readonly string[];
+}
+
+const INVOCATION = "invocation.json";
 
 /** etcd requires a Unix socket's name in host:port form, and creates the socket in its working directory. */
 const ETCD_CLIENTS = "unix://etcd:2379";
@@ -79,6 +91,7 @@ export class ApiServer {
   ): Promise<void> {
     await this.#earlyStart;
     if (!(await this.resume())) await this.#launch(bootstrapper, serviceRange, programs, signal);
+    await this.#followFlags(bootstrapper, programs, signal);
     const path = join(this.#folder, "pki/apiserver");
     const renew = async (): Promise<void> => {
       const renewed = await bootstrapper.renew?.(this.#folder, new X509Certificate(await readFile(`${path}.crt`)));
@@ -120,16 +133,34 @@ export class ApiServer {
     await this.#startEtcd(programs.etcd, signal);
     const { flags, ...access } = await bootstrapper.makeKeys(this.#folder);
     this.#port = await freePort();
-    const api = new KubernetesApi({ ...access, address: this.address });
-    const args = [...(await this.#commonFlags(bootstrapper)), `--service-cluster-ip-range=${serviceRange}`, ...flags];
+    const fixed = [...(await this.#commonFlags(bootstrapper)), `--service-cluster-ip-range=${serviceRange}`, ...flags];
+    const changing = bootstrapper.changingFlags?.(programs.version, []) ?? [];
+    const api = await this.#startServer({ access, fixed, changing }, programs, signal);
+    await bootstrapper.finish?.(api);
+    await writeFile(join(this.#folder, "port"), String(this.#port));
+  }
+
+  async #followFlags(bootstrapper: Bootstrapper, programs: ApiPrograms, signal?: AbortSignal): Promise<void> {
+    const stored = await readIfPresent(join(this.#folder, INVOCATION));
+    if (!stored) return;
+    const invocation = JSON.parse(String(stored)) as Invocation;
+    const changing = bootstrapper.changingFlags?.(programs.version, invocation.changing) ?? [];
+    if (isDeepStrictEqual(changing, invocation.changing)) return;
+    await this.#services.stop("kube-apiserver");
+    await this.#startServer({ ...invocation, changing }, programs, signal);
+  }
+
+  async #startServer(invocation: Invocation, programs: ApiPrograms, signal?: AbortSignal): Promise<KubernetesApi> {
+    const api = new KubernetesApi({ ...invocation.access, address: this.address });
+    const args = [...invocation.fixed, ...invocation.changing];
     const ready = (): Promise<Date | undefined> => api.probe().catch(() => undefined);
     await this.#services.start(
       "kube-apiserver",
       { program: programs["kube-apiserver"], args, cwd: this.#folder, env: { GOGC: "300" }, ready },
       signal,
     );
-    await bootstrapper.finish?.(api);
-    await writeFile(join(this.#folder, "port"), String(this.#port));
+    await writeFile(join(this.#folder, INVOCATION), JSON.stringify(invocation), { mode: 0o600 });
+    return api;
   }
 
   async #startEtcd(program: string, signal?: AbortSignal): Promise<void> {

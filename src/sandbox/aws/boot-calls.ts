@@ -1,7 +1,7 @@
 import { DescribeInstancesCommand, EC2Client, type Instance } from "@aws-sdk/client-ec2";
 import type { AwsCluster } from "../../cluster/model.js";
 import { TAG } from "../../cluster/names.js";
-import { describeRoles } from "../../cluster/roles.js";
+import { accountsWithRoles } from "../../cluster/roles.js";
 import { type AwsAccess, clientFor, tagsOf } from "../../tools/aws/client.js";
 import { describeInstances } from "../../tools/aws/instances.js";
 import { Parameters } from "../../tools/aws/parameters.js";
@@ -41,7 +41,7 @@ export class BootCalls {
     const workers = [...(await this.#byTag(TAG.pool)).values()];
     await Promise.all(workers.map(join));
     const [first] = workers;
-    const accounts = describeRoles(this.#cluster).flatMap(({ account }) => account ?? []);
+    const accounts = eks ? accountsWithRoles(this.#cluster) : [];
     if (first) await Promise.all(accounts.map((account) => podAccessKey(this.#cloud, this.#cluster, first, account)));
   }
 

@@ -3,8 +3,11 @@ import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { accountOf } from "../../cluster/addons/edge-access.js";
+import { podIdentityFlags } from "../../cluster/addons/pod-identity-flags.js";
+import { hasIssuer } from "../../cluster/issuer.js";
 import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import { SHARED_KEYS } from "../../cluster/names.js";
+import { Version } from "../../config/version.js";
 import { failure } from "../../errors.js";
 import { printYaml } from "../../format/yaml.js";
 import { AT_BOOT, ENCRYPTION_CONFIGURATION, initConfiguration } from "../../render/boot/kubeadm.js";
@@ -51,6 +54,12 @@ export function kubeadmBootstrapper(
       await makeCertificates(await configure(cluster, PLACEHOLDER_HOSTS, folder, kubeadm), folder);
       const credentials = credentialsOf(await readFile(join(folder, "super-admin.conf"), "utf8"));
       return { serverName: "kubernetes", credentials, flags: ["--encryption-provider-config=pki/encryption.yaml"] };
+    },
+    changingFlags(release, present) {
+      // These depend on the release that really runs. As on a real control plane, they stay once they are there.
+      const version = Version.parse(release);
+      const flags = version instanceof Version ? Object.entries(podIdentityFlags(version)) : [];
+      return hasIssuer(cluster) ? flags.map(([name, value]) => `--${name}=${value}`) : present;
     },
     async finish(api) {
       // `kubeadm init` creates the same binding to give admin.conf its permissions.

@@ -1,5 +1,6 @@
 import { ec2Architecture } from "../../catalog/instance-types.js";
 import { kindOf } from "../../catalog/wavelength-and-local-zones.js";
+import { trustStatement } from "../../checks/role-trust.js";
 import { existingSubnet } from "../../cluster/existing-vpc.js";
 import { type AwsCluster, hardwareOf, machinesOf } from "../../cluster/model.js";
 import { describeRoles } from "../../cluster/roles.js";
@@ -21,6 +22,12 @@ export function seedOf(cluster: AwsCluster, eksCa: string | undefined): object {
     eksAddons: eks?.addons.map(({ name }) => name) ?? [],
     images: Object.fromEntries(images),
     policies: [describeRoles(cluster).flatMap(({ attached }) => attached), aws.permissionsBoundary ?? []].flat(),
+    roles: Object.fromEntries(
+      cluster.podRoles.flatMap(({ arn }) => {
+        const users = cluster.podRoles.filter((role) => role.arn === arn);
+        return arn ? [[arn, users.map((role) => trustStatement(cluster, arn.split(":")[4] ?? "", role))]] : [];
+      }),
+    ),
     keyPairs: machinesOf(cluster).flatMap(({ keyName }) => keyName ?? []),
     diskKey: aws.diskKmsKey ?? null,
     bucket: state ? { name: state.bucket, region: state.region } : null,

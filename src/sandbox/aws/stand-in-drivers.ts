@@ -1,5 +1,6 @@
 /** Replacements for the AWS target's drivers, used when no node boots. */
 
+import { OPTIONAL_RELEASE, type Release } from "../../cluster/addons/release.js";
 import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import { BOOT_ANNOTATION } from "../../cluster/names.js";
 import type { GroupStatus } from "../../engine/health.js";
@@ -10,6 +11,7 @@ import { awsDrivers, type DriverFactory } from "../../targets/aws/drivers.js";
 import { EdgeAgents } from "../../targets/aws/edges/agents.js";
 import type { EdgePair } from "../../targets/aws/edges/pair.js";
 import { ControlPlaneUpgrade } from "../../targets/aws/kubeadm/upgrade.js";
+import { PodRoles } from "../../targets/aws/pod-roles/pod-roles.js";
 import { WorkerNodes } from "../../targets/aws/pools/nodes.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { KubernetesApi, Node } from "../../tools/kubernetes.js";
@@ -33,7 +35,7 @@ export function standInDrivers(host: StandInHost): DriverFactory {
       workers: new AbsentWorkers(context, cluster, waiter),
       edgeAgents: host.noEdges ? new AbsentEdges(context, cluster, host) : new LabEdges(context, cluster, host),
       controlPlaneUpgrade: (kubeadm) => new RecordedUpgrade(context, kubeadm, waiter, host.noNodes),
-      giveOperatorItsRole: () => Promise.resolve(),
+      podRoles: new RolesWithoutPods(context.session, cluster),
     };
   };
 }
@@ -76,6 +78,17 @@ class AbsentWorkers extends WorkerNodes {
 
   override retire(): Promise<undefined> {
     return Promise.resolve(undefined);
+  }
+}
+
+/** No controller creates an add-on's pods, and no webhook answers. The admission policy is the API server's own. */
+class RolesWithoutPods extends PodRoles {
+  protected override async awaitInEffect(api: KubernetesApi, release: Release): Promise<void> {
+    if (release.name === OPTIONAL_RELEASE.podIdentity) await super.awaitInEffect(api, release);
+  }
+
+  override giveRole(): Promise<void> {
+    return Promise.resolve();
   }
 }
 

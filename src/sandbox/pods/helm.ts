@@ -1,10 +1,12 @@
 import { isCore } from "../../cluster/addons/release.js";
+import type { ChartValues } from "../../config/schema/chart-values.js";
 import { isFailure } from "../../errors.js";
 import { findRelease } from "../../kubernetes/addons/release-address.js";
 import { Helm, type HelmOptions, type Installation } from "../../tools/helm.js";
 import { installedReleases, type ReleaseContents, type ReleaseId } from "../../tools/helm-releases.js";
 import { groupOf } from "../../tools/kubernetes-resources.js";
 import { podMayServe } from "./groups.js";
+import { forOlderApi, valuesAsGiven } from "./older-api.js";
 import { applyHookCrds, CRDS, createPlaceholders, isPlaceholder } from "./placeholders.js";
 import type { PodStandIn } from "./stand-in.js";
 import { patch } from "./surroundings.js";
@@ -22,8 +24,13 @@ export class HelmWithoutPods extends Helm {
     this.#standIn = standIn;
   }
 
-  override async install(installation: Installation, runHooks: boolean): Promise<ReleaseContents> {
+  override async values(release: ReleaseId): Promise<ChartValues> {
+    return valuesAsGiven(await super.values(release));
+  }
+
+  override async install(given: Installation, runHooks: boolean): Promise<ReleaseContents> {
     const standIn = this.#standIn;
+    const installation = await forOlderApi(standIn.surroundings, given);
     const contents = await this.#repairing(installation, () => super.install(installation, runHooks)).catch(
       async (error: unknown) => {
         // The pods of a failed release start too, so its own webhook would answer the next attempt.
@@ -40,7 +47,8 @@ export class HelmWithoutPods extends Helm {
     return contents;
   }
 
-  override preview(installation: Installation): Promise<ReleaseContents> {
+  override async preview(given: Installation): Promise<ReleaseContents> {
+    const installation = await forOlderApi(this.#standIn.surroundings, given);
     return this.#repairing(installation, () => super.preview(installation));
   }
 

@@ -7,6 +7,9 @@ const SENTENCES = {
     `The conversion webhooks of these CRDs were not called, so a conversion changed only an object's apiVersion: ${names}.`,
   apiService: (names: string) => `These APIServices count as available, and serve nothing: ${names}.`,
   placeholder: (names: string) => `CRDs without a schema stand in for these, which a pod would create: ${names}.`,
+  betaPolicy: (names: string) =>
+    `The sandbox's API server is older than the cluster's, and runs the admission policy ${names} in its beta version.`,
+  noPolicy: (names: string) => `The sandbox's API server has no admission policies, so ${names} was left out.`,
   hookCrd: (names: string) => `The sandbox applied these CRDs, which are Helm hooks: ${names}.`,
   account: (names: string) => `The sandbox created the default ServiceAccount of these namespaces: ${names}.`,
   finalizer: (names: string) => `The sandbox removed these finalizers, without their controllers' cleanup: ${names}.`,

@@ -1,12 +1,11 @@
 import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import type { Files } from "../../format/files.js";
-import type { KubernetesApi } from "../../tools/kubernetes.js";
 import { ClusterWaiter } from "./cluster-waiter.js";
 import type { AwsContext } from "./context.js";
 import { EdgeAgents } from "./edges/agents.js";
-import { giveOperatorItsRole } from "./eks/pod-identity.js";
 import { Workspace } from "./infrastructure/workspace.js";
 import { ControlPlaneUpgrade } from "./kubeadm/upgrade.js";
+import { PodRoles } from "./pod-roles/pod-roles.js";
 import { WorkerNodes } from "./pools/nodes.js";
 
 /** What the phases act through, besides AWS's APIs. A world supplies these. */
@@ -14,9 +13,9 @@ export interface AwsDrivers {
   readonly waiter: ClusterWaiter;
   readonly workers: WorkerNodes;
   readonly edgeAgents: EdgeAgents;
+  readonly podRoles: PodRoles;
   controlPlaneUpgrade(cluster: KubeadmCluster): ControlPlaneUpgrade;
   openWorkspace(module: Files): Promise<Workspace>;
-  giveOperatorItsRole(api: KubernetesApi): Promise<void>;
 }
 
 export type DriverFactory = (context: AwsContext, cluster: AwsCluster) => AwsDrivers;
@@ -32,6 +31,6 @@ export function awsDrivers(
     edgeAgents: new EdgeAgents(context, cluster),
     controlPlaneUpgrade: (kubeadm) => new ControlPlaneUpgrade(context, kubeadm, waiter),
     openWorkspace: (module) => Workspace.open(context.session, cluster, module),
-    giveOperatorItsRole: (api) => giveOperatorItsRole(context.session, api),
+    podRoles: new PodRoles(context.session, cluster),
   };
 }

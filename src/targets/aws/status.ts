@@ -12,6 +12,7 @@ import { matchInstancesToNodes } from "./instances.js";
 import { etcdMembers } from "./kubeadm/etcd.js";
 import { issuerProbe } from "./kubeadm/issuer-status.js";
 import { revisionNotes } from "./kubeadm/old-revision.js";
+import { stalePodFaults } from "./pod-roles/stale-pods.js";
 
 /** One missed backup is not yet a fault. The timer on the control planes adds this much delay. */
 const BACKUP_DELAY_MS = 15 * 60_000;
@@ -24,10 +25,12 @@ export async function observe(
   const { desired } = context.session;
   const groups = matchInstancesToNodes(desired, await context.instances(), nodes);
   const probes = [...(desired.edges.length > 0 ? [edgeProbe(context)] : []), firewallProbe(context)];
-  if (desired.eks) return { ...groups, probes, addonFaults: await addonFaults(context, desired) };
+  const stalePods = api ? await stalePodFaults(api, desired) : [];
+  if (desired.eks) return { ...groups, probes, addonFaults: [...(await addonFaults(context, desired)), ...stalePods] };
   const members = async () => (api ? etcdMembers(api, desired, groups.controlPlane.instances) : []);
   return {
     ...groups,
+    addonFaults: stalePods,
     etcd: { needs: ["nodes"], members },
     probes: [
       ...probes,

@@ -30,6 +30,7 @@ export async function lookUpAccount(access: AwsAccess, cluster: AwsCluster): Pro
   return {
     account,
     hostedZone,
+    existingRoles: await orUnanswered(lookUpRoles(clientFor(IAMClient, access), account, cluster)),
     zones,
     offerings,
     images,
@@ -55,6 +56,21 @@ async function lookUpPolicies(
       missing.push(PolicyArn);
   }
   return missing;
+}
+
+async function lookUpRoles(
+  client: IAMClient,
+  account: string,
+  { podRoles }: AwsCluster,
+): Promise<AccountFacts["existingRoles"]> {
+  const roles = new Map<string, { arn: string; trustPolicy: string }>();
+  for (const { arn } of podRoles) {
+    if (arn?.split(":")[4] !== account) continue;
+    const request = client.send(new GetRoleCommand({ RoleName: arn.split("/").at(-1) }));
+    const { Arn, AssumeRolePolicyDocument = "{}" } = (await unless(request, "NoSuchEntityException"))?.Role ?? {};
+    if (Arn) roles.set(arn, { arn: Arn, trustPolicy: decodeURIComponent(AssumeRolePolicyDocument) });
+  }
+  return roles;
 }
 
 /** The console creates these service-linked roles with the first Spot Fleet. The API requires them to exist. */

@@ -1,10 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
-import { Run } from "../../../src/engine/run.js";
 import { hangProxy, underTraffic } from "../../../src/sandbox/drills/edge/failures.js";
 import { BACKEND_PORTS, SERVICES, SLICES, Workload } from "../../../src/sandbox/drills/edge/workload.js";
-import { giveOperatorItsRole } from "../../../src/targets/aws/eks/pod-identity.js";
 import { standInCharts } from "../../support/charts.js";
 import { needsEdges, onEdgeOf } from "../../support/edges.js";
 import { CONFINEMENT, expectConfined } from "../../support/lab.js";
@@ -69,21 +67,6 @@ test("the drill that hangs HAProxy also hangs a worker that a reload started", (
     await expect.poll(commandLines, { timeout: 30_000 }).toContain("haproxy\0-sf");
     await hangProxy(harness, probe, await harness.settled());
     expect((await harness.settled()).master.side).toBe(pair.standby.side);
-  }));
-
-test("a pod of Cilium's operator that EKS gave no role is deleted, and one with it stays", () =>
-  onEdge(async ({ api }) => {
-    const pods = "/api/v1/namespaces/kube-system/pods";
-    await api.create("/api/v1/namespaces/kube-system/serviceaccounts", { metadata: { name: "operator" } });
-    for (const [name, env] of [
-      ["early", []],
-      ["late", [{ name: "AWS_CONTAINER_CREDENTIALS_FULL_URI" }]],
-    ]) {
-      const spec = { serviceAccountName: "operator", containers: [{ name, image: "operator", env }] };
-      await api.create(pods, { metadata: { name, labels: { "io.cilium/app": "operator" } }, spec });
-    }
-    await giveOperatorItsRole({ run: new Run({}), timeoutSeconds: 60 }, api);
-    expect((await api.list(pods)).map(({ metadata }) => metadata.name)).toEqual(["late"]);
   }));
 
 test("the kubeconfig works, and the edge's group may do only its job", async () => {

@@ -95,9 +95,16 @@ const BROKEN = [
   [
     "eks/pod-role",
     "eks.podRoles.own.serviceAccount",
-    /role ebs/,
+    /of the EBS CSI driver/,
     { "eks.podRoles.own": { namespace: "kube-system", serviceAccount: "ebs-csi-controller-sa" } },
   ],
+  [
+    "iam/statement",
+    "eks.podRoles.orders.statements[0]",
+    /no Resource/,
+    { "eks.podRoles.orders.statements": [{ Action: "s3:*" }] },
+  ],
+  ["iam/existing-role", "eks.podRoles.orders.policies", /does not change/, { "eks.podRoles.orders.role": ROLE }],
   ["eks/addon", "eks.addons.vpc-cni", /Cilium/, { "eks.addons.vpc-cni": {} }],
   ["pool/mixed-capacity", "pools.general.spot", /capacity: spot/, { "pools.general.capacity": undefined }],
   ["pool/mixed-capacity", "pools.general.spot.onDemandBase", /above/, { "pools.general.count": 1 }],

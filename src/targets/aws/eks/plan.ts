@@ -1,13 +1,13 @@
 import { RELEASE } from "../../../cluster/addons/release.js";
 import type { EksCluster } from "../../../cluster/model.js";
+import type { Change } from "../../../engine/events.js";
 import { refuseImmutableChanges, refuseVersionJump } from "../../../engine/lock-file.js";
 import type { UpRequest } from "../../../engine/target.js";
 import { pending, waitFor } from "../../../engine/wait-for.js";
 import { failure } from "../../../errors.js";
-import type { Platform } from "../../../kubernetes/addons/context.js";
+import type { Platform, Workload } from "../../../kubernetes/addons/context.js";
 import type { AwsContext } from "../context.js";
 import type { DriverFactory } from "../drivers.js";
-import { giveEbsDriverItsRole } from "../ebs-driver.js";
 import { type AwsPlan, type Prepared, planAws, prepare } from "../plan.js";
 import { addonWorkload, applyEksAddons, planEksAddons } from "./addons.js";
 import { refuseRetiredVersion } from "./retired-version.js";
@@ -28,30 +28,44 @@ export async function planEks(
   });
   return run.step("plan", "Plan", async () => {
     if (!bootstrapped) await refuseCreatorsEntry(context, prepared.cluster);
-    return planAws(prepared, { bootstrapped, platform: await platformOf(prepared) });
+    const platform = await platformOf(prepared, () => plan.infrastructure.changes);
+    const plan: AwsPlan<EksCluster> = await planAws(prepared, { bootstrapped, platform });
+    return plan;
   });
 }
 
-async function platformOf({ context, cluster, drivers }: Prepared<EksCluster>): Promise<Platform> {
+async function platformOf(
+  { context, cluster, drivers: { podRoles } }: Prepared<EksCluster>,
+  applied: () => readonly Change[],
+): Promise<Platform> {
   const tasks = await planEksAddons(context, cluster);
   const tasksOf = (stage: string) => tasks.filter((task) => task.stage === stage);
   const workloads = (own: boolean) =>
     cluster.eks.addons
       .filter(({ builtIn }) => builtIn === own)
-      .map((one) => addonWorkload(context, cluster, tasks, one));
+      .map((one) => addonWorkload(context, cluster, tasks, one))
+      .map((workload) => (own && workload.name === RELEASE.ebsDriver ? withEbsRole(workload) : workload));
+  // Without its role, the driver's controller is not healthy, and so the add-on never becomes active.
+  const withEbsRole = (workload: Workload): Workload => ({
+    ...workload,
+    async awaitReady(seconds) {
+      const { api } = (await context.connect()) ?? {};
+      if (api) await podRoles.giveRole(api, "ebs", true);
+      await workload.awaitReady(seconds);
+    },
+  });
   return {
     connect: () => context.connect(),
     addons: { own: workloads(true), users: workloads(false) },
     changes: (stage) => tasksOf(stage).map(({ change }) => change),
-    // An add-on that has left the file goes first, in case a chart takes its place.
-    beforeStage: (stage) =>
-      applyEksAddons(
-        context,
-        cluster,
-        tasksOf(stage).filter(({ desired }) => stage === "network" || !desired),
-      ),
-    afterRelease: (api, release) =>
-      release.name === RELEASE.cilium ? drivers.giveOperatorItsRole(api) : giveEbsDriverItsRole(api, release),
+    async beforeStage(stage, api) {
+      if (stage === "network") await podRoles.noteReassociations(api, applied());
+      // An add-on that has left the file goes first, in case a chart takes its place.
+      const due = tasksOf(stage).filter(({ desired }) => stage === "network" || !desired);
+      await applyEksAddons(context, cluster, due);
+    },
+    afterRelease: (api, release) => podRoles.afterRelease(api, release),
+    afterWorkloads: (api) => podRoles.nameStalePods(api),
   };
 }
 

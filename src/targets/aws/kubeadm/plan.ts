@@ -13,7 +13,7 @@ import type { AwsContext } from "../context.js";
 import type { DriverFactory } from "../drivers.js";
 import { giveEbsDriverItsRole } from "../ebs-driver.js";
 import { unprovenDownloads } from "../pins/downloads.js";
-import { type AwsPlan, planAws, prepare, recordOf } from "../plan.js";
+import { type AwsPlan, type Prepared, planAws, prepare, recordOf } from "../plan.js";
 import { replacesNodes } from "../pools/plan.js";
 import { type BucketPlan, planBucket } from "./backup-settings.js";
 import { type IssuerPlan, planIssuer } from "./issuer.js";
@@ -64,7 +64,7 @@ export async function planKubeadm(
     const kept = controlPlanes.filter(({ member = 0 }) => member <= cluster.controlPlane.members.length);
     const discarded = (from ? kept : []).map(({ id, member = 0 }) => ({ id, address: memberAddress(member).source }));
     const restore = from || resumesRestore ? { from, discarded } : undefined;
-    const plan = await planAws(prepared, { bootstrapped, platform: platformOf(context, cluster), restore });
+    const plan = await planAws(prepared, { bootstrapped, platform: platformOf(prepared), restore });
     const members = planMembers(context, cluster, plan.infrastructure.changes, bootstrapped);
     plan.stages.hold(members.resized);
     const backups = await planBucket(context, cluster, plan.addons.certificates);
@@ -85,7 +85,7 @@ async function unprovenBoots(
   return rolls || discarded.length > 0 ? unprovenDownloads(downloadDoubt) : undefined;
 }
 
-function platformOf(context: AwsContext, { pools }: KubeadmCluster): Platform {
+function platformOf({ context, cluster: { pools }, drivers: { podRoles } }: Prepared<KubeadmCluster>): Platform {
   return {
     connect: () => context.connect(),
     async beforeStage(stage, api) {
@@ -94,7 +94,11 @@ function platformOf(context: AwsContext, { pools }: KubeadmCluster): Platform {
       if (nodeAffinity && (await api.get(COREDNS)))
         await api.merge(COREDNS, { spec: { template: { spec: { affinity: { nodeAffinity } } } } });
     },
-    afterRelease: giveEbsDriverItsRole,
+    async afterRelease(api, release) {
+      await giveEbsDriverItsRole(api, release);
+      await podRoles.afterRelease(api, release);
+    },
+    afterWorkloads: (api) => podRoles.nameStalePods(api),
   };
 }
 

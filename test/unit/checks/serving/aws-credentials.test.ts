@@ -84,7 +84,7 @@ testMistakes("aws/no-instance-metadata", [
     "a chart on kubeadm",
     EXAMPLE,
     { changes: chart("external-dns") },
-    /hostNetwork/,
+    /extra-external-dns in the namespace default a role in podRoles/,
     { changes: chart("external-dns", { provider: { name: "cloudflare" } }) },
     {
       changes: chart("external-dns", {
@@ -132,7 +132,7 @@ testMistakes("aws/role-annotation", [
     "a ServiceAccount",
     WAVELENGTH,
     [account("app", ANNOTATED)],
-    /eks.podRoles/,
+    /a role in podRoles/,
     { objects: [account("app")], changes: role("app") },
     {
       objects: [account("app", ANNOTATED)],

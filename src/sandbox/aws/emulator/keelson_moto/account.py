@@ -27,7 +27,7 @@ from moto.utilities.utils import get_partition
 from . import eks
 from .given import Vpc, seed_vpc
 from .hosted_zones import HostedZone, list_records, seed_zone
-from .iam.policies import PLACEHOLDERS
+from .iam.policies import PLACEHOLDERS, find_role
 from .patching import replace
 
 UBUNTU = "/aws/service/canonical/ubuntu/server/24.04/stable/current/{}/hvm/ebs-gp3/ami-id"
@@ -71,7 +71,8 @@ class Bucket(TypedDict):
 class Seed(TypedDict):
     """The existing resources that a cluster file requires.
 
-    `zones` maps each zone to its kind, and `images` maps each AMI id to its architecture.
+    `zones` maps each zone to its kind, `images` maps each AMI id to its architecture, and `roles` maps each ARN to the
+    statements of its trust policy.
     """
 
     region: str
@@ -80,6 +81,7 @@ class Seed(TypedDict):
     eksAddons: list[str]
     vpc: Vpc | None
     policies: list[str]
+    roles: dict[str, list[object]]
     images: dict[str, str]
     keyPairs: list[str]
     diskKey: str | None
@@ -151,6 +153,8 @@ def seed(wanted: Seed) -> None:
     eks.ADDONS.update(wanted["eksAddons"])
     for arn in wanted["policies"]:
         seed_policy(region, arn)
+    for arn, statements in wanted["roles"].items():
+        seed_role(region, arn, statements)
 
     ec2 = ec2_backends[ACCOUNT][region]
     stock = {image: name for name, image in UBUNTU_IMAGES.items()} | {HAPROXY_IMAGE: "x86_64"}
@@ -204,6 +208,16 @@ def seed_policy(region: str, arn: str) -> None:
         given = GivenPolicy(name, ACCOUNT, region, document=document)
         given.given = arn
         iam.managed_policies[arn] = given
+        PLACEHOLDERS.add(arn)
+
+
+def seed_role(region: str, arn: str, statements: list[object]) -> None:
+    """Creates a role of this account unless its name is taken. The emulator holds no other account's roles."""
+    partition = get_partition(region)
+    path, _, name = arn.partition(":role")[2].rpartition("/")
+    if arn.split(":")[4] == ACCOUNT and not find_role(partition, name):
+        trust = json.dumps({"Version": "2012-10-17", "Statement": statements})
+        iam_backends[ACCOUNT][partition].create_role(name, trust, f"{path}/", None, "", [], None)
         PLACEHOLDERS.add(arn)
 
 

@@ -45,6 +45,8 @@ def managed(partition: str, arn: str) -> Policy:
 
 def identity_policies(role: Role) -> tuple[Policy, ...]:
     """Returns a role's inline and attached policies."""
+    if role.arn in PLACEHOLDERS:
+        return (parsed(f"the policies of {role.name}", None),)
     inline = (parsed(name, text) for name, text in role.policies.items())
     return (*inline, *(managed(role.partition, arn) for arn in role.managed_policies))
 
@@ -56,7 +58,8 @@ def boundary_of(role: Role) -> Policy | None:
 
 def trust_policy(role: Role) -> Policy:
     """Returns the policy that says who may assume a role."""
-    return parsed(f"the trust policy of {short_name(role)}", role.assume_role_policy_document)
+    text = None if role.arn in PLACEHOLDERS else role.assume_role_policy_document
+    return parsed(f"the trust policy of {short_name(role)}", text)
 
 
 def find_role(partition: str, name: str) -> Role | None:
