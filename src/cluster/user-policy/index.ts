@@ -10,6 +10,7 @@ import { eksGrants } from "./eks.js";
 import { iamGrants } from "./iam.js";
 import { keyGrants } from "./keys.js";
 import { kubeadmGrants } from "./kubeadm.js";
+import { loadBalancerGrants } from "./load-balancers.js";
 import { readGrants } from "./reads.js";
 import { scalingGroupGrants } from "./scaling-groups.js";
 
@@ -31,6 +32,7 @@ const CONCERNS = [
   bucketGrants,
   commandGrants,
   dnsGrants,
+  loadBalancerGrants,
 ];
 
 /** The documents only work together. Each fits in a managed policy. They do not cover `aws.extraTofu`. */

@@ -1,6 +1,6 @@
 /**
- * Controllers in the cluster create load balancers for Ingresses, Gateways and Services, and disks for volumes. Only
- * those controllers can delete them, so `down` deletes these objects while the cluster still runs.
+ * Controllers in the cluster create load balancers for Ingresses, Gateways and Services, and disks for volumes. So that
+ * those controllers delete them, `down` deletes these objects while the cluster still runs.
  */
 import type { Change } from "../../engine/events.js";
 import type { Phase, StepOutput } from "../../engine/phase.js";

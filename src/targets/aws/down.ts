@@ -1,7 +1,9 @@
 import { compileLeniently, InvalidClusterError, isError } from "../../checks/compile.js";
+import { hasLoadBalancers } from "../../cluster/load-balancers.js";
 import type { AwsCluster } from "../../cluster/model.js";
 import type { Phase } from "../../engine/phase.js";
 import type { RemovalProposal } from "../../engine/target.js";
+import { isFailure, messageOf } from "../../errors.js";
 import { EKS_LOG_GROUP } from "../../render/aws/eks.js";
 import { renderEmptyModule, renderModule } from "../../render/render.js";
 import { planCloudResources } from "./cloud-resources.js";
@@ -9,12 +11,15 @@ import type { AwsContext } from "./context.js";
 import { planRecordRemoval } from "./dns/down.js";
 import type { DriverFactory } from "./drivers.js";
 import { type Modules, Removal } from "./infrastructure/removal.js";
+import { addressOf, changesRole, findOwnResources, sweepBalancers, sweepOnce } from "./load-balancers/sweep.js";
 import { isDetached } from "./pools/plan.js";
 
 /** An error in these keys changes no resource that OpenTofu would delete. */
 const OUTSIDE_THE_MODULE = /^(manifests|charts)\b|\.postBoot\b/;
 
 const SWEEP_INTERVAL_MS = 10_000;
+
+type Sweep = () => Promise<unknown>;
 
 export async function proposeRemoval(context: AwsContext, driversFor: DriverFactory): Promise<RemovalProposal> {
   const cluster = context.deployed();
@@ -26,11 +31,14 @@ export async function proposeRemoval(context: AwsContext, driversFor: DriverFact
     const removal = await Removal.plan(context, cluster, workspace, modules);
     const cloudResources = await planCloudResources(context);
     const records = await planRecordRemoval(context, removal.hasNameConflict);
+    // The cluster file may have lost the key since the last `up`.
+    const hasBalancers = hasLoadBalancers(cluster) || changesRole(removal.changes, "delete");
     return {
       phases: [
         cloudResources.phase,
+        hasBalancers ? await deleteBalancers(context) : undefined,
         adoptLostResources(removal),
-        destroyInfrastructure(context, cluster, removal),
+        destroyInfrastructure(context, cluster, removal, hasBalancers),
         records.phase,
         deleteKeys(context, cluster, removal),
       ],
@@ -50,15 +58,41 @@ function modulesFor({ session }: AwsContext, cluster: AwsCluster): Modules {
   return { full, minimal: (cluster.aws.extraTofu.length > 0 && full) || renderEmptyModule(cluster) };
 }
 
+/** A leftover must not keep the instances running, so only the sweep after their termination fails for one. */
+async function deleteBalancers(context: AwsContext): Promise<Phase | undefined> {
+  const resources = await findOwnResources(context);
+  if (resources.length === 0) return undefined;
+  return {
+    id: "balancers",
+    title: "Delete what the load balancer controller has left",
+    changes: resources.map((resource) => ({ address: addressOf(resource), action: "delete" })),
+    run: () =>
+      sweepBalancers(context).catch((error: unknown) => {
+        if (!isFailure(error, "leftovers")) throw error;
+        context.run.notify(messageOf(error));
+      }),
+  };
+}
+
 function adoptLostResources(removal: Removal): Phase | undefined {
   if (!removal.hasLostResources) return undefined;
   return { id: "adopt", title: "Import the resources that the state lacks", changes: [], run: () => removal.adopt() };
 }
 
-function destroyInfrastructure(context: AwsContext, cluster: AwsCluster, removal: Removal): Phase {
+function destroyInfrastructure(
+  context: AwsContext,
+  cluster: AwsCluster,
+  removal: Removal,
+  hasBalancers: boolean,
+): Phase {
   const { services, session, run } = context;
   const { changes } = removal;
   const ownsEks = cluster.eks && !removal.hasNameConflict;
+  const sweeps: Sweep[] = [
+    // Cilium's operator creates interfaces, and terminating a node detaches others.
+    ...(ownsEks ? [() => services.addresses.deleteOrphanedInterfaces(cluster.name)] : []),
+    ...(hasBalancers ? [() => sweepOnce(context)] : []),
+  ];
   return {
     id: "apply",
     title: "Delete",
@@ -69,9 +103,11 @@ function destroyInfrastructure(context: AwsContext, cluster: AwsCluster, removal
         session.timeoutSeconds,
         run.signal,
       );
-      await (ownsEks ? whileSweepingInterfaces(context, cluster, () => removal.destroy()) : removal.destroy());
+      await whileSweeping(context, sweeps, () => removal.destroy());
       if (ownsEks && changes.some(({ address }) => address === EKS_LOG_GROUP.source))
         await services.eks.deleteLateLogs(cluster.names.eksLogGroup);
+      // In an existing VPC, OpenTofu finishes whatever is left.
+      if (hasBalancers) await sweepBalancers(context);
     },
   };
 }
@@ -86,16 +122,14 @@ async function findUnmanagedWorkers(context: AwsContext): Promise<string[]> {
   return workers.filter((worker) => isDetached(worker) || !members.includes(worker.id)).map(({ id }) => id);
 }
 
-/**
- * Cilium's operator creates interfaces for as long as its node runs, and terminating a node detaches others. Each would
- * block the deletion of its subnet and security group, which OpenTofu retries meanwhile.
- */
-async function whileSweepingInterfaces(
-  { services, run }: AwsContext,
-  { name }: AwsCluster,
+/** Controllers create resources for as long as their nodes run. OpenTofu meanwhile retries the deletions that those block. */
+async function whileSweeping(
+  { run }: AwsContext,
+  sweeps: readonly Sweep[],
   destroy: () => Promise<void>,
 ): Promise<void> {
-  const sweep = (): Promise<void> => services.addresses.deleteOrphanedInterfaces(name);
+  if (sweeps.length === 0) return destroy();
+  const sweep = (): Promise<unknown> => Promise.all(sweeps.map((one) => one()));
   await sweep();
   const destroyed = new AbortController();
   const sweeping = (async () => {

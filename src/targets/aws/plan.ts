@@ -21,6 +21,7 @@ import { planOutputs } from "./infrastructure/outputs.js";
 import { Stages } from "./infrastructure/stages.js";
 import { describeOrphans, diffState, refuseNameConflict } from "./infrastructure/state-diff.js";
 import type { InfrastructurePlan, Workspace } from "./infrastructure/workspace.js";
+import { type BalancerPlan, planBalancers } from "./load-balancers/plan.js";
 import { type Pinned, pin } from "./pins/pin.js";
 import { deletionsAfterRoll, fleetsToReplace, planPools, ROLL_NOTE } from "./pools/plan.js";
 
@@ -37,6 +38,7 @@ export interface AwsPlan<C extends AwsCluster = AwsCluster> extends Prepared<C> 
   readonly infrastructure: InfrastructurePlan;
   readonly stages: Stages;
   readonly foreignRules: ForeignRulePlan;
+  readonly balancers: BalancerPlan;
   readonly pools: readonly Change[];
   /** Resources that old nodes need until they are drained, such as their roles, subnets and routes. */
   readonly deleteAfterRoll: readonly string[];
@@ -94,6 +96,7 @@ export async function planAws<C extends AwsCluster>(
   const pools = await planPools(context, cluster, changes);
   const foreignRules = await planForeignRules(context, diff.managed);
   const formerZones = await planFormerZones(context);
+  const balancers = await planBalancers(context, cluster, { changes, managed: diff.managed, addons, bootstrapped });
   const deleteAfterRoll = pools.length > 0 ? deletionsAfterRoll(changes) : [];
   const stages = new Stages(workspace, changes);
   stages.hold([...edges.deferred.values(), ...deleteAfterRoll]);
@@ -106,6 +109,7 @@ export async function planAws<C extends AwsCluster>(
     infrastructure: { changed, changes: withLosses() },
     stages,
     foreignRules,
+    balancers,
     pools,
     deleteAfterRoll,
     edges,
@@ -118,6 +122,7 @@ export async function planAws<C extends AwsCluster>(
       ...edges.notes,
       ...foreignRules.notes,
       ...formerZones.notes,
+      ...balancers.notes,
       ...(diff.orphans.length > 0 ? [describeOrphans(diff.orphans, "Delete them by hand")] : []),
     ],
   };

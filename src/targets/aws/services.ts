@@ -5,6 +5,7 @@ import { Addresses } from "../../tools/aws/addresses.js";
 import { BackupBucket } from "../../tools/aws/backup-bucket.js";
 import { Bucket } from "../../tools/aws/bucket.js";
 import type { AwsAccess } from "../../tools/aws/client.js";
+import { ControllerResources } from "../../tools/aws/controller-resources.js";
 import { Eks } from "../../tools/aws/eks.js";
 import { HostedZones } from "../../tools/aws/hosted-zones.js";
 import { accountOf, callerOf } from "../../tools/aws/identity.js";
@@ -27,6 +28,7 @@ export function awsServices(access: AwsAccess, desired: AwsCluster) {
     scalingGroups: new ScalingGroups(access),
     launches: new LaunchHistory(access),
     securityGroups: new SecurityGroups(access),
+    controllerResources: new ControllerResources(access),
     addresses: new Addresses(access),
     hostedZones: new HostedZones(access),
     parameters: new Parameters(access),

@@ -3,6 +3,7 @@ import type { UpRequest } from "../../../engine/target.js";
 import { installCharts, installNetwork } from "../../../kubernetes/addons/phases.js";
 import type { AwsContext } from "../context.js";
 import type { DriverFactory } from "../drivers.js";
+import { removeBalancers } from "../load-balancers/turn-off.js";
 import { applyInfrastructure, rollPools, updateEdges, waitForApi, waitForNodes } from "../phases.js";
 import { proposalOf } from "../plan.js";
 import { planEks } from "./plan.js";
@@ -14,6 +15,7 @@ export async function proposeEks(
 ): Promise<Proposal> {
   const plan = await planEks(context, driversFor, request);
   return proposalOf(plan, [
+    removeBalancers(plan),
     applyInfrastructure(plan),
     waitForApi(plan),
     installNetwork(plan),

@@ -3,6 +3,7 @@ import type { UpRequest } from "../../../engine/target.js";
 import { installCharts, installNetwork } from "../../../kubernetes/addons/phases.js";
 import type { AwsContext } from "../context.js";
 import type { DriverFactory } from "../drivers.js";
+import { removeBalancers } from "../load-balancers/turn-off.js";
 import { applyInfrastructure, rollPools, updateEdges, waitForApi, waitForNodes } from "../phases.js";
 import { publishIssuer } from "./issuer.js";
 import {
@@ -30,6 +31,7 @@ export async function proposeKubeadm(
     replaceScripts(plan),
     openApi(plan),
     upgradeControlPlane(plan, "before-apply"),
+    removeBalancers(plan),
     applyInfrastructure(plan, () => resizeControlPlane(plan)),
     upgradeControlPlane(plan, "after-apply"),
     waitForApi(plan, () => finishRestore(plan)),
