@@ -26,6 +26,12 @@ cilium.io CiliumBGPAdvertisement,CiliumBGPClusterConfig,CiliumBGPNodeConfig,Cili
 cilium.io CiliumBGPPeeringPolicy v2alpha1 Cluster: bgpControlPlane.enabled !@>=1.19
 cilium.io CiliumGatewayClassConfig v2alpha1 Namespaced: gatewayAPI.enabled
 cilium.io CiliumDatapathPlugin v2alpha1 Cluster: @>=1.20`,
+  "aws-load-balancer-controller": `
+elbv2.k8s.aws TargetGroupBinding v1beta1,v1alpha1 Namespaced
+elbv2.k8s.aws ALBTargetControlConfig v1beta1 Namespaced
+elbv2.k8s.aws IngressClassParams v1beta1 Cluster
+aga.k8s.aws GlobalAccelerator v1beta1 Namespaced
+gateway.k8s.aws ListenerRuleConfiguration,LoadBalancerConfiguration,TargetGroupConfiguration v1,v1beta1 Namespaced`,
   "gateway-api": `
 gateway.networking.k8s.io GatewayClass v1,v1beta1 Cluster
 gateway.networking.k8s.io Gateway,HTTPRoute v1,v1beta1 Namespaced
@@ -64,6 +70,9 @@ ValidatingWebhookConfiguration linkerd-policy-validator-webhook-config,linkerd-s
 DaemonSet aws-cloud-controller-manager
 ServiceAccount cloud-controller-manager
 ClusterRole,ClusterRoleBinding system:cloud-controller-manager`,
+  "aws-load-balancer-controller": `
+Deployment,ServiceAccount aws-load-balancer-controller
+IngressClass alb: createIngressClassResource? !ingressClass`,
   "aws-node-termination-handler": `
 DaemonSet,ServiceAccount,ClusterRole,ClusterRoleBinding aws-node-termination-handler`,
   "aws-ebs-csi-driver": `

@@ -62,6 +62,7 @@ export interface SubnetFacts {
   readonly defaultRoute: string | undefined;
   /** The ranges outside the VPC that the subnet has routes to. */
   readonly routed: readonly Cidr[];
+  readonly tags?: Readonly<Record<string, string | undefined>>;
 }
 
 export interface VpcFacts {

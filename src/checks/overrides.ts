@@ -4,7 +4,7 @@ import { CILIUM_CAPABILITIES, KUBE_PRISM_PORT } from "../catalog/talos.js";
 import { mtuOf, VPC_MTU } from "../catalog/wavelength-and-local-zones.js";
 import { operatorNodes } from "../cluster/addons/cilium.js";
 import { linkerdSettings } from "../cluster/addons/linkerd.js";
-import { API_HOST, named, RELEASE, valueAt } from "../cluster/addons/release.js";
+import { API_HOST, named, OPTIONAL_RELEASE, RELEASE, valueAt } from "../cluster/addons/release.js";
 import type { AwsCluster } from "../cluster/model.js";
 import { announcingRate } from "../cluster/talos/cilium.js";
 import type { TalosCluster } from "../cluster/talos/model.js";
@@ -12,6 +12,7 @@ import { Cidr } from "../config/cidr.js";
 import type { Json } from "../config/schema/chart-values.js";
 import type { Spec } from "../config/schema/cluster.js";
 import { textOf } from "./cilium/values.js";
+import { controllerConstraints, ingressConstraints, type ValueConstraint } from "./load-balancer-values.js";
 import type { CommonRule, Finding, Subject } from "./rule.js";
 
 /** A chart value that another layer relies on: its path, a test of the merged value, and the reason for the test. */
@@ -227,17 +228,17 @@ function* broken(
   { cluster }: Subject,
   name: string,
   written: Json | undefined,
-  constraints: readonly Constraint[],
+  constraints: readonly (Constraint | ValueConstraint)[],
 ): Generator<Finding> {
   const release = named(cluster.releases, name);
-  for (const [dotted, holds, otherwise] of constraints) {
-    const path = dotted.split(".");
+  for (const [key, holds, otherwise] of constraints) {
+    const path = typeof key === "string" ? key.split(".") : key;
     if (!release || holds(valueAt(release.values, path))) continue;
     // A null or a scalar at a parent key also removes the value.
     const overridden = path.filter((_, index) => valueAt(written, path.slice(0, index + 1)) !== undefined);
     yield {
       path: [...release.path, "values", ...overridden],
-      message: `${dotted} cannot have this value: ${otherwise}`,
+      message: `${path.join(".")} cannot have this value: ${otherwise}`,
       hint: "Remove the override. Keelson sets the value that the other layers need.",
       reads: [["network"], ["linkerd", "heartbeat"]],
     };
@@ -246,8 +247,12 @@ function* broken(
 
 export function* brokenLayers(subject: Subject): Generator<Finding> {
   const [cilium, linkerd] = [subject.spec.cilium?.values, linkerdSettings(subject.spec)?.values];
-  if (cilium) yield* broken(subject, RELEASE.cilium, cilium, ciliumConstraints(subject));
+  if (cilium)
+    yield* broken(subject, RELEASE.cilium, cilium, [...ciliumConstraints(subject), ...ingressConstraints(subject)]);
   if (linkerd) yield* broken(subject, RELEASE.linkerd, linkerd, linkerdConstraints(subject));
+  const { loadBalancers } = subject.spec;
+  if (typeof loadBalancers === "object" && loadBalancers.values)
+    yield* broken(subject, OPTIONAL_RELEASE.loadBalancers, loadBalancers.values, controllerConstraints(subject));
 }
 
 export const overrideRules: readonly CommonRule[] = [
@@ -255,7 +260,7 @@ export const overrideRules: readonly CommonRule[] = [
     id: "values/breaks-layer",
     severity: "error",
     explanation:
-      "Some of Cilium's and Linkerd's chart values must agree with the network, the security groups, the distribution or each other. Helm would install any value, and the mistake would show only as broken traffic.",
+      "Some of the add-ons' chart values must agree with the network, the security groups, the distribution or each other. Helm would install any value, and the mistake would show only as broken traffic.",
     find: brokenLayers,
   },
 ];

@@ -7,13 +7,15 @@ import { applyRules, inFileOrder } from "./diagnose.js";
 import type { OnlineSubject } from "./online.js";
 import { type HostedZoneSubject, hostedZoneRule } from "./online-dns.js";
 import { onlineRuleSets } from "./online-rules.js";
-import { onlineVpcRules, vpcLayoutRule } from "./online-vpc.js";
+import { vpcLayoutRule } from "./online-vpc.js";
 import type { Rule } from "./rule.js";
 
 /** Only what is certain to fail is an error here. Pinning applies the rule about an existing VPC's layout on every run. */
 export function diagnoseFirstUp(project: Project, subject: OnlineSubject): Diagnostic[] {
   const { vpc } = subject.facts;
-  const vpcRules = onlineVpcRules.filter((rule) => rule !== vpcLayoutRule).flatMap(byCertainty);
+  const vpcRules = onlineRuleSets()
+    .vpc.filter((rule) => rule !== vpcLayoutRule)
+    .flatMap(byCertainty);
   return inFileOrder(
     [
       ...applyRules(onlineRuleSets().account.flatMap(byCertainty), subject, project),

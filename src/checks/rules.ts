@@ -13,6 +13,7 @@ import { iamRules } from "./iam.js";
 import { instanceRules } from "./instances.js";
 import { labelRules } from "./labels.js";
 import { listRules } from "./lists.js";
+import { loadBalancerRules } from "./load-balancers.js";
 import { networkRules, subnetRule } from "./network.js";
 import { onlineRuleSets } from "./online-rules.js";
 import { type CommonRule, itemsAt, type Rule } from "./rule.js";
@@ -84,6 +85,7 @@ export const AWS_RULES: readonly Rule[] = [
   ...wavelengthRules,
   ...eksRules,
   ...edgeRules,
+  ...loadBalancerRules,
   subnetRule,
   ...vpcRules,
   ...iamRules,

@@ -33,19 +33,21 @@ export function isPassable(key: string, value: string): boolean {
   return !/=|^(elbv2|ingress|service|gateway)\.k8s\.aws[/.]/.test(key) && !/: |[: ]$/.test(`${key}=${value}`);
 }
 
-/**
- * One subnet for each Availability Zone: its id in an existing VPC, and otherwise its Name tag, which is known before
- * the subnet exists. A Network Load Balancer cannot be in a Wavelength or Local Zone.
- */
-export function balancerSubnets({ name, aws }: Spec, scheme: Scheme): string[] {
+/** The zones in which the cluster has a subnet for the scheme. A Wavelength or Local Zone takes no Network Load Balancer. */
+export function balancerZones({ aws }: Spec, scheme: Scheme): string[] {
   const zones = [...new Set(aws?.zones)].filter((zone) => kindOf(zone) === "availability").sort();
+  return zones.filter((zone) => !aws?.vpc || aws.vpc.subnets[zone]?.[tierOf(scheme)]);
+}
+
+/** Each subnet's id in an existing VPC, and otherwise its Name tag, which is known before the subnet exists. */
+export function balancerSubnets(spec: Spec, scheme: Scheme): string[] {
   const tier = tierOf(scheme);
-  return zones.flatMap((zone) =>
-    aws?.vpc ? (aws.vpc.subnets[zone]?.[tier] ?? []) : new Names(name).of(`${tier}.${zone}`),
+  return balancerZones(spec, scheme).map(
+    (zone) => spec.aws?.vpc?.subnets[zone]?.[tier] ?? new Names(spec.name).of(`${tier}.${zone}`),
   );
 }
 
 /** A load balancer faces the internet, unless the cluster has no public subnet. */
 export function defaultScheme(spec: Spec): Scheme {
-  return balancerSubnets(spec, "internet-facing").length > 0 ? "internet-facing" : "internal";
+  return balancerZones(spec, "internet-facing").length > 0 ? "internet-facing" : "internal";
 }

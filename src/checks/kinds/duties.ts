@@ -1,5 +1,6 @@
 /** The duties that only one program in a cluster may have, and how to recognise a program that takes one on. */
 import { named, OPTIONAL_RELEASE, RELEASE } from "../../cluster/addons/release.js";
+import { hasLoadBalancers } from "../../cluster/load-balancers.js";
 import type { Cluster } from "../../cluster/model.js";
 import { holds } from "./conditions.js";
 
@@ -80,9 +81,16 @@ function awsDuties(cluster: Cluster): (Duty | false)[] {
     },
     cluster.distribution !== "talos" && {
       holder: `${cluster.eks ? "EKS runs" : "Keelson installs"} the AWS cloud controller itself`,
-      advice: "use aws-load-balancer-controller or an edge if you need load balancers",
+      advice: "use `loadBalancers` or an edge if you need load balancers",
       charts: always(RELEASE.cloudController),
       images: /\/provider-aws\/cloud-controller-manager$/,
+    },
+    hasLoadBalancers(cluster) && {
+      holder: "`loadBalancers` installs the AWS Load Balancer Controller",
+      advice: "configure the controller under the key `loadBalancers`",
+      // `load-balancers/second-copy` reports a chart.
+      charts: {},
+      images: /\/aws-(load-balancer|alb-ingress)-controller$/,
     },
     has(RELEASE.terminationHandler) && {
       holder: "Keelson installs the termination handler for a Spot pool",

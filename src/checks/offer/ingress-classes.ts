@@ -1,4 +1,4 @@
-import { isOwn, named, RELEASE, type Release } from "../../cluster/addons/release.js";
+import { named, RELEASE, type Release } from "../../cluster/addons/release.js";
 import { chartNameOf } from "../kinds/known-charts.js";
 import type { OfferContext } from "./context.js";
 import { fullNameOf, isInstalled, setting, textSetting, workloadsRunning } from "./providers.js";
@@ -72,14 +72,16 @@ export function ingressOffered(context: OfferContext): IngressOffer {
     classes.add("cilium");
     hasDefault = setting(cilium, "ingressController.default") === true;
   }
-  for (const { names, isDefault } of cluster.releases.flatMap((one) => (!isOwn(one) && classesOfChart(one)) || [])) {
+  for (const { names, isDefault } of cluster.releases.flatMap((one) => classesOfChart(one) ?? [])) {
     for (const name of names) classes.add(name);
     hasDefault ||= isDefault;
   }
   const declared = [objects, live].flatMap((set) => set?.ofKind("IngressClass.networking.k8s.io") ?? []);
   const served = declared.filter(({ source, object }) => {
     const program = CONTROLLERS.find(([controller]) => controller === object.spec?.controller)?.[1];
-    return source.kind !== "manifest" || !program || isInstalled(context, program);
+    return (
+      source.kind !== "manifest" || !program || named(cluster.releases, program)?.own || isInstalled(context, program)
+    );
   });
   for (const object of [...served.map(({ written }) => written), ...inlineObjects(cluster, "IngressClass")]) {
     classes.add(object.metadata.name);

@@ -1,6 +1,7 @@
 /** What serves Services, Ingresses and metrics. */
 import { named, OPTIONAL_RELEASE, RELEASE } from "../../cluster/addons/release.js";
 import { classOf } from "../../cluster/edges.js";
+import { hasLoadBalancers, NLB_CLASS } from "../../cluster/load-balancers.js";
 import type { Edge } from "../../cluster/model.js";
 import { chartsNamed } from "../kinds/known-charts.js";
 import { type AddressOffer, addressesOffered } from "./address-pools.js";
@@ -10,7 +11,7 @@ import { isInstalled, setting, textSetting } from "./providers.js";
 
 /**
  * What gives a Service of type LoadBalancer its address. `eks` is the service controller in EKS's control plane, and
- * `controller` is one that the user installed.
+ * `controller` is that of `loadBalancers`, or one that the user installed.
  */
 export type Balancer = Edge | "cilium" | "eks" | "controller";
 
@@ -46,7 +47,7 @@ function balancersOf(context: OfferContext, { pools, hasL2, hasBgp }: AddressOff
     if (defaultIpam === "nodeipam") balancers.set("", "controller");
   }
   for (const [name, ownClass] of [
-    ["aws-load-balancer-controller", "service.k8s.aws/nlb"],
+    ["aws-load-balancer-controller", NLB_CLASS],
     ["metallb", ""],
     ["kube-vip", "kube-vip.io/kube-vip-class"],
   ] as const) {
@@ -56,6 +57,9 @@ function balancersOf(context: OfferContext, { pools, hasL2, hasBgp }: AddressOff
     // AWS's controller takes Services without a class through its webhook, or by their annotations.
     if (name !== "metallb") balancers.set("", "controller");
   }
+  const own = hasLoadBalancers(cluster) && named(cluster.releases, OPTIONAL_RELEASE.loadBalancers);
+  if (own) balancers.set(textSetting(own, "loadBalancerClass") ?? NLB_CLASS, "controller");
+  if (own && setting(own, "enableServiceMutatorWebhook") !== false) balancers.set("", "controller");
   if (chartsNamed(cluster, "tailscale-operator").length > 0) balancers.set("tailscale", "controller");
   if (cluster.distribution !== "talos") for (const edge of cluster.edges) balancers.set(classOf(edge.name), edge);
   return balancers;

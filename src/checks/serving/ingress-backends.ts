@@ -7,7 +7,7 @@ import { at, describe } from "../objects/placed.js";
 import { itemsAt } from "../rule.js";
 import { Spares } from "./spares.js";
 
-function backendsOf({ spec }: Ingress): [Path, IngressServiceBackend][] {
+export function backendsOf({ spec }: Ingress): [Path, IngressServiceBackend][] {
   const paths = itemsAt(["spec", "rules"], spec?.rules).flatMap(([rule, { http }]) =>
     itemsAt([...rule, "http", "paths"], http?.paths),
   );

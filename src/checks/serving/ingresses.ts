@@ -1,5 +1,6 @@
 import type { Ingress } from "kubernetes-types/networking/v1.js";
 import { named, RELEASE, valueAt } from "../../cluster/addons/release.js";
+import { hasLoadBalancers } from "../../cluster/load-balancers.js";
 import { closest, listOf, quote } from "../../words.js";
 import type { ContentRule, ContentSubject } from "../content.js";
 import { chartsNamed } from "../kinds/known-charts.js";
@@ -11,9 +12,9 @@ import { blocksNamed, isTemplated, keyIn, stringsIn, textOf } from "./chart-valu
 import { type Declared, declaredBy, declaredIn } from "./declared.js";
 
 const KIND = "Ingress.networking.k8s.io";
-const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
+export const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 
-function ingressesOf({ objects, offer }: ContentSubject): Declared<Ingress>[] {
+export function ingressesOf({ objects, offer }: ContentSubject): Declared<Ingress>[] {
   const inValues = blocksNamed(offer.unrendered, /^ingress$/).flatMap((block) => {
     const key = keyIn(block, "ingressClassName", "className", "ingressClass", "class");
     const { enabled, annotations, [key]: name } = block.values;
@@ -25,15 +26,17 @@ function ingressesOf({ objects, offer }: ContentSubject): Declared<Ingress>[] {
   return [...inValues, ...objects.ofKind(KIND).filter(isUsers).map(declaredBy)];
 }
 
-function classFault({ offer }: ContentSubject, { title, object, at }: Declared<Ingress>): Finding | undefined {
+function classFault({ cluster, offer }: ContentSubject, { title, object, at }: Declared<Ingress>): Finding | undefined {
   const { classes, hasDefault } = offer.serving().ingress;
   const written = object.spec?.ingressClassName;
   const name = written ?? object.metadata?.annotations?.[CLASS_ANNOTATION];
   if (name === undefined ? hasDefault : classes.has(name) || isTemplated(name)) return undefined;
   const advice =
-    classes.size > 0
-      ? `Set ingressClassName to ${(name && closest(name, classes)) || listOf([...classes].slice(0, 5), "or")}.`
-      : "Set `cilium.ingress: true` and use the class cilium, or install an ingress controller as a chart.";
+    name === "alb" && cluster.distribution !== "talos" && !hasLoadBalancers(cluster)
+      ? "Set `loadBalancers: true`."
+      : classes.size > 0
+        ? `Set ingressClassName to ${(name && closest(name, classes)) || listOf([...classes].slice(0, 5), "or")}.`
+        : "Set `cilium.ingress: true` and use the class cilium, or install an ingress controller as a chart.";
   if (name === undefined)
     return {
       ...at("spec", "ingressClassName"),
@@ -85,7 +88,7 @@ function* addressFaults({ cluster, spec, offer }: ContentSubject): Generator<Fin
     path: ["cilium", "ingress"],
     atKey: true,
     message: "Cilium's ingress controller gets no address, so Ingresses are reachable only on its node ports",
-    hint: `Name an edge in cilium.ingress.edge. ${offer.mayExistElsewhere("a load balancer controller")}`,
+    hint: `Set \`loadBalancers: true\`, or name an edge in cilium.ingress.edge. ${offer.mayExistElsewhere("a load balancer controller")}`,
   };
 }
 
@@ -93,7 +96,7 @@ export const ingressRule: ContentRule = {
   id: "ingress/no-controller",
   severity: "warning",
   explanation:
-    "An Ingress or a Gateway has an effect only when a controller serves its class, or the default class if it names none. On kubeadm, Cilium's controller also needs an edge to be reached.",
+    "An Ingress or a Gateway has an effect only when a controller serves its class, or the default class if it names none. On kubeadm, Cilium's controller also needs `loadBalancers` or an edge to be reached.",
   *find(subject) {
     const ingresses = ingressesOf(subject);
     const faults = ingresses.flatMap((ingress) => classFault(subject, ingress) ?? []);

@@ -1,6 +1,7 @@
 import type { ContentRule } from "../content.js";
 import { addressPoolRule } from "./address-pools.js";
 import { autoscalerRules } from "./autoscalers.js";
+import { awsBalancerRule } from "./aws-balancers.js";
 import { awsCredentialRules } from "./aws-credentials.js";
 import { claimUseRules } from "./claim-users.js";
 import { edgePortRule } from "./edge-ports.js";
@@ -18,6 +19,7 @@ import { bindingRule } from "./volumes.js";
 
 export const servingRules: readonly ContentRule[] = [
   loadBalancerRule,
+  awsBalancerRule,
   edgePortRule,
   ...serviceAddressRules,
   addressPoolRule,

@@ -31,6 +31,7 @@ export async function lookUpVpc(access: AwsAccess, VpcId: string, cluster: strin
     AvailabilityZone,
     CidrBlock = "",
     AvailableIpAddressCount,
+    Tags,
   }: ec2.Subnet): SubnetFacts => {
     const table =
       tables.find(({ Associations = [] }) => Associations.some((one) => one.SubnetId === SubnetId)) ??
@@ -49,6 +50,7 @@ export async function lookUpVpc(access: AwsAccess, VpcId: string, cluster: strin
       zone: AvailabilityZone ?? "",
       range: Cidr.of(CidrBlock),
       available: AvailableIpAddressCount ?? 0,
+      tags: tagsOf(Tags),
       own: held.filter(({ own }) => own).length,
       taken: new Map(held.map(({ address, edge }) => [address, edge])),
       defaultRoute: targetOf(routes.find((route) => route.DestinationCidrBlock === "0.0.0.0/0")),

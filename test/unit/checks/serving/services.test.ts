@@ -372,7 +372,7 @@ testMistakes("ingress/no-controller", [
     "no controller",
     WAVELENGTH,
     [ingress("alb")],
-    /cilium.ingress: true/,
+    /loadBalancers: true/,
     {
       objects: [ingress("alb")],
       live: [{ apiVersion: "networking.k8s.io/v1", kind: "IngressClass", metadata: { name: "alb" } }],

@@ -1,4 +1,4 @@
-"""Patches for security group rules, subnets and NAT gateways."""
+"""Patches for security groups and their rules, subnets, NAT gateways and load balancers."""
 
 from typing import cast
 
@@ -6,10 +6,12 @@ from moto.core.responses import ActionResult
 from moto.ec2.exceptions import DependencyViolationError
 from moto.ec2.models import EC2Backend
 from moto.ec2.models.nat_gateways import NatGateway, NatGatewayBackend
-from moto.ec2.models.security_groups import SecurityGroupRule
+from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
 from moto.ec2.models.subnets import Subnet, SubnetBackend
 from moto.ec2.responses.nat_gateways import NatGateways
 from moto.ec2.responses.security_groups import SecurityGroups
+from moto.elbv2.exceptions import ELBClientError
+from moto.elbv2.models import ELBv2Backend, elbv2_backends
 
 from . import interfaces
 from .patching import replace
@@ -22,7 +24,41 @@ def install() -> None:
     delete_interfaces_with_gateways()
     accept_protocols_without_ports()
     keep_subnets_with_detached_interfaces()
+    keep_groups_of_balancers()
+    keep_protected_balancers()
     interfaces.install()
+
+
+def keep_groups_of_balancers() -> None:
+    """AWS keeps a group that a load balancer has, and a controller's group that another group's rule admits."""
+    original = SecurityGroupBackend._delete_security_group
+
+    def _delete_security_group(self: SecurityGroupBackend, vpc_id: str | None, group_id: str) -> None:
+        ec2 = cast("EC2Backend", self)
+        balancers = elbv2_backends[ec2.account_id][ec2.region_name].load_balancers.values()
+        groups = self.groups[vpc_id or ec2.default_vpc.id]
+        rules = (rule for group in groups.values() if group.id != group_id for rule in group.ingress_rules)
+        is_admitted = any(rule.source_group.get("GroupId") == group_id for rule in rules)
+        is_controllers = any(tag["key"] == "elbv2.k8s.aws/cluster" for tag in groups[group_id].get_tags())
+        if (is_admitted and is_controllers) or any(group_id in one.security_groups for one in balancers):
+            raise DependencyViolationError(f"resource {group_id} has a dependent object")
+        original(self, vpc_id, group_id)
+
+    replace(SecurityGroupBackend, _delete_security_group)
+
+
+def keep_protected_balancers() -> None:
+    """AWS refuses to delete a load balancer that has deletion protection."""
+    original = ELBv2Backend.delete_load_balancer
+
+    def delete_load_balancer(self: ELBv2Backend, arn: str) -> None:
+        balancer = self.load_balancers.get(arn)
+        if balancer and balancer.attrs.get("deletion_protection.enabled") == "true":
+            message = f"Load balancer '{arn}' cannot be deleted because deletion protection is enabled"
+            raise ELBClientError("OperationNotPermitted", message)
+        original(self, arn)
+
+    replace(ELBv2Backend, delete_load_balancer)
 
 
 def keep_subnets_with_detached_interfaces() -> None:

@@ -44,7 +44,8 @@ def derive(call: Call, _: Caller) -> Requirements:
         "elasticloadbalancing:ListenerProtocol": params.get("Protocol"),
         "elasticloadbalancing:SecurityPolicy": params.get("SslPolicy"),
     }
-    named = params.get("ResourceArns") or [params[one] for one in TARGETS if one in params][:1]
+    rules = [one["RuleArn"] for one in params.get("RulePriorities", [])]
+    named = params.get("ResourceArns") or rules or [params[one] for one in TARGETS if one in params][:1]
     resources = [existing_resource(call, arn) for arn in named]
     made = new_arn(call, resources[0].arn if resources else "")
     if not resources and not made:
