@@ -6,6 +6,7 @@ import { compile } from "../../src/checks/compile.js";
 import { down, plan, up } from "../../src/index.js";
 import { declaredAddresses } from "../../src/render/render.js";
 import { standInCharts } from "../support/charts.js";
+import { POD_ROLES } from "../support/issuer.js";
 import { edited, projectOf, WAVELENGTH } from "../support/project.js";
 import { sandboxForTest } from "../support/sandbox.js";
 
@@ -15,6 +16,7 @@ const CLUSTERS = {
   kubeadm: edited({
     "pools.batch.manager": "spot-fleet",
     "pools.general.count": { min: 1, max: 3 },
+    podRoles: POD_ROLES,
     edges: { front: { zone: "eu-north-1a", ha: true, ports: [443] } },
   }),
   eks: edited(

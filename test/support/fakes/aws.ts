@@ -23,7 +23,7 @@ export class FakeAws extends Simulation {
   constructor(seed) {
     super(seed);
     const empty = { instances: [], groups: {}, resources: {}, parameters: {}, edgeObjects: {}, backupObjects: {} };
-    Object.assign(this.state, empty, { launched: 0, launches: [], kubernetes: newKubernetes() });
+    Object.assign(this.state, empty, { issuerObjects: {}, launched: 0, launches: [], kubernetes: newKubernetes() });
   }
 
   launch(settings) {
@@ -199,6 +199,13 @@ export class FakeAws extends Simulation {
         remove: write(
           (key) => `delete ${key}`,
           ({ edgeObjects }, key) => delete edgeObjects[key],
+        ),
+      }),
+      issuerBucket: () => ({
+        read: read(({ issuerObjects }, key) => issuerObjects[key]),
+        write: write(
+          (key) => `publish ${key}`,
+          ({ issuerObjects }, key, text) => Object.assign(issuerObjects, { [key]: text }),
         ),
       }),
       backupBucket: () => ({

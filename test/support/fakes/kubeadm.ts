@@ -1,12 +1,24 @@
 /** A stand-in for kubeadm's control planes: what their boot script does, and the jobs that they run. */
+import { generateKeyPairSync } from "node:crypto";
+import { parseAllDocuments } from "yaml";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { BACKUP_OBJECT, Names, NOT_BOOTSTRAPPED } from "../../../src/cluster/names.js";
 import { failure } from "../../../src/errors.js";
 import { decrypt, seal, snapshotIn } from "../../../src/state/backup.js";
+import { KUBEADM_ISSUER } from "../issuer.js";
 import { KUBECONFIG, register } from "./kubernetes.js";
 
 const names = new Names("spot-lab");
+
+const PUBLIC_KEY = generateKeyPairSync("ec", { namedCurve: "P-256" }).publicKey.export({ type: "spki", format: "pem" });
+
+/** The issuers that an API server accepts under this ClusterConfiguration. It signs with the first. */
+export function issuersIn({ apiServer }) {
+  const flags = apiServer.extraArgs.filter(({ name }) => /^service.account.issuer$/.test(name));
+  const sorted = flags.map(({ name, value }) => `${name}=${value}`).sort();
+  return flags.length > 0 ? sorted.map((flag) => flag.split("=")[1]) : [KUBEADM_ISSUER];
+}
 
 export class FakeKubeadm {
   constructor(aws) {
@@ -53,10 +65,21 @@ export class FakeKubeadm {
       state.etcd = { size: 0, data: "empty", request: request === NOT_BOOTSTRAPPED ? undefined : request };
       const published = { [names.bootstrapNodeParameter]: machine.id, [names.restoreParameter]: NOT_BOOTSTRAPPED };
       for (const name of [...names.keyParameters, names.adminParameter]) published[name] = KUBECONFIG;
-      Object.assign(parameters, published);
+      Object.assign(parameters, published, { [`${names.keyFolder}/sa.pub`]: PUBLIC_KEY });
+      Object.assign(state.etcd, { issuers: machine.issuers, signers: [] });
     } else if (!this.isUp() || !parameters[names.adminParameter]) return;
     machine.api = machine.version;
     state.etcd.size = state.instances.filter(({ api }) => api).length;
+    this.#takeIssuers(machine);
+  }
+
+  /** A member's static Pod comes from kubeadm's ConfigMap. A token lasts longer than any run. */
+  #takeIssuers(machine) {
+    const { etcd } = this.aws.state;
+    machine.issuers = etcd.issuers;
+    etcd.signers = [...new Set([...etcd.signers, etcd.issuers[0]])];
+    const refuses = ({ issuers }) => etcd.signers.some((signer) => !issuers.includes(signer));
+    this.aws.forbid(this.#members().some(refuses), "An API server refused a token of its cluster");
   }
 
   #finish(machine) {
@@ -67,7 +90,10 @@ export class FakeKubeadm {
       aws.forbid(!aws.state.backupObjects[BACKUP_OBJECT.snapshots], "An upgrade had no backup");
     if (stages.includes("follow"))
       aws.forbid(!this.#members().some(({ api }) => api === version), "A member followed no leader");
-    if (stages.includes("lead") || stages.includes("follow")) machine.api = version;
+    if (stages.includes("lead") || stages.includes("follow")) {
+      machine.api = version;
+      this.#takeIssuers(machine);
+    }
     if (!stages.includes("kubelet_too")) return;
     aws.forbid(this.isOlderThan(version), "A kubelet became newer than an API server");
     machine.version = version;
@@ -91,6 +117,10 @@ export class FakeKubeadm {
         "Two members changed at once",
       );
       const output = backup && aws.storeObject(BACKUP_OBJECT.snapshots, backup.body, backup.recipient);
+      if (stages.includes("configure")) {
+        const [, configuration] = parseAllDocuments(atob(encoded[encoded.indexOf("kubeadm-init.yaml") + 1]));
+        aws.state.etcd.issuers = issuersIn(configuration.toJS());
+      }
       machine.job = { stages: stages.split(" "), version, output, endsAt: aws.soon(), ended: false };
       return "started";
     });

@@ -5,13 +5,16 @@ import { onDemandCount } from "../../../src/cluster/on-demand.js";
 import { memberAddress } from "../../../src/render/aws/control-plane.js";
 import { edgeInstance } from "../../../src/render/aws/edges.js";
 import { madeWith } from "../../../src/render/boot/made-with.js";
+import { initConfiguration } from "../../../src/render/boot/kubeadm.js";
+import { issuersIn } from "./kubeadm.js";
 import { stop } from "./kubernetes.js";
 
 function resourcesOf(cluster) {
+  const issuers = issuersIn(initConfiguration(cluster, "123456789012")[1]);
   const version = String(cluster.version);
   const members = cluster.controlPlane.members.map(({ number, zone }) => [
     memberAddress(number).source,
-    { instance: { member: number, zone, version }, type: cluster.controlPlane.instanceTypes[0] },
+    { instance: { member: number, zone, version, issuers }, type: cluster.controlPlane.instanceTypes[0] },
   ]);
   const edges = cluster.edges.flatMap((edge) =>
     edge.sides.map(({ side }) => [

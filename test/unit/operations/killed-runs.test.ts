@@ -5,6 +5,7 @@
 import { expect, test } from "vitest";
 import { backup, plan, restore, up } from "../../../src/index.js";
 import { dataIn, EDGE, emptyWorld, firstRevisionCluster, runningCluster } from "../../support/fakes/clusters.js";
+import { POD_ROLES } from "../../support/issuer.js";
 import { Killed } from "../../support/fakes/simulation.js";
 
 /** The seed decides how long each boot and job takes, how long nobody notices a kill, and where the second kill comes. */
@@ -12,6 +13,7 @@ const SEED = Number(process.env.KEELSON_SEED ?? 1);
 
 const THREE = { "controlPlane.count": 3, "aws.zones": ["eu-north-1a", "eu-north-1b", "eu-north-1c"] };
 const UPGRADE = { "kubernetes.version": "1.34.3" };
+const ROLES = { podRoles: POD_ROLES };
 const RELABEL = { "pools.general.labels": { workload: "other" } };
 
 async function killAtEveryEffect({ world }, operation, project, data, options = {}) {
@@ -65,6 +67,11 @@ test.for([
   ],
   ["an upgrade of three control planes", "kubeadm", { ...THREE, "pools.general.count": 1 }, UPGRADE],
   ["a new instance type for three control planes", "kubeadm", THREE, { "controlPlane.instanceType": "t3.large" }],
+  ["the first pod role, with one control plane", "kubeadm", {}, ROLES],
+  ["the first pod role, with three control planes", "kubeadm", THREE, ROLES],
+  ["the first pod role, with two new control planes", "kubeadm", {}, { ...ROLES, "controlPlane.count": 3 }],
+  ["the first pod role, in an upgrade", "kubeadm", { ...THREE, "pools.general.count": 1 }, { ...ROLES, ...UPGRADE }],
+  ["the removal of the last pod role", "kubeadm", { ...THREE, ...ROLES }, { podRoles: undefined }],
   ["a new port on an edge", "kubeadm", { "edges.front": EDGE }, { "edges.front.ports": ["80/tcp", "443/tcp"] }],
   ["a new instance type for an edge", "kubeadm", { "edges.front": EDGE }, { "edges.front.instanceType": "c6i.large" }],
   ["an upgrade of Talos and Kubernetes", "talos", {}, { ...UPGRADE, "talos.version": "1.12.6" }],
@@ -72,6 +79,12 @@ test.for([
 ])("%s", async ([, distribution, shape, edit]) => {
   const cluster = await runningCluster(distribution, shape, SEED);
   await killAtEveryEffect(cluster, up, await cluster.file(edit), "orders");
+});
+
+test("the first pod role, while a control plane is lost", async () => {
+  const cluster = await runningCluster("kubeadm", THREE, SEED);
+  cluster.world.terminate(cluster.world.state.instances.find(({ member }) => member === 1).id);
+  await killAtEveryEffect(cluster, up, await cluster.file(ROLES), "orders");
 });
 
 test("an update from boot revision 1", async () => {
