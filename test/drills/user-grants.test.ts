@@ -13,6 +13,7 @@ import { runThroughSsm } from "../../src/tools/aws/commands.js";
 import { describeInstances, Instances } from "../../src/tools/aws/instances.js";
 import { standInCharts } from "../support/charts.js";
 import { GrantedCluster } from "../support/granted.js";
+import { OWN_ISSUER, POD_ROLES } from "../support/issuer.js";
 import { COMPANY, edited, folderWith, ROOT, WAVELENGTH } from "../support/project.js";
 
 // Each tour takes one cluster through its life under exactly its own policies. No node boots, and no edge runs.
@@ -32,6 +33,7 @@ const KUBEADM = edited({
   "aws.tags": { team: "platform", phase: "trial" },
   "controlPlane.count": 3,
   "pools.batch": undefined,
+  podRoles: POD_ROLES,
 });
 
 const EKS_WITH_EDGE = edited(
@@ -120,6 +122,10 @@ async function tourKubeadm(granted) {
     RoleName,
     PolicyDocument: JSON.stringify({ Version: "2012-10-17", Statement: [trust] }),
   });
+  const OpenIDConnectProviderArn = OWN_ISSUER.replace("https://", `arn:aws:iam::${ACCOUNT}:oidc-provider/`);
+  await iam.updateOpenIDConnectProviderThumbprint({ OpenIDConnectProviderArn, ThumbprintList: ["0".repeat(40)] });
+  await iam.addClientIDToOpenIDConnectProvider({ OpenIDConnectProviderArn, ClientID: "other" });
+  await iam.removeClientIDFromOpenIDConnectProvider({ OpenIDConnectProviderArn, ClientID: "sts.amazonaws.com" });
   await granted.up();
   // Keelson reads a console only when a node fails to boot.
   await new Instances(granted.user).consoleOutput(InstanceId);

@@ -9,6 +9,7 @@ import { withheldOperations } from "../../src/checks/key-policy.js";
 import { check } from "../../src/index.js";
 import { accountFacts } from "../../src/targets/aws/account.js";
 import { grantExactly } from "../support/iam.js";
+import { blockPublicAccess, POD_ROLES } from "../support/issuer.js";
 import { keelsonJson } from "../support/programs.js";
 import { apartFromPlaceholder, edited, folderWith, PUBLIC_RANGE, projectOf } from "../support/project.js";
 import { EMULATOR_ONLY, sandboxForFile, sandboxForTest } from "../support/sandbox.js";
@@ -74,6 +75,26 @@ test.for([
   ["online/disk-key", "aws.diskKmsKey", { "aws.diskKmsKey": "alias/absent" }],
 ])("%s at %s", async ([rule, path, changes]) => {
   expect(await online(changes)).toMatchObject([{ rule, path, severity: "error", line: expect.any(Number) }]);
+});
+
+test("the account's Block Public Access must let STS read the token issuer's documents", async () => {
+  await useOwnAccount();
+  const blocked = async (podRoles) => (await online({ podRoles })).filter(({ rule }) => rule.startsWith("online/"));
+  const roles = { orders: { ...POD_ROLES.orders, policies: undefined, statements: [{ Action: "s3:ListAllMyBuckets", Resource: "*", Effect: "Allow" }] } };
+  expect(await blocked(roles)).toEqual([]);
+  await blockPublicAccess(access, { BlockPublicAcls: true, IgnorePublicAcls: true });
+  expect(await blocked(roles)).toEqual([]);
+  await blockPublicAccess(access, { BlockPublicPolicy: true, RestrictPublicBuckets: true });
+  expect(await blocked(undefined)).toEqual([]);
+  expect(await blocked(roles)).toMatchObject([
+    {
+      rule: "online/public-access-block",
+      path: "podRoles.orders",
+      severity: "error",
+      message: expect.stringContaining("BlockPublicPolicy and RestrictPublicBuckets"),
+      hint: expect.stringContaining("put-public-access-block --account-id 123456789012"),
+    },
+  ]);
 });
 
 test("a fleet needs its service-linked roles", async () => {

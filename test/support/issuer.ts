@@ -1,4 +1,5 @@
 import { createPublicKey, verify } from "node:crypto";
+import { S3Control } from "@aws-sdk/client-s3-control";
 import { IssuerBucket } from "../../src/tools/aws/issuer-bucket.js";
 
 export const POD_ROLES = {
@@ -15,6 +16,13 @@ export const OWN_ISSUER = "https://oidc-keelson-spot-lab-123456789012-eu-north-1
 
 export const issuerBucketIn = (access) =>
   new IssuerBucket(access, ["oidc-keelson-spot-lab-", "123456789012", "-eu-north-1-an"]);
+
+/** Sets the account's S3 Block Public Access. The settings that are not named are off. */
+export function blockPublicAccess(access, settings) {
+  const client = new S3Control({ ...access, endpointProvider: () => ({ url: new URL(access.endpoint) }) });
+  const off = { BlockPublicAcls: false, IgnorePublicAcls: false, BlockPublicPolicy: false, RestrictPublicBuckets: false };
+  return client.putPublicAccessBlock({ AccountId: "123456789012", PublicAccessBlockConfiguration: { ...off, ...settings } });
+}
 
 const decode = (part) => JSON.parse(Buffer.from(part, "base64url").toString());
 export const claimsOf = (token) => decode(token.split(".")[1]);

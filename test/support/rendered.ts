@@ -1,3 +1,4 @@
+import { POD_ROLES } from "./issuer.js";
 import { parse, parseAllDocuments } from "yaml";
 import { render } from "../../src/index.js";
 import { run } from "./programs.js";
@@ -7,6 +8,7 @@ export const SCENARIOS = [
   ["the example", EXAMPLE],
   ["every key", EVERYTHING],
   ["one private machine", edited({ pools: undefined, "api.public": false, "aws.nat": "none" })],
+  ["kubeadm with a token issuer", edited({ podRoles: POD_ROLES, "controlPlane.count": 3 })],
   ["the Wavelength example", WAVELENGTH],
   [
     "EKS with an edge in a given VPC",
