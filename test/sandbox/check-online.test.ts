@@ -80,7 +80,13 @@ test.for([
 test("the account's Block Public Access must let STS read the token issuer's documents", async () => {
   await useOwnAccount();
   const blocked = async (podRoles) => (await online({ podRoles })).filter(({ rule }) => rule.startsWith("online/"));
-  const roles = { orders: { ...POD_ROLES.orders, policies: undefined, statements: [{ Action: "s3:ListAllMyBuckets", Resource: "*", Effect: "Allow" }] } };
+  const roles = {
+    orders: {
+      ...POD_ROLES.orders,
+      policies: undefined,
+      statements: [{ Action: "s3:ListAllMyBuckets", Resource: "*", Effect: "Allow" }],
+    },
+  };
   expect(await blocked(roles)).toEqual([]);
   await blockPublicAccess(access, { BlockPublicAcls: true, IgnorePublicAcls: true });
   expect(await blocked(roles)).toEqual([]);

@@ -3,7 +3,17 @@ import { expect, test } from "vitest";
 import { compile } from "../../src/checks/compile.js";
 import { down, outputs, plan, status, up } from "../../src/index.js";
 import { apiOf, standInCharts } from "../support/charts.js";
-import { blockPublicAccess, claimsOf, isAccepted, issuerBucketIn, KUBEADM_ISSUER, OWN_ISSUER, POD_ROLES, tokenFrom, verifiesPublicly } from "../support/issuer.js";
+import {
+  blockPublicAccess,
+  claimsOf,
+  isAccepted,
+  issuerBucketIn,
+  KUBEADM_ISSUER,
+  OWN_ISSUER,
+  POD_ROLES,
+  tokenFrom,
+  verifiesPublicly,
+} from "../support/issuer.js";
 import { edited, projectOf } from "../support/project.js";
 import { sandboxForTest } from "../support/sandbox.js";
 
@@ -45,7 +55,9 @@ test("a running cluster gets the issuer, has it repaired and loses it, and no to
 
   await new S3(access).deleteBucketPolicy({ Bucket: bucket.name });
   await bucket.write(KEYS, '{"keys":[]}');
-  expect((await health()).detail).toMatch(/configuration cannot be read without credentials.*\n.*jwks is not this cluster's/);
+  expect((await health()).detail).toMatch(
+    /configuration cannot be read without credentials.*\n.*jwks is not this cluster's/,
+  );
   expect((await up(withRole, options)).changes).toMatchObject([
     { address: "aws_s3_bucket_policy.issuer", drift: true },
     { address: `issuer.${KEYS}`, action: "update", drift: true },

@@ -20,8 +20,16 @@ export const issuerBucketIn = (access) =>
 /** Sets the account's S3 Block Public Access. The settings that are not named are off. */
 export function blockPublicAccess(access, settings) {
   const client = new S3Control({ ...access, endpointProvider: () => ({ url: new URL(access.endpoint) }) });
-  const off = { BlockPublicAcls: false, IgnorePublicAcls: false, BlockPublicPolicy: false, RestrictPublicBuckets: false };
-  return client.putPublicAccessBlock({ AccountId: "123456789012", PublicAccessBlockConfiguration: { ...off, ...settings } });
+  const off = {
+    BlockPublicAcls: false,
+    IgnorePublicAcls: false,
+    BlockPublicPolicy: false,
+    RestrictPublicBuckets: false,
+  };
+  return client.putPublicAccessBlock({
+    AccountId: "123456789012",
+    PublicAccessBlockConfiguration: { ...off, ...settings },
+  });
 }
 
 const decode = (part) => JSON.parse(Buffer.from(part, "base64url").toString());

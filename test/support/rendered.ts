@@ -1,6 +1,6 @@
-import { POD_ROLES } from "./issuer.js";
 import { parse, parseAllDocuments } from "yaml";
 import { render } from "../../src/index.js";
+import { POD_ROLES } from "./issuer.js";
 import { run } from "./programs.js";
 import { COMPANY, EVERYTHING, EXAMPLE, edited, projectOf, WAVELENGTH } from "./project.js";
 

@@ -1,8 +1,8 @@
 /** A stand-in for kubeadm's control planes: what their boot script does, and the jobs that they run. */
 import { generateKeyPairSync } from "node:crypto";
-import { parseAllDocuments } from "yaml";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { parseAllDocuments } from "yaml";
 import { BACKUP_OBJECT, Names, NOT_BOOTSTRAPPED } from "../../../src/cluster/names.js";
 import { failure } from "../../../src/errors.js";
 import { decrypt, seal, snapshotIn } from "../../../src/state/backup.js";

@@ -4,8 +4,8 @@ import { NOT_BOOTSTRAPPED } from "../../../src/cluster/names.js";
 import { onDemandCount } from "../../../src/cluster/on-demand.js";
 import { memberAddress } from "../../../src/render/aws/control-plane.js";
 import { edgeInstance } from "../../../src/render/aws/edges.js";
-import { madeWith } from "../../../src/render/boot/made-with.js";
 import { initConfiguration } from "../../../src/render/boot/kubeadm.js";
+import { madeWith } from "../../../src/render/boot/made-with.js";
 import { issuersIn } from "./kubeadm.js";
 import { stop } from "./kubernetes.js";
 

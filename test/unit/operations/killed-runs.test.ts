@@ -5,8 +5,8 @@
 import { expect, test } from "vitest";
 import { backup, plan, restore, up } from "../../../src/index.js";
 import { dataIn, EDGE, emptyWorld, firstRevisionCluster, runningCluster } from "../../support/fakes/clusters.js";
-import { POD_ROLES } from "../../support/issuer.js";
 import { Killed } from "../../support/fakes/simulation.js";
+import { POD_ROLES } from "../../support/issuer.js";
 
 /** The seed decides how long each boot and job takes, how long nobody notices a kill, and where the second kill comes. */
 const SEED = Number(process.env.KEELSON_SEED ?? 1);

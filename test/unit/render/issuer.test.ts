@@ -39,6 +39,8 @@ test.for([
   ["P-384", "ES384"],
 ])("a %s key, which kubeadm's encryptionAlgorithm can ask for, is published as %s", ([namedCurve, alg]) => {
   const publicKey = generateKeyPairSync("ec", { namedCurve }).publicKey.export({ type: "spki", format: "pem" });
-  const [keys, discovery] = [...discoveryDocuments("https://a.example", publicKey).values()].map((one) => JSON.parse(one));
+  const [keys, discovery] = [...discoveryDocuments("https://a.example", publicKey).values()].map((one) =>
+    JSON.parse(one),
+  );
   expect([keys.keys[0].alg, discovery.id_token_signing_alg_values_supported]).toEqual([alg, [alg]]);
 });

@@ -13,6 +13,7 @@ import interfaces from "./keelson_moto/interfaces.py?raw";
 import lab from "./keelson_moto/lab.py?raw";
 import machines from "./keelson_moto/machines.py?raw";
 import network from "./keelson_moto/network.py?raw";
+import oidcProviders from "./keelson_moto/oidc_providers.py?raw";
 import patching from "./keelson_moto/patching.py?raw";
 import reachability from "./keelson_moto/reachability.py?raw";
 import server from "./keelson_moto/server.py?raw";
@@ -36,6 +37,7 @@ export const MODULES = {
   "lab.py": lab,
   "machines.py": machines,
   "network.py": network,
+  "oidc_providers.py": oidcProviders,
   "patching.py": patching,
   "reachability.py": reachability,
   "server.py": server,

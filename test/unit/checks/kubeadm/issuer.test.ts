@@ -15,7 +15,12 @@ test.for([
   [ERROR, /MutatingAdmissionWebhook/, "1.33", "disable-admission-plugins: MutatingAdmissionWebhook"],
   ["warning kubeadm/token-issuer", /Keep the flag/, "1.35", "service-account-issuer: 'https://id.example.com'"],
 ])("%s %s on %s, only when a pod has a role", ([wanted, words, version, text]) =>
-  expectMistake([wanted, words, flags("apiServer", text, on(version, POD_ROLES)), flags("apiServer", text, on(version))]),
+  expectMistake([
+    wanted,
+    words,
+    flags("apiServer", text, on(version, POD_ROLES)),
+    flags("apiServer", text, on(version)),
+  ]),
 );
 
 test("a command of one's own drops the issuer's flags, and arguments do not", () => {

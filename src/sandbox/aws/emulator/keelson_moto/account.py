@@ -263,6 +263,7 @@ def census(region: str) -> dict[str, list[str]]:
         "target group": list(elb.target_groups),
         "role": [role.name for role in iam.roles.values()],
         "instance profile": [profile.name for profile in iam.instance_profiles.values()],
+        "OIDC provider": list(iam.open_id_providers),
         "parameter": [name for name, versions in dict.items(ssm_backends[ACCOUNT][region]._parameters) if versions],
         "EKS cluster": [name for name, cluster in eks.CLUSTERS.items() if cluster.region == region],
         # AWS creates a managed key for a service on first use, and such keys are left out.

@@ -14,7 +14,20 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
-from . import account, addresses, buckets, calls, eks, fleets, hosted_zones, lab, machines, network, scarcity
+from . import (
+    account,
+    addresses,
+    buckets,
+    calls,
+    eks,
+    fleets,
+    hosted_zones,
+    lab,
+    machines,
+    network,
+    oidc_providers,
+    scarcity,
+)
 from .egress import EgressTrap
 from .iam import endpoints as iam_endpoints
 from .iam import gate, sessions, web_identity
@@ -72,7 +85,7 @@ def application(trap: EgressTrap) -> WSGIApplication:
 
 def serve(listener: socket.socket, trap: EgressTrap) -> None:
     """Applies the patches, and serves until the process is killed."""
-    for module in (account, addresses, buckets, fleets, hosted_zones, machines, network, scarcity):
+    for module in (account, addresses, buckets, fleets, hosted_zones, machines, network, oidc_providers, scarcity):
         module.install()
     # moto lists a service's methods on every call. The list is fixed once the patches are applied, so cache it.
     vars(responses)["method_names_from_class"] = cache(utils.method_names_from_class)
