@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
@@ -19,9 +19,9 @@ async function commandLine(signs, extraArgs) {
     .replace("/etc/keelson/patches", ".");
   const cwd = folderWith({ config });
   const args = ["init", "phase", "control-plane", "apiserver", "--dry-run", "--config", "config"];
-  const { stdout } = await run("kubeadm", args, { cwd, env: { KUBEADM_INIT_DRYRUN_DIR: cwd } });
-  const [, folder] = /Using manifest folder "(.+)"/.exec(stdout);
-  const { command } = parse(readFileSync(join(folder, "kube-apiserver.yaml"), "utf8")).spec.containers[0];
+  await run("kubeadm", args, { cwd, env: { KUBEADM_INIT_DRYRUN_DIR: cwd } });
+  const manifest = readdirSync(cwd, { recursive: true }).find((path) => path.endsWith("kube-apiserver.yaml"));
+  const { command } = parse(readFileSync(join(cwd, manifest), "utf8")).spec.containers[0];
   const pairs = command.map((word) => /^--([^=]+)=(.*)/.exec(word) ?? []);
   return (wanted) => pairs.flatMap(([, name, value]) => (name?.replaceAll("_", "-") === wanted ? value : []));
 }

@@ -1,5 +1,5 @@
-import { test } from "vitest";
-import { expectMistake, flags, kubeadm } from "../../../support/components/inputs.js";
+import { expect, test } from "vitest";
+import { diagnosticsAt, expectMistake, flags, kubeadm } from "../../../support/components/inputs.js";
 import { POD_ROLES } from "../../../support/issuer.js";
 
 const ERROR = "error kubeadm/token-issuer";
@@ -23,8 +23,8 @@ test.for([
   ]),
 );
 
-test("a command of one's own drops the issuer's flags, and arguments do not", () => {
-  const withArguments = COMMAND.replace("command: [kube-apiserver]", "args: [--event-ttl=2h]");
-  const [wrong, right] = [COMMAND, withArguments].map((text) => kubeadm("Pod", text, on("1.35", POD_ROLES)));
-  return expectMistake([ERROR, /extraArgs/, wrong, right]);
+test("a command of one's own drops the issuer's flags, and arguments do not", async () => {
+  const rulesOf = async (text) => (await diagnosticsAt(kubeadm("Pod", text, on("1.35", POD_ROLES)))).map(({ rule }) => rule);
+  expect(await rulesOf(COMMAND)).toContain("kubeadm/token-issuer");
+  expect(await rulesOf(COMMAND.replace("command: [kube-apiserver]", "args: [--event-ttl=2h]"))).toEqual([]);
 });
