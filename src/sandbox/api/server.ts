@@ -24,8 +24,8 @@ export interface Bootstrapper {
    * infrastructure, and with it the API's DNS name, may not exist yet.
    */
   makeKeys(folder: string): Promise<Omit<ApiAccess, "address"> & { readonly flags: readonly string[] }>;
-  /** The flags that follow the cluster file, given those that the server has now. A change restarts the server. */
-  changingFlags?(release: string, present: readonly string[]): readonly string[];
+  /** The flags that follow the cluster file. A change restarts the server. */
+  changingFlags?(release: string): readonly string[];
   /** Called once the server is ready. */
   finish?(api: KubernetesApi): Promise<void>;
   /** Called after each apply. Returns a new serving certificate if `current` does not cover the API's DNS name. */
@@ -40,6 +40,9 @@ interface Invocation {
   readonly fixed: readonly string[];
   readonly changing: readonly string[];
 }
+
+const ISSUER = "--service-account-issuer=";
+const DEFAULT_ISSUER = "https://kubernetes.default.svc.cluster.local";
 
 const INVOCATION = "invocation.json";
 
@@ -134,7 +137,7 @@ export class ApiServer {
     const { flags, ...access } = await bootstrapper.makeKeys(this.#folder);
     this.#port = await freePort();
     const fixed = [...(await this.#commonFlags(bootstrapper)), `--service-cluster-ip-range=${serviceRange}`, ...flags];
-    const changing = bootstrapper.changingFlags?.(programs.version, []) ?? [];
+    const changing = bootstrapper.changingFlags?.(programs.version) ?? [];
     const api = await this.#startServer({ access, fixed, changing }, programs, signal);
     await bootstrapper.finish?.(api);
     await writeFile(join(this.#folder, "port"), String(this.#port));
@@ -144,7 +147,7 @@ export class ApiServer {
     const stored = await readIfPresent(join(this.#folder, INVOCATION));
     if (!stored) return;
     const invocation = JSON.parse(String(stored)) as Invocation;
-    const changing = bootstrapper.changingFlags?.(programs.version, invocation.changing) ?? [];
+    const changing = bootstrapper.changingFlags?.(programs.version) ?? [];
     if (isDeepStrictEqual(changing, invocation.changing)) return;
     await this.#services.stop("kube-apiserver");
     await this.#startServer({ ...invocation, changing }, programs, signal);
@@ -152,7 +155,8 @@ export class ApiServer {
 
   async #startServer(invocation: Invocation, programs: ApiPrograms, signal?: AbortSignal): Promise<KubernetesApi> {
     const api = new KubernetesApi({ ...invocation.access, address: this.address });
-    const args = [...invocation.fixed, ...invocation.changing];
+    const given = [...invocation.fixed, ...invocation.changing];
+    const args = given.some((flag) => flag.startsWith(ISSUER)) ? given : [...given, ISSUER + DEFAULT_ISSUER];
     const ready = (): Promise<Date | undefined> => api.probe().catch(() => undefined);
     await this.#services.start(
       "kube-apiserver",
@@ -204,7 +208,6 @@ export class ApiServer {
       "--client-ca-file=pki/ca.crt",
       "--service-account-key-file=pki/sa.pub",
       "--service-account-signing-key-file=pki/sa.key",
-      "--service-account-issuer=https://kubernetes.default.svc.cluster.local",
     ];
   }
 }

@@ -4,17 +4,18 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { accountOf } from "../../cluster/addons/edge-access.js";
 import { podIdentityFlags } from "../../cluster/addons/pod-identity-flags.js";
-import { hasIssuer } from "../../cluster/issuer.js";
 import type { AwsCluster, KubeadmCluster } from "../../cluster/model.js";
 import { SHARED_KEYS } from "../../cluster/names.js";
 import { Version } from "../../config/version.js";
 import { failure } from "../../errors.js";
 import { printYaml } from "../../format/yaml.js";
+import { apiServerArguments, TOKEN_FLAG } from "../../render/boot/issuer-flags.js";
 import { AT_BOOT, ENCRYPTION_CONFIGURATION, initConfiguration } from "../../render/boot/kubeadm.js";
 import type { Parameters } from "../../tools/aws/parameters.js";
 import type { Environment } from "../../tools/folders.js";
 import { type Address, credentialsOf, KubernetesApi } from "../../tools/kubernetes.js";
 import type { Bootstrapper } from "../api/server.js";
+import { ACCOUNT } from "./cloud.js";
 
 export interface Kubeadm {
   readonly program: string;
@@ -55,12 +56,7 @@ export function kubeadmBootstrapper(
       const credentials = credentialsOf(await readFile(join(folder, "super-admin.conf"), "utf8"));
       return { serverName: "kubernetes", credentials, flags: ["--encryption-provider-config=pki/encryption.yaml"] };
     },
-    changingFlags(release, present) {
-      // These depend on the release that really runs. As on a real control plane, they stay once they are there.
-      const version = Version.parse(release);
-      const flags = version instanceof Version ? Object.entries(podIdentityFlags(version)) : [];
-      return hasIssuer(cluster) ? flags.map(([name, value]) => `--${name}=${value}`) : present;
-    },
+    changingFlags: (release) => issuerFlags(cluster, release),
     async finish(api) {
       // `kubeadm init` creates the same binding to give admin.conf its permissions.
       await api.create("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", {
@@ -94,6 +90,16 @@ export function kubeadmBootstrapper(
       await parameters.put(names.joinParameter, "{}", "SecureString");
     },
   };
+}
+
+/** The token flags are those of the rendered configuration. The admission flags depend on the release that really runs. */
+function issuerFlags(cluster: KubeadmCluster, release: string): string[] {
+  if (!cluster.issuer) return [];
+  const names: string[] = Object.values(TOKEN_FLAG);
+  const tokens = apiServerArguments(initConfiguration(cluster, ACCOUNT)[1]).filter(({ name }) => names.includes(name));
+  const version = Version.parse(release);
+  const admission = version instanceof Version ? Object.entries(podIdentityFlags(version)) : [];
+  return [...tokens.map(({ name, value }) => [name, value]), ...admission].map(([name, value]) => `--${name}=${value}`);
 }
 
 /** Does what `publish-edges.sh` does on a control-plane node. Nothing renews these tokens, so they expire later. */

@@ -24,7 +24,8 @@ test.for([
 );
 
 test("a command of one's own drops the issuer's flags, and arguments do not", async () => {
-  const rulesOf = async (text) => (await diagnosticsAt(kubeadm("Pod", text, on("1.35", POD_ROLES)))).map(({ rule }) => rule);
+  const rulesOf = async (text) =>
+    (await diagnosticsAt(kubeadm("Pod", text, on("1.35", POD_ROLES)))).map(({ rule }) => rule);
   expect(await rulesOf(COMMAND)).toContain("kubeadm/token-issuer");
   expect(await rulesOf(COMMAND.replace("command: [kube-apiserver]", "args: [--event-ttl=2h]"))).toEqual([]);
 });
