@@ -46,7 +46,7 @@ test("a running cluster gets the issuer, has it repaired and loses it, and no to
   expect([await isAccepted(api, before), await isAccepted(api, forSts)]).toEqual([true, false]);
   expect(await verifiesPublicly(access, forSts)).toBe(true);
   expect(JSON.parse(await bucket.read(KEYS))).toEqual(await api.get(`/${KEYS}`));
-  expect(await outputs(withRole, options)).toMatchObject({
+  expect((await outputs(withRole, options)).outputs).toMatchObject({
     oidc_issuer: OWN_ISSUER,
     oidc_provider_arn: OWN_ISSUER.replace("https://", "arn:aws:iam::123456789012:oidc-provider/"),
   });
