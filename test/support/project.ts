@@ -25,6 +25,10 @@ export const COMPANY_FILES = Object.fromEntries(
     .filter((name) => name.includes("."))
     .map((name) => [`company-eks/${name}`, readFileSync(join(ROOT, "examples/company-eks", name))]),
 );
+export const WEB = example("web-application", '"1.34"');
+export const WEB_FILES = {
+  "web-application/shop.yaml": readFileSync(join(ROOT, "examples/web-application/shop.yaml"), "utf8"),
+};
 /** The rules whose cases are in unit/checks/account-rules.test.ts. */
 export const ACCOUNT_RULES =
   /^(vpc|iam|escape|tofu|kubeadm|manifest)\/|^eks\/(access|pod-role|addon)$|\/(attachment-quota|mixed-capacity|after|secret-value|output-value|extra-config)$/;

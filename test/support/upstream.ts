@@ -12,3 +12,10 @@ export function upstreamData(context, path) {
   if (!folder || !existsSync(join(folder, path))) context.skip(`needs ${path} in KEELSON_UPSTREAM_DIR`);
   return join(folder, path);
 }
+
+/** The Git repository of a controller, with its tags. */
+export function upstreamSource(context, name) {
+  const folder = process.env.KEELSON_SOURCE_DIR;
+  if (!folder || !existsSync(join(folder, name))) context.skip(`needs a clone of ${name} in KEELSON_SOURCE_DIR`);
+  return join(folder, name);
+}
