@@ -22,7 +22,7 @@ import { type Outcome, printable, table } from "./output.js";
 import { refuseToOverwrite, writeReport } from "./report-command.js";
 import { showDiagnostics } from "./show-diagnostics.js";
 import { showDoctor, showPlan, showRehearsal } from "./show-results.js";
-import { showStatus } from "./show-status.js";
+import { showIngresses, showStatus } from "./show-status.js";
 
 export interface Flags {
   readonly verbose?: boolean;
@@ -91,9 +91,17 @@ export async function upCommand(project: Project, flags: Flags): Promise<Outcome
     up(project, { ...options, update, allowDataLoss, timeoutSeconds, confirm: () => ask(question) }),
   );
   const next = `keelson kubeconfig${flags.sandbox ? " --sandbox" : ""}`;
+  const pending = flags.sandbox
+    ? "No Ingress gets an address in the sandbox, where no controller runs."
+    : "An address, a DNS record or a certificate can take some minutes. `keelson status` shows what is still missing.";
   return {
     json: { ok: true, ...result },
-    text: () => `${titleOf(project, flags)} is up. Run \`${next}\` to get access.`,
+    text: (colors) =>
+      [
+        ...showIngresses(result, colors),
+        ...(result.ingresses?.some(({ addresses }) => addresses.length === 0) ? [pending] : []),
+        `${titleOf(project, flags)} is up. Run \`${next}\` to get access.`,
+      ].join("\n"),
   };
 }
 

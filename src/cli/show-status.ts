@@ -9,7 +9,9 @@ type Machine = Group["instances"][number];
 /** The lines of one paragraph of the output. A section with no lines is left out. */
 type Section = (status: Status, colors: Colors) => string[];
 
-const SECTIONS: readonly Section[] = [health, groups, etcd, certificates, support, notes, runLock];
+const SECTIONS: readonly Section[] = [health, showIngresses, groups, etcd, certificates, support, notes, runLock];
+
+const MAX_INGRESSES_SHOWN = 20;
 
 export function showStatus(status: Status, colors: Colors): string {
   const paragraphs = SECTIONS.map((section) => section(status, colors).join("\n"));
@@ -23,6 +25,22 @@ function health({ name, ok, layers, kubernetesVersion }: Status, colors: Colors)
   });
   const version = kubernetesVersion ? ` It runs Kubernetes ${printable(kubernetesVersion)}.` : "";
   return [`${colors.bold(`${name} is ${ok ? "healthy" : "unhealthy"}.`)}${version}`, ...rows];
+}
+
+/** Also ends the output of `up`. */
+export function showIngresses({ ingresses = [] }: Pick<Status, "ingresses">, colors: Colors): string[] {
+  const rows = ingresses
+    .slice(0, MAX_INGRESSES_SHOWN)
+    .map(({ namespace, name, urls, addresses }) =>
+      [
+        `${namespace}/${name}`,
+        urls.join(" "),
+        addresses.length > 0 ? `at ${addresses.join(", ")}` : "has no address yet",
+      ].map(printable),
+    );
+  const more =
+    ingresses.length > rows.length ? [`  Add --json to see the other ${ingresses.length - rows.length}.`] : [];
+  return rows.length > 0 ? [colors.bold("Ingresses"), ...indentedTable(rows), ...more] : [];
 }
 
 function groups({ controlPlane, pools }: Status, colors: Colors): string[] {

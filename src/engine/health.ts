@@ -10,6 +10,7 @@ export interface LayerStatus {
     | "etcd"
     | "nodes"
     | "charts"
+    | "ingress"
     | "edges"
     | "firewall"
     | "backups"

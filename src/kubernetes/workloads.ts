@@ -1,3 +1,4 @@
+import type { Ingress } from "kubernetes-types/networking/v1.js";
 import type { ManifestObject } from "../cluster/addons/manifests.js";
 import { named, OPTIONAL_RELEASE, RELEASE, type Release } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
@@ -7,13 +8,15 @@ import { pending, waitFor } from "../engine/wait-for.js";
 import type { World } from "../engine/world.js";
 import { Helm, type HelmOptions } from "../tools/helm.js";
 import { type Installed, installedReleases } from "../tools/helm-releases.js";
-import type { KubernetesApi } from "../tools/kubernetes.js";
+import type { KubernetesApi, KubernetesObject } from "../tools/kubernetes.js";
 import { laggingWorkloads } from "../tools/workloads.js";
 import { counted } from "../words.js";
 import { findMissingObjects } from "./addons/drift.js";
 import { type ObtainedCharts, obtainCharts } from "./addons/obtain.js";
 import { findRelease } from "./addons/release-address.js";
 import { missingSecrets, redact } from "./addons/secrets.js";
+import { type WithConditions, whyNot } from "./conditions.js";
+import { judgeIngress } from "./ingresses.js";
 import { Manifests } from "./manifests/manifests.js";
 import { describeObject, missingObjects, unreadableObjects, unreadyObjects } from "./manifests/objects.js";
 import { proxyFaults } from "./mesh.js";
@@ -96,6 +99,11 @@ export class Workloads {
     return verdictOf([...all], `${counted(releases.length, "release")} deployed`);
   }
 
+  /** The `ingress` layer of `status`. */
+  judgeIngress(session: Session, api: KubernetesApi, ingresses: readonly Ingress[]): Promise<Verdict> {
+    return judgeIngress(session, api, ingresses);
+  }
+
   protected missingObjects(api: KubernetesApi, { manifests }: Cluster): Promise<ManifestObject[]> {
     return missingObjects(
       api,
@@ -106,8 +114,23 @@ export class Workloads {
   protected async rolloutFaults(api: KubernetesApi, { releases, manifests }: Cluster): Promise<string[]> {
     const faults = await describeLagging(api, await laggingWorkloads(api, releases));
     for (const { objects } of manifests) faults.push(...(await unreadyObjects(api, objects)));
-    return faults;
+    return [...faults, ...(await unavailableApis(api, releases))];
   }
+}
+
+/** An add-on's pods may be ready while the API server cannot reach the API that they serve, such as that of metrics. */
+async function unavailableApis(api: KubernetesApi, releases: readonly Release[]): Promise<string[]> {
+  const addons = releases.filter(({ own }) => own);
+  if (addons.length === 0) return [];
+  const services = await api.list<KubernetesObject & WithConditions>("/apis/apiregistration.k8s.io/v1/apiservices");
+  return services.flatMap((service) => {
+    const { name, annotations } = service.metadata;
+    const [addon, reason] = [
+      named(addons, annotations?.["meta.helm.sh/release-name"] ?? ""),
+      whyNot("Available", service),
+    ];
+    return addon && reason !== undefined ? `${addon.name}: APIService ${name} is unavailable: ${reason}` : [];
+  });
 }
 
 async function releaseFaults(

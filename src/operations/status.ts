@@ -14,6 +14,13 @@ import { openExisting } from "../engine/target.js";
 import type { WorldOptions } from "../engine/world.js";
 import { storedExpiries } from "../kubernetes/addons/expiries.js";
 import { API_DOWN, judgeEtcd, judgeMachines, judgeNodes, observeApi } from "../kubernetes/health.js";
+import {
+  describeIngress,
+  hasCertificates,
+  type IngressStatus,
+  ignoreOutage,
+  listIngresses,
+} from "../kubernetes/ingresses.js";
 import { describeHolder, readHolder } from "../state/run-lock.js";
 import { withTarget } from "../targets/index.js";
 import { counted } from "../words.js";
@@ -41,6 +48,8 @@ export interface Status {
   readonly pools: readonly GroupStatus[];
   /** Absent when the provider runs etcd, or when its members cannot be seen. */
   readonly etcd?: readonly EtcdMemberStatus[];
+  /** Absent when the API does not answer. */
+  readonly ingresses?: readonly IngressStatus[];
   readonly certificates: readonly CertificateStatus[];
   /** The support dates of the versions that the last `up` applied. An ended version makes no layer unhealthy. */
   readonly support: readonly SupportStatus[];
@@ -75,12 +84,18 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
         return judgeEtcd(members);
       },
     };
+    const ingresses = await (api && listIngresses(api).catch(ignoreOutage));
+    const ingressProbe: Probe = {
+      id: "ingress",
+      judge: () => (api && ingresses ? world.workloads.judgeIngress(session, api, ingresses) : API_DOWN),
+    };
     const probes: Probe[] = [
       { id: "machines", needs: target.machinesNeed, judge: () => judgeMachines(observation) },
       { id: "api", needs: ["api"], judge: () => seen.verdict },
       ...(etcdProbe ? [etcdProbe] : []),
       { id: "nodes", needs: ["nodes"], judge: () => (api ? judgeNodes(observation) : API_DOWN) },
       { id: "charts", judge: () => (api ? world.workloads.judge(session, api, addonFaults) : API_DOWN) },
+      ...(ingresses?.length || hasCertificates(desired) ? [ingressProbe] : []),
       ...observation.probes,
       { id: "certificates", judge: () => judgeCertificates(certificates) },
     ];
@@ -93,6 +108,7 @@ export async function status(project: Project, options: WorldOptions = {}): Prom
       controlPlane,
       pools,
       etcd: members.length > 0 ? members : undefined,
+      ingresses: ingresses?.map((one) => describeIngress(session, one)),
       certificates,
       support: supportOf(session.pins ?? versionsOf(desired), project.today).map((support) => ({
         ...support,

@@ -1,16 +1,28 @@
 import type { Project } from "../config/load.js";
 import { type ExecuteOptions, type Execution, execute } from "../engine/execute.js";
 import type { SessionOptions } from "../engine/session.js";
+import type { Target } from "../engine/target.js";
+import { describeIngress, type IngressStatus, ignoreOutage, listIngresses } from "../kubernetes/ingresses.js";
 import type { PlanOptions } from "./plan.js";
 import { propose, withCheckedTarget } from "./propose.js";
 
 export interface UpOptions extends PlanOptions, ExecuteOptions, SessionOptions {}
 
-export interface UpResult extends Execution {}
+export interface UpResult extends Execution {
+  /** The cluster's Ingresses as they are at the end of the run. Absent when the API does not list them. */
+  readonly ingresses?: readonly IngressStatus[];
+}
 
 /** Makes the cluster match its file. It is always safe to run again: after an edit, a failure or a kill. */
 export async function up(project: Project, options: UpOptions = {}): Promise<UpResult> {
-  return withCheckedTarget(project, options, async (target) =>
-    execute(target, await propose(target, "up", { update: options.update }), options),
-  );
+  return withCheckedTarget(project, options, async (target) => {
+    const execution = await execute(target, await propose(target, "up", { update: options.update }), options);
+    return { ...execution, ingresses: await ingressesOf(target).catch(ignoreOutage) };
+  });
+}
+
+async function ingressesOf(target: Target): Promise<IngressStatus[] | undefined> {
+  const { session } = target;
+  const connection = session.run.skipReason(["api"]) === undefined ? await target.connect() : undefined;
+  return connection && (await listIngresses(connection.api)).map((one) => describeIngress(session, one));
 }

@@ -1,9 +1,13 @@
+import { withOutputs } from "../cluster/addons/output-values.js";
 import { reasonFor } from "../cluster/addons/reasons.js";
-import { describeChart, isOwn, valueAt } from "../cluster/addons/release.js";
+import { describeChart, isOwn, mergeValues, type Release, valueAt } from "../cluster/addons/release.js";
 import type { Cluster } from "../cluster/model.js";
+import { formatPath, type Path } from "../config/diagnostic.js";
+import type { Project } from "../config/load.js";
 import type { ChartValues, Json } from "../config/schema/chart-values.js";
 import type { Spec } from "../config/schema/cluster.js";
 import { isMapping } from "../config/tree.js";
+import { valuesDocumentsOf } from "../config/values-files.js";
 import { diffValues } from "../kubernetes/addons/values.js";
 import { counted } from "../words.js";
 import { type Content, code, lines, prose, type Section, table, tag } from "./html.js";
@@ -19,23 +23,65 @@ function leavesOf(value: Json | undefined, path: readonly string[] = []): [reado
   return Object.entries(value).flatMap(([key, item]) => leavesOf(item as Json, [...path, key]));
 }
 
-/** `own` is the part of `values` that the user wrote. Those values are masked as they are in a plan. */
-export function explainValues(name: string, values: ChartValues, own: ChartValues | undefined): Explained[] {
-  const isUsers = (path: readonly string[]): boolean => valueAt(own, path) !== undefined;
-  const derived = leavesOf(values).flatMap(([path, value]) => {
+/** Some of the user's values, with where they were written. */
+interface Written {
+  readonly values: ChartValues | undefined;
+  readonly place: string;
+}
+
+const inClusterFile = (values: unknown): Written => ({
+  values: values as ChartValues | undefined,
+  place: "the cluster file",
+});
+
+/** `written` is in the order of merging. The user's values are masked as they are in a plan. */
+function explainValues(name: string, values: ChartValues, written: readonly Written[]): Explained[] {
+  const explained = leavesOf(values).map(([keys, value]) => {
+    const source = written.findLast((one) => valueAt(one.values, keys) !== undefined);
+    if (source) {
+      const [{ path = "", after = "" } = {}] = diffValues(undefined, value, keys);
+      return { path, value: after, reason: `You set this value in ${source.place}.`, isUsers: true };
+    }
+    const path = keys.join(".");
     const objects =
-      path.join() === "objects" &&
+      path === "objects" &&
       [value].flat().map((one) => `${valueAt(one, ["kind"])} ${valueAt(one, ["metadata", "name"])}`);
-    const shown = objects ? objects.join(", ") : JSON.stringify(value);
-    return isUsers(path) ? [] : [{ path: path.join("."), value: shown, reason: reasonFor(name, path.join(".")) }];
-  });
-  const written = leavesOf(own).length > 0 ? diffValues(undefined, own) : [];
-  return [
-    ...derived,
-    ...written.map(({ path, after = "" }) => ({
+    return {
       path,
-      value: after,
-      reason: "You set this value in the cluster file.",
+      value: objects ? objects.join(", ") : JSON.stringify(value),
+      reason: reasonFor(name, path),
+      isUsers: false,
+    };
+  });
+  return explained.toSorted((a, b) => Number(a.isUsers) - Number(b.isUsers));
+}
+
+function explainRelease(release: Release, spec: Spec, attachments: Project["attachments"]): Explained[] {
+  const { name, path, secrets = [], outputs = [], overridden } = release;
+  const nameOf = (output: Path): string => `(output ${formatPath(output)})`;
+  const chart = isOwn(release) ? undefined : spec.charts?.[name];
+  if (!chart) {
+    const written = overridden
+      ? [...path, "values"].reduce<unknown>((parent, key) => Object(parent)[key], spec)
+      : undefined;
+    return explainValues(name, withOutputs(release.values, release, nameOf), [inClusterFile(written)]);
+  }
+  const files = valuesDocumentsOf(chart, attachments).map(({ values, file }) => ({ values, place: `\`${file}\`` }));
+  const written = [...files, inClusterFile(chart.values)];
+  const merged = written.reduce((all, { values }) => mergeValues(all, values), {});
+  const replaced = [...secrets, ...outputs].map((one) => formatPath(one.path));
+  const isReplaced = (one: Explained): boolean => replaced.some((start) => `${one.path}.`.startsWith(`${start}.`));
+  return [
+    ...explainValues(name, merged, written).filter((one) => !isReplaced(one)),
+    ...outputs.map(({ key, output }) => ({
+      path: key,
+      value: nameOf(output),
+      reason: "`keelson up` takes this value from OpenTofu's outputs.",
+    })),
+    ...secrets.map(({ key, variable }) => ({
+      path: key,
+      value: "(secret)",
+      reason: `Read from the environment variable \`${variable}\`.`,
     })),
   ];
 }
@@ -44,34 +90,24 @@ export function explainValues(name: string, values: ChartValues, own: ChartValue
 export function explainAddons(
   { releases, eks }: Cluster,
   spec: Spec,
+  attachments: Project["attachments"],
 ): { name: string; source: string; values: Explained[] }[] {
-  const written: Record<string, ChartValues | undefined> = {
-    cilium: spec.cilium?.values,
-    "linkerd-control-plane": typeof spec.linkerd === "object" ? spec.linkerd.values : undefined,
-  };
   return [
-    ...(eks?.addons ?? []).map(({ name, version, values }) => {
-      return {
-        name,
-        source: `EKS add-on ${version ?? ""}`,
-        values: explainValues(name, values, spec.eks?.addons?.[name]?.values),
-      };
-    }),
+    ...(eks?.addons ?? []).map(({ name, version, values }) => ({
+      name,
+      source: `EKS add-on ${version ?? ""}`,
+      values: explainValues(name, values, [inClusterFile(spec.eks?.addons?.[name]?.values)]),
+    })),
     ...releases.map((release) => {
-      const { name, chart, namespace, values, secrets = [] } = release;
-      const hidden = secrets.map(({ key, variable }) => ({
-        path: key,
-        value: "(secret)",
-        reason: `Read from the environment variable \`${variable}\`.`,
-      }));
-      const shown = explainValues(name, values, isOwn(release) ? written[name] : values);
-      return { name, source: `${describeChart(chart)}, in ${namespace}`, values: [...shown, ...hidden] };
+      const { name, chart, namespace, role } = release;
+      const source = `${describeChart(chart)}, in ${namespace}${role ? `, with the IAM role ${role.name}` : ""}`;
+      return { name, source, values: explainRelease(release, spec, attachments) };
     }),
   ];
 }
 
-export function addons(cluster: Cluster, spec: Spec): Section {
-  const all = explainAddons(cluster, spec).map(({ name, source, values }): Content => {
+export function addons(cluster: Cluster, spec: Spec, attachments: Project["attachments"]): Section {
+  const all = explainAddons(cluster, spec, attachments).map(({ name, source, values }): Content => {
     const rows = [...new Set(values.map(({ reason }) => reason))].map((reason) => [
       lines(values.filter((one) => one.reason === reason).map(({ path, value }) => code(`${path}: ${value}`))),
       prose(reason ?? ""),

@@ -57,6 +57,9 @@ export function table(heads: readonly string[], rows: readonly (readonly Content
 /** Renders a badge whose CSS class is the same as its text. */
 export const badge = (word: string): Markup => tag("span", { class: `badge ${word}` }, word);
 
+/** Fills a cell whose content the cluster file does not decide. */
+export const NOT_KNOWN = tag("strong", {}, "not known");
+
 export interface Section {
   readonly id: string;
   readonly title: string;

@@ -1,10 +1,10 @@
 import { subnetsInUse } from "../cluster/existing-vpc.js";
 import { firewallOf } from "../cluster/firewall.js";
+import { hasLoadBalancers } from "../cluster/load-balancers.js";
 import type { AwsCluster, Cluster } from "../cluster/model.js";
-import { describeRoles } from "../cluster/roles.js";
 import { nodesOf, type TalosCluster } from "../cluster/talos/model.js";
 import { addressText, type Cidr } from "../config/cidr.js";
-import { type Content, code, lines, type Section, table, tag } from "./html.js";
+import { type Content, code, lines, NOT_KNOWN, prose, type Section, table, tag } from "./html.js";
 
 type Row = [what: string, where: Content, size?: number];
 
@@ -101,6 +101,20 @@ function awsFirewallRows(cluster: AwsCluster): Content[][] {
         "Your own security group, whose rules are not shown",
       ]),
     ),
+    ...(hasLoadBalancers(cluster)
+      ? [
+          [
+            "each load balancer",
+            "in",
+            "those of its Service or Ingress",
+            [peer("0.0.0.0/0"), " who can reach it, unless that object limits the ranges"],
+            "The AWS Load Balancer Controller makes these groups, and opens the nodes' groups to them.",
+          ],
+        ]
+      : []),
+    ...(cluster.aws.extraTofu.length > 0
+      ? [["any", "", NOT_KNOWN, NOT_KNOWN, prose("The files of `aws.extraTofu` may add or override rules.")]]
+      : []),
   ];
 }
 
@@ -127,39 +141,4 @@ export function firewallRules(cluster: Cluster): Section {
     ],
   ];
   return { id, title, content: table(["Destination", "Ports", "Source", "Notes"], rows) };
-}
-
-export function roles(cluster: AwsCluster): Section {
-  const { permissionsBoundary } = cluster.aws;
-  const all = describeRoles(cluster).map(({ name, service, account, policy, attached }) => {
-    const rows = [
-      ...policy.map(({ Action, Resource, Condition = {} }) => {
-        const conditions = Object.values(Condition)
-          .flatMap(Object.entries)
-          .map(([key, value]) => ["if ", code(key), ` is ${value}`]);
-        return [
-          Action.map((action) => [code(action), " "]),
-          lines([...Resource.map((one) => (one === "*" ? "anything" : one)), ...conditions]),
-        ];
-      }),
-      ...attached.map((arn) => [["Everything in ", code(arn)], "the resources that this policy names"]),
-    ];
-    const holder = account ? `the pods of ${account.namespace}/${account.serviceAccount}` : service;
-    return [tag("h3", {}, name, tag("small", {}, ` for ${holder}`)), table(["Allowed actions", "Resources"], rows)];
-  });
-  const people = (cluster.eks?.access ?? []).map(({ principal, policy, namespaces, groups }) => [
-    code(principal),
-    policy,
-    policy && (namespaces.join(", ") || "the whole cluster"),
-    groups.join(", "),
-  ]);
-  const content = [
-    permissionsBoundary && tag("p", {}, "Every role has the permissions boundary ", code(permissionsBoundary), "."),
-    all,
-    people.length > 0 && [
-      tag("h3", {}, "EKS access entries"),
-      table(["Principal", "Policy", "Scope", "Groups"], people),
-    ],
-  ];
-  return { id: "roles", title: "IAM roles", content };
 }

@@ -7,8 +7,9 @@ import { counted } from "../words.js";
 import { addons } from "./addons.js";
 import { diagram } from "./diagram.js";
 import { badge, code, Markup, prose, type Section, table, tag } from "./html.js";
-import { addressPlan, firewallRules, roles } from "./network.js";
+import { addressPlan, firewallRules } from "./network.js";
 import { type Rehearsed, rehearsal } from "./rehearsal.js";
+import { roles } from "./roles.js";
 import style from "./style.css?raw";
 import { support } from "./support.js";
 import { topologyOf } from "./topology.js";
@@ -71,7 +72,7 @@ export async function report(project: Project, options: ReportOptions = {}): Pro
     addressPlan(cluster),
     firewallRules(cluster),
     ...(cluster.distribution === "talos" ? [] : [roles(cluster)]),
-    addons(cluster, spec),
+    addons(cluster, spec, project.attachments),
   ];
   const head = [
     tag("meta", { charset: "utf-8" }),

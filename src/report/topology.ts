@@ -1,7 +1,9 @@
 /** The diagram's boxes and arrows, before layout. */
 
+import { named, RELEASE, valueAt } from "../cluster/addons/release.js";
 import { existingSubnet } from "../cluster/existing-vpc.js";
 import { edgeGroup } from "../cluster/firewall.js";
+import { hasLoadBalancers, NLB_ANNOTATION, NLB_CLASS } from "../cluster/load-balancers.js";
 import type { AwsCluster, Cluster, NodePool, Tier, Zone } from "../cluster/model.js";
 import type { TalosCluster } from "../cluster/talos/model.js";
 import { addressText } from "../config/cidr.js";
@@ -46,10 +48,21 @@ function gatewayOf({ aws }: AwsCluster, { kind, natZone }: Zone, tier: Tier): Bo
   return gateway(kind === "wavelength" ? "Carrier gateway" : "Internet gateway");
 }
 
+/** One box stands for all load balancers, because the cluster's Services and Ingresses decide how many there are. */
+function balancersOf(cluster: AwsCluster): Box[] {
+  if (!hasLoadBalancers(cluster)) return [];
+  const service = valueAt(named(cluster.releases, RELEASE.cilium)?.values, ["ingressController", "service"]);
+  const scheme = valueAt(service, ["annotations", `${NLB_ANNOTATION}scheme`]);
+  const ingress = valueAt(service, ["loadBalancerClass"]) === NLB_CLASS ? [`Cilium's ingress: ${scheme} NLB`] : [];
+  return [{ id: "balancers", kind: "edge", lines: ["Load balancers", ...ingress, "others as Services ask"] }];
+}
+
 function onAws(cluster: AwsCluster): Topology {
   const { api, aws, network, edges, eks, controlPlane } = cluster;
   const arrows: Arrow[] = [{ from: "admins", to: "api", kind: "api" }];
   const exits = new Map<string, Box>();
+  const balancers = balancersOf(cluster);
+  const byName = cluster.dns ? [`by names under ${cluster.dns.domain}`, `in Route 53 zone ${cluster.dns.zoneId}`] : [];
 
   const subnet = (zone: Zone, tier: Tier): Box[] => {
     const id = `${tier}.${zone.name}`;
@@ -89,6 +102,8 @@ function onAws(cluster: AwsCluster): Topology {
     for (const edge of first ? edges : [])
       if (edge.zone === zone.name || zone.kind !== "wavelength")
         arrows.push({ from: edgeGroup(edge), to: `${id}.${first?.name}`, kind: "traffic" });
+    for (const { id: from } of first && zone.kind === "availability" ? balancers : [])
+      arrows.push({ from, to: `${id}.${first?.name}`, kind: "traffic" });
     const range = aws.vpc ? (existingSubnet(cluster, zone.name, tier) ?? "") : String(zone[tier]);
     return children.length > 0 ? [{ id, kind: "subnet", lines: [`${tier} ${range}`], children }] : [];
   };
@@ -130,9 +145,14 @@ function onAws(cluster: AwsCluster): Topology {
       lines: [
         edge.place === "wavelength" ? "Clients on the carrier network" : "Clients",
         abbreviate(edge.allowCidrs, 2),
+        ...byName,
       ],
     };
   });
+  for (const { id } of balancers) {
+    clients.push({ id: "clients", kind: "outside", lines: ["Clients", ...byName] });
+    arrows.push({ from: "clients", to: id, kind: "traffic" });
+  }
   return {
     boxes: [
       { id: "admins", kind: "outside", lines: ["Administrators", abbreviate(api.allowCidrs, 2)] },
@@ -141,7 +161,7 @@ function onAws(cluster: AwsCluster): Topology {
         id: "vpc",
         kind: "network",
         lines: [`${aws.vpc?.id ?? "VPC"} ${network.nodes}, ${aws.region}`],
-        children: [endpoint, ...zones, ...exits.values()],
+        children: [endpoint, ...balancers, ...zones, ...exits.values()],
       },
     ],
     arrows,

@@ -80,6 +80,10 @@ export class WorkloadsWithoutPods extends Workloads {
     return missing;
   }
 
+  override judgeIngress(): Promise<Verdict> {
+    return Promise.resolve(notJudged("No controller runs in a sandbox to give out addresses and certificates"));
+  }
+
   protected override rolloutFaults(): Promise<string[]> {
     return Promise.resolve([]);
   }
