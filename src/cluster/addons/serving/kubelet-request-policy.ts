@@ -86,7 +86,10 @@ export function kubeletRequestPolicy(approver: string, { pods, services }: Range
         },
       ],
     },
-    matchConditions: [{ name: "by-the-approver", expression: `request.userInfo.username == '${approver}'` }],
+    matchConditions: [
+      { name: "by-the-approver", expression: `request.userInfo.username == '${approver}'` },
+      { name: "approves", expression: "object.?status.?conditions.orValue([]).exists(c, c.type == 'Approved')" },
+    ],
     variables: Object.entries(VARIABLES).map(([name, expression]) => ({ name, expression })),
     validations: [
       { expression: IS_READABLE, message: "The request is not in the form that a kubelet writes." },
