@@ -1,3 +1,4 @@
+import { isOwn, OPTIONAL_RELEASE } from "../cluster/addons/release.js";
 import { type AwsCluster, machinesOf } from "../cluster/model.js";
 import { counted, listOf } from "../words.js";
 import { describeRelease } from "./api/release.js";
@@ -34,6 +35,14 @@ export function edgeStandIns({ edges }: AwsCluster): string[] {
   ];
 }
 
+/** The releases whose pods the node lab stands in for. */
+const LAB_PODS: Readonly<Record<string, string>> = {
+  [OPTIONAL_RELEASE.csrApprover]:
+    "The lab stands in for kubelet-csr-approver. It judges each kubelet's request by the release's values, and approves it as the approver's ServiceAccount.",
+  [OPTIONAL_RELEASE.podIdentityWebhook]:
+    "The lab stands in for the pod identity webhook. It changes the pods that the webhook's configuration selects, by the webhook's flags and its ConfigMap.",
+};
+
 /** What differs from AWS when the machines boot. */
 export function labStandIns(cluster: AwsCluster, lab: Pick<NodeLab, "cgroupVersion" | "buildOf">): string[] {
   const own = process.arch === "x64" ? "amd64" : process.arch;
@@ -62,6 +71,7 @@ export function labStandIns(cluster: AwsCluster, lab: Pick<NodeLab, "cgroupVersi
     "The kubelet's credential provider for ECR is a script that has no credentials.",
     "Cilium is replaced by routes, the ptp plugin and kube-proxy. Pods on two nodes reach each other if the security groups allow Cilium's overlay between those nodes.",
     "The lab acts as the cloud controller: it initialises each Node, and deletes the Nodes of terminated instances.",
+    ...cluster.releases.filter(isOwn).flatMap(({ name }) => LAB_PODS[name] ?? []),
     "Charts are installed without their hooks, and their pods cannot pull their images. Only `busybox` can be pulled.",
   ];
 }

@@ -103,8 +103,17 @@ async function lacksDns(session: Session): Promise<boolean> {
 
 /** Also skips the charts that cannot be fetched, so that a rehearsal works offline. */
 export class SandboxWorkloads extends WorkloadsWithoutPods {
+  readonly #onLeftOut: ((releases: readonly string[]) => Promise<void>) | undefined;
+
+  constructor(onLeftOut?: (releases: readonly string[]) => Promise<void>) {
+    super();
+    this.#onLeftOut = onLeftOut;
+  }
+
   override async obtainCharts(session: Session, releases: readonly Release[]): Promise<ObtainedCharts> {
-    return obtainAvailableCharts(session, releases, await chartScratch(session));
+    const charts = await obtainAvailableCharts(session, releases, await chartScratch(session));
+    await this.#onLeftOut?.(releases.flatMap(({ name }) => (charts.found.has(name) ? [] : name)));
+    return charts;
   }
 
   /** A release that is not installed counts as a fault, unless its chart cannot be fetched. */

@@ -53,6 +53,7 @@ export interface Node extends KubernetesObject {
   };
   readonly status?: {
     readonly conditions?: readonly Condition[];
+    readonly addresses?: readonly { readonly type: string; readonly address: string }[];
     readonly nodeInfo?: { readonly kubeletVersion?: string; readonly bootID?: string };
   };
 }

@@ -27,6 +27,7 @@ import type { LabNetwork } from "../labs/shared/network.js";
 import { Services } from "../services.js";
 import { QUICK_PROVIDER } from "../shortcuts.js";
 import { EMULATOR, edgeStandIns, eksApi, kubeadmApi, labStandIns, NO_BOOT } from "../stand-ins.js";
+import { SandboxWorkloads } from "../workloads.js";
 import { sandboxWorld } from "../world.js";
 import { Cloud } from "./cloud.js";
 import { makeEksCa } from "./eks.js";
@@ -105,6 +106,7 @@ export class Sandbox {
     const aws = cloud.sdkSettings;
     this.world = {
       ...sandboxWorld(folder, manifest, aws, options),
+      ...(lab && { workloads: new SandboxWorkloads((releases) => lab.noteLeftOut(releases)) }),
       ...{ toolchain, aws, withheld, drivers, confirmDownload },
       machines: manifest.enforcesIam ? throughAws(cloud, machines) : machines,
       services: awsServices,

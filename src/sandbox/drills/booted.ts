@@ -59,6 +59,11 @@ export class BootedCluster {
     return fresh[0];
   }
 
+  /** With `metrics`, a kubelet serves no log until its certificate is signed. */
+  async logOf(pod: string): Promise<string> {
+    return this.api.tolerating({ seconds: 60, signal: this.fixture.options.signal }).text(`${pod}/log`);
+  }
+
   until<T>(what: string, ask: () => T | undefined | Promise<T | undefined>): Promise<T> {
     return until(this.fixture, what, ask);
   }

@@ -1,3 +1,4 @@
+import { hasIssuer } from "../../cluster/issuer.js";
 import type { AwsCluster } from "../../cluster/model.js";
 import { UNSERVED_OBJECTS } from "../manifests.js";
 import { loseBootstrapNode } from "./control-plane.js";
@@ -7,6 +8,7 @@ import { edgeDrills } from "./edge/drills.js";
 import { failPostBootStep } from "./failing-step.js";
 import { probeClosedPorts } from "./firewall.js";
 import { IAM } from "./iam.js";
+import { hasApprover, KUBELET_CERTIFICATES } from "./kubelet-certificates.js";
 import {
   bringUp,
   findByTags,
@@ -17,6 +19,7 @@ import {
   takeDown,
 } from "./lifecycle.js";
 import { inspectNodes } from "./nodes.js";
+import { POD_ROLES } from "./pod-roles/drill.js";
 import { bootBareImage, joinAfterTokenExpiry } from "./workers.js";
 
 const skipReason = ({ sandbox }: AwsFixture): string | undefined => sandbox.world.withheld.nodes;
@@ -79,7 +82,9 @@ export function drillsFor(cluster: AwsCluster | undefined, nodes: boolean): Dril
     API,
     CHARTS,
     UNSERVED,
+    ...(nodes && cluster && hasApprover(cluster) ? [{ ...KUBELET_CERTIFICATES, skipReason }] : []),
     NODES,
+    ...(cluster && hasIssuer(cluster) ? [POD_ROLES] : []),
     ...(cluster ? edgeDrills(cluster) : []),
     ...NODE_LAB_DRILLS.filter(({ applies }) => nodes && (!applies || (cluster && applies(cluster)))),
     ...(cluster?.dns ? [DNS_RECORDS] : []),

@@ -47,7 +47,7 @@ export async function checkPodNetwork(booted: BootedCluster, machines: readonly 
       const next = (index + 1) % machines.length;
       const urls = [`http://${servers[next]?.status?.podIP}:8080/`, `http://${NAME}.${NAMESPACE}.svc.cluster.local/`];
       const { metadata } = await run("client", machine, [REQUEST, "ask", ...urls], ["Succeeded", "Failed"]);
-      const output = await api.text(`${PATH}/pods/${metadata.name}/log`);
+      const output = await booted.logOf(`${PATH}/pods/${metadata.name}`);
       const [direct, served] = output.split("\n");
       ensure(
         direct === machines[next]?.id && machines.some(({ id }) => id === served),

@@ -8,6 +8,7 @@ import { KubernetesApi, type KubernetesObject } from "../../tools/kubernetes.js"
 import { isDiscovered } from "../../tools/kubernetes-resources.js";
 import { CRDS, isPlaceholder } from "./placeholders.js";
 import { FIELD_MANAGER, hasUnseenSoftware, patch, type Surroundings } from "./surroundings.js";
+import { LAB_WEBHOOK, NEVER } from "./switched-off.js";
 import { podsThatWouldRun, type ServiceReference, type WouldRun, wouldAnswer } from "./would-run.js";
 
 interface ClientConfig {
@@ -40,9 +41,6 @@ interface Linked extends KubernetesObject {
 }
 
 type Answers = (config: ClientConfig) => Promise<boolean>;
-
-/** The list is merged by name, so an upgrade keeps this condition, and a dry run sees no difference. */
-const NEVER = { name: "keelson/sandbox-runs-no-pod", expression: "false" };
 
 /** Holds the fields of the spec that the sandbox has replaced. */
 const ORIGINAL = "keelson/sandbox-replaced";
@@ -107,6 +105,7 @@ export async function standInForServers(
 async function switchWebhooks({ api, stoodIn }: Surroundings, type: string, answers: Answers): Promise<void> {
   const collection = `/apis/admissionregistration.k8s.io/v1/${type}webhookconfigurations`;
   for (const { metadata, webhooks = [] } of await api.list<WebhookConfiguration>(collection)) {
+    if (metadata.name === LAB_WEBHOOK) continue;
     const switched = webhooks.map(async (webhook) => {
       const conditions = webhook.matchConditions ?? [];
       const own = conditions.filter(({ name }) => name !== NEVER.name);

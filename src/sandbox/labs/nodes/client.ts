@@ -123,6 +123,17 @@ export class NodeLab extends LabClient implements LabNetwork {
     return writeFile(join(this.folder, NODE_FILE.bareRequest), "");
   }
 
+  /** The stand-in for the approver does not wait for a release that will never be installed. */
+  async noteLeftOut(releases: readonly string[]): Promise<void> {
+    if (releases.includes(this.#settings?.approver?.release ?? ""))
+      await writeFile(join(this.folder, NODE_FILE.approverLeftOut), "");
+  }
+
+  /** Why a node's latest request for a serving certificate was not approved, if it was refused. */
+  async certificateRefusal(node: string): Promise<string | undefined> {
+    return (JSON.parse((await this.readText(NODE_FILE.refusedRequests)) || "{}") as Record<string, string>)[node];
+  }
+
   /**
    * A machine's console output. Until the machine has booted, the lab adds what its network does not let through. A boot
    * that reaches no repository would retry for twenty minutes and then fail, so the lab reports that failure at once.

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { ecrCredentialProvider, kubernetesProgram } from "../../../catalog/node-downloads.js";
-import { RELEASE, valueAt } from "../../../cluster/addons/release.js";
+import { isOwn, named, OPTIONAL_RELEASE, RELEASE, valueAt } from "../../../cluster/addons/release.js";
+import { APPROVER_USER } from "../../../cluster/addons/serving/kubelet-certificates.js";
 import { startupTaintKey } from "../../../cluster/common.js";
 import { type AwsCluster, machinesOf } from "../../../cluster/model.js";
 import { installsFromApt } from "../../../cluster/node-software.js";
@@ -13,7 +14,7 @@ import { readIfPresent, writeAtomically } from "../../../tools/files.js";
 import { cacheFolder } from "../../../tools/folders.js";
 import type { NodeImage } from "./image/image.js";
 import { addressInside, clientsOf } from "./network/addresses.js";
-import { type ContainerImage, DEBIAN_HOST, type NodeSettings } from "./program/settings.js";
+import { type ContainerImage, DEBIAN_HOST, type NodeSettings, WEBHOOK } from "./program/settings.js";
 
 const YEAR = 365 * 86_400_000;
 const APT_REPOSITORIES = "https://pkgs.k8s.io/";
@@ -29,7 +30,7 @@ export async function settingsFor(
 ): Promise<NodeSettings> {
   const { region, partition } = cluster.aws;
   const own = image.kubernetes[String(cluster.version)] ?? "";
-  const awsHosts = ["ec2", "s3", "ssm"].map((service) => `${service}.${region}.${partition.domain}`);
+  const awsHosts = ["ec2", "s3", "ssm", "sts"].map((service) => `${service}.${region}.${partition.domain}`);
   const images = { ...previous?.images, ...containerImages(image) };
   const folders = {
     ...previous?.folders,
@@ -49,13 +50,20 @@ export async function settingsFor(
   const hosts: Record<string, KeyPair> = { ...previous?.hosts };
   const names = [
     ...awsHosts,
+    WEBHOOK.host,
     ...Object.keys(images).map((name) => name.slice(0, name.indexOf("/"))),
     ...Object.keys({ ...folders, ...files }).map((url) => new URL(url).hostname),
   ];
   for (const name of names) hosts[name] ??= await issue(name, undefined, now, now.getTime() + YEAR, ca);
   const cilium = cluster.releases.find(({ name }) => name === RELEASE.cilium);
+  const optional = (name: string) => named(cluster.releases.filter(isOwn), name);
+  const approver = optional(OPTIONAL_RELEASE.csrApprover);
   return {
     region,
+    awsDomain: partition.domain,
+    // A release that the cluster file no longer has keeps running until `up` uninstalls it.
+    approver: approver ? { release: approver.name, user: APPROVER_USER, values: approver.values } : previous?.approver,
+    podIdentityWebhook: optional(OPTIONAL_RELEASE.podIdentityWebhook)?.name ?? previous?.podIdentityWebhook,
     cloudPort,
     adminParameter: cluster.names.adminParameter,
     podRange: String(cluster.network.pods),

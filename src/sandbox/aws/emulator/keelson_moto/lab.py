@@ -43,6 +43,7 @@ def view(request: LabRequest) -> dict[str, object]:
                 "running": instance.state == "running",
                 "address": instance.private_ip,
                 "addresses": addresses_of(instance.nics[0]),
+                "publicAddress": reachability.public_address(ec2, instance.nics[0]),
                 "groups": sorted(group.id for group in instance.nics[0].group_set),
                 "wayOut": reachability.way_out(
                     ec2, instance.nics[0].subnet, reachability.public_address(ec2, instance.nics[0])

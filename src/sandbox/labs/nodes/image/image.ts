@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { BETA_POLICY_API, policyApiVersion } from "../../../../cluster/addons/pod-identity-flags.js";
 import { type AwsCluster, machinesOf } from "../../../../cluster/model.js";
 import type { Version } from "../../../../config/version.js";
 import type { RunOptions } from "../../../../engine/events.js";
@@ -10,6 +11,7 @@ import { build } from "./build.js";
 import coredns from "./coredns.sh?raw";
 import ecrProvider from "./ecr-credential-provider.sh?raw";
 import etcd from "./etcd.sh?raw";
+import apiServer from "./kube-apiserver.sh?raw";
 import kubeadmUnit from "./kubeadm.service?raw";
 import kubeletUnit from "./kubelet.service?raw";
 import kubernetes from "./kubernetes.sh?raw";
@@ -67,10 +69,17 @@ export async function nodeImage(
   for (const version of versions) {
     const programs = await findKubernetes(toolchain, version, KUBERNETES_COMMANDS);
     const args = Object.entries(programs.paths).map((pair) => pair.join("="));
+    const runsBeta = policyApiVersion(programs.version) === BETA_POLICY_API;
+    const needsGate = runsBeta && ![undefined, BETA_POLICY_API].includes(policyApiVersion(version));
     const recipe = {
       name: `kubernetes-${version}-of-${programs.version}`,
       script: kubernetes,
-      files: { "kubelet.service": kubeletUnit, "kubeadm.service": kubeadmUnit, "ecr-credential-provider": ecrProvider },
+      files: {
+        "kubelet.service": kubeletUnit,
+        "kubeadm.service": kubeadmUnit,
+        "ecr-credential-provider": ecrProvider,
+        ...(needsGate && { "kube-apiserver.sh": apiServer }),
+      },
       inputs: () => Promise.resolve({ env: { SYSTEM, VERSION: String(version) }, args }),
     };
     builds[String(version)] = String(programs.version);

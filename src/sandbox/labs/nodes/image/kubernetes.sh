@@ -6,6 +6,7 @@
 #   images/    the control plane's container images
 #   network/   kube-proxy
 # The arguments are the Kubernetes binaries, as NAME=PATH. VERSION becomes the packages' version.
+# A component's image starts with the wrapper COMPONENT.sh, if there is one beside this script.
 # shellcheck source=common.sh
 . "${0%/*}/common.sh"
 
@@ -42,6 +43,11 @@ for file in release/*; do sha256sum <"$file" | cut -c 1-64 >"$file.sha256"; done
 for component in kube-apiserver kube-controller-manager kube-scheduler; do
   new_image
   install "${programs[$component]}" "scratch/fs/usr/local/bin/$component"
+  if [[ -e ${0%/*}/$component.sh ]]; then
+    add_busybox
+    mv "scratch/fs/usr/local/bin/$component" scratch/fs/bin/
+    install "${0%/*}/$component.sh" "scratch/fs/usr/local/bin/$component"
+  fi
   pack_image "$component"
 done
 unmount

@@ -1,5 +1,6 @@
 /** Turns the network into the router's nftables rules. Every packet of every machine passes through the router. */
 import { LAB_ADDRESS, METADATA_PORT } from "../../shared/settings.js";
+import { WEBHOOK } from "../program/settings.js";
 import { includes, PROTOCOLS, type Traffic } from "./security-groups.js";
 import type { NetworkSettings, Party, Topology } from "./topology.js";
 
@@ -85,6 +86,8 @@ export function rulesetOf(
       "iif lo accept",
       // Security groups filter neither the VPC's DNS resolver nor instance metadata.
       `ip daddr ${LAB_ADDRESS} meta l4proto { tcp, udp } th dport { 53, ${METADATA_PORT} } accept`,
+      // The real webhook runs on the control plane, beside its only caller.
+      `ip daddr ${LAB_ADDRESS} tcp dport ${WEBHOOK.port} accept`,
     ]),
     // The lab's stand-ins for controllers call a load balancer from its own address.
     ...hooked("output", [`ip saddr . ip daddr { ${selfPairs(topology)} } accept`]),

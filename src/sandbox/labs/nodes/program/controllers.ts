@@ -1,14 +1,13 @@
 import { join } from "node:path";
-import { API_PORT } from "../../../../catalog/kubernetes.js";
+import { isDeepStrictEqual } from "node:util";
 import { printYaml } from "../../../../format/yaml.js";
 import { writeAtomically } from "../../../../tools/files.js";
-import { credentialsOf, KubernetesApi, type Node } from "../../../../tools/kubernetes.js";
+import type { KubernetesApi, Node } from "../../../../tools/kubernetes.js";
 import type { Instance } from "../../shared/program/emulator.js";
 import type { LabState } from "../../shared/program/state.js";
 import { LAB_FILE } from "../../shared/settings.js";
-import { serviceAddress } from "../network/addresses.js";
-import { apiBalancer } from "../network/topology.js";
 import type { Firewall } from "./firewall.js";
+import { nodeAddresses } from "./node-addresses.js";
 import { linkTo, routeVia } from "./routes.js";
 import type { NodeSettings } from "./settings.js";
 
@@ -26,12 +25,9 @@ export class Controllers {
     this.#state = state;
   }
 
-  async reconcile(): Promise<void> {
+  async reconcile(api: KubernetesApi): Promise<void> {
     const { kubeconfig } = this.#state.view;
-    const balancer = apiBalancer(this.#state.view, "inside");
-    if (!kubeconfig || !balancer) return;
-    const address = { host: serviceAddress(balancer), port: API_PORT };
-    const api = new KubernetesApi({ address, serverName: "kubernetes", credentials: credentialsOf(kubeconfig) });
+    if (!kubeconfig) return;
     for (const node of await api.nodes()) {
       // Match Nodes to instances by provider id only, as the real controller does.
       const instance = this.#state.view.instances.find(
@@ -40,11 +36,13 @@ export class Controllers {
       if (instance) {
         await this.#configureNetwork(node, instance, kubeconfig);
         await this.#initialise(api, node, instance);
+        await this.#setAddresses(api, node, instance);
       } else if (node.spec?.providerID) await api.remove(`/api/v1/nodes/${node.metadata.name}`);
     }
   }
 
-  async #initialise(api: KubernetesApi, { metadata, spec }: Node, { id, zone, type }: Instance): Promise<void> {
+  async #initialise(api: KubernetesApi, { metadata, spec }: Node, instance: Instance): Promise<void> {
+    const { id, zone, type } = instance;
     const lifted = [UNINITIALISED, this.#configured.has(id) && this.#state.settings.startupTaint];
     const taints = spec?.taints?.filter(({ key }) => !lifted.includes(key));
     if (taints?.length === spec?.taints?.length) return;
@@ -55,6 +53,14 @@ export class Controllers {
     };
     const { name, resourceVersion } = metadata;
     await api.merge(`/api/v1/nodes/${name}`, { metadata: { labels, resourceVersion }, spec: { taints } });
+  }
+
+  /** A kubelet asks for a serving certificate for exactly these addresses. */
+  async #setAddresses(api: KubernetesApi, { metadata, status }: Node, instance: Instance): Promise<void> {
+    const { region, awsDomain = "amazonaws.com" } = this.#state.settings;
+    const addresses = nodeAddresses(instance, region, awsDomain);
+    if (!isDeepStrictEqual(addresses, status?.addresses))
+      await api.merge(`/api/v1/nodes/${metadata.name}/status`, { status: { addresses } });
   }
 
   /** Routes the node's pod CIDR to its machine, and writes the machine's CNI and kube-proxy configuration. */

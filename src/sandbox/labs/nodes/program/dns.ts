@@ -5,17 +5,19 @@ import { hostnameOf } from "../../shared/program/emulator.js";
 import type { LabState } from "../../shared/program/state.js";
 import { LAB_ADDRESS } from "../../shared/settings.js";
 import { INTERNET_ADDRESS, S3_ADDRESS, serviceAddress } from "../network/addresses.js";
-import type { NodeSettings } from "./settings.js";
+import { type NodeSettings, WEBHOOK } from "./settings.js";
 
 const NXDOMAIN = 3;
+const PRIVATE_DOMAIN = /\.(ec2|[a-z0-9-]+\.compute)\.internal$/;
 
-function addressOf(name: string, { settings, view }: LabState<NodeSettings>): string | undefined {
+export function addressOf(name: string, { settings, view }: LabState<NodeSettings>): string | undefined {
+  if (name === WEBHOOK.host) return LAB_ADDRESS;
   const service = settings.awsHosts.includes(name) ? name.split(".")[0] : undefined;
   const inVpc =
     view.balancers.find((one) => one.name === name) ?? view.endpoints.find((one) => one.service === service);
   if (inVpc) return serviceAddress(inVpc);
   if (Object.hasOwn(settings.hosts, name)) return service === "s3" ? S3_ADDRESS : INTERNET_ADDRESS;
-  return view.instances.find(({ address }) => hostnameOf(address) === name)?.address;
+  return view.instances.find(({ address }) => hostnameOf(address) === name.replace(PRIVATE_DOMAIN, ""))?.address;
 }
 
 /**

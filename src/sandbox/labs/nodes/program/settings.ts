@@ -1,10 +1,13 @@
 import type { KeyPair } from "../../../../state/record.js";
 import { LAB_FILE, type LabSettings } from "../../shared/settings.js";
+import type { ApproverValues } from "./csr-rules.js";
 
 /** The host's user id for root on a machine: the first of 65,536 ids in systemd's range for containers. */
 export const MACHINE_ROOT_UID = 0x6b65_0000;
 /** The host name of the node image's own Debian mirror. */
 export const DEBIAN_HOST = "debian.lab.test";
+/** Where the API server reaches the stand-in for the pod identity webhook. */
+export const WEBHOOK = { host: "pod-identity-webhook.lab.test", port: 8443 } as const;
 
 /** The paths that the node lab adds to `LAB_FILE`. */
 export const NODE_FILE = {
@@ -13,6 +16,10 @@ export const NODE_FILE = {
   ruleset: "rules.nft",
   /** If this file exists, the next new machine boots from the bare image, and the file is removed. */
   bareRequest: "next-is-bare",
+  /** If this file exists, the chart of the kubelets' approver is unavailable. */
+  approverLeftOut: "approver-left-out",
+  /** Why each node's latest request for a serving certificate was refused, by the node's name. */
+  refusedRequests: "refused-requests.json",
   /** The upper layer of a machine's root filesystem, which holds every file that the machine has written. */
   written: (id: string) => `${LAB_FILE.disk(id)}/upper`,
   console: (id: string) => `consoles/${id}.log`,
@@ -32,6 +39,12 @@ export interface NodeSettings extends LabSettings {
   readonly overlay: "vxlan" | "wireguard";
   /** The key of the taint that Cilium's operator would remove. */
   readonly startupTaint?: string;
+  /** The domain of AWS's public host names. */
+  readonly awsDomain?: string;
+  /** The release that approves the kubelets' serving certificates, and the user that its pod would be. */
+  readonly approver?: { readonly release: string; readonly user: string; readonly values: ApproverValues };
+  /** The name of the pod identity webhook's release and objects, if the cluster has ever had it. */
+  readonly podIdentityWebhook?: string;
   /** The addresses that the computer on which Keelson runs counts as having. */
   readonly computer: readonly string[];
   /** The addresses outside the cluster from which a drill can connect. */

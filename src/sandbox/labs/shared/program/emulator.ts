@@ -9,6 +9,8 @@ export interface Instance {
   readonly address: string;
   /** Every private address of the instance's network interface, including secondary ones. */
   readonly addresses: readonly string[];
+  /** The public or carrier address. */
+  readonly publicAddress?: string | null;
   /** The ids of the interface's security groups. */
   readonly groups: readonly string[];
   /** The address from which the internet sees the instance, if that is known, or else why it has no route there. */
