@@ -1,10 +1,17 @@
 import { expect, test } from "vitest";
 import { interruptSpotInstance } from "../../../src/sandbox/aws/scarcity.js";
+import { KUBELET_CERTIFICATES } from "../../../src/sandbox/drills/kubelet-certificates.js";
+import { POD_ROLES } from "../../../src/sandbox/drills/pod-roles/drill.js";
 import { bootedCluster } from "../../support/booted.js";
+import { runDrill } from "../../support/drills.js";
 import { expectOpenEtcdFound, expectRouteNeeded, networkOf } from "../../support/firewall.js";
 
-test("a pool rolls with no failed request, and finishes after a kill, and the lab follows rules, routes and notices", async (context) => {
-  const cluster = await bootedCluster(context, {});
+const podRoles = {
+  web: { namespace: "default", serviceAccount: "web", policies: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"] },
+};
+
+test("a pool rolls with no failed request, and finishes after a kill, its nodes get certificates and its pods roles, and the lab follows rules, routes and notices", async (context) => {
+  const cluster = await bootedCluster(context, { metrics: true, podRoles });
   const old = await cluster.workerIds();
   cluster.edit({ "pools.general.labels.workload": "other" });
   await cluster.withoutAFailedRequest(async () => {
@@ -21,6 +28,9 @@ test("a pool rolls with no failed request, and finishes after a kill, and the la
     "other",
     undefined,
   ]);
+
+  expect(await runDrill(cluster, KUBELET_CERTIFICATES)).toMatchObject({ figures: { kubelets: 3 } });
+  expect(await runDrill(cluster, POD_ROLES)).toMatchObject({ figures: { pods: 2 } });
 
   const network = await networkOf(cluster);
   await expectOpenEtcdFound(network);
