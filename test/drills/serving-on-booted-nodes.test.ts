@@ -45,7 +45,10 @@ test("every add-on with its real chart, on a version that needs the webhook", LO
 
 test("every add-on without upstream's charts, on a newer version than the lab has", LONG, async (context) => {
   needsLab(context);
-  const { standIns } = await rehearseEverything({ "kubernetes.version": "1.36", "pools.general.publicIp": true }, folderWith());
+  const { standIns } = await rehearseEverything(
+    { "kubernetes.version": "1.36", "pools.general.publicIp": true },
+    folderWith(),
+  );
   expect(standIns).not.toContain("stands in for the pod identity webhook");
 });
 
