@@ -1,20 +1,15 @@
-/** The faults of `metrics` that its pod does not show, because metrics-server is ready once it has read one kubelet. */
+/** Finds kubelets without a serving certificate. No pod shows them, because metrics-server is ready once it has read one. */
 import type { CertificateSigningRequest } from "kubernetes-types/certificates/v1.js";
 import type { KubernetesApi } from "../tools/kubernetes.js";
 import { listOf } from "../words.js";
 import { isReady } from "./drain.js";
 
-const API_SERVICE = "/apis/apiregistration.k8s.io/v1/apiservices/v1beta1.metrics.k8s.io";
 const REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 
 /** How long a new node's request may wait. */
 const GRACE_MINUTES = 5;
 /** A kubelet that waits makes a new request every 15 minutes. An older request is one that it has given up. */
 const ABANDONED_MINUTES = 20;
-
-interface ApiService {
-  readonly status?: { readonly conditions?: readonly { type: string; status: string; message?: string }[] };
-}
 
 /** Whether a kubelet has been waiting for its certificate, given all of its requests. */
 function isWaiting(requests: readonly CertificateSigningRequest[]): boolean {
@@ -27,21 +22,15 @@ function isWaiting(requests: readonly CertificateSigningRequest[]): boolean {
 }
 
 export async function metricsFaults(api: KubernetesApi): Promise<string[]> {
-  const [nodes, service, requests] = await Promise.all([
+  const [nodes, requests] = await Promise.all([
     api.nodes(),
-    api.get<ApiService>(API_SERVICE),
     api.list<CertificateSigningRequest>(REQUESTS, { fieldSelector: "spec.signerName=kubernetes.io/kubelet-serving" }),
   ]);
-  const outage = service?.status?.conditions?.find(({ type, status }) => type === "Available" && status !== "True");
   const requestsOf = (name: string) => requests.filter(({ spec }) => spec.username === `system:node:${name}`);
   const waiting = nodes
     .filter(isReady)
     .map(({ metadata }) => metadata.name)
     .filter((name) => isWaiting(requestsOf(name)));
-  return [
-    ...(outage ? [`The API server cannot reach metrics-server: ${outage.message}`] : []),
-    ...(waiting.length > 0
-      ? [`The kubelet's serving certificate has not been issued on ${listOf(waiting)}. See \`kubectl get csr\`.`]
-      : []),
-  ];
+  if (waiting.length === 0) return [];
+  return [`The kubelet's serving certificate has not been issued on ${listOf(waiting)}. See \`kubectl get csr\`.`];
 }

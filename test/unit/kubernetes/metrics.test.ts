@@ -9,8 +9,7 @@ const pending = (minutes, node = "i-0a") => ({
 });
 const issued = (minutes) => ({ ...pending(minutes), status: { certificate: "LS0t" } });
 
-const faultsOf = (requests, service?) =>
-  metricsFaults({ nodes: async () => [NODE], list: async () => requests, get: async () => service });
+const faultsOf = (requests) => metricsFaults({ nodes: async () => [NODE], list: async () => requests });
 
 test.for([
   ["a new node's request", [pending(1)], false],
@@ -22,10 +21,4 @@ test.for([
   ["a terminated node's request", [pending(8, "i-0b")], false],
 ])("status and %s", async ([, requests, isFault]) => {
   expect(await faultsOf(requests)).toEqual(isFault ? [expect.stringContaining("not been issued on i-0a")] : []);
-});
-
-test("status says why the API server cannot reach metrics-server", async () => {
-  const service = (status) => ({ status: { conditions: [{ type: "Available", status, message: "no endpoints" }] } });
-  expect(await faultsOf([], service("False"))).toEqual(["The API server cannot reach metrics-server: no endpoints"]);
-  expect(await faultsOf([], service("True"))).toEqual([]);
 });
