@@ -24,7 +24,7 @@ import type { Upstream } from "./upstream.js";
 
 const GITHUB = "https://raw.githubusercontent.com";
 const LINKERD_DOCS = `${GITHUB}/linkerd/website/main/linkerd.io/content/2-edge`;
-const PROMOTED_IMAGES = `${GITHUB}/kubernetes/k8s.io/main/registry.k8s.io/images/k8s-staging-provider-aws/images.yaml`;
+const PROMOTED_IMAGES = `${GITHUB}/kubernetes/k8s.io/main/registry.k8s.io/images`;
 const TERMINATION_HANDLER = "aws/aws-node-termination-handler";
 
 const seriesOf = (version: string): string => `${semver.major(version)}.${semver.minor(version)}`;
@@ -73,9 +73,10 @@ async function supportDates(current: Releases, upstream: Upstream) {
   };
 }
 
-async function cloudController({ cloudController: table }: Releases, upstream: Upstream) {
-  const images = await upstream.read(PROMOTED_IMAGES, (text) =>
-    parsers.parsePromotedVersions(text, "cloud-controller-manager"),
+/** The newest patch of each minor for which a project has published an image in registry.k8s.io. */
+async function promoted(table: Releases["cloudController"], upstream: Upstream, project: string, image: string) {
+  const images = await upstream.read(`${PROMOTED_IMAGES}/k8s-staging-${project}/images.yaml`, (text) =>
+    parsers.parsePromotedVersions(text, image),
   );
   return merge(table, images.map(seriesOf), (series, known) => ({ patch: newestPatch(images, series, known?.patch) }));
 }
@@ -199,7 +200,8 @@ export async function refresh(current: Releases, upstream: Upstream): Promise<{ 
   const releases: Releases = {
     ...current,
     ...(await supportDates(current, upstream)),
-    cloudController: await cloudController(current, upstream),
+    cloudController: await promoted(current.cloudController, upstream, "provider-aws", "cloud-controller-manager"),
+    autoscaler: await promoted(current.autoscaler, upstream, "autoscaling", "cluster-autoscaler"),
     crio: await crio(current, upstream),
     talos: await talos(current, upstream),
     ...(await cilium(current, upstream)),

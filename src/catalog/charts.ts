@@ -61,6 +61,13 @@ export const LOAD_BALANCER_CONTROLLER = {
 export const CLUSTER_AUTOSCALER = {
   repository: "https://kubernetes.github.io/autoscaler",
   version: RELEASES.charts["cluster-autoscaler"],
+  /** The newest patch of the autoscaler's image for each Kubernetes minor. */
+  patches: byMinorNumber(RELEASES.autoscaler, ({ patch }) => patch),
+  /** From each of these minors on, the autoscaler watches kinds that the roles of an older chart do not let it read. */
+  oldestCharts: [
+    { minor: 32, chart: "9.46.3" },
+    { minor: 34, chart: "9.54.0" },
+  ],
 } as const;
 
 export const METRICS_SERVER = {

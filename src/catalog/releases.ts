@@ -29,6 +29,8 @@ export interface Releases {
   readonly eks: ByMinor<Supported & { readonly extendedEnds?: string }>;
   /** The images in registry.k8s.io. Several of the project's Git tags never got an image. */
   readonly cloudController: ByMinor<{ readonly patch: number }>;
+  /** The Cluster Autoscaler's images in registry.k8s.io. */
+  readonly autoscaler: ByMinor<{ readonly patch: number }>;
   /** CRI-O's release bundles. */
   readonly crio: ByMinor<{ readonly patch: number }>;
   readonly talos: ByMinor<Supported & { readonly patch: number; readonly kubernetes: MinorRange }>;

@@ -1,5 +1,5 @@
 import { TAGS } from "../catalog/aws-limits.js";
-import { AUTOSCALER_LABEL_TAG, AUTOSCALER_TAINT_TAG } from "../cluster/machines.js";
+import { AUTOSCALER_LABEL_TAG, AUTOSCALER_TAINT_TAG } from "../cluster/autoscaler-tags.js";
 import type { AwsCluster } from "../cluster/model.js";
 import type { Path } from "../config/diagnostic.js";
 import type { AwsSpec } from "../config/schema/cluster.js";

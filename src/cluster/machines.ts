@@ -7,12 +7,14 @@ import type { AwsLock } from "../config/lock.js";
 import type { ChartValues } from "../config/schema/chart-values.js";
 import type { AwsSpec } from "../config/schema/cluster.js";
 import type { DiskSpec, PostBootSpec } from "../config/schema/machine.js";
-import type { PoolSpec, Taint } from "../config/schema/pools.js";
+import type { PoolSpec } from "../config/schema/pools.js";
 import { Size } from "../config/size.js";
 import type { Version } from "../config/version.js";
 import { mergeValues } from "./addons/release.js";
+import { autoscalerTags, templateTags } from "./autoscaler-tags.js";
 import { distinct, resolveScheduling, withPatch } from "./common.js";
-import type { BootStep, ControlPlane, Disk, Image, Pool, Tags } from "./model.js";
+import { getsDevicePlugin } from "./gpus.js";
+import type { BootStep, ControlPlane, Disk, Image, Pool } from "./model.js";
 import { LABEL, type Names, TAG } from "./names.js";
 import { resolveDownloads } from "./node-software.js";
 
@@ -33,10 +35,6 @@ export interface Context {
 // These defaults belong to format version 1. Changing one would change clusters whose files did not.
 const DEFAULT_DISK = new Size(30 * 1024);
 const DEFAULT_CONTROL_PLANE_TYPE = "t3.medium";
-
-const AUTOSCALER = "k8s.io/cluster-autoscaler";
-export const AUTOSCALER_LABEL_TAG = `${AUTOSCALER}/node-template/label/`;
-export const AUTOSCALER_TAINT_TAG = `${AUTOSCALER}/node-template/taint/`;
 
 export function resolveControlPlane(context: Context): ControlPlane {
   const { spec, names } = context;
@@ -93,16 +91,26 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
   const capacity = written.capacity ?? "on-demand";
   const gvisor = written.runtimeClasses?.includes("gvisor") ?? false;
   const zones = written.zones ? [...new Set(written.zones)].sort() : context.zones;
-  const place = written.zones?.map(kindOf).find((kind) => kind !== "availability") ?? "availability";
+  const place: ZoneKind = written.zones?.map(kindOf).find((kind) => kind !== "availability") ?? "availability";
   const architecture = architectureOf(written.instanceTypes[0] ?? "");
   const isEks = spec.kubernetes.distribution === "eks";
   const stock = isEks
     ? eksImage(context.version.series, architecture, written.instanceTypes.some(hasNvidiaGpu) ? "nvidia" : "standard")
     : ubuntu(architecture);
+  const hardware = {
+    instanceTypes: written.instanceTypes,
+    place,
+    image: resolveImage(written.image, architecture, stock, context),
+    disk: resolveDisk(written.disk, place),
+    postBoot: resolveSteps(written.postBoot, context),
+  };
+  const devicePlugin = getsDevicePlugin(hardware, context);
+  const awaitsGpus = spec.autoscaler && autoscaled && devicePlugin && written.instanceTypes.every(hasNvidiaGpu);
   const { labels, taints, takesAnyPod } = resolveScheduling(spec, name, written, {
     [LABEL.capacity]: capacity,
     ...(gvisor && { [LABEL.gvisor]: "true" }),
     ...(place !== "availability" && { [LABEL.outlying]: place }),
+    ...(awaitsGpus && { [LABEL.accelerator]: written.labels?.[LABEL.accelerator] ?? "nvidia" }),
   });
   const { version, bootRevision, lock } = context;
   const kubeletVersion = resolveKubelet(name, written.kubeletVersion, context);
@@ -123,14 +131,17 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
     policies: distinct(written.policies),
     securityGroups: distinct(written.securityGroups),
     manager: written.manager ?? "auto-scaling",
-    autoscalerTags: autoscaled ? autoscalerTags(spec.name, labels, taints) : {},
-    instanceTypes: written.instanceTypes,
+    autoscalerTags: autoscaled
+      ? {
+          ...(spec.autoscaler && templateTags(spec.aws.region, hardware)),
+          ...autoscalerTags(spec.name, { labels, taints }),
+        }
+      : {},
+    devicePlugin,
+    ...hardware,
     zones,
-    place,
     mtu: mtuOf(zones),
     tier: (written.publicIp ?? place !== "availability") ? "public" : "private",
-    image: resolveImage(written.image, architecture, stock, context),
-    disk: resolveDisk(written.disk, place),
     keyName: written.keyName ?? spec.aws.keyName,
     sshKeys: resolveSshKeys(written.sshKeys ?? spec.aws.sshKeys),
     tags: { Name: names.of(name), [TAG.pool]: name, [names.kubernetesTag]: "owned" },
@@ -140,7 +151,6 @@ export function resolvePool(name: string, written: PoolSpec, context: Context): 
     kubelet: kubeletSettings(written.kubelet ?? {}, context),
     labels,
     taints,
-    postBoot: resolveSteps(written.postBoot, context),
   };
 }
 
@@ -156,15 +166,6 @@ function resolveKubelet(pool: string, wanted: Version | undefined, { version, lo
   if (!wanted) return version;
   if (wanted.series === version.series) return withPatch(wanted, version);
   return withPatch(wanted, lock && Object.hasOwn(lock.kubelets, pool) ? lock.kubelets[pool] : undefined);
-}
-
-function autoscalerTags(cluster: string, labels: Tags, taints: readonly Taint[]): Tags {
-  return Object.fromEntries([
-    [`${AUTOSCALER}/enabled`, "true"],
-    [`${AUTOSCALER}/${cluster}`, "owned"],
-    ...Object.entries(labels).map(([key, value]) => [AUTOSCALER_LABEL_TAG + key, value]),
-    ...taints.map(({ key, value, effect }) => [AUTOSCALER_TAINT_TAG + key, `${value}:${effect}`]),
-  ]);
 }
 
 export function resolveImage(

@@ -69,6 +69,8 @@ interface Layers {
   readonly releases: readonly Release[];
   readonly manifests: readonly Manifest[];
   readonly storage: boolean;
+  /** Present when Keelson installs the Cluster Autoscaler. `image` is Keelson's tag, whatever the user's values say. */
+  readonly autoscaler: { readonly image: string } | undefined;
   /** The roles of `podRoles` and of `eks.podRoles`. */
   readonly podRoles: readonly PodRole[];
   /** The Route 53 zone in which the cluster keeps records. */
@@ -259,6 +261,8 @@ export interface Pool extends Machines, NodePool {
   readonly manager: "auto-scaling" | "spot-fleet";
   /** Tags for the Auto Scaling group only, with which the Cluster Autoscaler finds it and scales it up from zero. */
   readonly autoscalerTags: Tags;
+  /** Whether Keelson runs NVIDIA's device plugin on the pool's nodes. */
+  readonly devicePlugin: boolean;
 }
 
 export const SIDES = ["a", "b"] as const;

@@ -27,6 +27,8 @@ export const LABEL = {
   gvisor: "keelson/gvisor",
   /** On nodes in a Wavelength or Local Zone: `wavelength` or `local`. */
   outlying: "keelson/outlying",
+  /** The Cluster Autoscaler counts a node with this label as starting until the node offers its GPUs. */
+  accelerator: "k8s.amazonaws.com/accelerator",
   /** On the ServiceAccount of an edge. */
   edge: "keelson/edge",
   /** On the namespaces and the Helm releases that Keelson manages. */

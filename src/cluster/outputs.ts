@@ -35,7 +35,7 @@ export function exampleOutputs(cluster: AwsCluster): ChartValues {
   return {
     api_url: eks ? "https://api.example.com" : `https://api.example.com:${API_PORT}`,
     ...(eks ? { oidc_issuer: "https://oidc.example.com" } : { kubeconfig_parameter: names.adminParameter }),
-    ...(hasLoadBalancers(cluster) && { owner: "00000000-0000-4000-8000-000000000000" }),
+    ...((hasLoadBalancers(cluster) || cluster.autoscaler) && { owner: "00000000-0000-4000-8000-000000000000" }),
     ...(hasIssuer(cluster) && {
       oidc_issuer: "https://oidc.example.com",
       oidc_provider_arn: `arn:${aws.partition.id}:iam::${ACCOUNT}:oidc-provider/oidc.example.com`,

@@ -21,6 +21,8 @@ export interface Arns<Resource> {
   /** The cluster's VPC in any account, because another account may own it and share its subnets. */
   readonly vpc: Resource;
   readonly eksKey: Resource;
+  /** The value of the tag `keelson/owner`. */
+  readonly owner: Resource;
 }
 
 export type Policy<Resource> = readonly Statement<Resource | "*" | `arn:${string}`>[];

@@ -8,6 +8,7 @@ import { resolveManifests } from "./addons/manifests.js";
 import { chartPins } from "./addons/pins.js";
 import { mergeValues, named, RELEASE, valueAt } from "./addons/release.js";
 import { resolveReleases } from "./addons/releases.js";
+import { autoscalerImage } from "./addons/serving/autoscaler.js";
 import { distinct, resolveState, resolveVersion } from "./common.js";
 import { resolvePatches } from "./documents.js";
 import { resolveEdge } from "./edges.js";
@@ -95,6 +96,7 @@ export function resolve(
     releases: resolveReleases({ ...layers, spec, attachments, lock, refresh }),
     manifests: resolveManifests(spec, attachments),
     storage: spec.storage ?? false,
+    autoscaler: spec.autoscaler ? { image: autoscalerImage({ lock, refresh, version }) } : undefined,
     podRoles: resolvePodRoles(spec),
     dns: spec.dns && { zoneId: spec.dns.zoneId, domain: spec.dns.domain },
     state: resolveState(spec),
@@ -153,5 +155,7 @@ export function pinsOf(cluster: AwsCluster, serial: number): AwsLock {
     charts: chartPins(cluster.releases),
     acceptsIssuer: !cluster.eks && cluster.issuer ? true : undefined,
     cloudController: controller && String(valueAt(controller.values, ["image", "tag"])),
+    autoscaler: cluster.autoscaler?.image,
+    devicePlugin: cluster.pools.some(({ devicePlugin }) => devicePlugin) || undefined,
   };
 }

@@ -99,6 +99,7 @@ export function describeRoles(cluster: AwsCluster): Role<string>[] {
     ec2: (kind) => `any ${kind}`,
     vpc: "the cluster's VPC",
     eksKey: "the cluster's KMS key",
+    owner: "the id of the cluster's state",
   });
 }
 

@@ -88,6 +88,10 @@ const awsLock = z.strictObject({
   acceptsIssuer: z.optional(z.literal(true)),
   /** The tag of the cloud controller's image. */
   cloudController: z.optional(z.string()),
+  /** The tag of the Cluster Autoscaler's image. */
+  autoscaler: z.optional(z.string()),
+  /** Present while Keelson installs NVIDIA's device plugin. */
+  devicePlugin: z.optional(z.literal(true)),
 });
 
 /** Every allocation, look-up and resolved default that must stay the same when the cluster file or Keelson changes. */

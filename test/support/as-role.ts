@@ -27,6 +27,7 @@ export async function createRole(cloud, cluster, name, arns = {}) {
     ec2: (kind) => arn("ec2", `${kind}/*`),
     vpc: arn("ec2", "vpc/vpc-none"),
     eksKey: arn("kms", "key/none"),
+    owner: "none",
     ...arns,
   }).find((role) => role.name === name);
   const [iam, RoleName] = [new IAM(administratorIn(cloud, cluster)), `${names.rolePrefix(name)}test`];

@@ -1,6 +1,6 @@
 /** What a kubelet leaves for pods: the machine's capacity, less the reservations and the hard eviction thresholds. */
 
-import { hasNvidiaGpu, type InstanceType } from "../../catalog/instance-types.js";
+import type { InstanceType } from "../../catalog/instance-types.js";
 import { mergeValues, valueAt } from "../../cluster/addons/release.js";
 import type { ChartValues } from "../../config/schema/chart-values.js";
 import { cpuRangesOf } from "../kubeadm/go-values.js";
@@ -9,8 +9,6 @@ import type { Resources } from "./node-model.js";
 
 export const MEBIBYTE = 1024 * 1024;
 export const DEFAULT_MAX_PODS = 110;
-export const NVIDIA_GPU = "nvidia.com/gpu";
-const AMD_GPU = "amd.com/gpu";
 
 /** The kernel keeps at least 64 bytes for each page of 4 KiB. */
 const USABLE_MEMORY = 63 / 64;
@@ -70,10 +68,4 @@ export function allocatableOf({ cpus, memoryMiB, diskMiB }: Machine, kubelet: Ch
     "ephemeral-storage": left("ephemeral-storage", diskMiB * MEBIBYTE, "nodefs.available"),
     pods: podLimitOf(kubelet, cpus),
   };
-}
-
-/** The GPUs that a device plugin would advertise. The catalog counts a fraction of a GPU as none. */
-export function gpusOf(name: string, type: InstanceType | undefined): Resources {
-  if (hasNvidiaGpu(name)) return { [NVIDIA_GPU]: type ? Math.max(type.gpus, 1) : Infinity };
-  return type?.gpus ? { [AMD_GPU]: type.gpus } : {};
 }

@@ -1,5 +1,6 @@
 /** The nodes that the cluster file describes, with the labels and taints that they have once they run. */
 import type { Taint } from "kubernetes-types/core/v1.js";
+import { gpusOf } from "../../catalog/accelerators.js";
 import { hasNvidiaGpu, instanceType } from "../../catalog/instance-types.js";
 import { valueAt } from "../../cluster/addons/release.js";
 import { isStartupTaint } from "../../cluster/common.js";
@@ -10,7 +11,7 @@ import type { ChartValues } from "../../config/schema/chart-values.js";
 import { chartNameOf } from "../kinds/known-charts.js";
 import { kubeletSettings } from "../kubeadm/kubelet-settings.js";
 import type { Labels } from "../objects/selectors.js";
-import { allocatableOf, gpusOf, withNodeadmDefaults } from "./allocatable.js";
+import { allocatableOf, withNodeadmDefaults } from "./allocatable.js";
 import type { OfferContext } from "./context.js";
 import type { NodeGroup, NodeShape, Resources } from "./node-model.js";
 import { HOSTNAME, INSTANCE_TYPE, ZONE } from "./placement.js";

@@ -1,7 +1,8 @@
 /** Pods that request more than a node has. */
+
+import { NVIDIA_GPU } from "../../catalog/accelerators.js";
 import { listOf } from "../../words.js";
 import type { ContentRule, ContentSubject } from "../content.js";
-import { NVIDIA_GPU } from "../offer/allocatable.js";
 import { type Demand, NODE_KEYS, remembered } from "./demand.js";
 import { everyNode, type Fit, fitsOf, type Nodes, titlesOf } from "./fits.js";
 import { everyWorkload, runsProgram } from "./programs.js";

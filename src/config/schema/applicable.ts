@@ -37,7 +37,7 @@ export const LIMITED_KEYS: readonly Limited[] = [
   ["kubeadm", ["kubeadm"], "Remove the key. On EKS use a pool's `kubelet`, and on Talos use `patches`."],
 
   ["storage", AWS, "Remove the key, which installs the AWS EBS driver. Use `dataDisks` and a storage chart instead."],
-  ...limited("", "podRoles autoscaler dns", AWS, "Remove the key, which is for AWS."),
+  ...limited("", "podRoles autoscaler devicePlugin dns", AWS, "Remove the key, which is for AWS."),
   ["loadBalancers", AWS, "Remove the key, and use cilium.addressPools."],
   ["charts.*.outputValues", AWS, "Write the value in `values`. A cluster on libvirt has no OpenTofu outputs."],
   ["pools.*.kubelet", AWS, "Use `patches`, with machine.kubelet.extraConfig."],

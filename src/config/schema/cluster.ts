@@ -14,7 +14,7 @@ import { allowCidrs, api, network } from "./network.js";
 import { kubeadm } from "./patches.js";
 import { podRoles } from "./pod-roles.js";
 import { awsPools, pools } from "./pools.js";
-import { autoscaler, certificates, dns, loadBalancers, metrics } from "./serving.js";
+import { autoscaler, certificates, devicePlugin, dns, loadBalancers, metrics } from "./serving.js";
 import { state } from "./state.js";
 import { libvirt, talos } from "./talos.js";
 import { dnsLabel, flag, key, option, scalar, text, version, word } from "./values.js";
@@ -81,6 +81,10 @@ export const clusterSchema = z.strictObject({
   autoscaler: option(
     autoscaler,
     "On AWS: the Cluster Autoscaler, for the pools whose `count` has `min` and `max`. Write `true`, or a mapping of settings, to enable it. Default: false.",
+  ),
+  devicePlugin: option(
+    devicePlugin,
+    "On AWS: NVIDIA's device plugin, for the pools with NVIDIA GPUs. With `true`, or a mapping of settings, it also runs where your own `image` or `postBoot` supplies the driver. Default: on for EKS's NVIDIA image, unless you install a plugin yourself or the cluster's GPU pools have run without this one.",
   ),
   metrics: option(
     metrics,

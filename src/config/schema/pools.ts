@@ -74,7 +74,7 @@ const spot = z.strictObject({
 const pool = z.strictObject({
   count: option(
     scalarOrMapping(nodes, range),
-    "The number of nodes. With `{min, max}`, an autoscaler that you install controls the size within those bounds. Default: 1.",
+    "The number of nodes. With `{min, max}`, `autoscaler`, or an autoscaler that you install, controls the size within those bounds. Default: 1.",
   ),
   capacity: option(
     word("on-demand", "spot"),

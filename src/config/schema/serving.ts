@@ -13,6 +13,8 @@ export const loadBalancers = scalarOrMapping(flag, z.strictObject(settingsOf("aw
 
 export const autoscaler = scalarOrMapping(flag, z.strictObject(settingsOf("cluster-autoscaler")));
 
+export const devicePlugin = scalarOrMapping(flag, z.strictObject(settingsOf("nvidia-device-plugin")));
+
 export const metrics = scalarOrMapping(flag, z.strictObject(settingsOf("metrics-server")));
 
 export const certificates = z.strictObject({

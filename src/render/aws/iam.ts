@@ -4,6 +4,7 @@ import { type Role, type RoleName, rolesOf, SERVICE } from "../../cluster/roles.
 import { type Computed, type Declaration, type Expression, identifier, template } from "../../format/hcl/syntax.js";
 import { ACCOUNT, address, CALLER, policyDocument, resource, tagged } from "./declare.js";
 import { webIdentityTrust } from "./issuer.js";
+import { OWNER } from "./main.js";
 import { vpcId } from "./network.js";
 
 export const EKS_KEY = address("aws_kms_key", "eks");
@@ -32,6 +33,7 @@ export function iam(cluster: AwsCluster): Declaration[] {
     ec2: (kind) => `arn:${partition.id}:ec2:${region}:*:${kind}/*`,
     vpc: template(`arn:${partition.id}:ec2:${region}:*:vpc/`, vpcId(cluster)),
     eksKey: EKS_KEY.get("arn"),
+    owner: OWNER,
   };
   return [CALLER, ...rolesOf(cluster, arns).flatMap((role) => declareRole(cluster, role))];
 }

@@ -6,6 +6,7 @@ import { block, type Declaration, noted, ref } from "../../format/hcl/syntax.js"
 
 export const CLUSTER_TAGS = ref("local.tags");
 export const OWNER_VARIABLE = "owner";
+export const OWNER = ref(`var.${OWNER_VARIABLE}`);
 export const DIRECTORY_VARIABLE = "cluster_folder";
 
 /** The pauses double, so these attempts span a few minutes after a server error, and much longer when throttled. */
@@ -39,7 +40,7 @@ export function main({ aws }: AwsCluster): Declaration[] {
       },
     },
     ...(aws.extraTofu.some(({ text }) => text.includes(DIRECTORY_VARIABLE)) ? [FOLDER] : []),
-    { type: "locals", labels: [], body: { tags: { ...aws.tags, [TAG.owner]: ref(`var.${OWNER_VARIABLE}`) } } },
+    { type: "locals", labels: [], body: { tags: { ...aws.tags, [TAG.owner]: OWNER } } },
     {
       type: "provider",
       labels: ["aws"],

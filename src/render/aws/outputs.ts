@@ -13,7 +13,7 @@ import { floatingAddress } from "./edges.js";
 import { EKS_CLUSTER } from "./eks.js";
 import { roleArn, roleName } from "./iam.js";
 import { ISSUER_PROVIDER, issuerUrlOf } from "./issuer.js";
-import { OWNER_VARIABLE } from "./main.js";
+import { OWNER } from "./main.js";
 import { subnetId, vpcId } from "./network.js";
 import { securityGroupId } from "./security.js";
 
@@ -45,11 +45,7 @@ export function outputs(cluster: AwsCluster): Declaration[] {
       eks ? EKS_CLUSTER.get("identity[0].oidc[0].issuer") : ownIssuer,
     ],
     ["oidc_provider_arn", "What a role trusts to accept those tokens.", ownIssuer && ISSUER_PROVIDER.get("arn")],
-    [
-      "owner",
-      "The value of the tag keelson/owner.",
-      hasLoadBalancers(cluster) ? ref(`var.${OWNER_VARIABLE}`) : undefined,
-    ],
+    ["owner", "The value of the tag keelson/owner.", hasLoadBalancers(cluster) || cluster.autoscaler ? OWNER : undefined],
     ["vpc_id", "The cluster's VPC.", vpcId(cluster)],
     subnets("private"),
     subnets("public"),

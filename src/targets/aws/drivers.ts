@@ -6,12 +6,14 @@ import { EdgeAgents } from "./edges/agents.js";
 import { Workspace } from "./infrastructure/workspace.js";
 import { ControlPlaneUpgrade } from "./kubeadm/upgrade.js";
 import { PodRoles } from "./pod-roles/pod-roles.js";
+import { AutoscalerPause } from "./pools/autoscaler-pause.js";
 import { WorkerNodes } from "./pools/nodes.js";
 
 /** What the phases act through, besides AWS's APIs. A world supplies these. */
 export interface AwsDrivers {
   readonly waiter: ClusterWaiter;
   readonly workers: WorkerNodes;
+  readonly autoscaler: AutoscalerPause;
   readonly edgeAgents: EdgeAgents;
   readonly podRoles: PodRoles;
   controlPlaneUpgrade(cluster: KubeadmCluster): ControlPlaneUpgrade;
@@ -28,6 +30,7 @@ export function awsDrivers(
   return {
     waiter,
     workers: new WorkerNodes(context, cluster, waiter),
+    autoscaler: new AutoscalerPause(context, cluster),
     edgeAgents: new EdgeAgents(context, cluster),
     controlPlaneUpgrade: (kubeadm) => new ControlPlaneUpgrade(context, kubeadm, waiter),
     openWorkspace: (module) => Workspace.open(context.session, cluster, module),

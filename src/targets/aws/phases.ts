@@ -17,9 +17,11 @@ export function applyInfrastructure(plan: AwsPlan, afterApply?: () => Promise<vo
       for (const rule of foreignRules.rules) await context.services.securityGroups.revoke(rule);
       if (!infrastructure.changed) return;
       for (const pair of edges.switchOverFirst) await drivers.edgeAgents.handOver(pair);
-      if (plan.pools.length > 0 && (await detachBeforeApply(context, cluster, infrastructure.changes)))
-        stages.invalidate();
-      await drivers.waiter.launches.showDuring(() => stages.apply());
+      await drivers.autoscaler.during(plan.pausesApply, async () => {
+        if (plan.pools.length > 0 && (await detachBeforeApply(context, cluster, infrastructure.changes)))
+          stages.invalidate();
+        await drivers.waiter.launches.showDuring(() => stages.apply());
+      });
       await afterApply?.();
     },
   };

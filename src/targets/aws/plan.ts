@@ -23,7 +23,8 @@ import { describeOrphans, diffState, refuseNameConflict } from "./infrastructure
 import type { InfrastructurePlan, Workspace } from "./infrastructure/workspace.js";
 import { type BalancerPlan, planBalancers } from "./load-balancers/plan.js";
 import { type Pinned, pin } from "./pins/pin.js";
-import { deletionsAfterRoll, fleetsToReplace, planPools, ROLL_NOTE } from "./pools/plan.js";
+import { PAUSE_NOTE } from "./pools/autoscaler-pause.js";
+import { deletionsAfterRoll, fleetsToReplace, planAutoscaled, planPools, ROLL_NOTE } from "./pools/plan.js";
 
 export interface Prepared<C extends AwsCluster> extends Pinned<C> {
   readonly context: AwsContext;
@@ -40,6 +41,8 @@ export interface AwsPlan<C extends AwsCluster = AwsCluster> extends Prepared<C> 
   readonly foreignRules: ForeignRulePlan;
   readonly balancers: BalancerPlan;
   readonly pools: readonly Change[];
+  /** Whether the Cluster Autoscaler must be paused during the apply. */
+  readonly pausesApply: boolean;
   /** Resources that old nodes need until they are drained, such as their roles, subnets and routes. */
   readonly deleteAfterRoll: readonly string[];
   readonly edges: EdgePlan;
@@ -93,7 +96,14 @@ export async function planAws<C extends AwsCluster>(
   const outputs = await planOutputs(workspace.tofu, cluster.releases);
   const addons = await planAddons({ session, cluster, charts, platform, outputs }, bootstrapped, from);
   const edges = await planEdges(context, cluster, drivers.edgeAgents, changes);
-  const pools = await planPools(context, cluster, changes);
+  const rolls = await planPools(context, cluster, changes);
+  const autoscaled = drivers.autoscaler.isInstalled
+    ? await planAutoscaled(context, cluster, changes, rolls)
+    : undefined;
+  const pools = [...rolls, ...(autoscaled?.changes ?? [])];
+  const pausesRoll = cluster.pools.some(
+    (pool) => autoscaled && pool.autoscaled && rolls.some(({ address }) => address === `pool.${pool.name}`),
+  );
   const foreignRules = await planForeignRules(context, diff.managed);
   const formerZones = await planFormerZones(context);
   const balancers = await planBalancers(context, cluster, { changes, managed: diff.managed, addons, bootstrapped });
@@ -111,6 +121,7 @@ export async function planAws<C extends AwsCluster>(
     foreignRules,
     balancers,
     pools,
+    pausesApply: autoscaled?.pausesApply ?? false,
     deleteAfterRoll,
     edges,
     addons,
@@ -118,6 +129,7 @@ export async function planAws<C extends AwsCluster>(
     notes: [
       ...prepared.notes,
       ...(pools.length > 0 ? [ROLL_NOTE] : []),
+      ...(pausesRoll ? [PAUSE_NOTE] : []),
       ...addons.notes,
       ...edges.notes,
       ...foreignRules.notes,

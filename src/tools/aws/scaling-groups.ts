@@ -15,6 +15,8 @@ export interface ScalingGroup {
   /** The desired capacity. */
   readonly size: number;
   readonly min: number;
+  /** A Spot Fleet has no bounds, which are 0 here. */
+  readonly max: number;
   /** A Spot Fleet's On-Demand target is its base. */
   readonly onDemand: Pool["onDemand"];
   /** The ids of the instances that are in service. */
@@ -51,6 +53,7 @@ export class ScalingGroups {
       AutoScalingGroupName: id = "",
       DesiredCapacity: size = 0,
       MinSize: min = 0,
+      MaxSize: max = 0,
       Instances = [],
       MixedInstancesPolicy,
     } of groups) {
@@ -59,7 +62,7 @@ export class ScalingGroups {
       const { OnDemandBaseCapacity: base = 0, OnDemandPercentageAboveBaseCapacity: percent = 100 } =
         MixedInstancesPolicy?.InstancesDistribution ?? {};
       const onDemand = { base, percent };
-      if (identity) scalingGroups.push({ kind: "auto-scaling", id, ...identity, size, min, onDemand, members });
+      if (identity) scalingGroups.push({ kind: "auto-scaling", id, ...identity, size, min, max, onDemand, members });
     }
     for (const {
       Tags,
@@ -79,6 +82,7 @@ export class ScalingGroups {
         ...identity,
         size: SpotFleetRequestConfig?.TargetCapacity ?? 0,
         min: 0,
+        max: 0,
         onDemand: { base: SpotFleetRequestConfig?.OnDemandTargetCapacity ?? 0, percent: 0 },
         members,
       });

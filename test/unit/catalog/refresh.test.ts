@@ -12,6 +12,7 @@ const CURRENT = {
   kubernetes: { "1.34": { patch: 9, ends: "2026-10-27" }, "1.35": { patch: 2 } },
   eks: { "1.34": { ends: "2026-12-02", extendedEnds: "2027-12-02" } },
   cloudController: { "1.34": { patch: 3 } },
+  autoscaler: { "1.34": { patch: 5 } },
   crio: { "1.34": { patch: 3 } },
   talos: { "1.12": { patch: 6, kubernetes: range(30, 35) } },
   cilium: { "1.20": { chart: "1.20.0", kubernetes: range(33, 36) } },
@@ -50,6 +51,10 @@ const FILES = {
   "k8s-staging-provider-aws/images.yaml": stringify([
     { name: "other", dmap: { a: ["v1.50.0"] } },
     { name: "cloud-controller-manager", dmap: { a: ["v1.36.1"], b: ["v1.37.0-rc.0"], c: ["v1.34.10", "v1.34.4"] } },
+  ]),
+  "k8s-staging-autoscaling/images.yaml": stringify([
+    { name: "cluster-autoscaler", dmap: { a: ["v1.30.7", "v1.34.2"], b: ["v1.35.1"] } },
+    { name: "cluster-autoscaler-arm64", dmap: { a: ["v1.36.0"] } },
   ]),
   ...Object.fromEntries(["1.34.4", "1.34.5", "1.35.0"].map((one) => [`v${one}.tar.gz.sha256sum`, sha256(one)])),
   "release-1.12/CHANGELOG.md": changelog({ "1.12.11": "2026-08-05", "1.12.0": "2025-12-22" }),
@@ -91,6 +96,7 @@ test("a refresh adds stable releases and their dates, and moves nothing back", a
     kubernetes: { ...CURRENT.kubernetes, "1.35": { patch: 10, ends: "2027-02-28" }, "1.40": { patch: 1 } },
     eks: { ...CURRENT.eks, "1.35": { ends: "2027-03-27", extendedEnds: "2028-03-27" } },
     cloudController: { "1.34": { patch: 10 }, "1.36": { patch: 1 } },
+    autoscaler: { "1.34": { patch: 5 }, "1.35": { patch: 1 } },
     crio: { "1.34": { patch: 5 }, "1.35": { patch: 0 } },
     talos: {
       "1.12": { patch: 11, kubernetes: range(30, 35), ends: "2026-04-27" },

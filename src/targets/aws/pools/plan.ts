@@ -134,6 +134,38 @@ export async function planPools(
   });
 }
 
+/** What an apply means for the groups that an autoscaler may resize at any time until then. */
+export interface AutoscaledPlan {
+  /** Whether the apply would terminate an instance that the autoscaler adds after the others were detached. */
+  readonly pausesApply: boolean;
+  /** A change for each pool that needs a roll only if the autoscaler adds an instance before the apply. */
+  readonly changes: readonly Change[];
+}
+
+export async function planAutoscaled(
+  { services, session }: AwsContext,
+  cluster: AwsCluster,
+  infrastructure: readonly Change[],
+  planned: readonly Change[],
+): Promise<AutoscaledPlan> {
+  const all = session.record && infrastructure.length > 0 ? await services.scalingGroups.of(session.owner) : [];
+  const groups = all.filter(({ min, max }) => min < max);
+  const losesInstances = (group: ScalingGroup): boolean => {
+    const pool = cluster.pools.find(({ name }) => name === group.pool);
+    return isDestroyed(group, infrastructure) || hasOtherShare(group, pool) || group.max > (pool?.max ?? 0);
+  };
+  const hasNewTemplate = (group: ScalingGroup): boolean =>
+    infrastructure.some(({ address }) => address === `aws_launch_template.${parseAddress(group.address).name}`);
+  const changes = groups
+    .filter((group) => losesInstances(group) || hasNewTemplate(group))
+    .map(({ pool }): Change => {
+      const attributes = ["drains any node that the autoscaler adds before the apply, if that node may not stay"];
+      return { address: `pool.${pool}`, action: "update", attributes };
+    })
+    .filter(({ address }) => !planned.some((change) => change.address === address));
+  return { pausesApply: groups.some(losesInstances), changes };
+}
+
 /** The deletions that can wait for the roll. A grant in EKS cannot, because its replacement could not exist beside it. */
 export function deletionsAfterRoll(infrastructure: readonly Change[]): string[] {
   const isEksGrant = (address: string): boolean => {

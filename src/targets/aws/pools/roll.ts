@@ -1,7 +1,7 @@
 import type { AwsCluster, Pool } from "../../../cluster/model.js";
 import { TAG } from "../../../cluster/names.js";
 import type { Change } from "../../../engine/events.js";
-import { describeMachine } from "../../../engine/health.js";
+import { describeMachine, type GroupStatus } from "../../../engine/health.js";
 import { pending, waitFor } from "../../../engine/wait-for.js";
 import { failure, KeelsonError, messageOf } from "../../../errors.js";
 import { isReady } from "../../../kubernetes/drain.js";
@@ -13,6 +13,7 @@ import type { Node } from "../../../tools/kubernetes.js";
 import type { ClusterWaiter } from "../cluster-waiter.js";
 import { type AwsContext, LISTING_LAG_SECONDS } from "../context.js";
 import { nodesByInstance, statusOf } from "../instances.js";
+import type { AutoscalerPause } from "./autoscaler-pause.js";
 import type { WorkerNodes } from "./nodes.js";
 import { findListedPools, findPools, isDestroyed, isDetached, type LivePool, unlistedMembers } from "./plan.js";
 import { hasOtherShare } from "./purchase-options.js";
@@ -20,6 +21,7 @@ import { hasOtherShare } from "./purchase-options.js";
 interface RollDrivers {
   readonly waiter: ClusterWaiter;
   readonly workers: WorkerNodes;
+  readonly autoscaler: AutoscalerPause;
 }
 
 /**
@@ -67,6 +69,8 @@ export class PoolRoll {
   readonly #toReplace = new Set<string>();
   /** By pool: the size that the roll has given back to an autoscaled group, which a read may not show yet. */
   readonly #restored = new Map<string, number>();
+  /** The pools that have all of their new nodes, and whose size the autoscaler may change again. */
+  readonly #settled = new Set<string>();
 
   constructor(context: AwsContext, cluster: AwsCluster, drivers: RollDrivers) {
     this.#context = context;
@@ -76,6 +80,14 @@ export class PoolRoll {
 
   /** Gives the number of instances that it has terminated. */
   async run(): Promise<number> {
+    const { autoscaler } = this.#drivers;
+    const pools = autoscaler.isInstalled ? await findPools(this.#context, this.#cluster) : [];
+    // The autoscaler would remove a new node while it is still empty, and give up a replacement that cannot launch.
+    const pauses = pools.some(({ pool, outdated }) => pool?.autoscaled && outdated.size > 0);
+    return autoscaler.during(pauses, () => this.#roll());
+  }
+
+  async #roll(): Promise<number> {
     const [context, cluster] = [this.#context, this.#cluster];
     const hasGroup = ({ pool, groups }: LivePool): boolean => !pool || groups.some(({ kind }) => kind === pool.manager);
     const pools = await findListedPools(context, cluster, hasGroup);
@@ -103,8 +115,31 @@ export class PoolRoll {
     const isIdle = (machine: Machine): boolean =>
       ["absent", "failed"].includes(statusOf(machine, nodes.get(machine.id)).node);
     for (const machine of queue.filter(isIdle)) await this.#terminate(machine);
-    await this.#replaceAll(queue.filter((one) => !isIdle(one)));
+    const serving = queue.filter((one) => !isIdle(one));
+    await this.#replaceAll(this.#drivers.autoscaler.isInstalled ? await this.#rollAutoscaled(pools, serving) : serving);
     return queue.length;
+  }
+
+  /**
+   * Gives the autoscaled pools their new nodes, ends the autoscaler's pause, and gives the instances that are left. The
+   * pods of an instance that gets no replacement may need the autoscaler to make room for them.
+   */
+  async #rollAutoscaled(pools: readonly LivePool[], old: readonly Machine[]): Promise<Machine[]> {
+    const names = pools.flatMap(({ name, pool }) => (pool?.autoscaled ? name : []));
+    const replaced = old.filter(
+      (one) => names.includes(one.pool ?? "") && (!isDetached(one) || this.#restored.has(one.pool ?? "")),
+    );
+    await this.#replaceAll(replaced);
+    const left = old.filter((one) => !replaced.includes(one));
+    for (const name of names) {
+      const machine = left.find(({ pool }) => pool === name);
+      const { pool, groups = [] } = (machine && (await this.#poolOf(machine))) ?? {};
+      const group = groups.find(({ kind }) => kind === "auto-scaling");
+      if (machine) await this.#awaitReplacements(machine, this.#sizeOf(pool, group), []);
+      this.#settled.add(name);
+    }
+    await this.#drivers.autoscaler.end();
+    return left;
   }
 
   /** The apply leaves an autoscaled group at its minimum when all of its instances were detached. */
@@ -118,7 +153,7 @@ export class PoolRoll {
 
   /** How many instances a pool is to have. A read of its group may still show the size from before the apply. */
   #sizeOf(pool: Pool | undefined, group: ScalingGroup | undefined): number {
-    if (!pool || group?.kind !== "auto-scaling") return pool?.min ?? 0;
+    if (!pool || group?.kind !== "auto-scaling" || this.#settled.has(pool.name)) return pool?.min ?? 0;
     return Math.min(Math.max(group.size, pool.min, this.#restored.get(pool.name) ?? 0), pool.max);
   }
 
@@ -158,11 +193,10 @@ export class PoolRoll {
         if (!hasLeftGroup(error)) throw error;
       });
     }
-    const stillOld = attached.filter(({ id }) => id !== machine.id && this.#toReplace.has(id));
-    await this.#awaitReplacements(machine, size, stillOld).catch((error: unknown) => {
-      if (!(error instanceof KeelsonError)) throw error;
-      throw failure(error.code, `${error.message}\nThe roll has stopped, and the old nodes still serve.`, error.hint);
-    });
+    // EC2 still lists an instance that an autoscaler has just taken out of the group, and out of its size.
+    const counts = ({ id }: Machine): boolean => !pool?.autoscaled || !!group?.members.includes(id);
+    const stillOld = attached.filter((one) => one.id !== machine.id && this.#toReplace.has(one.id) && counts(one));
+    await this.#awaitReplacements(machine, size, stillOld);
     const stranded = await this.#drivers.workers.strandedPods(machine);
     // A pool that was removed or scaled to zero is meant to go, perhaps with a chart that a later step uninstalls.
     if (stranded.length > 0 && pool?.max) return stranded;
@@ -178,11 +212,15 @@ export class PoolRoll {
    * each of the `stillOld` instances that EC2 reclaims meanwhile.
    */
   async #awaitReplacements({ pool }: Machine, size: number, stillOld: readonly Machine[]): Promise<void> {
-    await this.#drivers.waiter.nodes((group) => {
+    const narrow = (group: GroupStatus): GroupStatus => {
       const old = group.instances.filter(({ id }) => this.#toReplace.has(id));
       const needed = size - stillOld.filter(({ id }) => old.some((one) => one.id === id)).length;
       const min = group.name === pool ? needed : group.min - old.filter((one) => !isDetached(one)).length;
       return { ...group, min, instances: group.instances.filter((one) => !old.includes(one)) };
+    };
+    await this.#drivers.waiter.nodes(narrow).catch((error: unknown) => {
+      if (!(error instanceof KeelsonError)) throw error;
+      throw failure(error.code, `${error.message}\nThe roll has stopped, and the old nodes still serve.`, error.hint);
     });
   }
 

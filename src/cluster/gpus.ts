@@ -1,0 +1,54 @@
+/** Which pools get NVIDIA's device plugin. */
+import { hasNvidiaGpu } from "../catalog/instance-types.js";
+import { filesOf, manifestSet } from "../config/folders.js";
+import type { AwsLock } from "../config/lock.js";
+import type { AwsSpec } from "../config/schema/cluster.js";
+import type { Pool } from "./model.js";
+
+/** The names of the charts and images that offer NVIDIA's GPUs to pods. */
+export const NVIDIA_PLUGINS = /nvidia-device-plugin|nvidia\/k8s-device-plugin|gpu-operator|dra-driver-gpu|\bhami\b/;
+
+/** Whether the nodes have NVIDIA's driver. Keelson cannot see into the user's own image or boot steps. */
+export function nvidiaDriverOf(
+  { image, postBoot }: Pick<Pool, "image" | "postBoot">,
+  isEks: boolean,
+): "present" | "unknown" | "absent" {
+  if (image.given) return "unknown";
+  if (isEks) return "present";
+  return postBoot.some((step) => !("script" in step) || /nvidia|cuda/i.test(String(step.script)))
+    ? "unknown"
+    : "absent";
+}
+
+export interface PluginContext {
+  readonly spec: AwsSpec;
+  readonly lock: AwsLock | undefined;
+  readonly attachments: ReadonlyMap<string, Buffer>;
+}
+
+function hasUsersPlugin({ spec, attachments }: PluginContext): boolean {
+  const texts = [
+    ...Object.entries(spec.charts ?? {}).flatMap(([name, { chart }]) => [name, chart]),
+    ...Object.keys(spec.eks?.addons ?? {}),
+    ...Object.entries(spec.manifests ?? {}).flatMap(([name, { path }]) =>
+      filesOf(manifestSet(name, path), attachments).map(([, bytes]) => String(bytes)),
+    ),
+  ];
+  return texts.some((text) => NVIDIA_PLUGINS.test(text));
+}
+
+/** A cluster that has had GPU pools without Keelson's plugin may have one that the cluster file does not show. */
+function hasRunWithoutPlugin({ lock }: PluginContext): boolean {
+  return !lock?.devicePlugin && Object.keys(lock?.images ?? {}).some((key) => key.includes("-nvidia-"));
+}
+
+export function getsDevicePlugin(
+  pool: Pick<Pool, "image" | "postBoot" | "instanceTypes">,
+  context: PluginContext,
+): boolean {
+  const { devicePlugin, kubernetes } = context.spec;
+  if (devicePlugin === false || !pool.instanceTypes.some(hasNvidiaGpu)) return false;
+  const driver = nvidiaDriverOf(pool, kubernetes.distribution === "eks");
+  if (devicePlugin) return driver !== "absent";
+  return driver === "present" && !hasRunWithoutPlugin(context) && !hasUsersPlugin(context);
+}
