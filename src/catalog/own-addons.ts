@@ -82,6 +82,10 @@ ServiceAccount ebs-csi-controller-sa,ebs-csi-node-sa
 CSIDriver ebs.csi.aws.com`,
   "eks-pod-identity-agent": `
 DaemonSet eks-pod-identity-agent`,
+  "cluster-autoscaler": `
+Deployment,Service,ServiceAccount,ClusterRole,ClusterRoleBinding cluster-autoscaler`,
+  "nvidia-device-plugin": `
+DaemonSet nvidia-device-plugin: devicePlugin.enabled?`,
   "metrics-server": `
 Deployment,Service metrics-server
 APIService v1beta1.metrics.k8s.io`,

@@ -1,3 +1,5 @@
+import { otherAcceleratorOf } from "../catalog/accelerators.js";
+import { hasNvidiaGpu } from "../catalog/instance-types.js";
 import { HEARTBEAT_REQUESTS, linkerdSettings } from "../cluster/addons/linkerd.js";
 import type { Spec } from "../config/schema/cluster.js";
 import { quantityOf } from "./objects/quantity.js";
@@ -21,6 +23,10 @@ export function hasContents(spec: Spec): boolean {
     hasLargeHeartbeat(spec),
     eks,
     spec.podRoles,
+    spec.devicePlugin,
+    Object.values(pools).some(({ instanceTypes }) =>
+      instanceTypes?.some((type) => hasNvidiaGpu(type) || otherAcceleratorOf(type)),
+    ),
     ...[spec.loadBalancers, spec.autoscaler, spec.metrics, spec.certificates, spec.dns].map(
       (addon) => typeof addon === "object" && (addon.values ?? addon.version),
     ),

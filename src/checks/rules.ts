@@ -2,6 +2,7 @@ import { LOADER_RULES, severityOf } from "../config/problems.js";
 import { closest, listOf, quote } from "../words.js";
 import { accessRules } from "./access.js";
 import { addonRules } from "./addons.js";
+import { autoscalerRules } from "./autoscaler.js";
 import { bootRules } from "./boot.js";
 import { capacityRules, schedulingRule } from "./capacity.js";
 import { contentRules } from "./content-rules.js";
@@ -93,6 +94,7 @@ export const AWS_RULES: readonly Rule[] = [
   ...tagRules,
   ...instanceRules,
   ...capacityRules,
+  ...autoscalerRules,
   ...diskRules,
   ...kubeletRules,
   ...bootRules,

@@ -29,6 +29,8 @@ export interface MachineStatus extends Machine {
   readonly ready: boolean;
   /** The node takes no new pods. */
   readonly cordoned?: boolean;
+  /** An autoscaler has just added the machine, or is removing it. Such a machine need not be Ready. */
+  readonly scaling?: "joining" | "leaving";
   /** Why the boot failed, or else why the node is not Ready. */
   readonly reason?: string;
 }

@@ -78,15 +78,20 @@ const NODE_FAULTS: Readonly<Record<MachineStatus["node"], string>> = {
 export function judgeNodes(groups: MachineGroups): Verdict {
   const machines = groupsIn(groups).flatMap(({ instances }) => instances);
   const unready = machines
-    .filter(({ node, ready }) => node !== "joined" || !ready)
+    .filter(({ node, ready, scaling }) => !scaling && (node !== "joined" || !ready))
     .map((one) => `${describeMachine(one)} ${NODE_FAULTS[one.node]}${one.reason ? `: ${one.reason}` : ""}`);
   // Without workers, the control plane runs the workloads.
   const hosts = groups.pools.some(({ instances }) => instances.length > 0) ? groups.pools : [groups.controlPlane];
   const closed = hosts
-    .filter(({ instances }) => instances.length > 0 && instances.every(({ cordoned }) => cordoned))
+    .filter(({ instances }) => instances.some(({ scaling }) => !scaling) && instances.every(({ cordoned }) => cordoned))
     .map(({ name }) => `Every node of ${name} is cordoned, so no new pod can run there. Use \`kubectl uncordon\`.`);
   const cordoned = machines.flatMap(({ cordoned, nodeName }) => (cordoned && nodeName) || []);
-  return verdictOf([...unready, ...closed], `all Ready${cordoned.length > 0 ? `; cordoned: ${listOf(cordoned)}` : ""}`);
+  const scaling = machines.flatMap(({ id, scaling }) => (scaling ? `${id} is ${scaling}` : []));
+  const summary = [
+    scaling.length > 0 ? `all Ready, except that ${listOf(scaling)}` : "all Ready",
+    ...(cordoned.length > 0 ? [`cordoned: ${listOf(cordoned)}`] : []),
+  ];
+  return verdictOf([...unready, ...closed], summary.join("; "));
 }
 
 export function etcdFaults(members: readonly EtcdMemberStatus[]): string[] {

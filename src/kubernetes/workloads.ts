@@ -22,6 +22,7 @@ import { describeObject, missingObjects, unreadableObjects, unreadyObjects } fro
 import { proxyFaults } from "./mesh.js";
 import { metricsFaults } from "./metrics.js";
 import { awaitReleases, describeLagging } from "./rollouts.js";
+import { daemonsOnScalingNodes } from "./scaling-nodes.js";
 
 /** How long a controller may take to delete a load balancer or a disk. */
 const FINALIZER_TIMEOUT_SECONDS = 300;
@@ -111,9 +112,11 @@ export class Workloads {
     );
   }
 
-  protected async rolloutFaults(api: KubernetesApi, { releases, manifests }: Cluster): Promise<string[]> {
-    const faults = await describeLagging(api, await laggingWorkloads(api, releases));
-    for (const { objects } of manifests) faults.push(...(await unreadyObjects(api, objects)));
+  protected async rolloutFaults(api: KubernetesApi, cluster: Cluster): Promise<string[]> {
+    const { releases, manifests } = cluster;
+    const excused = await daemonsOnScalingNodes(api, cluster, Date.now());
+    const faults = await describeLagging(api, await laggingWorkloads(api, releases, excused));
+    for (const { objects } of manifests) faults.push(...(await unreadyObjects(api, objects, excused)));
     return [...faults, ...(await unavailableApis(api, releases))];
   }
 }

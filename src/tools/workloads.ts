@@ -37,19 +37,27 @@ export interface Lagging {
 
 const MAX_SHOWN = 3;
 
-export function progressOf(kind: string, { spec, status = {}, metadata }: Workload): string | undefined {
+/** How many of a workload's pods need not be ready. */
+export type ExcusedPods = (workload: Workload) => number;
+
+export function progressOf(kind: string, workload: Workload, excused?: ExcusedPods): string | undefined {
+  const { spec, status = {}, metadata } = workload;
   const daemons = kind === "daemonsets";
   const wanted = (daemons ? status.desiredNumberScheduled : (spec.replicas ?? 1)) ?? 0;
   const ready = (daemons ? status.numberReady : status.readyReplicas) ?? 0;
   const updated = (daemons ? status.updatedNumberScheduled : status.updatedReplicas) ?? 0;
   if ((status.observedGeneration ?? 0) < (metadata.generation ?? 1)) return "has not been started";
-  if (ready < wanted) return `has ${ready} of ${wanted} pods ready`;
+  if (ready + (excused?.(workload) ?? 0) < wanted) return `has ${ready} of ${wanted} pods ready`;
   if (updated < wanted && spec.updateStrategy?.type !== "OnDelete") return `has ${updated} of ${wanted} pods updated`;
   // The ready pods may still be those of the previous revision.
   return kind === "deployments" && (status.replicas ?? 0) > updated ? "still has old pods" : undefined;
 }
 
-export async function laggingWorkloads(api: KubernetesApi, releases: readonly ReleaseId[]): Promise<Lagging[]> {
+export async function laggingWorkloads(
+  api: KubernetesApi,
+  releases: readonly ReleaseId[],
+  excused?: ExcusedPods,
+): Promise<Lagging[]> {
   const lists = ["daemonsets", "deployments", "statefulsets"].map(async (kind) => {
     const all = await api.list<Workload>(`/apis/apps/v1/${kind}`, {
       labelSelector: "app.kubernetes.io/managed-by=Helm",
@@ -61,7 +69,7 @@ export async function laggingWorkloads(api: KubernetesApi, releases: readonly Re
           release.name === annotations["meta.helm.sh/release-name"] &&
           release.namespace === annotations["meta.helm.sh/release-namespace"],
       );
-      const progress = owner && progressOf(kind, workload);
+      const progress = owner && progressOf(kind, workload, excused);
       return progress
         ? [{ release: owner.name, name, namespace, summary: `${kind.slice(0, -1)} ${namespace}/${name} ${progress}` }]
         : [];

@@ -98,6 +98,20 @@ function awsDuties(cluster: Cluster): (Duty | false)[] {
       charts: always(RELEASE.terminationHandler),
       images: /\/aws-node-termination-handler$/,
     },
+    cluster.distribution !== "talos" &&
+      !!cluster.autoscaler && {
+        holder: "`autoscaler` installs the Cluster Autoscaler",
+        advice: "configure the autoscaler under `autoscaler.values`, or else remove `autoscaler`",
+        charts: always(OPTIONAL_RELEASE.autoscaler),
+        images: /\/cluster-autoscaler$/,
+      },
+    cluster.distribution !== "talos" &&
+      cluster.pools.some(({ devicePlugin }) => devicePlugin) && {
+        holder: "Keelson installs NVIDIA's device plugin for a GPU pool",
+        advice: "use Keelson's plugin, or else write `devicePlugin: false`",
+        charts: { [OPTIONAL_RELEASE.devicePlugin]: "devicePlugin.enabled?", "gpu-operator": "devicePlugin.enabled?" },
+        images: /\/nvidia\/k8s-device-plugin$/,
+      },
   ];
 }
 

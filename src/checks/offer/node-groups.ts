@@ -2,7 +2,7 @@
 import type { Taint } from "kubernetes-types/core/v1.js";
 import { gpusOf } from "../../catalog/accelerators.js";
 import { hasNvidiaGpu, instanceType } from "../../catalog/instance-types.js";
-import { valueAt } from "../../cluster/addons/release.js";
+import { OPTIONAL_RELEASE, type Release, valueAt } from "../../cluster/addons/release.js";
 import { isStartupTaint } from "../../cluster/common.js";
 import { type AwsCluster, type ControlPlane, machinesOf, type Pool } from "../../cluster/model.js";
 import { LABEL } from "../../cluster/names.js";
@@ -30,10 +30,16 @@ export function nodeGroupsOf(context: OfferContext): NodeGroup[] {
 
 /** The label prefixes of the programs that describe a node's hardware, or register a CSI driver on it. */
 function labellersPrefixes({ cluster, objects }: OfferContext): string[] {
+  // Keelson's device plugin labels no node, unless the user's values turn its feature discovery on.
+  const isMute = ({ own, name, values }: Release): boolean =>
+    !!own && name === OPTIONAL_RELEASE.devicePlugin && !values.gfd && !values.nfd;
+  const daemons = objects
+    .ofKind("DaemonSet.apps")
+    .filter(({ source }) => !(source.kind === "release" && isMute(source.release)));
   const names = [
-    ...cluster.releases.map(chartNameOf),
+    ...cluster.releases.filter((release) => !isMute(release)).map(chartNameOf),
     ...(cluster.eks?.addons.map(({ name }) => name) ?? []),
-    ...objects.ofKind("DaemonSet.apps").map(({ name }) => name),
+    ...daemons.map(({ name }) => name),
     ...talosSettings(cluster, "extraManifests"),
   ].join(" ");
   return [

@@ -1,6 +1,7 @@
 import type { ContentRule } from "../content.js";
+import { acceleratorRule } from "./accelerators.js";
 import { addressesRule } from "./addresses.js";
-import { autoscalerRule } from "./autoscaler.js";
+import { autoscalerRule, zonalVolumeRule } from "./autoscaler.js";
 import { budgetRule } from "./budgets.js";
 import { classRule } from "./classes.js";
 import { podAffinityRule } from "./pod-affinity.js";
@@ -21,4 +22,6 @@ export const schedulingRules: readonly ContentRule[] = [
   budgetRule,
   spotRule,
   autoscalerRule,
+  zonalVolumeRule,
+  acceleratorRule,
 ];

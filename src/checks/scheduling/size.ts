@@ -5,7 +5,7 @@ import { listOf } from "../../words.js";
 import type { ContentRule, ContentSubject } from "../content.js";
 import { type Demand, NODE_KEYS, remembered } from "./demand.js";
 import { everyNode, type Fit, fitsOf, type Nodes, titlesOf } from "./fits.js";
-import { everyWorkload, runsProgram } from "./programs.js";
+import { everyWorkload, usersRunProgram } from "./programs.js";
 import { formatAmount, largestRequestOf } from "./requests.js";
 
 function mostOf(nodes: readonly Nodes[], resource: string): number {
@@ -62,15 +62,24 @@ export const sizeRule: ContentRule = {
 function isAdvertised(subject: ContentSubject, resource: string): boolean {
   const liveNodes = subject.offer.live?.ofKind("Node") ?? [];
   if (liveNodes.some(({ object }) => object.status?.allocatable?.[resource] !== undefined)) return true;
-  if (resource.startsWith("nvidia.com/") && runsProgram(subject, /gpu-operator|nvidia|k8s-device-plugin|\bhami\b/))
+  if (resource.startsWith("nvidia.com/") && usersRunProgram(subject, /gpu-operator|nvidia|k8s-device-plugin|\bhami\b/))
     return true;
   return (
     (resource !== NVIDIA_GPU &&
-      runsProgram(subject, /device-plugin|device-manager|gpu-operator|kubevirt|neuron|sriov|akri/)) ||
+      usersRunProgram(subject, /device-plugin|device-manager|gpu-operator|kubevirt|neuron|sriov|akri/)) ||
     subject.objects.ofKind("DeviceClass.resource.k8s.io").length > 0 ||
-    everyWorkload(subject).some(({ pod }) =>
-      pod.volumes?.some(({ hostPath }) => hostPath?.path.includes("/device-plugins")),
+    everyWorkload(subject).some(
+      ({ pod, placed: { source } }) =>
+        !(source.kind === "release" && source.release.own) &&
+        pod.volumes?.some(({ hostPath }) => hostPath?.path.includes("/device-plugins")),
     )
+  );
+}
+
+function hasOwnPlugin({ cluster }: ContentSubject, nodes: readonly Nodes[]): boolean {
+  if (cluster.distribution === "talos") return false;
+  return cluster.pools.some(
+    ({ name, devicePlugin }) => devicePlugin && nodes.some(({ group }) => group.path[1] === name),
   );
 }
 
@@ -78,19 +87,23 @@ export const devicePluginRule: ContentRule = {
   id: "scheduling/device-plugin",
   severity: "warning",
   explanation:
-    "A node offers GPUs and other extended resources only through a device plugin. Keelson installs none, and EKS's NVIDIA image has only the driver.",
+    "A node offers GPUs and other extended resources only through a device plugin. Keelson installs NVIDIA's, on the pools whose nodes have the driver.",
   *find(subject) {
     const advertised = new Map<string, boolean>();
     for (const [demand, fit] of fitsOf(subject)) {
       if (fit.fitting.length === 0) continue;
       for (const resource of [...Object.keys(fit.requests).filter((name) => name.includes("/")), ...fit.fromPlugins]) {
+        if (resource.startsWith("nvidia.com/") && hasOwnPlugin(subject, fit.fitting)) continue;
         if (remembered(advertised, resource, () => isAdvertised(subject, resource))) continue;
-        const plugin = resource === NVIDIA_GPU ? "the chart nvidia-device-plugin" : "the resource's device plugin";
+        const fix =
+          resource === NVIDIA_GPU
+            ? "Give the nodes NVIDIA's driver if they lack it, and write `devicePlugin: true`"
+            : "Install the resource's device plugin";
         yield {
           ...demand.at(...largestRequestOf(demand.pod, resource)),
           message: `${demand.title} requests ${resource}, but no device plugin offers that resource`,
-          hint: `Install ${plugin}, or remove the request. ${subject.offer.mayExistElsewhere("the plugin")}`,
-          reads: [["charts"], ["manifests"]],
+          hint: `${fix}, or remove the request. ${subject.offer.mayExistElsewhere("the plugin")}`,
+          reads: [["devicePlugin"], ["charts"], ["manifests"]],
         };
       }
     }

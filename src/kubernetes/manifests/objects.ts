@@ -12,7 +12,7 @@ import {
   type KubernetesObject,
 } from "../../tools/kubernetes.js";
 import { groupOf, isCustomGroup } from "../../tools/kubernetes-resources.js";
-import { progressOf, type Workload } from "../../tools/workloads.js";
+import { type ExcusedPods, progressOf, type Workload } from "../../tools/workloads.js";
 import { MASK } from "../addons/values.js";
 
 /** The mesh's namespaces have another field manager, or each of the two would remove the other's fields. */
@@ -132,7 +132,11 @@ const AWAITED_CONDITIONS: Readonly<Record<string, string | undefined>> = {
 const WATCHED_KINDS = [...Object.keys(AWAITED_CONDITIONS), "Deployment", "StatefulSet", "DaemonSet"];
 
 /** A line for each workload or CRD among these objects that is not ready. */
-export async function unreadyObjects(api: KubernetesApi, objects: readonly ManifestObject[]): Promise<string[]> {
+export async function unreadyObjects(
+  api: KubernetesApi,
+  objects: readonly ManifestObject[],
+  excused?: ExcusedPods,
+): Promise<string[]> {
   const watched = objects.filter(
     ({ kind, apiVersion }) => WATCHED_KINDS.includes(kind) && /^(apps|batch|apiextensions)[./]/.test(apiVersion),
   );
@@ -145,7 +149,7 @@ export async function unreadyObjects(api: KubernetesApi, objects: readonly Manif
     const met = conditions.some(({ type, status }) => type === awaited && status === "True");
     const fault = awaited
       ? !met && `is not ${awaited.toLowerCase()}`
-      : progressOf(`${object.kind.toLowerCase()}s`, live as Workload);
+      : progressOf(`${object.kind.toLowerCase()}s`, live as Workload, excused);
     return fault ? [`${describeObject(object)} ${fault}`] : [];
   };
   return (await pMap(watched, faultsOf, CONCURRENCY)).flat();

@@ -8,11 +8,12 @@ import { inspectEdge } from "./edges/inspect.js";
 import { EdgePair } from "./edges/pair.js";
 import { addonFaults } from "./eks/addons.js";
 import { describeRule, findForeignRules } from "./infrastructure/foreign-rules.js";
-import { matchInstancesToNodes } from "./instances.js";
+import { matchInstancesToNodes, nodesByInstance } from "./instances.js";
 import { etcdMembers } from "./kubeadm/etcd.js";
 import { issuerProbe } from "./kubeadm/issuer-status.js";
 import { revisionNotes } from "./kubeadm/old-revision.js";
 import { stalePodFaults } from "./pod-roles/stale-pods.js";
+import { withScaling } from "./pools/scaling.js";
 
 /** One missed backup is not yet a fault. The timer on the control planes adds this much delay. */
 const BACKUP_DELAY_MS = 15 * 60_000;
@@ -23,7 +24,8 @@ export async function observe(
   nodes: readonly Node[],
 ): Promise<Observation> {
   const { desired } = context.session;
-  const groups = matchInstancesToNodes(desired, await context.instances(), nodes);
+  const { controlPlane, pools } = matchInstancesToNodes(desired, await context.instances(), nodes);
+  const groups = { controlPlane, pools: pools.map((pool) => withScaling(pool, nodesByInstance(nodes), Date.now())) };
   const probes = [...(desired.edges.length > 0 ? [edgeProbe(context)] : []), firewallProbe(context)];
   const stalePods = api ? await stalePodFaults(api, desired) : [];
   if (desired.eks) return { ...groups, probes, addonFaults: [...(await addonFaults(context, desired)), ...stalePods] };

@@ -30,6 +30,8 @@ export interface Machine {
   readonly publicIp?: string;
   readonly spot: boolean;
   readonly subnet?: string;
+  /** When the instance was last started, in ISO 8601. */
+  readonly launchedAt?: string;
   /** On a worker: the digests of its image and settings, or `released` once it is due for termination. */
   readonly madeWith?: string;
 }
@@ -73,6 +75,7 @@ export class Instances {
           privateIp: instance.PrivateIpAddress,
           publicIp: instance.PublicIpAddress,
           subnet: instance.SubnetId,
+          launchedAt: instance.LaunchTime?.toISOString(),
           madeWith: tags[TAG.madeWith],
           spot: instance.InstanceLifecycle === "spot",
         },

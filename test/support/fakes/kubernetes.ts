@@ -2,6 +2,7 @@
 import { BOOT_ANNOTATION } from "../../../src/cluster/names.js";
 import { failure } from "../../../src/errors.js";
 import { issue } from "../../../src/state/certificates.js";
+import { AUTOSCALER_LEASE } from "../../../src/targets/aws/pools/autoscaler-pause.js";
 import { ApiError } from "../../../src/tools/kubernetes.js";
 
 const { certificate, key } = await issue("kubernetes", 0, new Date(), Date.now() + 365 * 86_400_000);
@@ -71,6 +72,7 @@ export function fakeApi(simulation, access, isUp) {
     probe: async () => cluster() && new Date(Date.now() + 365 * 86_400_000),
     nodes: async () => Object.entries(cluster().nodes).map(([name, node]) => nodeOf(name, node)),
     async get(path) {
+      if (path === AUTOSCALER_LEASE) return cluster().lease && { spec: cluster().lease };
       const [, kind, zone] = /persistentvolume(claim)?s\/(.+)/.exec(path) ?? [];
       if (zone) return kind ? { spec: { volumeName: zone } } : volumeIn(zone);
       const node = cluster().nodes[nodeName(path)];
@@ -109,6 +111,14 @@ export function fakeApi(simulation, access, isUp) {
       return simulation.effect(`apply ${path}`, () => Object.assign(namespaces, { [path]: object })[path]);
     },
     async merge(path, { metadata, spec }) {
+      if (path === AUTOSCALER_LEASE) {
+        const { lease } = cluster();
+        const seenAt = simulation.state.now;
+        return simulation.effect(
+          `lease to "${spec.holderIdentity}"`,
+          () => void Object.assign(lease, spec, { seenAt }),
+        );
+      }
       const node = cluster().nodes[nodeName(path)];
       const verb = spec?.unschedulable === undefined ? "label" : spec.unschedulable ? "cordon" : "uncordon";
       simulation.effect(`${verb} ${nodeName(path)}`, () => {

@@ -29,7 +29,15 @@ function resourcesOf(cluster) {
     return [
       `aws_autoscaling_group.pool_${pool.name}`,
       {
-        group: { kind: pool.manager, pool: pool.name, size: pool.min, onDemand, template },
+        group: {
+          kind: pool.manager,
+          pool: pool.name,
+          size: pool.min,
+          min: pool.min,
+          max: pool.max,
+          onDemand,
+          template,
+        },
         autoscaled: pool.autoscaled,
       },
     ];
@@ -43,7 +51,7 @@ export function fakeWorkspace(aws, cluster) {
   const updated = (address) => {
     const { group, autoscaled } = desired[address];
     const live = aws.state.groups[group.pool];
-    const size = Math.max(group.size, (autoscaled && live?.size) || 0);
+    const size = Math.min(Math.max(group.size, (autoscaled && live?.size) || 0), group.max);
     return { members: [], ...live, ...group, size, id: address, address };
   };
   const changeOf = (address, replace) => {

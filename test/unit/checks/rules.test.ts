@@ -29,6 +29,7 @@ const autoscaler = {
     values: { hostNetwork: true },
   },
 };
+const ownScaler = { "pools.batch.count": { min: 0, max: 3 } };
 const scaled = { ...autoscaler, "pools.batch.count": { min: 0, max: 3 } };
 const SHA = "0".repeat(64);
 
@@ -147,6 +148,10 @@ const BROKEN = [
   ["tags/name", { "aws.tags": { Name: "x" } }],
   ["tags/count", { "aws.tags": tags(45) }],
   ["tags/count", { ...scaled, "aws.tags": tags(40) }],
+  ["autoscaler/no-pool", { autoscaler: true }],
+  ["autoscaler/image-version", { ...ownScaler, "autoscaler.values": { image: { tag: "v1.31.5" } } }],
+  ["autoscaler/chart-version", { ...ownScaler, "autoscaler.version": "9.53.0" }],
+  ["autoscaler/values", { ...ownScaler, "autoscaler.values": { extraArgs: { "leader-elect": false } } }],
   ["tags/autoscaler-key", { ...scaled, ...label(`${"a".repeat(30)}.example/${"b".repeat(43)}`) }],
   ["instance/unknown-type", { "pools.batch.instanceTypes": ["c5.xlarge", "c19i.xlarge"] }],
   ["instance/architecture", { "pools.batch.instanceTypes": ["a1.large", "g5.xlarge"] }],

@@ -8,4 +8,12 @@ import { loadBalancers } from "./load-balancers.js";
 import { metrics } from "./metrics.js";
 
 /** The optional add-ons, in the order of installation. */
-export const ADDONS: readonly Addon[] = [devicePlugin, kubeletCertificates, metrics, loadBalancers, autoscaler, certificates, dns];
+export const ADDONS: readonly Addon[] = [
+  devicePlugin,
+  kubeletCertificates,
+  metrics,
+  loadBalancers,
+  autoscaler,
+  certificates,
+  dns,
+];

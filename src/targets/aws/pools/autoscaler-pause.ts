@@ -79,7 +79,7 @@ export class AutoscalerPause {
 
   #write(api: KubernetesApi, holderIdentity: string, leaseDurationSeconds: number): Promise<void> {
     // The API wants microseconds.
-    const renewTime = new Date(this.#context.run.clock.now()).toISOString().replace("Z", "000Z");
+    const renewTime = new Date().toISOString().replace("Z", "000Z");
     return api.merge(AUTOSCALER_LEASE, { spec: { holderIdentity, leaseDurationSeconds, renewTime } });
   }
 

@@ -9,6 +9,7 @@ test("a {min, max} pool needs an autoscaler in a chart, a manifest or the cluste
   const scaler = deployment({ container: { image: "registry.k8s.io/autoscaling/cluster-autoscaler:v1.34.0" } });
   for (const right of [
     { changes: { ...changes, ...chart({}, "cluster-autoscaler") } },
+    { changes: { ...changes, autoscaler: true } },
     { changes, objects: [scaler] },
     { changes, live: [scaler] },
   ])

@@ -94,7 +94,13 @@ test("GPUs need a pool that has enough of them, and a device plugin", async () =
     app({ container: { resources: { limits: { "nvidia.com/gpu": count } } } }, { changes });
   await expectMistake(COMPANY, RULE, /has none.* g4dn/, gpus(1), gpus(1, both));
   await expectMistake(COMPANY, RULE, /at most 1 /, gpus(2, both), gpus(0));
-  await expectMistake(COMPANY, "scheduling/device-plugin", /nvidia-device-plugin/, gpus(1, pool), gpus(1, both));
+  await expectMistake(
+    COMPANY,
+    "scheduling/device-plugin",
+    /devicePlugin: true/,
+    gpus(1, { ...pool, devicePlugin: false }),
+    gpus(1, pool),
+  );
 });
 
 test("another extended resource needs a plugin", () => {
