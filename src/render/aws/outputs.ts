@@ -45,7 +45,11 @@ export function outputs(cluster: AwsCluster): Declaration[] {
       eks ? EKS_CLUSTER.get("identity[0].oidc[0].issuer") : ownIssuer,
     ],
     ["oidc_provider_arn", "What a role trusts to accept those tokens.", ownIssuer && ISSUER_PROVIDER.get("arn")],
-    ["owner", "The value of the tag keelson/owner.", hasLoadBalancers(cluster) || cluster.autoscaler ? OWNER : undefined],
+    [
+      "owner",
+      "The value of the tag keelson/owner.",
+      hasLoadBalancers(cluster) || cluster.autoscaler ? OWNER : undefined,
+    ],
     ["vpc_id", "The cluster's VPC.", vpcId(cluster)],
     subnets("private"),
     subnets("public"),

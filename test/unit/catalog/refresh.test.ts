@@ -37,6 +37,17 @@ const changelog = (releases) =>
 const compatibility = (oldest, newest) =>
   `var MinimumKubernetesVersion = semver.MustParse("1.${oldest}.0")\nvar MaximumKubernetesVersion = semver.MustParse("1.${newest}.99")`;
 
+/** The optional add-ons' charts, by the end of their repository's URL. */
+const ADDON_INDEXES = {
+  "eks-charts": "aws-load-balancer-controller",
+  "charts.jetstack.io": "cert-manager",
+  autoscaler: "cluster-autoscaler",
+  "external-dns": "external-dns",
+  "kubelet-csr-approver": "kubelet-csr-approver",
+  "metrics-server": "metrics-server",
+  "k8s-device-plugin": "nvidia-device-plugin",
+};
+
 /** By the end of each URL. */
 const FILES = {
   "products/kubernetes.md": product(
@@ -75,6 +86,7 @@ const FILES = {
   "gateway-api.md": "kubectl apply -f gateway-api/releases/download/v9.0.0/standard-install.yaml",
   "cloud-provider-aws/index.yaml": index("aws-cloud-controller-manager", "0.0.9"),
   "aws-ebs-csi-driver/index.yaml": index("aws-ebs-csi-driver", "2.9.0", "2.10.0"),
+  ...Object.fromEntries(Object.entries(ADDON_INDEXES).map(([at, name]) => [`${at}/index.yaml`, index(name, "5.0.0")])),
   "releases/latest": '{"tag_name": "v1.30.0"}',
   "v1.30.0/config/helm/aws-node-termination-handler/Chart.yaml": "version: 0.30.0",
 };
@@ -111,7 +123,12 @@ test("a refresh adds stable releases and their dates, and moves nothing back", a
       "2.60": { chart: "2030.1.2", kubernetes: range(38, 40) },
     },
     opentofu: { "1.11": { ends: "2026-08-19" }, "1.12": {} },
-    charts: { ...CURRENT.charts, "aws-ebs-csi-driver": "2.10.0", "aws-node-termination-handler": "0.30.0" },
+    charts: {
+      ...CURRENT.charts,
+      ...Object.fromEntries(Object.values(ADDON_INDEXES).map((name) => [name, "5.0.0"])),
+      "aws-ebs-csi-driver": "2.10.0",
+      "aws-node-termination-handler": "0.30.0",
+    },
     ciliumDigests: Object.fromEntries(["1.20.0", "1.20.10", "1.60.0"].map((version) => [version, sha256(version)])),
   });
   expect(Object.keys(releases.kubernetes)).toEqual(["1.34", "1.35", "1.40"]);
