@@ -94,6 +94,10 @@ export function fakeWorkspace(aws, cluster) {
     } else if (instance) resources[address] = { id: aws.launch({ ...instance, type }) };
   };
   return {
+    tofu: {
+      showPlan: async () => ({ output_changes: { owner: { after: "fake" } } }),
+      outputs: async () => ({ owner: { value: "fake" } }),
+    },
     write: async () => undefined,
     managed: async () => new Map(),
     async plan({ exclude = [], target, replace = [] } = {}) {

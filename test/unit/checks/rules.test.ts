@@ -154,7 +154,7 @@ const BROKEN = [
   ["autoscaler/values", { ...ownScaler, "autoscaler.values": { extraArgs: { "leader-elect": false } } }],
   ["tags/autoscaler-key", { ...scaled, ...label(`${"a".repeat(30)}.example/${"b".repeat(43)}`) }],
   ["instance/unknown-type", { "pools.batch.instanceTypes": ["c5.xlarge", "c19i.xlarge"] }],
-  ["instance/architecture", { "pools.batch.instanceTypes": ["a1.large", "g5.xlarge"] }],
+  ["instance/architecture", { "pools.batch.instanceTypes": ["a1.large", "g5.xlarge"], devicePlugin: false }],
   [
     "instance/too-many-types",
     {
