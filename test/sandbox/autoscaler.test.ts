@@ -10,7 +10,14 @@ import { edited, projectOf } from "../support/project.js";
 import { sandboxForFile } from "../support/sandbox.js";
 
 // The tests share one cluster. They make the calls of the autoscaler's cloudprovider/aws, under its role.
-const SCALED = { autoscaler: true, "pools.general.count": 1, "pools.batch.count": { min: 0, max: 4 } };
+const SCALED = {
+  kubernetes: { distribution: "eks", version: "1.34" },
+  controlPlane: undefined,
+  network: undefined,
+  autoscaler: true,
+  "pools.general.count": 1,
+  "pools.batch": { instanceTypes: ["g4dn.xlarge"], count: { min: 0, max: 4 } },
+};
 const project = (changes = {}) => projectOf(edited({ ...SCALED, ...changes }));
 const sandbox = await sandboxForFile();
 const { world, cloud } = sandbox;
