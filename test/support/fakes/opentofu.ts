@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { NOT_BOOTSTRAPPED } from "../../../src/cluster/names.js";
 import { onDemandCount } from "../../../src/cluster/on-demand.js";
+import { exampleOutputs } from "../../../src/cluster/outputs.js";
 import { memberAddress } from "../../../src/render/aws/control-plane.js";
 import { edgeInstance } from "../../../src/render/aws/edges.js";
 import { initConfiguration } from "../../../src/render/boot/kubeadm.js";
@@ -93,10 +94,12 @@ export function fakeWorkspace(aws, cluster) {
       Object.assign(machine, { type, readyAt: aws.soon() });
     } else if (instance) resources[address] = { id: aws.launch({ ...instance, type }) };
   };
+  const outputsAs = (key) =>
+    Object.fromEntries(Object.entries(exampleOutputs(cluster)).map(([name, value]) => [name, { [key]: value }]));
   return {
     tofu: {
-      showPlan: async () => ({ output_changes: { owner: { after: "fake" } } }),
-      outputs: async () => ({ owner: { value: "fake" } }),
+      showPlan: async () => ({ output_changes: outputsAs("after") }),
+      outputs: async () => outputsAs("value"),
     },
     write: async () => undefined,
     managed: async () => new Map(),
