@@ -27,7 +27,8 @@ const RESTART = expect.stringMatching(/^1 pod started before the IAM role pod-or
 async function clusterOf(text, base) {
   const sandbox = await sandboxForTest();
   const { world } = sandbox;
-  const file = (changes) => projectOf(edited({ manifests: { shop: { path: "shop.yaml" } }, ...base, ...changes }, text), FILES);
+  const file = (changes) =>
+    projectOf(edited({ manifests: { shop: { path: "shop.yaml" } }, ...base, ...changes }, text), FILES);
   await sandbox.prepare(compile(await file({})).cluster);
   async function apply(changes) {
     const [project, said] = [await file(changes), []];
@@ -103,7 +104,9 @@ test("EKS: an entry moves to podRoles with no change, and then takes an existing
   const [{ associationId }] = (await eks.listPodIdentityAssociations({ clusterName, ...ORDERS })).associations.filter(
     ({ namespace }) => namespace === "shop",
   );
-  expect((await eks.describePodIdentityAssociation({ clusterName, associationId })).association.roleArn).toBe(EXISTING_ROLE);
+  expect((await eks.describePodIdentityAssociation({ clusterName, associationId })).association.roleArn).toBe(
+    EXISTING_ROLE,
+  );
 
   const online = async () =>
     (await check(project, { online: true, world })).diagnostics.filter(({ path }) => path.startsWith("podRoles"));
@@ -111,7 +114,9 @@ test("EKS: an entry moves to podRoles with no change, and then takes an existing
   const Statement = [{ Effect: "Allow", Principal: { Service: "pods.eks.amazonaws.com" }, Action: "sts:AssumeRole" }];
   const PolicyDocument = JSON.stringify({ Version: "2012-10-17", Statement });
   await iam.updateAssumeRolePolicy({ RoleName: "billing", PolicyDocument });
-  expect(await online()).toMatchObject([{ rule: "online/pod-role", message: expect.stringContaining("sts:TagSession") }]);
+  expect(await online()).toMatchObject([
+    { rule: "online/pod-role", message: expect.stringContaining("sts:TagSession") },
+  ]);
 
   await down(project, { world });
   expect((await sandbox.cloud.census(aws.region)).role).toEqual(["billing"]);

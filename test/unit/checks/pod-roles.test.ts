@@ -14,7 +14,9 @@ const FIRST = "podRoles.orders.statements[0]";
 
 async function found(changes, text) {
   const all = await diagnosticsOf(fileWith(changes, text), FILES);
-  return all.filter(({ path }) => /podRoles/.test(path)).map((one) => `${one.rule} ${one.path}: ${one.message}. ${one.hint}`);
+  return all
+    .filter(({ path }) => /podRoles/.test(path))
+    .map((one) => `${one.rule} ${one.path}: ${one.message}. ${one.hint}`);
 }
 
 test.for([
@@ -30,15 +32,27 @@ test.for([
 const buckets = (count) => Array.from({ length: count }, (_, index) => `arn:aws:s3:::${"b".repeat(40)}-${index}`);
 
 test.for([
-  [`schema/unknown-key ${FIRST}.action`, /Did you mean Action/, role({ statements: [{ action: "*", Resource: "arn:aws:s3:::a" }] })],
+  [
+    `schema/unknown-key ${FIRST}.action`,
+    /Did you mean Action/,
+    role({ statements: [{ action: "*", Resource: "arn:aws:s3:::a" }] }),
+  ],
   [`schema/unknown-key ${FIRST}.Principal`, /Remove the key/, statement({ Principal: "*" })],
   [`schema/value ${FIRST}.Effect`, /Allow or Deny/, statement({ Effect: "Permit" })],
   [`schema/value ${FIRST}.Action`, /a colon/, statement({ Action: "GetObject" })],
   [`schema/value ${FIRST}.Action[0]`, /a colon/, statement({ Action: ["s3 GetObject"] })],
   [`schema/value ${FIRST}.Resource`, /Write an ARN/, statement({ Resource: "my-bucket" })],
   [`schema/value ${FIRST}.Sid`, /letters and digits/, statement({ Sid: "read orders" })],
-  [`schema/value ${FIRST}.Condition.StringEqual`, /mean StringEquals/, statement({ Condition: { StringEqual: { "s3:prefix": "a" } } })],
-  [`schema/value ${FIRST}.Condition.Bool.SecureTransport`, /prefix/, statement({ Condition: { Bool: { SecureTransport: true } } })],
+  [
+    `schema/value ${FIRST}.Condition.StringEqual`,
+    /mean StringEquals/,
+    statement({ Condition: { StringEqual: { "s3:prefix": "a" } } }),
+  ],
+  [
+    `schema/value ${FIRST}.Condition.Bool.SecureTransport`,
+    /prefix/,
+    statement({ Condition: { Bool: { SecureTransport: true } } }),
+  ],
   [`schema/value ${FIRST}`, /such as `- \{ Action/, role({ statements: ["s3:GetObject"] })],
   [`iam/statement ${FIRST}`, /has no Action/, statement({ Action: undefined })],
   [`iam/statement ${FIRST}.NotResource`, /both Resource and NotResource/, statement({ NotResource: "*" })],
@@ -46,20 +60,41 @@ test.for([
   [`iam/statement ${FIRST}.Resource[1]`, /arn:aws:/, statement({ Resource: ["*", "arn:aws-cn:s3:::a"] })],
   [`iam/statement ${FIRST}`, /character "€"/, statement({ Resource: "arn:aws:s3:::a/€" })],
   ["iam/statement podRoles.orders.statements", /takes 10240/, statement({ Resource: buckets(180) })],
-  ["iam/statement podRoles.orders.statements[1].Sid", /OnlyOverTls/, role({ statements: [STATEMENTS[1], STATEMENTS[1]] })],
+  [
+    "iam/statement podRoles.orders.statements[1].Sid",
+    /OnlyOverTls/,
+    role({ statements: [STATEMENTS[1], STATEMENTS[1]] }),
+  ],
   [`iam/reads-keys ${FIRST}`, /own parameters/, statement({ Action: "ssm:Get*" })],
-  ["iam/reads-keys podRoles.orders.policies[0]", /these pods/, role({ policies: ["arn:aws:iam::aws:policy/ReadOnlyAccess"] })],
+  [
+    "iam/reads-keys podRoles.orders.policies[0]",
+    /these pods/,
+    role({ policies: ["arn:aws:iam::aws:policy/ReadOnlyAccess"] }),
+  ],
   ["iam/policy podRoles.orders.policies[0]", /partition/, role({ policies: ["arn:aws-cn:iam::aws:policy/A"] })],
   ["schema/value podRoles.orders.role", /role\/<name>/, role({ role: "billing" })],
   ["iam/existing-role podRoles.orders.statements", /Remove/, role({ role: EXISTING_ROLE, statements: STATEMENTS })],
   ["iam/existing-role podRoles.orders.role", /partition/, role({ role: EXISTING_ROLE.replace("aws", "aws-cn") })],
-  ["iam/existing-role podRoles.orders.role", /service-linked/, role({ role: EXISTING_ROLE.replace("teams", "aws-service-role") })],
+  [
+    "iam/existing-role podRoles.orders.role",
+    /service-linked/,
+    role({ role: EXISTING_ROLE.replace("teams", "aws-service-role") }),
+  ],
   ["eks/pod-role podRoles.b.serviceAccount", /role podRoles.a/, { podRoles: { a: ORDERS, b: ORDERS } }],
   ["eks/pod-role podRoles.orders", /in both/, { ...role({}), "eks.podRoles.orders": ORDERS }, WAVELENGTH],
-  ["eks/pod-role podRoles.orders.serviceAccount", /role eks.podRoles.a/, { ...role({}), "eks.podRoles.a": ORDERS }, WAVELENGTH],
+  [
+    "eks/pod-role podRoles.orders.serviceAccount",
+    /role eks.podRoles.a/,
+    { ...role({}), "eks.podRoles.a": ORDERS },
+    WAVELENGTH,
+  ],
   ["eks/pod-role podRoles.orders.serviceAccount", /of Cilium/, system("cilium")],
   ["eks/pod-role podRoles.orders.serviceAccount", /of Cilium/, system("cilium-operator"), WAVELENGTH],
-  ["eks/pod-role podRoles.orders.serviceAccount", /of aws-load/, { ...system("aws-load-balancer-controller"), loadBalancers: true }],
+  [
+    "eks/pod-role podRoles.orders.serviceAccount",
+    /of aws-load/,
+    { ...system("aws-load-balancer-controller"), loadBalancers: true },
+  ],
   ["eks/unused-pod-role podRoles.orders.serviceAccount", /Did you mean orders/, role({ serviceAccount: "order" })],
   ["schema/other-distribution podRoles", /for AWS/, role({}), TALOS],
 ])("%s: %s", async ([start, words, changes, text]) => {

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { expect, test } from "vitest";
 import { compile } from "../../../src/checks/compile.js";
-import { podIdentityFlags } from "../../../src/cluster/addons/pod-identity/api-version.js";
+import { podIdentityFlags } from "../../../src/cluster/addons/pod-identity-flags.js";
 import { Version } from "../../../src/config/version.js";
 import { ensureCertificates } from "../../../src/kubernetes/addons/certificates.js";
 import { finalValues } from "../../../src/kubernetes/addons/values.js";
@@ -23,7 +23,9 @@ test("moving an entry from eks.podRoles to podRoles changes no byte of the modul
 test("an existing role is associated, and none is created", async () => {
   const cluster = await clusterOf({ podRoles: { orders: { ...ORDERS, role: EXISTING_ROLE } } }, WAVELENGTH);
   const text = [...renderModule(cluster).values()].join();
-  expect(text.match(/resource "\w+" "pod_orders"/g)).toEqual(['resource "aws_eks_pod_identity_association" "pod_orders"']);
+  expect(text.match(/resource "\w+" "pod_orders"/g)).toEqual([
+    'resource "aws_eks_pod_identity_association" "pod_orders"',
+  ]);
   expect(text).toMatch(new RegExp(`role_arn += "${EXISTING_ROLE}"`));
 });
 
@@ -35,7 +37,9 @@ test("only kubeadm with a role has the release, which comes before the add-ons",
   const { releases } = await clusterOf({ loadBalancers: true });
   const [first] = releases.filter(({ own }) => own);
   expect([first.name, first.path]).toEqual(["keelson-pod-identity", ["loadBalancers"]]);
-  expect(first.values.objects[0].spec.matchConditions[0].expression).toContain("kube-system/aws-load-balancer-controller");
+  expect(first.values.objects[0].spec.matchConditions[0].expression).toContain(
+    "kube-system/aws-load-balancer-controller",
+  );
 });
 
 test.for([

@@ -41,8 +41,9 @@ export class PodRoles {
 
   async afterRelease(api: KubernetesApi, release: Release): Promise<void> {
     if (injectsRoles(release)) return this.awaitInEffect(api, release);
-    const role = release.name === RELEASE.cilium ? "cilium-operator" : release.role?.name;
-    if (role) await this.giveRole(api, role);
+    // No node gets its addresses without the operator, so a Deployment under another ServiceAccount is a failure too.
+    if (release.name === RELEASE.cilium) return this.giveRole(api, "cilium-operator", true);
+    if (release.role) await this.giveRole(api, release.role.name);
   }
 
   protected async awaitInEffect(api: KubernetesApi, release: Release): Promise<void> {
@@ -53,9 +54,9 @@ export class PodRoles {
 
   /**
    * Deletes an add-on's pods until they have their role, if the cluster has that role. EKS takes some seconds to learn of
-   * a new association, and nothing shows when it has. With `comesLater`, the add-on's Deployment is waited for too.
+   * a new association, and nothing shows when it has. With `isRequired`, a Deployment that is absent is waited for.
    */
-  async giveRole(api: KubernetesApi, role: RoleName, comesLater = false): Promise<void> {
+  async giveRole(api: KubernetesApi, role: RoleName, isRequired = false): Promise<void> {
     const identity = accountsWithRoles(this.#cluster).find((one) => one.role === role);
     if (!identity) return;
     const { run, timeoutSeconds: seconds } = this.session;
@@ -70,7 +71,7 @@ export class PodRoles {
           await api.remove(`/api/v1/namespaces/${identity.namespace}/pods/${pod.metadata.name}`);
           run.progress(`Deleted the pod ${nameOf(pod)}, which started before its IAM role was in effect`);
         }
-        const isDone = pods.length > 0 ? stale.length === 0 : !((await wantsPods(api, identity)) ?? comesLater);
+        const isDone = pods.length > 0 ? stale.length === 0 : !((await wantsPods(api, identity)) ?? isRequired);
         return isDone ? undefined : pending(`Waiting for a pod of ${account} that has its IAM role`);
       },
       onTimeout: () => {

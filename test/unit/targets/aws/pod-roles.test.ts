@@ -29,7 +29,10 @@ async function clusterWith(text, account, envs, { replicas = 1, answers = [] } =
         return replicas === null ? [] : [{ spec: { replicas, template: { spec: { serviceAccountName } } } }];
       const [env, name] = [envs[Math.min(seen.deleted, envs.length - 1)], `pod-${seen.deleted}`];
       const volumes = env?.some((one) => one.name === "AWS_ROLE_ARN") ? [{ name: "aws-iam-token" }] : [];
-      const pod = { metadata: { name, namespace, uid: name }, spec: { serviceAccountName, containers: [{ env }], volumes } };
+      const pod = {
+        metadata: { name, namespace, uid: name },
+        spec: { serviceAccountName, containers: [{ env }], volumes },
+      };
       return env && query.fieldSelector.endsWith(`=${serviceAccountName}`) ? [pod] : [];
     },
     remove: async () => seen.deleted++,
@@ -40,7 +43,13 @@ async function clusterWith(text, account, envs, { replicas = 1, answers = [] } =
     },
   };
   const say = (line) => seen.said.push(line);
-  const run = { clock: { now: () => seen.now }, sleep: async (ms) => void (seen.now += ms), waiting() {}, progress: say, notify: say };
+  const run = {
+    clock: { now: () => seen.now },
+    sleep: async (ms) => void (seen.now += ms),
+    waiting() {},
+    progress: say,
+    notify: say,
+  };
   const roles = new PodRoles({ run, timeoutSeconds: 60, world: { workloads: { async awaitReleases() {} } } }, cluster);
   return { roles, api, seen, after: (name) => roles.afterRelease(api, named(cluster.releases, name)) };
 }
@@ -59,7 +68,10 @@ test.for([
 
 test("an add-on's pods are waited for, unless it is scaled to zero", async () => {
   const account = `kube-system/${BALANCER}`;
-  const [wanted, off] = [await clusterWith(WAVELENGTH, account, []), await clusterWith(WAVELENGTH, account, [], { replicas: 0 })];
+  const [wanted, off] = [
+    await clusterWith(WAVELENGTH, account, []),
+    await clusterWith(WAVELENGTH, account, [], { replicas: 0 }),
+  ];
   await expect(wanted.after(BALANCER)).rejects.toThrow(`${account} has no pod with its IAM role`);
   await off.after(BALANCER);
   expect(off.seen.now).toBe(0);
@@ -84,12 +96,20 @@ test("on EKS, a pod is restarted once when its association gets another role", a
 test("the user's pods are named, and not deleted", async () => {
   const { roles, api, seen } = await clusterWith(WAVELENGTH, "shop/orders", [[]]);
   await roles.nameStalePods(api);
-  expect(seen).toMatchObject({ deleted: 0, said: [expect.stringMatching(/pod-orders .*shop\/pod-0.*rollout restart/)] });
+  expect(seen).toMatchObject({
+    deleted: 0,
+    said: [expect.stringMatching(/pod-orders .*shop\/pod-0.*rollout restart/)],
+  });
 });
 
 test.for([
   ["waits for the stored roles", ["older", new ApiError("/", 500, "failed calling webhook"), "current"], 500, []],
-  ["goes on when the user's rule refuses the probe", [new ApiError("/", 400, "webhook denied")], 2000, [/Could not verify/]],
+  [
+    "goes on when the user's rule refuses the probe",
+    [new ApiError("/", 400, "webhook denied")],
+    2000,
+    [/Could not verify/],
+  ],
 ])("the probe of the policy %s", async ([, answers, now, said]) => {
   const { after, seen } = await clusterWith(EXAMPLE, "shop/orders", [], { answers });
   await after("keelson-pod-identity");
