@@ -75,6 +75,7 @@ export const iamRules: readonly Rule[] = [
       }
       const { aws, names } = cluster;
       const reads = ({ Action, NotAction, Resource, NotResource }: StatementSpec): boolean =>
+        [Action ?? NotAction, Resource ?? NotResource].every(Boolean) &&
         ["ssm:GetParameter", "ssm:GetParameters", "ssm:GetParametersByPath"].some(
           (action) => matchesAny(Action ?? NotAction, action) === (Action !== undefined),
         ) &&
@@ -87,7 +88,7 @@ export const iamRules: readonly Rule[] = [
         }) ===
           (Resource !== undefined);
       for (const { path, statements } of cluster.eks ? [] : cluster.podRoles) {
-        const index = statements.findIndex((one) => !one.Condition && reads(one));
+        const index = statements.findIndex((one) => one.Effect !== "Deny" && !one.Condition && reads(one));
         if (index >= 0 && !statements.some((one) => one.Effect === "Deny" && reads(one)))
           yield {
             path: [...path, "statements", index],

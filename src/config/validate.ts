@@ -76,6 +76,8 @@ class Validation {
   readonly draft: Draft;
   readonly problems: Problem[] = [];
   readonly gaps: Path[] = [];
+  /** The names that have taken the place of invalid keys. */
+  readonly #replacedKeys = new Set<Path[number] | undefined>();
 
   constructor(value: unknown) {
     if (!isMapping(value)) {
@@ -148,10 +150,16 @@ class Validation {
 
   #repairKey(issue: Issue): void {
     const path = pathOf(issue);
-    if (issue.code === "invalid_key") {
+    if (issue.code === "invalid_key" && this.#replacedKeys.has(path.at(-1))) {
+      // The mapping takes no name of that form either, as with IAM's condition operators.
+      this.gaps.push(this.draft.asWritten(path.slice(0, -1)));
+      this.draft.remove(path);
+    } else if (issue.code === "invalid_key") {
       const invalid = (issue.issues[0] as { params?: { invalid?: Invalid } } | undefined)?.params?.invalid;
       this.#report({ rule: "schema/value", message: "", hint: "", ...invalid, path, atKey: true });
-      this.draft.rename(path, `misnamed-${this.problems.length}`);
+      const name = `misnamed-${this.problems.length}`;
+      this.draft.rename(path, name);
+      this.#replacedKeys.add(name);
     } else if (issue.code === "unrecognized_keys") {
       const known = Object.keys((issue.inst as z.ZodMiniObject).shape).filter((name) => name !== "$schema");
       const applies = (name: string): boolean => {

@@ -28,9 +28,10 @@ const METADATA_URL = /\/\/169\.254\.169\.254|169\.254\.169\.254\/latest|\bec2-me
 export const accountOf = ({ pod }: Workload): string => pod.serviceAccountName || pod.serviceAccount || "default";
 
 function hasPodRole(cluster: Cluster, namespace: string, name?: string): boolean {
-  return podIdentities({ releases: cluster.releases, podRoles: podRolesOf(cluster) }).some(
-    (role) => role.namespace === namespace && (name ?? role.serviceAccount) === role.serviceAccount,
-  );
+  const podRoles = podRolesOf(cluster);
+  if (!name) return podRoles.some((role) => role.namespace === namespace);
+  const all = podIdentities({ releases: cluster.releases, podRoles });
+  return all.some((role) => role.namespace === namespace && role.serviceAccount === name);
 }
 
 function howToGetARole({ cluster }: ContentSubject, namespace: string, account?: string): string {
@@ -184,7 +185,7 @@ function* ambientFaults(subject: ContentSubject): Generator<Finding> {
     ],
   ] as const) {
     const [release] = chartsNamed(cluster, chart);
-    if (!release || hasPodRole(cluster, release.namespace) || release.secrets?.length) continue;
+    if (!release || release.role || hasPodRole(cluster, release.namespace) || release.secrets?.length) continue;
     const values = JSON.stringify(release.values);
     if (OWN_CREDENTIALS.test(values) || /"hostNetwork":true|role-arn/.test(values)) continue;
     for (const placed of kinds.flatMap((kind) => objects.ofKind(kind)).filter(isUsers))

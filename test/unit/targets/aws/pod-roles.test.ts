@@ -45,7 +45,9 @@ async function clusterWith(text, account, envs, { replicas = 1, answers = [] } =
   const say = (line) => seen.said.push(line);
   const run = {
     clock: { now: () => seen.now },
-    sleep: async (ms) => void (seen.now += ms),
+    async sleep(ms) {
+      seen.now += ms;
+    },
     waiting() {},
     progress: say,
     notify: say,
