@@ -7,7 +7,8 @@ import { diagnosticsOf, EXAMPLE, edited, TALOS, WAVELENGTH } from "../../support
 function* mappingPaths({ type, properties = {}, additionalProperties, items }, path = []) {
   if (type === "object" && path.length > 0) yield path;
   for (const [name, child] of Object.entries(properties)) yield* mappingPaths(child, [...path, name]);
-  if (typeof additionalProperties === "object") yield* mappingPaths(additionalProperties, [...path, "a"]);
+  const anyName = path.at(-1) === "Condition" ? "StringEquals" : "a";
+  if (typeof additionalProperties === "object") yield* mappingPaths(additionalProperties, [...path, anyName]);
   if (items) yield* mappingPaths(items, [...path, 0]);
 }
 

@@ -58,7 +58,7 @@ export async function awaitAdmission(
       throw failure(
         "timeout",
         `New pods do not get their IAM roles after ${seconds} s: ${reason}`,
-        "Check that no patch turns off the API server's mutating admission, look at its log, and run `keelson up` again.",
+        `Look at the API server's log. If the policy or the webhook configuration ${release.name} was edited by hand, delete it. Then run \`keelson up\` again.`,
       );
     },
   });
