@@ -56,7 +56,7 @@ test("a running cluster gets the issuer, has it repaired and loses it, and no to
   await new S3(access).deleteBucketPolicy({ Bucket: bucket.name });
   await bucket.write(KEYS, '{"keys":[]}');
   expect((await health()).detail).toMatch(
-    /configuration cannot be read without credentials.*\n.*jwks is not this cluster's/,
+    /jwks is not this cluster's.*\n.*configuration cannot be read without credentials/,
   );
   expect((await up(withRole, options)).changes).toMatchObject([
     { address: "aws_s3_bucket_policy.issuer", drift: true },
