@@ -2,7 +2,8 @@ import { X509Certificate } from "node:crypto";
 import { expect, test } from "vitest";
 import { down, plan, status, up } from "../../src/index.js";
 import { balancedCluster } from "../support/balanced-cluster.js";
-import { WAVELENGTH } from "../support/project.js";
+import { standInCharts } from "../support/charts.js";
+import { EXAMPLE, WAVELENGTH } from "../support/project.js";
 import { upstreamCharts } from "../support/upstream.js";
 
 // The real charts on EKS beside a Wavelength Zone, an edge and Linkerd: turned on, upgraded, and turned off again.
@@ -69,4 +70,21 @@ test("loadBalancers is turned on beside an ingress, upgraded and turned off", {
   expect((await plan(off, options)).changed).toBe(false);
   await api.merge(web, { metadata: { finalizers: null } });
   await down(off, options);
+});
+
+test("a removed zone's subnets are deleted after the ingress has been given the others", {
+  timeout: 900_000,
+}, async () => {
+  const zones = ["eu-north-1a", "eu-north-1b"];
+  const edits = { "cilium.ingress": true, "pools.general.zones": zones };
+  const { options, project } = await balancedCluster(EXAMPLE, standInCharts(), edits);
+  await up(await project({ "aws.zones": [...zones, "eu-north-1c"] }), options);
+  const { steps } = await up(await project(), options);
+  expect(steps.map(({ id }) => id).filter((id) => /^(apply|network|charts|subnets)$/.test(id))).toEqual([
+    "apply",
+    "network",
+    "charts",
+    "subnets",
+  ]);
+  expect((await plan(await project(), options)).changed).toBe(false);
 });

@@ -29,7 +29,9 @@ export async function balancedCluster(example, KEELSON_CHART_DIR, edits = {}, fi
   const connect = async () =>
     AwsTarget.with(await project(), cluster, { world }, async (target) => {
       await openExisting(target);
-      const context = { session: target.session, cluster, platform: { connect: () => target.connect() } };
+      const { session } = target;
+      const charts = await world.workloads.obtainCharts(session, cluster.releases);
+      const context = { session, cluster, charts, platform: { connect: () => target.connect() } };
       const live = await LiveReleases.connect(context);
       return { api: live.api, values: live.find(CONTROLLER) && (await live.helm.values(CONTROLLER)) };
     });

@@ -107,9 +107,11 @@ export async function planAws<C extends AwsCluster>(
   const foreignRules = await planForeignRules(context, diff.managed);
   const formerZones = await planFormerZones(context);
   const balancers = await planBalancers(context, cluster, { changes, managed: diff.managed, addons, bootstrapped });
-  const deleteAfterRoll = pools.length > 0 ? deletionsAfterRoll(changes) : [];
+  const { heldSubnets } = balancers;
+  const deleteAfterRoll =
+    pools.length > 0 ? deletionsAfterRoll(changes).filter((one) => !heldSubnets.includes(one)) : [];
   const stages = new Stages(workspace, changes);
-  stages.hold([...edges.deferred.values(), ...deleteAfterRoll]);
+  stages.hold([...edges.deferred.values(), ...deleteAfterRoll, ...heldSubnets]);
   const withLosses = (): readonly Change[] => {
     if (bootstrapped) return markLosses(changes, cluster, memberCount(session.record));
     return restore ? markLossesOfRestore(changes, cluster) : changes;

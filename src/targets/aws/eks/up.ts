@@ -3,6 +3,7 @@ import type { UpRequest } from "../../../engine/target.js";
 import { installCharts, installNetwork } from "../../../kubernetes/addons/phases.js";
 import type { AwsContext } from "../context.js";
 import type { DriverFactory } from "../drivers.js";
+import { deleteVacatedSubnets } from "../load-balancers/subnets.js";
 import { removeBalancers } from "../load-balancers/turn-off.js";
 import { applyInfrastructure, rollPools, updateEdges, waitForApi, waitForNodes } from "../phases.js";
 import { proposalOf } from "../plan.js";
@@ -23,6 +24,7 @@ export async function proposeEks(
     waitForNodes(plan),
     updateEdges(plan),
     installCharts(plan),
+    deleteVacatedSubnets(plan),
     plan.formerZones.phase,
   ]);
 }

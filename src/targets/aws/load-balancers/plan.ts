@@ -1,6 +1,6 @@
 /** What turning `loadBalancers` on or off means for the load balancers that exist. */
 import { OPTIONAL_RELEASE, RELEASE } from "../../../cluster/addons/release.js";
-import { balancerTags } from "../../../cluster/load-balancers.js";
+import { balancerTags, hasLoadBalancers } from "../../../cluster/load-balancers.js";
 import type { AwsCluster } from "../../../cluster/model.js";
 import { TAG } from "../../../cluster/names.js";
 import type { Change } from "../../../engine/events.js";
@@ -8,11 +8,14 @@ import { failure } from "../../../errors.js";
 import type { AddonPlan } from "../../../kubernetes/addons/plan.js";
 import { VPC } from "../../../render/aws/network.js";
 import type { AwsContext } from "../context.js";
+import { parseAddress } from "../infrastructure/resource-address.js";
 import { addressOf, changesRole, findOwnResources, listResources } from "./sweep.js";
 
 export interface BalancerPlan {
   /** Present when the controller leaves the cluster: the deletions of what it has made. */
   readonly removal?: { readonly changes: readonly Change[]; readonly hasApi: boolean };
+  /** The subnets whose deletion waits until the load balancers have left them. */
+  readonly heldSubnets: readonly string[];
   readonly notes: readonly string[];
 }
 
@@ -23,6 +26,13 @@ interface Planned {
   readonly bootstrapped: boolean;
 }
 
+const SUBNET_NOTE = `AWS does not delete a subnet that has a load balancer. Cilium's shared ingress leaves the removed zone by itself. Give any other Service or Ingress the remaining subnets, in the controller's \`subnets\` annotation.`;
+
+function deletesZoneSubnet({ action, address }: Change): boolean {
+  const { type, name } = parseAddress(address);
+  return action === "delete" && type === "aws_subnet" && /^(public|private)_/.test(name);
+}
+
 export async function planBalancers(
   context: AwsContext,
   cluster: AwsCluster,
@@ -31,17 +41,22 @@ export async function planBalancers(
   const notes = ingressNotes(addons);
   if (changesRole(changes, "create"))
     await refuseUntagged(context, cluster.aws.vpc?.id ?? managed.get(VPC.source)?.[0]);
-  if (!changesRole(changes, "delete")) return { notes };
+  if (!changesRole(changes, "delete")) {
+    const heldSubnets = hasLoadBalancers(cluster)
+      ? changes.filter(deletesZoneSubnet).map(({ address }) => address)
+      : [];
+    return { heldSubnets, notes: [...notes, ...(heldSubnets.length > 0 ? [SUBNET_NOTE] : [])] };
+  }
   // A copy of the controller among the user's charts takes the load balancers over.
   if (cluster.releases.some(({ chart }) => chart.name.includes(OPTIONAL_RELEASE.loadBalancers))) {
     const note = "The load balancers stay, and your own chart of the controller needs an IAM role to manage them.";
-    return { notes: [...notes, note] };
+    return { heldSubnets: [], notes: [...notes, note] };
   }
   const deletions = (await findOwnResources(context)).map((resource): Change => {
     const { host } = resource;
     return { address: addressOf(resource), action: "delete", ...(host && { loses: `the address ${host}` }) };
   });
-  return { removal: { changes: deletions, hasApi: bootstrapped }, notes };
+  return { removal: { changes: deletions, hasApi: bootstrapped }, heldSubnets: [], notes };
 }
 
 function ingressNotes({ releases }: AddonPlan): string[] {
