@@ -37,6 +37,12 @@ gateway.networking.k8s.io GatewayClass v1,v1beta1 Cluster
 gateway.networking.k8s.io Gateway,HTTPRoute v1,v1beta1 Namespaced
 gateway.networking.k8s.io GRPCRoute v1 Namespaced
 gateway.networking.k8s.io ReferenceGrant v1beta1 Namespaced`,
+  "cert-manager": `
+cert-manager.io Certificate,CertificateRequest,Issuer v1 Namespaced
+cert-manager.io ClusterIssuer v1 Cluster
+acme.cert-manager.io Challenge,Order v1 Namespaced`,
+  "external-dns": `
+externaldns.k8s.io DNSEndpoint v1alpha1 Namespaced`,
   "linkerd-crds": `
 linkerd.io ServiceProfile v1alpha2,v1alpha1 Namespaced
 policy.linkerd.io AuthorizationPolicy,EgressNetwork,HTTPLocalRateLimitPolicy,MeshTLSAuthentication,NetworkAuthentication v1alpha1 Namespaced
@@ -89,6 +95,11 @@ DaemonSet nvidia-device-plugin: devicePlugin.enabled?`,
   "metrics-server": `
 Deployment,Service metrics-server
 APIService v1beta1.metrics.k8s.io`,
+  "cert-manager": `
+Deployment,Service,ServiceAccount cert-manager,cert-manager-cainjector,cert-manager-webhook
+MutatingWebhookConfiguration,ValidatingWebhookConfiguration cert-manager-webhook`,
+  "external-dns": `
+Deployment,Service,ServiceAccount,ClusterRole external-dns`,
   coredns: `
 Deployment,ConfigMap coredns
 Service kube-dns`,

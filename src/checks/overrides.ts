@@ -12,6 +12,7 @@ import { Cidr } from "../config/cidr.js";
 import type { Json } from "../config/schema/chart-values.js";
 import type { Spec } from "../config/schema/cluster.js";
 import { textOf } from "./cilium/values.js";
+import { certManagerConstraints, externalDnsConstraints, wildcardConstraints } from "./dns-and-https-values.js";
 import { controllerConstraints, ingressConstraints, type ValueConstraint } from "./load-balancer-values.js";
 import type { CommonRule, Finding, Subject } from "./rule.js";
 
@@ -245,7 +246,16 @@ function* broken(
   }
 }
 
+function* brokenDnsAndHttps(subject: Subject): Generator<Finding> {
+  const { cilium, certificates, dns } = subject.spec;
+  yield* broken(subject, RELEASE.cilium, cilium?.values, wildcardConstraints(subject));
+  if (certificates?.values)
+    yield* broken(subject, OPTIONAL_RELEASE.certificates, certificates.values, certManagerConstraints(subject));
+  if (dns?.values) yield* broken(subject, OPTIONAL_RELEASE.dns, dns.values, externalDnsConstraints(subject));
+}
+
 export function* brokenLayers(subject: Subject): Generator<Finding> {
+  yield* brokenDnsAndHttps(subject);
   const [cilium, linkerd] = [subject.spec.cilium?.values, linkerdSettings(subject.spec)?.values];
   if (cilium)
     yield* broken(subject, RELEASE.cilium, cilium, [...ciliumConstraints(subject), ...ingressConstraints(subject)]);

@@ -7,6 +7,7 @@ import { bootRules } from "./boot.js";
 import { capacityRules, schedulingRule } from "./capacity.js";
 import { contentRules } from "./content-rules.js";
 import { diskRules } from "./disks.js";
+import { dnsAndHttpsRules } from "./dns-and-https.js";
 import { edgeRules } from "./edges.js";
 import { eksRules } from "./eks.js";
 import { escapeRules } from "./escapes.js";
@@ -76,6 +77,7 @@ export const COMMON_RULES: readonly CommonRule[] = [
   ...versionRules,
   ...addonRules,
   ...workloadRules,
+  ...dnsAndHttpsRules,
   allowRule,
   ignoreRule,
 ];

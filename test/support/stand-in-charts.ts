@@ -19,6 +19,7 @@ const KINDS = {
   [OPTIONAL_RELEASE.certificates]: [
     ["cert-manager.io", "v1", "ClusterIssuer", "Cluster"],
     ["cert-manager.io", "v1", "Issuer", "Namespaced"],
+    ["acme.cert-manager.io", "v1", "Challenge", "Namespaced"],
     ["cert-manager.io", "v1", "Certificate", "Namespaced"],
   ],
 };

@@ -146,6 +146,21 @@ export function dutiesOf(cluster: Cluster): Duty[] {
       images: /\/metrics-server(-a[mr]\w+)?$/,
       refused: { repository: /kubernetes-sigs\.github\.io/, charts: ["metrics-server"] },
     },
+    named(cluster.releases, OPTIONAL_RELEASE.certificates)?.own === true && {
+      holder: "`certificates` installs cert-manager",
+      advice: "configure cert-manager under certificates.values",
+      // `certificates/second-copy` reports a chart.
+      charts: {},
+      images: /\/cert-manager-controller$/,
+    },
+    named(cluster.releases, OPTIONAL_RELEASE.dns)?.own === true && {
+      holder: "`dns` installs external-dns",
+      advice: "configure external-dns under dns.values",
+      // `dns/second-copy` reports a chart.
+      charts: {},
+      images: /\/external-dns$/,
+      unlessArgument: /--(domain-filter|zone-id-filter|exclude-domains)|--provider[= ](?!aws\b)/,
+    },
     hasOwnDns(cluster) && {
       holder: `${{ eks: "EKS", kubeadm: "kubeadm", talos: "Talos" }[cluster.distribution]} installs CoreDNS as the cluster's DNS`,
       advice: "use that, or set `isClusterService: false` for a name server with another purpose",

@@ -35,6 +35,8 @@ function adviseSource({ apiVersion, kind }: KindUse, kinds: readonly string[]): 
   const guess = closest(kind, kinds);
   if (guess) return `Did you mean ${guess}?`;
   if (LINKERD_GROUP.test(group) && kinds.length === 0) return "Add `linkerd: true` to the cluster file.";
+  if (/^(acme\.)?cert-manager\.io$/.test(group) && kinds.length === 0)
+    return "Add the key `certificates`, or add the chart cert-manager and name it in `after`.";
   const [chart] = chartsDefining(group, kind);
   return `Add ${chart ? `the chart ${chart}` : "the chart or the manifest that has the CRD"}, and name it in \`after\`.`;
 }

@@ -7,6 +7,7 @@ import { type ApiOffer, apisOffered } from "./apis.js";
 import type { OfferContext } from "./context.js";
 import { type NodeOffer, nodesOffered } from "./nodes.js";
 import { type PodSecurityOffer, podSecurityOffered } from "./pod-security.js";
+import { isInstalled } from "./providers.js";
 import { type ServingOffer, servingOffered } from "./serving.js";
 import { type StorageOffer, storageOffered } from "./storage.js";
 
@@ -19,12 +20,15 @@ export class Offer {
   readonly serving: () => ServingOffer;
   readonly podSecurity: () => PodSecurityOffer;
   readonly apis: () => ApiOffer;
+  /** Whether a well-known controller is installed as a chart, an EKS add-on or a workload. */
+  readonly has: (controller: string) => boolean;
   readonly #isNew: boolean;
 
   constructor(context: OfferContext) {
     this.#isNew = context.observed.isNew ?? false;
     this.live = context.live;
     this.unrendered = context.unrendered;
+    this.has = (controller) => isInstalled(context, controller);
     this.nodes = once(() => nodesOffered(context));
     this.storage = once(() => storageOffered(context));
     this.serving = once(() => servingOffered(context));

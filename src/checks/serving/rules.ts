@@ -4,10 +4,13 @@ import { autoscalerRules } from "./autoscalers.js";
 import { awsBalancerRule } from "./aws-balancers.js";
 import { awsCredentialRules } from "./aws-credentials.js";
 import { claimUseRules } from "./claim-users.js";
+import { dnsNameRule } from "./dns-names.js";
 import { edgePortRule } from "./edge-ports.js";
 import { endpointRule } from "./endpoints.js";
 import { ingressBackendRule } from "./ingress-backends.js";
+import { ingressTlsRule } from "./ingress-tls.js";
 import { ingressRule } from "./ingresses.js";
+import { issuerRules } from "./issuers.js";
 import { loadBalancerRule } from "./load-balancers.js";
 import { meshRules } from "./meshed-pods.js";
 import { metricsServerRule } from "./metrics-server.js";
@@ -26,6 +29,9 @@ export const servingRules: readonly ContentRule[] = [
   endpointRule,
   ingressRule,
   ingressBackendRule,
+  ingressTlsRule,
+  ...issuerRules,
+  dnsNameRule,
   bindingRule,
   ...claimUseRules,
   ...autoscalerRules,

@@ -272,7 +272,7 @@ test("every rule has such a case", () => {
     .filter((id) => !BROKEN.some(([rule]) => rule === id));
   // The loader's tests have the lock file, and the other examples' have their own rules.
   const elsewhere =
-    /^ignore\/|^addon\/upgrade-path$|^(eks|edge|wavelength|load-balancers)\/|^pool\/mixed-zones$|^cilium\/ingress-edge$|^api\/documentation-range$/;
+    /^ignore\/|^addon\/upgrade-path$|^(eks|edge|wavelength|load-balancers|certificates|dns)\/|^pool\/mixed-zones$|^cilium\/ingress-edge$|^api\/documentation-range$/;
   expect(untested.filter((id) => !elsewhere.test(id) && !ACCOUNT_RULES.test(id))).toEqual(["lock/boot-revision"]);
 });
 

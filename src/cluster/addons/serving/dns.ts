@@ -19,6 +19,7 @@ export const dns: Addon = {
         path: ["dns"],
         role: { name: "dns", serviceAccount: name },
         readyAfter: [CORE_DNS],
+        upgradesCrds: true,
         values: {
           serviceAccount: { name },
           provider: { name: "aws" },
