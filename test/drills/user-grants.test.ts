@@ -5,9 +5,11 @@ import { EKS } from "@aws-sdk/client-eks";
 import { IAM } from "@aws-sdk/client-iam";
 import { S3 } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { dnsOwner } from "../../src/cluster/dns.js";
 import { BACKUP_OBJECT } from "../../src/cluster/names.js";
 import { backup, restore } from "../../src/index.js";
 import { ACCOUNT } from "../../src/sandbox/aws/cloud.js";
+import { changeRecords, recordsOfHost } from "../../src/sandbox/aws/dns-controllers.js";
 import { seal } from "../../src/state/backup.js";
 import { runThroughSsm } from "../../src/tools/aws/commands.js";
 import { describeInstances, Instances } from "../../src/tools/aws/instances.js";
@@ -25,6 +27,7 @@ afterAll(() => vi.unstubAllEnvs());
 
 const role = (name) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
 const READ_ONLY = "arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess";
+const DNS = { zoneId: "Z0123456789ABC", domain: "apps.shop.eu" };
 const FLEET = { count: 2, capacity: "spot", manager: "spot-fleet", instanceTypes: ["m5.large", "m6i.large"] };
 
 const KUBEADM = edited({
@@ -45,6 +48,7 @@ const EKS_WITH_EDGE = edited(
       podRoles: { orders: { namespace: "shop", serviceAccount: "orders", policies: [READ_ONLY] } },
       addons: { "metrics-server": {} },
     },
+    dns: DNS,
     linkerd: undefined,
   },
   WAVELENGTH,
@@ -141,6 +145,8 @@ async function tourKubeadm(granted) {
 }
 
 async function tourEks(granted) {
+  const owner = dnsOwner(ACCOUNT, granted.cluster.aws.region, granted.cluster.name).join("");
+  await changeRecords(granted.administrator, DNS.zoneId, "CREATE", recordsOfHost(DNS.domain, "192.0.2.1", owner));
   await granted.edit({
     "kubernetes.version": "1.34",
     "aws.tags": { team: "other" },

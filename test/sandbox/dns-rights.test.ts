@@ -129,7 +129,7 @@ test("`check --online` says what is wrong with the hosted zone", async () => {
   };
   const only = (pattern) => [expect.stringMatching(pattern)];
   const hidden = await createZone(DOMAIN, {
-    HostedZoneConfig: { PrivateZone: true },
+    HostedZoneConfig: { PrivateZone: true, Comment: "Private" },
     VPC: { VPCId: account.vpc, VPCRegion: REGION },
   });
   await changeRecords(as.administrator, ZONE, "CREATE", [record("team.shop.eu", "NS", "ns.invalid.")]);
