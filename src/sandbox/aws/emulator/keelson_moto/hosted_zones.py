@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from moto.core.models import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.route53.exceptions import InvalidActionValue, Route53ClientError
-from moto.route53.models import RecordSet, Route53Backend, route53_backends
+from moto.route53.models import HostedZoneIdentifier, RecordSet, Route53Backend, route53_backends
 from moto.route53.utils import validate_domain_name
 
 from .iam.policies import PLACEHOLDERS
@@ -83,6 +83,22 @@ def values_of(record: RecordSet) -> tuple[object, ...]:
 
 
 def install() -> None:
+    """Applies this module's patches."""
+    start_ids_with_z()
+    change_batches_whole()
+
+
+def start_ids_with_z() -> None:
+    """The id of every hosted zone begins with Z, and a cluster file accepts no other."""
+    original = HostedZoneIdentifier.generate
+
+    def generate(self: HostedZoneIdentifier, existing_ids: list[str] | None = None) -> str:
+        return f"Z{original(self, existing_ids)}"
+
+    replace(HostedZoneIdentifier, generate)
+
+
+def change_batches_whole() -> None:
     """moto applies half of a faulty batch, creates a record twice, and deletes all records with one identifier."""
 
     def change_resource_record_sets(self: Route53Backend, zoneid: str, change_list: list[dict[str, Any]]) -> None:
