@@ -184,7 +184,7 @@ function* ambientFaults(subject: ContentSubject): Generator<Finding> {
       /"provider":\{"aws":(?!.*"auth")/,
     ],
   ] as const) {
-    const [release] = chartsNamed(cluster, chart);
+    const release = chartsNamed(cluster, chart)[0] ?? cluster.releases.find(({ own, name }) => own && name === chart);
     if (!release || release.role || hasPodRole(cluster, release.namespace) || release.secrets?.length) continue;
     const values = JSON.stringify(release.values);
     if (OWN_CREDENTIALS.test(values) || /"hostNetwork":true|role-arn/.test(values)) continue;

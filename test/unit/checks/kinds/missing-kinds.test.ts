@@ -11,7 +11,14 @@ const CRDS_ON = { crds: { enabled: true } };
 
 describe("an object of a custom kind", () => {
   test.for([
-    ["has no chart", EXAMPLE, ISSUER, {}, certManager(CRDS_ON), /Add the key `certificates`, or add the chart cert-manager/],
+    [
+      "has no chart",
+      EXAMPLE,
+      ISSUER,
+      {},
+      certManager(CRDS_ON),
+      /Add the key `certificates`, or add the chart cert-manager/,
+    ],
     [
       "has a chart without CRDs",
       TALOS,

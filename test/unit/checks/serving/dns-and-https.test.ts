@@ -176,6 +176,19 @@ testMistakes("dns/no-record", [
   ],
 ]);
 
+const solvers = [{ dns01: { route53: {} } }];
+const ROUTE_53 = object("ClusterIssuer", { name: "own" }, { acme: { solvers } });
+
+testMistakes("aws/no-instance-metadata", [
+  [
+    "an issuer of the user's for Route 53, where cert-manager has no role",
+    EXAMPLE,
+    { changes: OWN_CA, objects: [ROUTE_53] },
+    /ServiceAccount cert-manager in the namespace cert-manager/,
+    { changes: ON, objects: [ROUTE_53] },
+  ],
+]);
+
 test("objects of the add-ons' kinds and the usual Ingress get no diagnostic", async () => {
   const endpoint = { apiVersion: "externaldns.k8s.io/v1alpha1", kind: "DNSEndpoint", metadata: { name: "db" } };
   const input = serving(HOST, { others: [certificate([HOST]), endpoint] });

@@ -92,8 +92,8 @@ def start_ids_with_z() -> None:
     """The id of every hosted zone begins with Z, and a cluster file accepts no other."""
     original = HostedZoneIdentifier.generate
 
-    def generate(self: HostedZoneIdentifier, existing_ids: list[str] | None = None) -> str:
-        return f"Z{original(self, existing_ids)}"
+    def generate(self: HostedZoneIdentifier, existing_ids: list[str] | None = None, tags: None = None) -> str:
+        return f"Z{original(self, existing_ids, tags)}"
 
     replace(HostedZoneIdentifier, generate)
 
