@@ -1,12 +1,15 @@
 import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
+import { issuerBucket } from "../../cluster/issuer.js";
 import { describeMachine } from "../../engine/health.js";
 import type { StepOutput } from "../../engine/phase.js";
 import { stepPath } from "../../render/boot/cloud-config.js";
+import { ACCOUNT_PLACEHOLDER } from "../../render/boot/issuer-flags.js";
 import { userData } from "../../render/boot/user-data.js";
 import type { Machine } from "../../tools/aws/instances.js";
 import type { Node } from "../../tools/kubernetes.js";
 import { counted } from "../../words.js";
+import { ACCOUNT } from "../aws/cloud.js";
 import { BootedCluster } from "./booted.js";
 import { type AwsFixture, ensure } from "./drill.js";
 import { checkPodNetwork } from "./pods.js";
@@ -56,7 +59,12 @@ export async function inspect(booted: BootedCluster, machine: Machine): Promise<
   const downloads = await Promise.all(
     group.downloads.map(async (one) => ({ ...one, sha256: await confirmDownload(one) })),
   );
-  const rendered = userData(fixture.cluster, { ...group, downloads }, machine.member);
+  // OpenTofu fills in the account's id.
+  const bucketIn = (account: string): string => issuerBucket(fixture.cluster, account).join("");
+  const rendered = userData(fixture.cluster, { ...group, downloads }, machine.member).replaceAll(
+    bucketIn(ACCOUNT_PLACEHOLDER),
+    bucketIn(ACCOUNT),
+  );
   ensure(
     given && gunzipSync(given).toString() === rendered,
     `cloud-init on ${name} ran user data that differs from the rendered user data`,
