@@ -204,9 +204,14 @@ test("a chart gets a placeholder of a type that it accepts for each output, and 
 apiVersion: v1
 kind: Service
 metadata: { name: app, annotations: { hosts: "{{ range .Values.hosts }}{{ . }}{{ end }}" } }
-spec: { selector: { app: app }, ports: [{ port: {{ .Values.port }} }] }`,
+spec: { selector: { app: app }, ports: [{ port: {{ .Values.port }} }] }
+---
+apiVersion: v1
+kind: Service
+metadata: { name: converted }
+spec: { selector: { app: app }, ports: [{ port: {{ .Values.other | int }} }] }`,
   };
-  const outputValues = { vpc: "vpc_id", port: "db.port", hosts: "db.hosts", url: "db.url" };
+  const outputValues = { vpc: "vpc_id", port: "db.port", other: "db.port", hosts: "db.hosts", url: "db.url" };
   const checkedWith = (values) =>
     checked(
       { app: { ...app, entry: { outputValues, values } } },

@@ -46,6 +46,8 @@ const EXAMPLES: Readonly<Record<string, string>> = {
   "linkerd.heartbeat": "{ enabled: true }",
   "heartbeat.resources": "{ limits: { memory: 250Mi } }",
   "heartbeat.resources.*": "{ cpu: 100m, memory: 50Mi }",
+  certificates: "{ email: ops@example.com }",
+  dns: "{ zoneId: Z0123456789ABCDEFGHIJ, domain: example.com }",
   charts: `{ app: ${CHART} }`,
   "charts.*": CHART,
   "charts.*.secretValues": "{ auth.password: { env: DB_PASSWORD } }",

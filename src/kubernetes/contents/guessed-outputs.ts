@@ -11,6 +11,15 @@ export function guessedIn(values: ChartValues, { outputs = [] }: Release): Outpu
   return outputs.filter(({ path }) => valueAt(values, path) === PLACEHOLDER);
 }
 
+/** A template that converts a guess to a number would make 0 of the placeholder, which is no valid port. */
+export function withNumbers(values: ChartValues, guessed: readonly OutputValue[], chartText: string): ChartValues {
+  const actions = guessed.length > 0 ? (chartText.match(/\{\{.*?\}\}/gs) ?? []) : [];
+  const converting = actions.filter((action) => /[\s(|{](int|int64|atoi|float64)\b/.test(action));
+  return guessed
+    .filter(({ path }) => converting.some((action) => action.split(/[^\w-]+/).includes(String(path.at(-1)))))
+    .reduce((all, { path }) => setAt(all, path, "1") as ChartValues, values);
+}
+
 /** A chart's refusal by its schema, without the complaints about guesses. Undefined if no complaint is left. */
 function schemaRefusal(message: string, guessed: readonly OutputValue[]): string | undefined {
   // A subchart's schema gives paths from the subchart's own values.

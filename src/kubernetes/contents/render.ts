@@ -24,7 +24,7 @@ import { NO_OUTPUTS, type Outputs, withKnownOutputs } from "../addons/outputs.js
 import { redact, withSecrets } from "../addons/secrets.js";
 import { finalValues } from "../addons/values.js";
 import { blame, convertedPlaceholder, doubtAbout } from "./doubts.js";
-import { guessedIn, renderWithGuesses } from "./guessed-outputs.js";
+import { guessedIn, renderWithGuesses, withNumbers } from "./guessed-outputs.js";
 
 const CONCURRENCY = { concurrency: 4 };
 
@@ -136,7 +136,7 @@ async function render(
   const open = withKnownOutputs(finalValues(release, API_HOST, certificates), release, outputs);
   const values = withSecrets(open, release, ({ variable }) => world.variable(variable) || SECRET_PLACEHOLDER);
   const renderWith = (more: readonly string[]): Promise<string> =>
-    renderWithGuesses(values, job.guessed, (tried, own) =>
+    renderWithGuesses(withNumbers(values, job.guessed, job.text), job.guessed, (tried, own) =>
       renderRelease(helm, { ...release, chart, values: tried }, String(cluster.version), signal, [
         ...flags,
         ...more,
