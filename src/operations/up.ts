@@ -23,6 +23,6 @@ export async function up(project: Project, options: UpOptions = {}): Promise<UpR
 
 async function ingressesOf(target: Target): Promise<IngressStatus[] | undefined> {
   const { session } = target;
-  const connection = session.run.skipReason(["api"]) === undefined ? await target.connect() : undefined;
+  const connection = await target.connect();
   return connection && (await listIngresses(connection.api)).map((one) => describeIngress(session, one));
 }

@@ -20,7 +20,7 @@ import type { LiveReleases } from "./live-releases.js";
 import { addressOf, findRelease } from "./release-address.js";
 import { foreseeLoss, lossOfUninstall } from "./release-loss.js";
 import { maskSecrets, withSecrets } from "./secrets.js";
-import { diffValues, UNKNOWN } from "./values.js";
+import { diffObjects, diffValues, UNKNOWN } from "./values.js";
 
 /** The change that makes a release match the cluster file, if it needs one. `live` is absent for a new cluster. */
 export async function compareRelease(
@@ -39,7 +39,8 @@ export async function compareRelease(
     ({ path }) => valueAt(desired.values, path) ?? valueAt(before, path) ?? "",
   );
   const shown = desired.unknownPaths.reduce<Json>((all, path) => setAt(all, path, UNKNOWN), after);
-  const values = maskSecrets(diffValues(before, shown), desired.secretPaths, installed.hasSecrets);
+  const differences = (release.chart.kind === "objects" ? diffObjects : diffValues)(before, shown);
+  const values = maskSecrets(differences, desired.secretPaths, installed.hasSecrets);
   const attributes = [
     ...(installed.managed ? [] : ["taken over from whoever installed it"]),
     ...(!installed.managed || isOwn(installed) === isOwn(release)

@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import { API_HOST, isOwn, type Release } from "../../cluster/addons/release.js";
 import type { Diagnostic } from "../../config/diagnostic.js";
 import type { BackupSource } from "../../engine/backup-store.js";
@@ -10,12 +11,15 @@ import { checkContents, keepFailure } from "../contents/check-plan.js";
 import type { Manifests } from "../manifests/manifests.js";
 import { certificatesToKeep, describeRenewals, ensureCertificates, warnOfOlderBackup } from "./certificates.js";
 import { compareRelease, planUninstallations, type Uninstallation } from "./compare.js";
-import { type AddonContext, desiredReleases } from "./context.js";
+import { type AddonContext, type DesiredRelease, desiredReleases } from "./context.js";
 import { LiveReleases } from "./live-releases.js";
 import { type NamespaceTask, namespaceTasks } from "./namespaces.js";
 import { refuseMissingOutputs } from "./outputs.js";
 import { missingSecrets } from "./secrets.js";
 import { refuseUpgradeJumps } from "./upgrade-path.js";
+
+/** Each process listens to the run's signal, and Node warns of more than ten listeners. */
+const HELM_PROCESSES = 8;
 
 /** What `up` will do to a cluster's releases, their namespaces and its manifests. Nothing else is applied. */
 export interface AddonPlan extends AddonContext {
@@ -74,11 +78,12 @@ export async function compareAddons(
 ): Promise<AddonPlan> {
   const { session, cluster } = context;
   const certificates = await ensureCertificates(stored, cluster, live?.installed ?? []);
-  const compared = desiredReleases(context, certificates, live?.apiHost ?? API_HOST).map(async (desired) => {
+  const compare = async (desired: DesiredRelease) => {
     const change = await compareRelease(live, desired);
     return change ? [{ release: desired.release, change }] : [];
-  });
-  const releases = (await Promise.all(compared)).flat();
+  };
+  const wanted = desiredReleases(context, certificates, live?.apiHost ?? API_HOST);
+  const releases = (await pMap(wanted, compare, { concurrency: HELM_PROCESSES })).flat();
   const namespaces = await namespaceTasks(live?.api, cluster.releases);
   const uninstallations = live ? await planUninstallations(live, cluster.releases) : [];
   const manifests = session.world.workloads.manifests(session, cluster);

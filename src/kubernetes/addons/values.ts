@@ -60,6 +60,26 @@ export function finalValues(release: Release, apiHost: string, certificates: Add
   });
 }
 
+/** For an `objects` release: names each field that differs, instead of the list of all objects. */
+export function diffObjects(before: Json | undefined, after: Json | undefined): ValueChange[] {
+  const fields = diffValues(keyedByName(before), keyedByName(after));
+  // Only the order of a list may differ.
+  return fields.length > 0 ? fields : diffValues(before, after);
+}
+
+/** Turns each list whose items have distinct names into a mapping. */
+function keyedByName(value: Json | undefined): Json | undefined {
+  if (isMapping(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, keyedByName(item)]));
+  if (!Array.isArray(value)) return value;
+  const items: readonly Json[] = value;
+  const names = items.map((item) => {
+    const name = valueAt(item, ["metadata", "name"]);
+    return name ? `${valueAt(item, ["kind"])} ${name}` : valueAt(item, ["name"]);
+  });
+  if (names.length === 0 || names.includes(undefined) || new Set(names).size < names.length) return value;
+  return Object.fromEntries(items.map((item, index) => [String(names[index]), keyedByName(item)]));
+}
+
 /** Lists each value that differs. A value is masked if its key, a parent key or its text suggests a secret. */
 export function diffValues(before: Json | undefined, after: Json | undefined, path: Path = []): ValueChange[] {
   if (isDeepStrictEqual(before, after)) return [];

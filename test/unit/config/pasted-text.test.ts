@@ -5,6 +5,7 @@ const MANIFEST = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: a\n";
 
 test.for([
   ["a Markdown fence", (text) => `\`\`\`yaml\n${text}\`\`\`\n`, /code fence/],
+  ["a comment with slashes", (text) => `// Written by hand\n${text.replace(/^#.*\n/gm, "")}`, /`\/\/` comment/],
   ["a no-break space", (text) => text.replace(/^(\w+): /m, "$1:\u00a0"), /no-break space/],
 ])("%s is named as the cause, in the cluster file and in a manifest", async ([, damage, words]) => {
   expect(await diagnosticsOf(damage(EXAMPLE))).toMatchObject([{ hint: expect.stringMatching(words) }]);
