@@ -1,3 +1,4 @@
+import { hasLoadBalancers } from "../../../cluster/load-balancers.js";
 import type { AwsCluster } from "../../../cluster/model.js";
 import { LABEL } from "../../../cluster/names.js";
 import { drain, nodePath, uncordon } from "../../../kubernetes/drain.js";
@@ -47,7 +48,7 @@ export class WorkerNodes {
     await drain(run, api, name, session.timeoutSeconds);
     await api.merge(nodePath(name), { metadata: { labels: { [LABEL.excludeFromLoadBalancers]: "true" } } });
     const edgeGrace = this.#cluster.edges.length > 0 ? EDGE_GRACE_MS : 0;
-    await run.sleep((await hasAwsLoadBalancer(api)) ? LOAD_BALANCER_GRACE_MS : edgeGrace);
+    await run.sleep((await hasAwsLoadBalancer(api, this.#cluster)) ? LOAD_BALANCER_GRACE_MS : edgeGrace);
     return name;
   }
 
@@ -67,9 +68,12 @@ export class WorkerNodes {
   }
 }
 
-/** Only AWS's load balancers give a Service a host name instead of an address. */
-async function hasAwsLoadBalancer(api: KubernetesApi): Promise<boolean> {
-  type Service = { status?: { loadBalancer?: { ingress?: { hostname?: string }[] } } };
-  const services = await api.list<Service>("/api/v1/services");
-  return services.some(({ status }) => status?.loadBalancer?.ingress?.some(({ hostname }) => hostname));
+/** Only AWS's load balancers give a Service or an Ingress a host name instead of an address. */
+async function hasAwsLoadBalancer(api: KubernetesApi, cluster: AwsCluster): Promise<boolean> {
+  type Frontend = { status?: { loadBalancer?: { ingress?: { hostname?: string }[] } } };
+  const services = await api.list<Frontend>("/api/v1/services");
+  const ingresses = hasLoadBalancers(cluster) ? await api.list<Frontend>("/apis/networking.k8s.io/v1/ingresses") : [];
+  return [...services, ...ingresses].some(({ status }) =>
+    status?.loadBalancer?.ingress?.some(({ hostname }) => hostname),
+  );
 }
