@@ -68,6 +68,10 @@ def derive(call: Call, caller: Caller) -> Requirements:
     params = call.params
     action = ACTIONS.get(call.operation, call.operation)
     name = params.get("Bucket") or params.get("resourceArn", "").partition(":::")[2]
+    if not name and action.endswith("BucketPublicAccessBlock"):
+        # S3 Control has operations of the same names for the account's own settings.
+        yield require(f"s3:{action.replace('Bucket', 'Account')}", keys=keys_of(call))
+        return
     if not catalog.describe(f"s3:{action}") or not (name or action == "ListAllMyBuckets"):
         raise Underivable("the sandbox knows no IAM action for this operation")
     bucket = backend(call).buckets.get(name)
