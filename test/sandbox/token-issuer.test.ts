@@ -70,4 +70,5 @@ test("a running cluster gets the issuer, has it repaired and loses it, and no to
   expect([await isAccepted(api, before), await isAccepted(api, during)]).toEqual([true, true]);
   await down(without, { ...options, deleteBackups: true });
   expect(await sandbox.cloud.census(access.region)).toEqual(empty);
+  expect(await sandbox.cloud.control("iam/report")).toMatchObject({ unjudged: [] });
 });
