@@ -14,6 +14,7 @@ export type { EtcdMemberStatus, GroupStatus, LayerStatus, MachineStatus } from "
 export type { World } from "./engine/world.js";
 export { type ErrorCode, KeelsonError } from "./errors.js";
 export type { Files } from "./format/files.js";
+export type { IngressStatus } from "./kubernetes/ingresses.js";
 export { type BackupOptions, type BackupResult, backup, listBackups } from "./operations/backup.js";
 export { type CheckOptions, type CheckResult, check } from "./operations/check.js";
 export { type DoctorResult, doctor, type ToolStatus } from "./operations/doctor.js";

@@ -32,6 +32,11 @@ const ON_AWS = {
 const SERVING = [
   ["kubeadm with every add-on", edited(ON_AWS)],
   ["EKS with every add-on", edited({ ...ON_AWS, "cilium.ingress": { edge: "casablanca" } }, WAVELENGTH)],
+  ["kubeadm with the webhook for pod roles", edited({ ...ON_AWS, "kubernetes.version": "1.33", linkerd: undefined })],
+  [
+    "EKS with GPUs",
+    edited({ autoscaler: true, "pools.gpu": { count: { min: 0, max: 2 }, instanceTypes: ["g5.xlarge"] } }, WAVELENGTH),
+  ],
   ["Talos with every add-on", edited(ANYWHERE, TALOS)],
 ];
 
