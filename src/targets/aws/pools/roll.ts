@@ -126,9 +126,11 @@ export class PoolRoll {
    */
   async #rollAutoscaled(pools: readonly LivePool[], old: readonly Machine[]): Promise<Machine[]> {
     const names = pools.flatMap(({ name, pool }) => (pool?.autoscaled ? name : []));
-    const replaced = old.filter(
-      (one) => names.includes(one.pool ?? "") && (!isDetached(one) || this.#restored.has(one.pool ?? "")),
-    );
+    // A run that was killed may have tagged an instance without detaching it.
+    const members = pools.flatMap(({ groups }) => groups).flatMap((group) => group.members);
+    const getsReplacement = (one: Machine): boolean =>
+      !isDetached(one) || members.includes(one.id) || this.#restored.has(one.pool ?? "");
+    const replaced = old.filter((one) => names.includes(one.pool ?? "") && getsReplacement(one));
     await this.#replaceAll(replaced);
     const left = old.filter((one) => !replaced.includes(one));
     for (const name of names) {
