@@ -85,8 +85,9 @@ export class Workloads {
     session: Session,
     api: KubernetesApi,
     otherFaults: readonly string[],
-    releases = session.desired.releases,
+    desired = session.desired.releases,
   ): Promise<Verdict> {
+    const releases = desired.filter((release) => !isUnaskedPlugin(release, session));
     const installed = await installedReleases(api);
     const faults = await Promise.all([
       ...releases.map((release) => releaseFaults(session, api, release, findRelease(installed, release))),
@@ -134,6 +135,11 @@ async function unavailableApis(api: KubernetesApi, releases: readonly Release[])
     ];
     return addon && reason !== undefined ? `${addon.name}: APIService ${name} is unavailable: ${reason}` : [];
   });
+}
+
+/** Without its lock file, a cluster whose GPU pools run without Keelson's device plugin looks like one that has it. */
+function isUnaskedPlugin({ name, path }: Release, { pins }: Session): boolean {
+  return name === OPTIONAL_RELEASE.devicePlugin && path[0] === "pools" && !(pins && "devicePlugin" in pins);
 }
 
 async function releaseFaults(

@@ -10,14 +10,7 @@ import { edited, projectOf } from "../support/project.js";
 import { sandboxForFile } from "../support/sandbox.js";
 
 // The tests share one cluster. They make the calls of the autoscaler's cloudprovider/aws, under its role.
-const SCALED = {
-  kubernetes: { distribution: "eks", version: "1.34" },
-  controlPlane: undefined,
-  network: undefined,
-  autoscaler: true,
-  "pools.general.count": 1,
-  "pools.batch": { instanceTypes: ["g4dn.xlarge"], count: { min: 0, max: 4 } },
-};
+const SCALED = { autoscaler: true, "pools.general.count": 1, "pools.batch.count": { min: 0, max: 4 } };
 const project = (changes = {}) => projectOf(edited({ ...SCALED, ...changes }));
 const sandbox = await sandboxForFile();
 const { world, cloud } = sandbox;
@@ -37,7 +30,7 @@ const removeOneOf = async (name) => {
 };
 
 beforeAll(async () => {
-  await cloud.seed(cluster);
+  await sandbox.seed(cluster);
   await up(await project(), { world });
   settings = await settingsOfRole(cloud, cluster, "autoscaler");
   scaler = new AutoScaling(settings);

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { RELEASES } from "../../../src/catalog/releases.js";
 import { named } from "../../../src/cluster/addons/release.js";
 import { pinsOf, resolve } from "../../../src/cluster/resolve.js";
+import { Workloads } from "../../../src/kubernetes/workloads.js";
 import { madeWith } from "../../../src/render/boot/made-with.js";
 import { deployment, diagnosticsWith, yamlOf } from "../../support/contents.js";
 import { COMPANY, COMPANY_FILES, EXAMPLE, edited, projectOf } from "../../support/project.js";
@@ -142,6 +143,16 @@ test("a cluster keeps the plugin if it has it, and gets none unasked if its GPU 
   expect(await installs(released, { ...GPU, devicePlugin: true })).toBe(true);
   expect(await installs(GPU, GPU)).toBe(true);
   expect(await installs({}, GPU)).toBe(true);
+});
+
+test.for([
+  [{}, false],
+  [{ devicePlugin: true }, true],
+])("without a lock file, `status` misses the plugin only if the state's pins %j have it", async ([pins, misses]) => {
+  const cluster = await clusterOf(COMPANY, GPU);
+  const desired = { ...cluster, manifests: [], releases: [pluginOf(cluster)] };
+  const { detail } = await new Workloads().judge({ desired, pins }, { list: async () => [] }, []);
+  expect(detail.includes("nvidia-device-plugin is not installed")).toBe(misses);
 });
 
 test("a second autoscaler or plugin is reported, and Keelson's own plugin serves only its pools", async () => {

@@ -159,7 +159,7 @@ export async function planAutoscaled(
   const changes = groups
     .filter((group) => losesInstances(group) || hasNewTemplate(group))
     .map(({ pool }): Change => {
-      const attributes = ["drains any node that the autoscaler adds before the apply, if that node may not stay"];
+      const attributes = ["replaces or drains the nodes that the autoscaler adds before the apply, where necessary"];
       return { address: `pool.${pool}`, action: "update", attributes };
     })
     .filter(({ address }) => !planned.some((change) => change.address === address));
