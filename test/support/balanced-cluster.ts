@@ -19,7 +19,7 @@ export async function balancedCluster(example, KEELSON_CHART_DIR, edits = {}, fi
   const sandbox = await sandboxForFile();
   const project = (changes = {}) => projectOf(edited({ loadBalancers: true, ...edits, ...changes }, example), files);
   const { cluster } = compile(await project());
-  await sandbox.cloud.seed(cluster);
+  await sandbox.seed(cluster);
   const world = { ...sandbox.world, charts: new Charts({ ...process.env, KEELSON_CHART_DIR }, toolchain) };
   const administrator = { ...sandbox.cloud.administrator, region: cluster.aws.region };
   const ec2 = new EC2(administrator);
@@ -45,7 +45,7 @@ export async function balancedCluster(example, KEELSON_CHART_DIR, edits = {}, fi
 
   return {
     ...{ sandbox, project, connect, controller, ec2 },
-    options: { world },
+    options: { world, timeoutSeconds: 180 },
     outputs: readOutputs,
 
     /** Without `subnets`, which is the annotation's value, the controller discovers them. */
