@@ -44,6 +44,21 @@ test("the user's image is not pinned, and the role follows the user's ServiceAcc
   expect(autoscalerOf(cluster).role.serviceAccount).toBe("scaler");
 });
 
+test("the autoscaler is installed before the add-ons whose pods may wait for a node", async () => {
+  const { releases } = await clusterOf(EXAMPLE, {
+    autoscaler: true,
+    pools: { general: range(["m5.large"]) },
+    metrics: true,
+    loadBalancers: true,
+    certificates: { selfSigned: true },
+    dns: { zoneId: "Z0123456789ABC", domain: "shop.eu" },
+  });
+  const names = releases.map(({ name }) => name);
+  expect(names.slice(names.indexOf("cluster-autoscaler"))).toEqual(
+    expect.arrayContaining(["metrics-server", "aws-load-balancer-controller", "cert-manager", "external-dns"]),
+  );
+});
+
 test("the autoscaler runs where it cannot remove every node", async () => {
   expect(autoscalerOf(await clusterOf(EXAMPLE, SCALED)).values.nodeSelector).toEqual({
     "node-role.kubernetes.io/control-plane": "",

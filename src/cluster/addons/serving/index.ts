@@ -11,9 +11,10 @@ import { metrics } from "./metrics.js";
 export const ADDONS: readonly Addon[] = [
   devicePlugin,
   kubeletCertificates,
+  // `up` waits for each add-on in turn, and the pods of the later ones may need a node that only the autoscaler adds.
+  autoscaler,
   metrics,
   loadBalancers,
-  autoscaler,
   certificates,
   dns,
 ];
