@@ -32,7 +32,11 @@ export const certificates = z.strictObject({
 
 export const dns = z.strictObject({
   zoneId: key(
-    matching(/^Z[A-Z\d]{1,31}$/, "a hosted zone's id", "Write the id from `aws route53 list-hosted-zones`."),
+    matching(
+      /^Z[A-Z\d]{1,31}$/,
+      "a hosted zone's id",
+      "Write the id from `aws route53 list-hosted-zones`, without /hostedzone/.",
+    ),
     "The id of the Route 53 hosted zone, which must exist.",
   ),
   domain: key(

@@ -13,24 +13,31 @@ function ownerIn(record: DnsRecord): string | undefined {
 /** Records that share a name and a type, such as weighted ones, each have their own owner. */
 const keyOf = (name: string, { set }: DnsRecord): string => `${name} ${set.SetIdentifier ?? ""}`;
 
-/** The names at which a record's TXT record may be. external-dns files an A alias as the CNAME that it stands for. */
+/** The names at which a record's TXT record may be. An A alias is filed as a CNAME or as an A, by external-dns's version. */
 function ownershipNames({ name, type, set }: DnsRecord): string[] {
   if (!HOST_TYPES.some((one) => one === type)) return [];
   return [...(type === "A" && set.AliasTarget ? ["CNAME"] : []), type].map((filed) => ownershipName(name, filed));
 }
 
-/** What external-dns created under this owner's id: the hosts' records, and then the TXT records that prove it. */
+/**
+ * What external-dns created under this owner's id: the hosts' records, and then the TXT records that prove it.
+ * external-dns can leave a TXT record behind, so a record that another owner claims too is only `disputed`.
+ */
 export function ownedRecords(
   records: readonly DnsRecord[],
   owner: string,
-): { hosts: DnsRecord[]; proofs: DnsRecord[] } {
+): { hosts: DnsRecord[]; proofs: DnsRecord[]; disputed: DnsRecord[] } {
   const claims = records.filter((record) => ownerIn(record) !== undefined);
   const owners = new Map(claims.map((claim) => [keyOf(claim.name, claim), ownerIn(claim)]));
-  const isOurs = (record: DnsRecord): boolean =>
-    ownershipNames(record)
-      .map((name) => owners.get(keyOf(name, record)))
-      .find((found) => found !== undefined) === owner;
-  return { hosts: records.filter(isOurs), proofs: claims.filter((claim) => ownerIn(claim) === owner) };
+  const ownersOf = (record: DnsRecord): string[] =>
+    ownershipNames(record).flatMap((name) => owners.get(keyOf(name, record)) ?? []);
+  const claimed = records.filter((record) => ownersOf(record).includes(owner));
+  const isDisputed = (record: DnsRecord): boolean => ownersOf(record).some((other) => other !== owner);
+  return {
+    hosts: claimed.filter((record) => !isDisputed(record)),
+    proofs: claims.filter((claim) => ownerIn(claim) === owner),
+    disputed: claimed.filter(isDisputed),
+  };
 }
 
 /** The value of a record with which some cert-manager answers a challenge. It also uses the value as the identifier. */

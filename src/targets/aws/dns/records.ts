@@ -44,12 +44,21 @@ export async function findRecords(context: AwsContext, zone: DnsZone, search: Se
     return { own: [], hosts: [], doubt, isDenied: true };
   }
   if (kept?.zoneId === zone.zoneId) records = records.filter(({ name }) => !isUnder(name, kept.domain));
-  const { hosts, proofs } = ownedRecords(records, owner);
+  const { hosts, proofs, disputed } = ownedRecords(records, owner);
   const challenges = records.filter((record) => challengeKeyOf(record) !== undefined);
   const answers = challenges.filter((record) => challengeKeys?.has(challengeKeyOf(record) ?? ""));
-  const others = [...new Set(challenges.filter((one) => !answers.includes(one)).map(({ name }) => name))];
-  const doubt = `The zone ${zone.zoneId} has ACME challenge records at ${listOf(others)}. They stay, because nothing shows that they are this cluster's.`;
-  return { own: [...hosts, ...answers, ...proofs], hosts, ...(others.length > 0 && { doubt }) };
+  const staying = (what: string, found: readonly DnsRecord[], why: string): string[] => {
+    const names = [...new Set(found.map(({ name }) => name))];
+    return names.length > 0
+      ? [`The zone ${zone.zoneId} has ${what} at ${listOf(names)}. They stay, because ${why}.`]
+      : [];
+  };
+  const others = challenges.filter((one) => !answers.includes(one));
+  const doubt = [
+    ...staying("ACME challenge records", others, "nothing shows that they are this cluster's"),
+    ...staying("A records", disputed, "their TXT records name both this cluster and another owner"),
+  ].join(" ");
+  return { own: [...hosts, ...answers, ...proofs], hosts, ...(doubt && { doubt }) };
 }
 
 /** A challenge record names no owner, but the Challenge that it answers has its value. */

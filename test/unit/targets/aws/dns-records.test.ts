@@ -73,6 +73,17 @@ test("a name that is shared by weight, or by type, loses only the cluster's part
   expect(world.sets).toEqual(others);
 });
 
+test("a leftover TXT record does not give the cluster an alias that a newer external-dns has filed as an A", async () => {
+  const leftover = recordsOfHost("moved.shop.eu", BALANCER, OWNER).find(({ Name }) => Name.includes("-cname."));
+  const [, proof] = recordsOfHost("moved.shop.eu", "192.0.2.1", "other");
+  const others = [{ Name: "moved.shop.eu", Type: "A", AliasTarget: BALANCER }, proof];
+  const { world, context } = clusterWith([leftover, ...others]);
+  const { phase, notes } = await planRecordRemoval(context, false);
+  await phase.run();
+  expect(world.sets).toEqual(others);
+  expect(notes).toEqual([expect.stringContaining("A records at moved.shop.eu")]);
+});
+
 test("`down` leaves the records alone while another cluster has the same name", async () => {
   const { context } = clusterWith(ours("shop.eu"));
   expect(await planRecordRemoval(context, true)).toEqual({ notes: [expect.stringContaining("records stay")] });
