@@ -47,7 +47,8 @@ export const PROGRAMS = {
     purpose: "add-ons and charts",
     command: "helm",
     versionArguments: ["version", "--short"],
-    accepts: "^4.0.0",
+    // Before 4.1.1, an upgrade deletes each object whose API version it changes.
+    accepts: "^4.1.1",
   },
   talosctl: {
     package: { name: "talosctl", version: `1.${DEFAULT_TALOS_MINOR}.${TESTED_TALOS_PATCH}` },

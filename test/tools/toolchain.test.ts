@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fetchMicromamba, OWN_BUILD } from "../../src/tools/micromamba.js";
+import { PROGRAMS } from "../../src/tools/programs.js";
 import { Toolchain } from "../../src/tools/toolchain.js";
 import { releases, withPrograms } from "../support/installers.js";
 import { keelson, keelsonJson } from "../support/programs.js";
@@ -13,6 +14,14 @@ const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 test("a program on PATH is taken if its version fits", async () => {
   const env = withPrograms({ tofu: "echo OpenTofu v1.12.6" });
   expect(await new Toolchain({ env }).find("tofu")).toBe(join(env.PATH, "tofu"));
+});
+
+test.for([
+  ["4.1.0", undefined],
+  ["4.1.1", "PATH"],
+])("only a Helm that keeps an object whose API version changes is taken from PATH: %s", async ([version, source]) => {
+  const env = withPrograms({ helm: `echo v${version}+g1234567` });
+  expect((await new Toolchain({ env }).locate(PROGRAMS.helm))?.source).toBe(source);
 });
 
 test("`doctor` warns of programs that are newer than the tested ones or out of support, and accepts them", async () => {
