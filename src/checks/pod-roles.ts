@@ -61,6 +61,9 @@ function* conflicts(cluster: AwsCluster): Generator<Finding> {
   }
 }
 
+/** IAM completes a short ARN with wildcards, unless one of its fields is empty. A policy variable has colons of its own. */
+const lacksField = (arn: string): boolean => arn.includes("::") && arn.replace(/\$\{.*?\}/g, "x").split(":").length < 6;
+
 function* statementFaults(statement: StatementSpec, path: Path, { aws }: AwsCluster): Generator<Finding> {
   for (const [key, example] of [
     ["Action", "s3:GetObject"],
@@ -93,6 +96,12 @@ function* statementFaults(statement: StatementSpec, path: Path, { aws }: AwsClus
           path: place,
           message: `IAM refuses ${arn} in the partition of ${aws.region}`,
           hint: `Start the ARN with arn:${aws.partition.id}:.`,
+        };
+      else if (lacksField(arn))
+        yield {
+          path: place,
+          message: `IAM refuses ${arn}, which lacks one of an ARN's six fields`,
+          hint: `Write arn:<partition>:<service>:<Region>:<account>:<resource>, and keep the colon of an empty field, as in arn:${aws.partition.id}:s3:::bucket.`,
         };
   }
   const [character] = /[^ -\u00ff]/u.exec(JSON.stringify(statement)) ?? [];

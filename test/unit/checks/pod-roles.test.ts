@@ -24,6 +24,7 @@ test.for([
   ["an existing role", role({ role: EXISTING_ROLE })],
   ["no permissions yet", role({})],
   ["a partition that is left open", statement({ Resource: "arn:*:s3:::a" })],
+  ["an ARN that IAM completes", statement({ Resource: "arn:aws:sqs:*" })],
   ["the pods' own parameters", statement({ Action: "ssm:Get*", Resource: "arn:aws:ssm:*:*:parameter/shop/*" })],
 ])("%s is accepted on both distributions", async ([, changes]) => {
   expect([await found(changes, EXAMPLE), await found(changes, WAVELENGTH)]).toEqual([[], []]);
@@ -58,6 +59,8 @@ test.for([
   [`iam/statement ${FIRST}.NotResource`, /both Resource and NotResource/, statement({ NotResource: "*" })],
   [`iam/statement ${FIRST}.Action`, /is empty/, statement({ Action: [] })],
   [`iam/statement ${FIRST}.Resource[1]`, /arn:aws:/, statement({ Resource: ["*", "arn:aws-cn:s3:::a"] })],
+  [`iam/statement ${FIRST}.Resource`, /six fields/, statement({ Resource: "arn:aws:s3::orders/*" })],
+  [`iam/statement ${FIRST}.Resource`, /six fields/, statement({ Resource: `arn:aws:s3::a/\${aws:userid}` })],
   [`iam/statement ${FIRST}`, /character "€"/, statement({ Resource: "arn:aws:s3:::a/€" })],
   ["iam/statement podRoles.orders.statements", /takes 10240/, statement({ Resource: buckets(180) })],
   [
