@@ -112,7 +112,8 @@ describe.for(["eks", "kubeadm"])("on %s", (distribution) => {
     const { pattern = (flag) => `"${flag}"` } = SOURCES[name];
     const cwd = upstreamSource(context, repository);
     const { objects, hooks } = (await running(context)).releases.find((one) => one.name === name).contents();
-    const containers = [...objects, ...hooks].flatMap(({ spec }) => spec?.template?.spec.containers ?? []);
+    const runs = hooks.filter(({ metadata }) => !metadata.annotations["helm.sh/hook"].startsWith("test"));
+    const containers = [...objects, ...runs].flatMap(({ spec }) => spec?.template?.spec.containers ?? []);
     const exists = async (flag, image) => {
       const args = ["grep", "-qE", "-e", pattern(flag), tag(image.split(":").at(-1)), "--", ...paths, ":!*_test.go"];
       const { exitCode, stderr } = await execa("git", args, { cwd, reject: false });
