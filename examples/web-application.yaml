@@ -19,7 +19,7 @@ pools:
     capacity: spot
     instanceTypes: [m5.large, m6i.large]
 
-cilium: { ingress: { default: true, mode: shared } }
+cilium: { ingress: { default: true } }
 loadBalancers: true
 dns: { zoneId: Z0123456789ABCDEFGHIJ, domain: apps.example.org } # replace with your own zone
 certificates: { email: ops@example.org } # replace with your own address

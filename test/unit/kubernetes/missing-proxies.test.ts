@@ -25,7 +25,7 @@ const PODS = [
 test("the `charts` layer of `status` names the pods that Linkerd should have injected, and no others", async () => {
   const api = { list: async (path) => ({ "/api/v1/namespaces": NAMESPACES, "/api/v1/pods": PODS })[path] ?? [] };
   const detailWith = async (releases) =>
-    (await new Workloads().judge({ desired: { releases, manifests: [] } }, api, [])).detail;
+    (await new Workloads().judge({ desired: { releases, manifests: [], pools: [] } }, api, [])).detail;
   expect(await detailWith([{ name: "linkerd-control-plane" }])).toContain(
     "missing from 2 pods: shop/bare, plain/asks.",
   );

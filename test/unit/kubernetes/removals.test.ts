@@ -115,7 +115,11 @@ test.for([
 test("`status` names the objects of manifests and releases that cannot be read", async () => {
   const { api } = clusterWith({}, { unreadable: () => true });
   const objects = [widget("op", "w")];
-  const { detail } = await new Workloads().judge({ desired: { releases: [], manifests: [{ objects }] } }, api, []);
+  const { detail } = await new Workloads().judge(
+    { desired: { releases: [], manifests: [{ objects }], pools: [] } },
+    api,
+    [],
+  );
   expect(detail).toContain("Widget/w cannot be read");
   expect(await findMissingObjects(api, { contents: () => ({ objects }) })).toEqual([
     "Widget w cannot be read, because its conversion webhook fails",
