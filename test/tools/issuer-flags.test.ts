@@ -47,3 +47,8 @@ test("the user's issuer stays accepted and stays the audience, and the user's ga
   ]);
   expect(valuesOf("feature-gates").sort()).toEqual(["MutatingAdmissionPolicy=true", "WatchList=true"]);
 });
+
+test("the policy's gate takes the prefix of the user's gates, because the API server refuses a mixture", async () => {
+  const valuesOf = await commandLine(true, [{ name: "feature-gates", value: "kube:WatchList=true" }]);
+  expect(valuesOf("feature-gates").sort()).toEqual(["kube:MutatingAdmissionPolicy=true", "kube:WatchList=true"]);
+});

@@ -46,6 +46,8 @@ export function withIssuerFlags(configuration: object, cluster: KubeadmCluster, 
   const url = issuerUrl(cluster, account);
   const [signing, accepted] = issuer.signs ? [[url], others] : [others, [url]];
   const replaced: string[] = [TOKEN_FLAG.signing, ...(issuer.signs ? [TOKEN_FLAG.keys] : [])];
+  // The API server does not start if only some of its gates have this prefix.
+  const prefix = valuesOf("feature-gates").some((gates) => /(^|,)\s*kube:/.test(gates)) ? "kube:" : "";
   const extraArgs = [
     ...given.filter(({ name }) => !replaced.includes(name)),
     ...signing.map((value) => flag(TOKEN_FLAG.signing, value)),
@@ -53,7 +55,9 @@ export function withIssuerFlags(configuration: object, cluster: KubeadmCluster, 
     ...(issuer.signs ? [flag(TOKEN_FLAG.keys, `${url}/${ISSUER_OBJECT.keys}`)] : []),
     ...(valuesOf(TOKEN_FLAG.audiences).length > 0 ? [] : [flag(TOKEN_FLAG.audiences, others.join(","))]),
     // The API server merges these with the user's flags of the same names.
-    ...Object.entries(issuer.admissionFlags).map(([name, value]) => flag(name, value)),
+    ...Object.entries(issuer.admissionFlags).map(([name, value]) =>
+      flag(name, name === "feature-gates" ? prefix + value : value),
+    ),
   ];
   return {
     ...configuration,
