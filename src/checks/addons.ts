@@ -2,7 +2,7 @@ import { CILIUM, isNewerLinkerd, LINKERD, lineOf } from "../catalog/charts.js";
 import { NEWEST_PATCH, OLDEST_MINOR } from "../catalog/kubernetes.js";
 import { LINKERD_NAMESPACE, linkerdSettings } from "../cluster/addons/linkerd.js";
 import { regionalAffinity } from "../cluster/addons/placement.js";
-import { named, OWN_RELEASES, RELEASE, valueAt } from "../cluster/addons/release.js";
+import { named, OPTIONAL_RELEASE, OWN_RELEASES, RELEASE, valueAt } from "../cluster/addons/release.js";
 import { UPGRADE_PATH_RULE, upgradeFault } from "../cluster/addons/upgrade-path.js";
 import { type Cluster, untaintedWorkers } from "../cluster/model.js";
 import { formatPath } from "../config/diagnostic.js";
@@ -10,6 +10,12 @@ import { isPath } from "../config/schema/charts.js";
 import { counted, listOf, mayBeSecret } from "../words.js";
 import { type CommonRule, itemsAt } from "./rule.js";
 
+/** The optional add-ons whose pods tolerate no taint. */
+const ON_WORKERS: readonly string[] = [
+  OPTIONAL_RELEASE.loadBalancers,
+  OPTIONAL_RELEASE.certificates,
+  OPTIONAL_RELEASE.dns,
+];
 const HEARTBEAT = ["linkerd", "heartbeat"];
 const UNITS: Readonly<Record<string, number>> = { m: 1e-3, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
 
@@ -92,13 +98,14 @@ export const addonRules: readonly CommonRule[] = [
     id: "addon/no-node",
     severity: "error",
     explanation:
-      "Linkerd and Hubble Relay need a node without taints, and Linkerd with `ha` needs three. `up` waits for both before it installs your charts, so an autoscaler from those charts cannot supply the nodes.",
-    *find({ cluster: { controlPlane, pools, releases } }) {
+      "Linkerd and Hubble Relay need a node without taints, and Linkerd with `ha` needs three. `up` waits for both before it installs your charts, so an autoscaler from those charts cannot supply the nodes. The pods of `loadBalancers`, `certificates` and `dns` need such a node too, which `autoscaler` can add.",
+    *find({ spec, cluster: { controlPlane, pools, releases } }) {
       const own = controlPlane?.schedulable ? controlPlane.members.length : 0;
       const nodes = own + untaintedWorkers(pools);
       const [mesh, cilium] = [RELEASE.linkerd, RELEASE.cilium].map((name) => named(releases, name)?.values);
       const relay = valueAt(cilium, ["hubble", "relay"]);
       const spread = valueAt(mesh, ["enablePodAntiAffinity"]) ? Number(valueAt(mesh, ["controllerReplicas"]) ?? 1) : 1;
+      const growsNode = spec.autoscaler && untaintedWorkers(pools.map((pool) => ({ ...pool, min: pool.max }))) > 0;
       const needs = [
         { who: "Linkerd", path: spread > 1 ? ["linkerd", "ha"] : ["linkerd"], values: mesh, count: mesh ? spread : 0 },
         {
@@ -107,6 +114,9 @@ export const addonRules: readonly CommonRule[] = [
           values: relay,
           count: Number(valueAt(relay, ["enabled"]) === true),
         },
+        ...releases
+          .filter(({ name, own }) => own && ON_WORKERS.includes(name) && !growsNode)
+          .map(({ name, path, values }) => ({ who: name, path, values, count: 1 })),
       ];
       for (const { who, path, values, count } of needs) {
         // `eks/regional-pool` reports an EKS cluster that has no such node.

@@ -4,6 +4,7 @@ import { minorOf } from "../catalog/releases.js";
 import { OPTIONAL_RELEASE, type Release, valueAt } from "../cluster/addons/release.js";
 import type { AwsCluster } from "../cluster/model.js";
 import type { Json } from "../config/schema/chart-values.js";
+import { isMapping } from "../config/tree.js";
 import type { Rule } from "./rule.js";
 
 const releaseOf = ({ releases }: AwsCluster): Release | undefined =>
@@ -11,6 +12,7 @@ const releaseOf = ({ releases }: AwsCluster): Release | undefined =>
 
 const isFalse = (value: Json): boolean => String(value) === "false";
 const FIGHTS = "so Keelson cannot pause it, and it may remove the new nodes of a roll";
+const OTHER_LEASE = `The autoscaler would hold another Lease, ${FIGHTS}`;
 
 /** A path in the user's values, which values there do harm, and the harm. */
 const HARMFUL: readonly [path: string, isHarmful: (value: Json) => boolean, harm: string][] = [
@@ -27,11 +29,10 @@ const HARMFUL: readonly [path: string, isHarmful: (value: Json) => boolean, harm
     "The autoscaler would keep to these bounds instead of the pools' own, and may resize no other group",
   ],
   ["extraArgs.leader-elect", isFalse, `The autoscaler would hold no Lease, ${FIGHTS}`],
-  ...["name", "namespace"].map((part): (typeof HARMFUL)[number] => [
-    `extraArgs.leader-elect-resource-${part}`,
-    (value) => value !== (part === "name" ? OPTIONAL_RELEASE.autoscaler : "kube-system"),
-    `The autoscaler would hold another Lease, ${FIGHTS}`,
-  ]),
+  ["extraArgs.leader-elect-resource-name", (value) => value !== OPTIONAL_RELEASE.autoscaler, OTHER_LEASE],
+  // The autoscaler accepts the flag leader-elect-resource-namespace, and ignores it.
+  ["extraArgs.namespace", (value) => value !== "kube-system", OTHER_LEASE],
+  ["extraEnv", (value) => !isMapping(value), "The autoscaler would lack the owner's id, and so find no group"],
   ["awsRegion", (value) => !value, "The autoscaler cannot read its Region from instance metadata"],
 ];
 

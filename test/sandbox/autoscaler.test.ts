@@ -45,10 +45,14 @@ test("the autoscaler finds its pool, grows it from zero and shrinks it", async (
     .map(([key, value]) => ({ Name: `tag:${key}`, Values: [value] }));
   const { AutoScalingGroups: found } = await scaler.describeAutoScalingGroups({ Filters, MaxRecords: 100 });
   expect(found).toMatchObject([{ AutoScalingGroupName: BATCH, SuspendedProcesses: [{ ProcessName: "AZRebalance" }] }]);
-  // With overrides, the autoscaler reads no launch template.
-  const [{ InstanceType }] = found[0].MixedInstancesPolicy.LaunchTemplate.Overrides;
-  const { InstanceTypes } = await new EC2(settings).describeInstanceTypes({ InstanceTypes: [InstanceType] });
+  const { Overrides, LaunchTemplateSpecification } = found[0].MixedInstancesPolicy.LaunchTemplate;
+  const ec2 = new EC2(settings);
+  const { InstanceTypes } = await ec2.describeInstanceTypes({ InstanceTypes: [Overrides[0].InstanceType] });
   expect(InstanceTypes).toHaveLength(1);
+  // Version 1.31 reads the launch template even of a group with overrides.
+  const { LaunchTemplateId, Version } = LaunchTemplateSpecification;
+  const template = await ec2.describeLaunchTemplateVersions({ LaunchTemplateId, Versions: [Version] });
+  expect(template.LaunchTemplateVersions).toHaveLength(1);
   await resize(BATCH, 3);
   expect((await scaler.describeScalingActivities({ AutoScalingGroupName: BATCH })).Activities).toHaveLength(3);
   await removeOneOf(BATCH);

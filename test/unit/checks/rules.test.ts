@@ -151,6 +151,8 @@ const BROKEN = [
   ["autoscaler/no-pool", { autoscaler: true }],
   ["autoscaler/image-version", { ...ownScaler, "autoscaler.values": { image: { tag: "v1.31.5" } } }],
   ["autoscaler/chart-version", { ...ownScaler, "autoscaler.version": "9.53.0" }],
+  ["autoscaler/values", { ...ownScaler, "autoscaler.values": { extraArgs: { namespace: "other" } } }],
+  ["autoscaler/values", { ...ownScaler, "autoscaler.values": { extraEnv: [] } }],
   ["autoscaler/values", { ...ownScaler, "autoscaler.values": { extraArgs: { "leader-elect": false } } }],
   ["tags/autoscaler-key", { ...scaled, ...label(`${"a".repeat(30)}.example/${"b".repeat(43)}`) }],
   ["instance/unknown-type", { "pools.batch.instanceTypes": ["c5.xlarge", "c19i.xlarge"] }],

@@ -101,6 +101,24 @@ test("a GPU node gets the label for which the autoscaler waits only with both th
   expect(await labelOf({ autoscaler: true, devicePlugin: false })).toBeUndefined();
 });
 
+test("an add-on needs a node without taints, which only the key's autoscaler can add in time", async () => {
+  const lacking = async (changes, pool) => {
+    const pools = { general: range(["m5.large"], pool) };
+    const found = await rulesOf(EXAMPLE, {
+      loadBalancers: true,
+      certificates: { selfSigned: true },
+      pools,
+      ...changes,
+    });
+    return found.flatMap((one) => /^addon\/no-node: (\S+)/.exec(one)?.[1] ?? []).sort();
+  };
+  const both = ["aws-load-balancer-controller", "cert-manager"];
+  expect(await lacking({})).toEqual(both);
+  expect(await lacking({ autoscaler: true })).toEqual([]);
+  expect(await lacking({ autoscaler: true }, { taints: ["team=a:NoSchedule"] })).toEqual(both);
+  expect(await lacking({}, { count: 1 })).toEqual([]);
+});
+
 test("a pool over several zones is a risk for a pod with a volume, unless each zone keeps or can get a node", async () => {
   const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
   const objects = [deployment({ pod: { volumes, nodeSelector: { tier: "db" } } })];

@@ -89,7 +89,7 @@ export const autoscaler: Addon = {
   },
   rights: {
     role: "autoscaler",
-    // Every group lists its instance types, so the autoscaler never reads a launch template or an image.
+    // Every group lists its instance types, so the autoscaler never reads an image.
     policy: ({ name: cluster, names, aws }, { owner }) => [
       {
         Sid: "LookAtGroups",
@@ -97,6 +97,8 @@ export const autoscaler: Addon = {
           "autoscaling:DescribeAutoScalingGroups",
           "autoscaling:DescribeScalingActivities",
           "ec2:DescribeInstanceTypes",
+          // The autoscaler for Kubernetes 1.31 reads each group's launch template, and exits if it may not.
+          "ec2:DescribeLaunchTemplateVersions",
         ],
         Resource: ["*"],
       },
