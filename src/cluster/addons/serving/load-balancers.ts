@@ -62,10 +62,20 @@ function valuesOf({ spec, pools, controlPlane }: AddonContext): ChartValues {
   };
 }
 
+/** Keelson's `scheme` annotation outranks the older `internal` annotation and the default, so it must follow both. */
+function wantsInternalIngress({ cilium, loadBalancers }: Spec): boolean {
+  const [scheme, internal] = ["scheme", "internal"].map((key) =>
+    valueAt(cilium?.values, ["ingressController", "service", "annotations", NLB_ANNOTATION + key]),
+  );
+  if (scheme) return scheme === "internal";
+  // EKS's own controller takes any other text for true, such as 0.0.0.0/0.
+  if (internal) return internal !== "false";
+  return typeof loadBalancers === "object" && loadBalancers.values?.defaultLoadBalancerScheme === "internal";
+}
+
 /** The values that have the controller publish the Service of Cilium's ingress controller. */
 export function ingressService(spec: Spec): ChartValues {
-  const written = valueAt(spec.cilium?.values, ["ingressController", "service", "annotations"]);
-  const scheme = valueAt(written, [`${NLB_ANNOTATION}scheme`]) === "internal" ? "internal" : defaultScheme(spec);
+  const scheme = wantsInternalIngress(spec) ? "internal" : defaultScheme(spec);
   const annotations = {
     scheme,
     // The Service's only endpoint is a made-up address. Each node passes its node ports to Envoy.

@@ -143,6 +143,25 @@ test.for([
   ]);
 });
 
+test.for([
+  [{ scheme: "internal" }, undefined, "internal", "private"],
+  [{ internal: "true" }, undefined, "internal", "private"],
+  [{ internal: "0.0.0.0/0" }, undefined, "internal", "private"],
+  [{ internal: "false" }, undefined, "internet-facing", "public"],
+  [{}, "internal", "internal", "private"],
+  [{ scheme: "internet-facing" }, "internal", "internet-facing", "public"],
+])("Cilium's ingress faces the internet only if the user's values allow it: %j", async ([own, usual, scheme, tier]) => {
+  const annotations = Object.fromEntries(Object.entries(own).map(([key, value]) => [NLB + key, value]));
+  const { cluster } = await compiled(EXAMPLE, {
+    loadBalancers: usual ? { values: { defaultLoadBalancerScheme: usual } } : true,
+    cilium: { ingress: true, values: { ingressController: { service: { annotations } } } },
+  });
+  expect(named(cluster.releases, "cilium").values.ingressController.service.annotations).toMatchObject({
+    [`${NLB}scheme`]: scheme,
+    [`${NLB}subnets`]: expect.stringContaining(`.${tier}.`),
+  });
+});
+
 test("online/balancer-subnets predicts the controller's discovery in a shared VPC", async () => {
   const subject = await compiled(COMPANY, { loadBalancers: true });
   const own = Object.entries(subject.spec.aws.vpc.subnets).map(([zone, ids]) => [ids.private, zone]);
