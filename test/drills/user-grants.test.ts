@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { EC2 } from "@aws-sdk/client-ec2";
 import { EKS } from "@aws-sdk/client-eks";
+import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { IAM } from "@aws-sdk/client-iam";
 import { S3 } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
@@ -49,6 +50,8 @@ const EKS_WITH_EDGE = edited(
       addons: { "metrics-server": {} },
     },
     dns: DNS,
+    loadBalancers: true,
+    podRoles: { billing: { namespace: "shop", serviceAccount: "billing", role: role("billing") } },
     linkerd: undefined,
   },
   WAVELENGTH,
@@ -169,6 +172,25 @@ async function tourEks(granted) {
   granted.loseState();
   await granted.up();
   await granted.edit({ edges: undefined, "pools.casablanca": undefined, eks: undefined });
+  await leaveBalancer(granted);
+}
+
+/** A protected load balancer and a target group, as a controller that has died leaves them to `down`. */
+async function leaveBalancer({ administrator, cluster }) {
+  const [worker] = (await describeInstances(new EC2(administrator), cluster.name)).filter(
+    (instance) => instance.State.Name === "running",
+  );
+  const Tags = Object.entries({
+    "elbv2.k8s.aws/cluster": cluster.name,
+    "keelson/cluster": cluster.name,
+    "keelson/owner": tagOf(worker, "keelson/owner"),
+    "keelson/made-by": "load-balancers",
+  }).map(([Key, Value]) => ({ Key, Value }));
+  const [elb, Name] = [new ElasticLoadBalancingV2(administrator), "k8s-shop-web"];
+  await elb.createTargetGroup({ Name, Protocol: "TCP", Port: 30080, VpcId: worker.VpcId, Tags });
+  const { LoadBalancers } = await elb.createLoadBalancer({ Name, Type: "network", Subnets: [worker.SubnetId], Tags });
+  const Attributes = [{ Key: "deletion_protection.enabled", Value: "true" }];
+  await elb.modifyLoadBalancerAttributes({ LoadBalancerArn: LoadBalancers[0].LoadBalancerArn, Attributes });
 }
 
 async function tourExistingVpc(granted) {
