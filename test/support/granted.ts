@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { IAM } from "@aws-sdk/client-iam";
 import { KMS } from "@aws-sdk/client-kms";
 import { expect } from "vitest";
 import { compile } from "../../src/checks/compile.js";
@@ -94,7 +95,7 @@ export class GrantedCluster {
     // The emulator keeps a statement's usage by its policy's name.
     const prefix = `version-${++this.#version}`;
     this.#policies = userPolicies(this.cluster).map(({ name, document }) => ({ name: `${prefix}-${name}`, document }));
-    if (this.#version === 1) await this.#createDiskKey();
+    if (this.#version === 1) await Promise.all([this.#createDiskKey(), this.#createPodRoles()]);
     const boundary = this.cluster.aws.permissionsBoundary && {
       name: "boundary",
       document: policyInGuide("company-account"),
@@ -106,6 +107,21 @@ export class GrantedCluster {
   async #createDiskKey() {
     const [kms, AliasName] = [new KMS(this.administrator), this.cluster.aws.diskKmsKey];
     if (AliasName) await kms.createAlias({ AliasName, TargetKeyId: (await kms.createKey({})).KeyMetadata.KeyId });
+  }
+
+  /** The same goes for the trust policy of a role. */
+  async #createPodRoles() {
+    const Statement = [
+      {
+        Effect: "Allow",
+        Action: ["sts:AssumeRole", "sts:TagSession"],
+        Principal: { Service: "pods.eks.amazonaws.com" },
+      },
+    ];
+    const AssumeRolePolicyDocument = JSON.stringify({ Version: "2012-10-17", Statement });
+    for (const { arn } of this.cluster.podRoles)
+      if (arn)
+        await new IAM(this.administrator).createRole({ RoleName: arn.split("/").at(-1), AssumeRolePolicyDocument });
   }
 
   async #grant(policies) {
