@@ -234,8 +234,9 @@ test("every statement is used and documented, and the docs give a reason for eac
     ),
   ).toEqual(distinct("sid"));
   const [granted, used] = [distinct("actions"), distinct("usedActions")];
-  const [statements, exercised] = readFileSync(join(ROOT, "docs/reference/user-policy.md"), "utf8").split(
-    "## What has been exercised",
+  const sections = readFileSync(join(ROOT, "docs/reference/user-policy.md"), "utf8").split(/^## /m);
+  const [statements, exercised] = ["Statements", "What has been exercised"].map((heading) =>
+    sections.find((section) => section.startsWith(heading)),
   );
   const firstColumnOf = (text) =>
     [...text.matchAll(/^\| (`.+?) \| \S/gm)].flatMap(([, cell]) => cell.replaceAll("`", "").split(", ")).sort();
