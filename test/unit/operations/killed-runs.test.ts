@@ -2,11 +2,14 @@
  * Kills each operation after every one of its side effects, and sometimes the next run too. The worlds are in-memory
  * stand-ins, which note whatever would have lost data or traffic, and anything that was stored before the yes.
  */
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { backup, plan, restore, up } from "../../../src/index.js";
 import { dataIn, EDGE, emptyWorld, firstRevisionCluster, runningCluster } from "../../support/fakes/clusters.js";
 import { Killed } from "../../support/fakes/simulation.js";
 import { POD_ROLES } from "../../support/issuer.js";
+
+// Each test runs its operation hundreds of times, which takes over a minute on a busy machine.
+vi.setConfig({ testTimeout: 300_000 });
 
 /** The seed decides how long each boot and job takes, how long nobody notices a kill, and where the second kill comes. */
 const SEED = Number(process.env.KEELSON_SEED ?? 1);
