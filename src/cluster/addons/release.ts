@@ -107,8 +107,8 @@ export const RELEASE = {
 } as const;
 
 /**
- * The releases of the optional add-ons, in the order of installation. An entry of `charts` may have one of these names
- * for as long as the add-on is off.
+ * The releases of the optional add-ons, which are uninstalled in the reverse of this order. `ADDONS` has the order of
+ * installation. An entry of `charts` may have one of these names for as long as the add-on is off.
  */
 export const OPTIONAL_RELEASE = {
   podIdentity: "keelson-pod-identity",

@@ -68,7 +68,7 @@ async function compareObjects(
   return (await lacksHooks(api, installed, release)) ? { attributes: ["its hooks have not run"] } : undefined;
 }
 
-const INSTALLED_IN_ORDER: readonly string[] = [...OWN_RELEASES, ...Object.values(OPTIONAL_RELEASE)];
+const OWN_RELEASE_NAMES: readonly string[] = [...OWN_RELEASES, ...Object.values(OPTIONAL_RELEASE)];
 
 export interface Uninstallation {
   readonly installed: Installed;
@@ -81,7 +81,7 @@ export interface Uninstallation {
  */
 export function planUninstallations(live: LiveReleases, releases: readonly Release[]): Promise<Uninstallation[]> {
   const rank = (one: Installed): number =>
-    isOwn(one) ? INSTALLED_IN_ORDER.indexOf(one.name) : INSTALLED_IN_ORDER.length;
+    isOwn(one) ? OWN_RELEASE_NAMES.indexOf(one.name) : OWN_RELEASE_NAMES.length;
   const unwanted = live.installed
     .filter((one) => one.managed && !findRelease(releases, one))
     .sort((a, b) => rank(b) - rank(a) || compareText(b.name, a.name));
